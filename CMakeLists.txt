@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.22)
+project(flowctl VERSION 1.0.0 LANGUAGES C CXX
+        DESCRIPTION "A durable workflow runner for developers, shell scripts and CI jobs")
+
+option(FLOW_TESTS "Build the tests" ON)
+option(FLOW_WERROR "Treat warnings as errors" OFF)
+set(FLOW_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(shared)
+add_subdirectory(daemon)
+add_subdirectory(cli)
+
+if(FLOW_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

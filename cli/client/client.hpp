@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shared/json_fwd.hpp"
+
+namespace flow {
+
+struct ClientOptions {
+  std::string org;     ///< Empty means `default`, or the token's own.
+  std::string server;  ///< Empty means the local daemon.
+  std::string token;
+  bool start_daemon = true;
+};
+
+struct Call {
+  std::string method;
+  std::string target;  ///< Path and query, escaped with `url_escape`.
+  std::string body;
+};
+
+/// Receives a streamed reply, in the form that docs/api.md describes.
+class StreamListener {
+ public:
+  virtual ~StreamListener() = default;
+
+  /// Every event but `output`, `end` and `error`. After a lost connection the stream starts over,
+  /// so any of them may come again.
+  virtual void on_event(const Json& event) = 0;
+  /// Each byte comes once, across reconnections too.
+  virtual void on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) = 0;
+
+  /// Descriptors to watch while waiting (poll(2) events), and the longest wait, or -1.
+  struct Interest {
+    struct Watch {
+      int fd;
+      short events;
+    };
+    std::vector<Watch> watches;
+    int timeout_ms = -1;
+  };
+  virtual Interest interest() { return {}; }
+
+  enum class Next : std::uint8_t {
+    kContinue,
+    /// Gives up a wait for a slot. The stream then ends with an Error (code "withdrawn"), unless
+    /// the run was admitted first.
+    kWithdraw,
+  };
+  /// After a watched descriptor became ready or the wait ran out. It may call the Client.
+  virtual Next on_wake() { return Next::kContinue; }
+};
+
+/// flowctl's one way to a daemon. It starts the local one where needed, and gives each request an
+/// id, so that it can send it again after a crash. A reply with an error is thrown as Error.
+class Client {
+ public:
+  virtual ~Client() = default;
+
+  virtual Json call(const Call& call) = 0;
+  /// Gives the `end` event.
+  virtual Json stream(const Call& call, StreamListener& listener) = 0;
+  [[nodiscard]] virtual bool is_remote() const = 0;
+};
+
+std::unique_ptr<Client> connect_client(const ClientOptions& options);
+
+std::string url_escape(std::string_view text);
+
+}  // namespace flow

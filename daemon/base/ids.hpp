@@ -1,0 +1,52 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+
+namespace flow {
+
+/// A run's public id: random, so it is also unique across homes and restored backups.
+struct RunId {
+  std::string text;
+  auto operator<=>(const RunId&) const = default;
+};
+
+// Row numbers. Zero means none.
+enum class RunKey : std::int64_t {};
+enum class StepKey : std::int64_t {};
+enum class AttemptKey : std::int64_t {};
+enum class FlowKey : std::int64_t {};
+enum class VersionKey : std::int64_t {};
+enum class BudgetKey : std::int64_t {};
+
+template <typename Key>
+constexpr std::int64_t number_of(Key key) {
+  return static_cast<std::int64_t>(key);
+}
+
+template <typename Key>
+constexpr bool is_set(Key key) {
+  return key != Key{};
+}
+
+struct AttemptId {
+  RunId run;
+  AttemptKey key{};
+
+  /// Safe as a file name; also the value of FLOW_ATTEMPT_ID.
+  [[nodiscard]] std::string text() const { return run.text + '-' + std::to_string(number_of(key)); }
+  auto operator<=>(const AttemptId&) const = default;
+};
+
+/// One unpaused stretch of a run.
+struct SandboxId {
+  RunId run;
+  std::int64_t generation = 0;
+
+  /// Safe as a file name.
+  [[nodiscard]] std::string text() const { return run.text + '.' + std::to_string(generation); }
+  auto operator<=>(const SandboxId&) const = default;
+};
+
+}  // namespace flow

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace flow {
+
+std::string random_bytes(std::size_t count);
+
+/// Lower-case letters and digits, less those that are easily confused; five bits a character.
+std::string random_id(std::size_t length);
+
+std::string to_hex(std::string_view bytes);
+std::string to_base64(std::string_view bytes);
+std::optional<std::string> from_base64(std::string_view text);
+
+/// A 32-byte BLAKE2b hash.
+std::string digest(std::string_view bytes);
+
+}  // namespace flow

@@ -1,0 +1,170 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "shared/json_fwd.hpp"
+#include "shared/time.hpp"
+
+// A checked flow. Text and data still hold their ${{ }} references: see reference.hpp.
+namespace flow {
+
+/// Immutable JSON; a null pointer means that the key was left out.
+using Data = std::shared_ptr<const Json>;
+using Variables = std::map<std::string, std::string>;
+
+/// Zero means no limit.
+struct RunLimits {
+  std::int64_t max_concurrent_runs = 0;
+  std::int64_t max_runs_per_window = 0;
+  Duration window = std::chrono::hours(1);
+  Duration cooldown{};
+  std::string key;
+
+  [[nodiscard]] bool any() const {
+    return max_concurrent_runs > 0 || max_runs_per_window > 0 || cooldown > Duration::zero();
+  }
+};
+
+/// As written: what a step leaves out comes from the flow, then from the defaults.
+struct RetrySettings {
+  std::optional<std::int64_t> attempts;
+  std::optional<std::vector<Duration>> backoff;  ///< Never an empty list.
+};
+
+enum class ExecutorKind : std::uint8_t { kLocal, kSlurm };
+
+struct Resources {
+  std::optional<std::int64_t> cpus;
+  std::optional<std::string> memory;
+  std::optional<std::string> gpus;
+  std::optional<std::string> partition;
+  std::optional<std::string> account;
+};
+
+struct Step;
+
+struct RunAction {
+  std::string script;                  ///< The string form, which holds no references.
+  std::vector<std::string> arguments;  ///< The list form; empty for the string form.
+};
+
+struct ParallelAction {
+  std::vector<Step> steps;
+  std::int64_t max_parallel = 0;  ///< Zero means all at once.
+  bool fail_fast = false;
+};
+
+struct ChildAction {
+  std::string file;  ///< As written, relative to the flow's file; empty where `name` is set.
+  std::string name;  ///< NAME or shared/NAME
+  std::optional<std::int64_t> version;
+  Data input;
+};
+
+struct ApprovalAction {
+  std::string message;
+  Duration timeout{};  ///< Zero means none.
+};
+
+struct PauseAction {
+  std::string signal;
+  std::optional<std::string> correlation;
+  Duration timeout{};  ///< Zero means none.
+};
+
+struct SleepAction {
+  Duration length{};
+};
+
+using Action =
+    std::variant<RunAction, ParallelAction, ChildAction, ApprovalAction, PauseAction, SleepAction>;
+
+struct ForEach {
+  Data items;                     ///< A list, or a string that is one reference.
+  std::int64_t max_parallel = 0;  ///< Zero means the core count.
+  bool fail_fast = false;
+};
+
+struct Step {
+  std::string name;  ///< Unique in the flow.
+  Action action;
+  std::optional<std::string> condition;  ///< `if`, which with `for_each` is asked for each item.
+  std::optional<ForEach> for_each;
+  bool continue_on_error = false;
+  std::vector<std::string> next;
+
+  // A step inside `parallel` inherits these from the steps around it, then from the flow.
+  Variables env;
+  std::optional<std::string> cwd;
+  std::optional<std::string> shell;
+  std::optional<bool> keep_processes;
+  Data stdin_data;
+  std::optional<Duration> timeout;  ///< Zero means none.
+  RetrySettings retry;
+  std::optional<ExecutorKind> executor;
+  Resources resources;
+
+  // Its place in the flow, filled in by the loader.
+  std::size_t index = 0;               ///< In Flow::all_steps.
+  std::size_t position = 0;            ///< Among its siblings.
+  const Step* group = nullptr;         ///< The `parallel` step around it.
+  bool in_finally = false;             ///< Also true inside a group in `finally`.
+  std::vector<std::size_t> needs;      ///< Positions of siblings, each once.
+  std::vector<std::size_t> needed_by;  ///< The inverse of `needs`.
+};
+
+enum class InputType : std::uint8_t { kString, kInteger, kNumber, kBoolean, kArray, kObject };
+
+struct Input {
+  InputType type = InputType::kString;
+  bool required = false;
+  std::string description;
+  Data default_value;
+  Data allowed;  ///< `enum`
+};
+
+/// Steps point at each other, so a Flow is shared and never copied.
+struct Flow {
+  Flow() = default;
+  Flow(const Flow&) = delete;
+  Flow& operator=(const Flow&) = delete;
+
+  std::string name;
+  std::string description;
+  std::optional<std::map<std::string, Input>> inputs;  ///< Without it, any object is taken.
+  RunLimits run_limits;
+  std::optional<Duration> step_timeout;  ///< Zero means none, here and in the next two.
+  Duration sandbox_lifetime = std::chrono::hours(4);
+  std::int64_t max_log_bytes = std::int64_t{4} << 30;
+  Duration kill_grace = std::chrono::seconds(10);
+  RetrySettings retry;
+  std::vector<std::string> secrets;
+  Variables env;
+  std::optional<std::string> cwd;
+  std::optional<std::string> shell;
+  std::optional<ExecutorKind> executor;
+  Resources resources;
+  std::vector<Step> steps;
+  std::vector<Step> finally;
+  Data output;
+  Data triggers;  ///< A list of objects in the form of shared/flow/trigger.hpp, each with a name.
+
+  /// `definition_json`: equal for equal definitions however they were spelt, and loads again.
+  std::string canonical;
+
+  std::vector<const Step*> all_steps;  ///< Depth first: `steps`, then `finally`.
+  std::map<std::string, const Step*, std::less<>> steps_by_name;
+};
+
+using FlowPtr = std::shared_ptr<const Flow>;
+
+inline constexpr std::size_t kMaxForEachItems = 100'000;
+
+}  // namespace flow

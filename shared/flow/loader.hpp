@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shared/flow/definition.hpp"
+
+namespace flow {
+
+/// Reads and checks YAML or commented JSON. `path` gives the default name and starts each problem.
+/// Throws one Error (400, "invalid_definition") whose message has a `file:line:column: ...` line
+/// for every problem, and whose details hold `problems: [{file, line, column, message}]`.
+FlowPtr load_flow(std::string_view text, const std::string& path);
+
+struct FlowFile {
+  std::string path;  ///< Absolute and normal.
+  std::string text;
+  FlowPtr flow;
+};
+
+/// Reads a flow's file, then each child file that it names at any depth, once each. Throws Error.
+std::vector<FlowFile> load_flow_files(const std::string& path);
+
+/// The FlowFile::path of the file that a `flow` step in the file `parent_path` names. It asks
+/// nothing of the disk, so the daemon can work it out after the files are gone.
+std::string child_file_path(const std::string& parent_path, const std::string& file);
+
+}  // namespace flow

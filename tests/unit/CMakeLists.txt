@@ -1,0 +1,21 @@
+find_package(doctest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+add_library(test_main OBJECT main.cpp)
+target_link_libraries(test_main PUBLIC doctest::doctest)
+
+# One test program for each folder here.
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
+list(TRANSFORM sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(test_${folder} ${files})
+  # Optimising assertions takes far longer than running them.
+  target_compile_options(test_${folder} PRIVATE -O0)
+  target_link_libraries(test_${folder} PRIVATE test_main rapidcheck flow_daemon flow_cli)
+  set_target_properties(test_${folder} PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME unit.${folder} COMMAND test_${folder})
+  set_tests_properties(unit.${folder} PROPERTIES LABELS unit TIMEOUT 600)
+endforeach()
