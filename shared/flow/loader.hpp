@@ -26,4 +26,8 @@ std::vector<FlowFile> load_flow_files(const std::string& path);
 /// nothing of the disk, so the daemon can work it out after the files are gone.
 std::string child_file_path(const std::string& parent_path, const std::string& file);
 
+/// JSON as people save it: with a BOM, CRLF, UTF-16, comments or trailing commas. Throws an Error
+/// (400) that starts with `what:line:column`, also for a repeated key and for deep nesting.
+Json parse_data(std::string_view text, const std::string& what);
+
 }  // namespace flow
