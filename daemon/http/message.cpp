@@ -1,0 +1,88 @@
+#include "daemon/http/message.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <stdexcept>
+
+#include "shared/error.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+const std::string* field_named(const Fields& fields, std::string_view name) {
+  const auto field = std::ranges::find(fields, name, &Fields::value_type::first);
+  return field != fields.end() ? &field->second : nullptr;
+}
+
+}  // namespace
+
+const std::string& Request::parameter(std::string_view name) const {
+  const std::string* value = field_named(parameters, name);
+  if (value == nullptr) throw std::logic_error(fmt::format("The route has no {{{}}}", name));
+  return *value;
+}
+
+std::optional<std::string_view> Request::header(std::string_view name) const {
+  const std::string* value = field_named(headers, name);
+  return value != nullptr ? std::optional<std::string_view>(*value) : std::nullopt;
+}
+
+std::optional<std::string> Request::query(std::string_view name) const {
+  const std::string* value = field_named(queries, name);
+  return value != nullptr ? std::optional(*value) : std::nullopt;
+}
+
+bool Request::query_flag(std::string_view name, bool otherwise) const {
+  const std::string* value = field_named(queries, name);
+  if (value == nullptr) return otherwise;
+  if (*value == "true" || *value == "1" || value->empty()) return true;
+  if (*value == "false" || *value == "0") return false;
+  throw invalid(fmt::format("'{}' in the query must be true or false", name));
+}
+
+std::optional<std::int64_t> Request::query_integer(std::string_view name) const {
+  const std::string* text = field_named(queries, name);
+  if (text == nullptr) return std::nullopt;
+  std::int64_t value = 0;
+  const char* end = text->data() + text->size();
+  const auto [stop, error] = std::from_chars(text->data(), end, value);
+  if (error == std::errc() && stop == end) return value;
+  throw invalid(fmt::format("'{}' in the query must be a whole number", name));
+}
+
+Json Request::json() const {
+  if (body.empty()) return Json::object();
+  Json value = parse_json(body, "The body");
+  if (!value.is_object()) throw invalid("The body must be a JSON object");
+  return value;
+}
+
+Response Response::json(const Json& value, int status) {
+  return {.status = status, .body = dump_json(value) + '\n'};
+}
+
+Response Response::text(std::string body, std::string content_type) {
+  return {.content_type = std::move(content_type), .body = std::move(body)};
+}
+
+Response Response::streamed(std::function<void(Sink&)> stream, int status) {
+  return {.status = status, .content_type = "application/x-ndjson", .stream = std::move(stream)};
+}
+
+Response Response::error(const Error& error) {
+  Response response = json(error.to_json(), error.status());
+  const auto delay = error.details().find("retry_after_seconds");
+  if (delay != error.details().end() && delay->is_number()) {
+    const auto seconds = static_cast<std::int64_t>(std::ceil(delay->get<double>()));
+    response.headers.emplace_back("Retry-After",
+                                  std::to_string(std::max<std::int64_t>(seconds, 1)));
+  }
+  if (error.status() == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
+  return response;
+}
+
+}  // namespace flow

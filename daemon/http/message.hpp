@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "shared/json_fwd.hpp"
+
+namespace flow {
+
+class Error;
+
+using Fields = std::vector<std::pair<std::string, std::string>>;
+
+struct Request {
+  std::string method;
+  std::string path;   ///< As sent: still escaped, and without the query.
+  Fields parameters;  ///< The {names} of the route's pattern, unescaped.
+  Fields queries;     ///< Unescaped.
+  Fields headers;     ///< Names in lower case, values as sent.
+  std::string body;   ///< The exact bytes.
+
+  // Who asks. A public route gets no organization and no token.
+  std::string org;
+  bool on_socket = false;  ///< So the peer is the daemon's own user.
+  bool admin = false;      ///< Always so on the socket.
+  std::string token_name;  ///< Empty on the socket.
+  std::string source;      ///< An IP address, as a trusted proxy reports it; "local" on the socket.
+  std::string request_id;  ///< X-Flow-Request-Id, or empty.
+
+  /// The connection, only to poll for POLLRDHUP: the peer has hung up or half-closed.
+  int connection = -1;
+
+  [[nodiscard]] const std::string& parameter(std::string_view name) const;
+  /// `name` is in lower case.
+  [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const;
+  [[nodiscard]] std::optional<std::string> query(std::string_view name) const;
+
+  // These throw Error (400) for a value of another kind.
+  [[nodiscard]] bool query_flag(std::string_view name, bool otherwise = false) const;
+  [[nodiscard]] std::optional<std::int64_t> query_integer(std::string_view name) const;
+  /// The body, which must be an object whatever its Content-Type says. No body is {}.
+  [[nodiscard]] Json json() const;
+};
+
+/// Where a streamed reply goes. Both calls block while the peer does not read, and give false once
+/// it is gone.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  /// Buffered.
+  virtual bool write(std::string_view bytes) = 0;
+  /// Call before waiting. The end of the stream is flushed without it.
+  virtual bool flush() = 0;
+};
+
+struct Response {
+  int status = 200;
+  std::string content_type = "application/json";
+  Fields headers;
+  std::string body;
+  /// Instead of `body`. It runs on the handler's thread, while the Request still lives. The status
+  /// is settled by then, so an exception only cuts the connection.
+  std::function<void(Sink&)> stream;
+
+  static Response json(const Json& value, int status = 200);
+  static Response text(std::string body, std::string content_type);
+  /// Of type application/x-ndjson.
+  static Response streamed(std::function<void(Sink&)> stream, int status = 200);
+  /// With Retry-After where the details hold `retry_after_seconds`.
+  static Response error(const Error& error);
+};
+
+}  // namespace flow
