@@ -28,8 +28,7 @@ if(FLOW_WERROR)
   add_compile_options(-Werror)
 endif()
 if(FLOW_SANITIZE)
-  add_compile_options(-fsanitize=${FLOW_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${FLOW_SANITIZE})
+  include(${CMAKE_CURRENT_LIST_DIR}/sanitizers.cmake)
 endif()
 
 # Every source below the current folder, less those that match one of the given patterns.

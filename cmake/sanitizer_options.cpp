@@ -1,0 +1,10 @@
+// Linked into every program of a sanitized build. A daemon keeps neither its caller's environment
+// nor its stderr, so the place for reports has to be built in.
+// The reserved names are the sanitizers' own.
+extern "C" {
+const char* __asan_default_options() { return "log_path='" FLOW_REPORTS "/asan'"; }
+const char* __tsan_default_options() { return "log_path='" FLOW_REPORTS "/tsan'"; }
+const char* __ubsan_default_options() {
+  return "print_stacktrace=1:log_path='" FLOW_REPORTS "/ubsan'";
+}
+}

@@ -1,0 +1,13 @@
+set(CMAKE_CXX_FLAGS_SANITIZE "-O0 -g1")
+add_compile_options(-fsanitize=${FLOW_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+add_link_options(-fsanitize=${FLOW_SANITIZE})
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # As shared libraries, ASan and UBSan have a log each, and UBSan's ignores log_path.
+  add_link_options(-static-libasan -static-libubsan -static-libtsan)
+endif()
+
+set(reports ${PROJECT_BINARY_DIR}/sanitizer-reports)
+file(MAKE_DIRECTORY ${reports})
+add_library(sanitizer_options OBJECT ${CMAKE_CURRENT_LIST_DIR}/sanitizer_options.cpp)
+target_compile_definitions(sanitizer_options PRIVATE FLOW_REPORTS="${reports}")
+link_libraries(sanitizer_options)

@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: moves to the project's root, and knows how to build.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build_dir=$(realpath -m "${FLOW_BUILD_DIR:-build}")
+
+# usage: configure FOLDER [CMAKE_OPTION...]
+configure() {
+  CMAKE_GENERATOR=Ninja cmake -S . -B "$@" --log-level=WARNING -DFLOW_WERROR="${FLOW_WERROR:-OFF}"
+}
+
+# usage: build FOLDER [CMAKE_OPTION...]
+build() {
+  configure "$@"
+  cmake --build "$1" --parallel "$(nproc)"
+}
+
+build_programs() {
+  scripts/install-packages build
+  build "$build_dir" -DFLOW_TESTS=OFF
+}
+
+# usage: run_ctest FOLDER [CTEST_OPTION...]
+run_ctest() {
+  ctest --output-on-failure --no-tests=error --parallel "$(nproc)" --test-dir "$@"
+}
+
+# Prints the comment at the top of the running script.
+usage() {
+  sed -n '2,/^[^#]/s/^# \?//p' "$1" | grep -v '^shellcheck' >&2
+  exit 2
+}
