@@ -1,0 +1,215 @@
+#include "shared/flow/trigger.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+#include "shared/cron.hpp"
+#include "shared/error.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+constexpr std::array<std::string_view, 4> kTriggerKindNames{"cron", "at", "event", "webhook"};
+constexpr std::array<std::string_view, 3> kWebhookSchemeNames{"standard", "github", "sapiom"};
+constexpr std::array kBuiltInEvents{kRunFailedEvent, kRunSucceededEvent, kTriggerRefusedEvent};
+constexpr std::size_t kLongestTriggerWord = 200;
+
+Error trigger_error(std::string_view key, const std::string& message) {
+  return {400, "invalid", message, {{"key", key}}};
+}
+
+std::string trigger_text(const Json& value, std::string_view key) {
+  if (value.is_string() && !value.get_ref<const std::string&>().empty()) return value;
+  throw invalid(fmt::format("'{}' must be a non-empty string", key));
+}
+
+void check_trigger_word(std::string_view word, std::string_view what) {
+  const auto allowed = [](char c) {
+    const bool beyond_ascii = static_cast<unsigned char>(c) >= 0x80;
+    return beyond_ascii || absl::ascii_isalnum(c) ||
+           std::string_view("._-:/").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && word.size() <= kLongestTriggerWord && std::ranges::all_of(word, allowed)) {
+    return;
+  }
+  throw invalid(fmt::format("'{}' is not {}: use 1 to {} letters, digits and . _ - : /",
+                            word.substr(0, kLongestTriggerWord), what, kLongestTriggerWord));
+}
+
+void read_trigger_name(TriggerSpec& spec, const Json& value) {
+  spec.name = trigger_text(value, "name");
+  check_trigger_word(spec.name, "a trigger's name");
+}
+
+void read_trigger_cron(TriggerSpec& spec, const Json& value) {
+  spec.cron = trigger_text(value, "cron");
+  parse_cron(spec.cron);
+}
+
+void read_trigger_timezone(TriggerSpec& spec, const Json& value) {
+  if (spec.kind != TriggerKind::kCron) throw invalid("'timezone' goes with 'cron' only: remove it");
+  spec.timezone = trigger_text(value, "timezone");
+  check_time_zone(spec.timezone);
+}
+
+void read_trigger_catch_up(TriggerSpec& spec, const Json& value) {
+  if (spec.kind != TriggerKind::kCron) throw invalid("'catch_up' goes with 'cron' only: remove it");
+  if (value != "latest" && value != "none") throw invalid("'catch_up' must be latest or none");
+  spec.catch_up = value == "latest";
+}
+
+void read_trigger_at(TriggerSpec& spec, const Json& value) {
+  spec.at = parse_time(trigger_text(value, "at"));
+}
+
+void read_trigger_event(TriggerSpec& spec, const Json& value) {
+  spec.event = trigger_text(value, "event");
+  const bool reserved = spec.event.starts_with("flow.") || spec.event.starts_with("sapiom.");
+  if (reserved && std::ranges::find(kBuiltInEvents, spec.event) == kBuiltInEvents.end()) {
+    throw invalid(fmt::format("Nothing sends '{}'. The built-in events are {}", spec.event,
+                              fmt::join(kBuiltInEvents, ", ")));
+  }
+  check_event_type(spec.event);
+}
+
+void read_trigger_webhook(TriggerSpec& spec, const Json& value) {
+  spec.webhook = json_as_text(value);
+  if (std::ranges::find(kWebhookSchemeNames, spec.webhook) != kWebhookSchemeNames.end()) return;
+  throw invalid(fmt::format("'{}' is not a signature scheme. 'webhook' must be one of {}",
+                            spec.webhook, fmt::join(kWebhookSchemeNames, ", ")));
+}
+
+void read_trigger_events(TriggerSpec& spec, const Json& value) {
+  if (spec.webhook != "github") {
+    throw invalid("'events' goes with 'webhook: github' only. Elsewhere, filter with 'match'");
+  }
+  if (!value.is_array() || value.empty()) {
+    throw invalid("'events' must be a list of GitHub's event names, such as [push]");
+  }
+  for (const Json& name : value) {
+    spec.events.push_back(trigger_text(name, "events"));
+    check_trigger_word(spec.events.back(), "a GitHub event");
+  }
+}
+
+void read_trigger_match(TriggerSpec& spec, const Json& value) {
+  if (spec.kind != TriggerKind::kEvent && spec.kind != TriggerKind::kWebhook) {
+    throw invalid("'match' goes with 'event' or 'webhook' only, as a schedule has no payload");
+  }
+  if (!value.is_object()) throw invalid("'match' must map paths to values, as in {ref: main}");
+  for (const auto& [path, wanted] : value.items()) {
+    const bool alternatives =
+        wanted.is_array() && !wanted.empty() && std::ranges::all_of(wanted, &Json::is_primitive);
+    if (!path.empty() && (wanted.is_primitive() || alternatives)) continue;
+    throw invalid(
+        fmt::format("'{}' in 'match' must be a path with a value or a list of values. Reach into "
+                    "an object with dots, as in {{repository.name: api}}",
+                    path));
+  }
+  spec.match = std::make_shared<const Json>(value);
+}
+
+void read_trigger_input(TriggerSpec& spec, const Json& value) {
+  if (!value.is_object()) throw invalid("A trigger's 'input' must be an object");
+  spec.input = std::make_shared<const Json>(value);
+}
+
+struct TriggerKeyReader {
+  std::string_view key;
+  void (*read)(TriggerSpec&, const Json&);
+};
+
+// In the order of reading: a reader may look at what an earlier one has set.
+constexpr std::array<TriggerKeyReader, 10> kTriggerKeyReaders{{{"name", read_trigger_name},
+                                                               {"cron", read_trigger_cron},
+                                                               {"timezone", read_trigger_timezone},
+                                                               {"catch_up", read_trigger_catch_up},
+                                                               {"at", read_trigger_at},
+                                                               {"event", read_trigger_event},
+                                                               {"webhook", read_trigger_webhook},
+                                                               {"events", read_trigger_events},
+                                                               {"match", read_trigger_match},
+                                                               {"input", read_trigger_input}}};
+
+void refuse_unknown_trigger_keys(const Json& trigger) {
+  std::array<std::string_view, kTriggerKeyReaders.size()> known;
+  std::ranges::transform(kTriggerKeyReaders, known.begin(), &TriggerKeyReader::key);
+  for (const auto& [key, value] : trigger.items()) {
+    if (std::ranges::find(known, key) != known.end()) continue;
+    throw trigger_error(key, fmt::format("Unknown key '{}' in a trigger. Known keys: {}", key,
+                                         fmt::join(known, ", ")));
+  }
+}
+
+TriggerKind kind_of_trigger(const Json& trigger) {
+  std::vector<std::size_t> given;
+  for (std::size_t kind = 0; kind < kTriggerKindNames.size(); ++kind) {
+    if (trigger.contains(kTriggerKindNames[kind])) given.push_back(kind);
+  }
+  if (given.size() == 1) return static_cast<TriggerKind>(given[0]);
+  throw trigger_error(given.empty() ? "" : kTriggerKindNames[given[1]],
+                      fmt::format("A trigger needs exactly one of {}, and this has {}",
+                                  fmt::join(kTriggerKindNames, ", "), given.size()));
+}
+
+const Json& payload_value_at(const Json& payload, const std::string& path) {
+  static const Json missing;
+  const Json* value = &payload;
+  for (const auto part : absl::StrSplit(path, '.')) {
+    std::size_t index = 0;
+    if (value->is_array() && absl::SimpleAtoi(part, &index) && index < value->size()) {
+      value = &(*value)[index];
+    } else if (const auto member = value->find(std::string(part)); member != value->end()) {
+      value = &*member;
+    } else {
+      return missing;
+    }
+  }
+  return *value;
+}
+
+}  // namespace
+
+std::string_view trigger_kind_name(TriggerKind kind) {
+  return kTriggerKindNames.at(static_cast<std::size_t>(kind));
+}
+
+TriggerSpec parse_trigger(const Json& trigger) {
+  if (!trigger.is_object()) {
+    throw trigger_error("", "A trigger must be an object, such as {name: nightly, cron: '@daily'}");
+  }
+  refuse_unknown_trigger_keys(trigger);
+  TriggerSpec spec{.kind = kind_of_trigger(trigger)};
+  for (const auto& [key, read] : kTriggerKeyReaders) {
+    try {
+      if (const auto value = trigger.find(key); value != trigger.end()) read(spec, *value);
+    } catch (const Error& error) {
+      throw trigger_error(key, error.what());
+    }
+  }
+  return spec;
+}
+
+void check_event_type(std::string_view type) { check_trigger_word(type, "an event type"); }
+
+bool trigger_matches(const TriggerSpec& trigger, const Json& payload) {
+  if (!trigger.match) return true;
+  for (const auto& [path, wanted] : trigger.match->items()) {
+    const Json& value = payload_value_at(payload, path);
+    const auto equal = [&value](const Json& one) {
+      if (one.is_null() || value.is_null() || value.is_structured()) return one == value;
+      return one == value || json_as_text(one) == json_as_text(value);
+    };
+    if (!(wanted.is_array() ? std::ranges::any_of(wanted, equal) : equal(wanted))) return false;
+  }
+  return true;
+}
+
+}  // namespace flow

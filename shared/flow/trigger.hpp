@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shared/flow/definition.hpp"
+#include "shared/time.hpp"
+
+namespace flow {
+
+inline constexpr std::string_view kRunFailedEvent = "flow.run.failed";
+inline constexpr std::string_view kRunSucceededEvent = "flow.run.succeeded";
+inline constexpr std::string_view kTriggerRefusedEvent = "flow.trigger.refused";
+
+enum class TriggerKind : std::uint8_t { kCron, kAt, kEvent, kWebhook };
+
+/// The key that makes a trigger of this kind: "cron", "at", "event" or "webhook".
+std::string_view trigger_kind_name(TriggerKind kind);
+
+struct TriggerSpec {
+  std::string name;  ///< Empty where it was left out.
+  TriggerKind kind = TriggerKind::kCron;
+
+  std::string cron;
+  std::string timezone;   ///< Empty means the machine's.
+  bool catch_up = false;  ///< `catch_up: latest`
+  WallTime at{};
+  std::string event;
+  std::string webhook;              ///< The signature scheme.
+  std::vector<std::string> events;  ///< Of a GitHub hook; empty means all.
+
+  Data match;  ///< An object: dotted paths, each with a scalar or a list of alternatives.
+  Data input;  ///< An object.
+};
+
+/// Checks an object with the keys name, cron, timezone, catch_up, at, event, webhook, events, match
+/// and input. Throws an Error (400) whose details hold `key`: the offending key, or "" where the
+/// fault is in the trigger as a whole.
+TriggerSpec parse_trigger(const Json& trigger);
+
+/// Throws an Error unless this has the form of an event's type.
+void check_event_type(std::string_view type);
+
+/// Whether the payload has every value that `match` asks for. Scalars are compared as text, so 7
+/// matches "7", and a missing path is null.
+bool trigger_matches(const TriggerSpec& trigger, const Json& payload);
+
+}  // namespace flow
