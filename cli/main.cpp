@@ -1,1 +1,20 @@
-int main() { return 0; }
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/framework/dispatch.hpp"
+
+namespace {
+
+/// After `flowctl ... >&-`, the next socket would become stdout and be sent the output.
+void fill_closed_standard_descriptors() {
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  fill_closed_standard_descriptors();
+  return flow::dispatch({argv + 1, argv + argc});
+}

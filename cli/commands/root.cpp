@@ -1,0 +1,32 @@
+#include "cli/framework/command.hpp"
+
+namespace flow {
+
+#define FLOW_COMMAND(describe) Command describe();
+#include "cli/commands/list.def"
+#undef FLOW_COMMAND
+
+Command root_command() {
+  Command root{
+      .name = "flowctl",
+      .summary = "Run commands and workflows durably, within limits",
+      .details =
+          "flowctl hands work to the daemon flowd, which it starts when needed. Steps outlive "
+          "both programs, and a flow's run limits hold for every caller that shares a home or a "
+          "server. 'flowctl COMMAND --help' tells more about a command.",
+      .options = {{"--json", "", "Print one JSON value on stdout, and nothing else"},
+                  {"--org", "ORG", "The organization to act as (default: $FLOW_ORG, or 'default')"},
+                  {"--server", "URL",
+                   "Use a remote daemon, with $FLOW_TOKEN (default: $FLOW_SERVER)"},
+                  {"--help", "", "Show this help", 'h'},
+                  {"--version", "", "Show flowctl's version"}},
+      .examples = {{"flowctl init && flowctl run flow.yaml", "Write a first flow and run it"},
+                   {"flowctl exec --name deploy --max-concurrent 1 -- ./deploy.sh",
+                    "Run a command unless it is running already"}}};
+#define FLOW_COMMAND(describe) root.subcommands.push_back(describe());
+#include "cli/commands/list.def"
+#undef FLOW_COMMAND
+  return root;
+}
+
+}  // namespace flow

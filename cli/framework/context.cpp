@@ -1,0 +1,87 @@
+#include "cli/framework/context.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "shared/json.hpp"
+
+namespace flow {
+
+Context::Context(const Arguments& arguments)
+    : json_(arguments.has("--json")),
+      options_{.org = arguments.find("--org").value_or(environment_text("FLOW_ORG")),
+               .server = arguments.find("--server").value_or(environment_text("FLOW_SERVER")),
+               .token = environment_text("FLOW_TOKEN")},
+      out_(Terminal::detect(STDOUT_FILENO)),
+      err_(Terminal::detect(STDERR_FILENO)) {
+  if (arguments.has("--server")) invocation_ += " --server " + shell_quote(options_.server);
+  if (arguments.has("--org")) invocation_ += " --org " + shell_quote(options_.org);
+}
+
+Client& Context::client() {
+  if (!client_) client_ = connect_client(options_);
+  return *client_;
+}
+
+Json Context::get(const std::string& target) { return send("GET", target); }
+
+Json Context::send(const std::string& method, const std::string& target) {
+  return client().call({method, target, ""});
+}
+
+Json Context::send(const std::string& method, const std::string& target, const Json& body) {
+  return client().call({method, target, dump_json(body)});
+}
+
+void Context::print(std::string_view line) const { out_.write(std::string(line) + '\n'); }
+
+void Context::print_json(const Json& value) const {
+  print(dump_json(value, out_.interactive ? 2 : -1));
+}
+
+void Context::print_table(const Table& table, std::string_view if_empty) const {
+  if (table.empty()) {
+    note(if_empty);
+  } else {
+    out_.write(table.render(out_));
+  }
+}
+
+void Context::result(const Json& value, std::string_view line) const {
+  if (json_) {
+    print_json(value);
+  } else {
+    print(printable_lines(line));
+  }
+}
+
+void Context::note(std::string_view line) const { err_.try_write(printable_lines(line) + '\n'); }
+
+int Context::report(const Error& error) const {
+  // A definition's problems start with file:line:column, which editors read only at a line's start.
+  const bool bare = error.code() == "invalid_definition" || error.code() == "run_limit";
+  note((bare ? "" : "flowctl: ") + std::string(error.what()));
+  if (json_) out_.try_write(dump_json(error.to_json()) + '\n');
+  return exit_code_for(error);
+}
+
+int exit_code_for(const Error& error) {
+  if (error.code() == "withdrawn") return kExitCancelled;
+  if (error.status() == 429) return kExitRefused;
+  return error.status() >= 500 ? kExitUnavailable : kExitUsage;
+}
+
+std::string environment_text(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::string flow_route(std::string_view flow) { return "/v1/flows/" + url_escape(flow); }
+
+std::string run_route(std::string_view run) {
+  if (run.empty()) throw invalid("RUN is empty: give a run's id, the start of one, or 'last'");
+  return "/v1/runs/" + url_escape(run);
+}
+
+}  // namespace flow

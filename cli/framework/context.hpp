@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "cli/client/client.hpp"
+#include "cli/framework/arguments.hpp"
+#include "cli/framework/command.hpp"
+#include "cli/render/table.hpp"
+#include "cli/render/terminal.hpp"
+#include "cli/render/text.hpp"
+#include "shared/error.hpp"
+
+namespace flow {
+
+inline constexpr int kExitFailed = 1;
+inline constexpr int kExitUsage = 2;
+inline constexpr int kExitUnavailable = 69;
+inline constexpr int kExitRefused = 75;
+inline constexpr int kExitTimedOut = 124;
+inline constexpr int kExitCancelled = 130;
+
+/// What every command works with: the global options, the daemon and the two outputs.
+class Context {
+ public:
+  explicit Context(const Arguments& arguments);
+
+  /// With --json, stdout must get one JSON value and nothing else.
+  [[nodiscard]] bool json() const { return json_; }
+
+  /// From --org, --server and their variables. Change them before the first use of the client.
+  ClientOptions& client_options() { return options_; }
+  Client& client();
+  Json get(const std::string& target);
+  Json send(const std::string& method, const std::string& target);
+  Json send(const std::string& method, const std::string& target, const Json& body);
+
+  /// "flowctl", with the --org and --server that were typed: the start of a suggested command.
+  [[nodiscard]] const std::string& invocation() const { return invocation_; }
+
+  [[nodiscard]] const Terminal& out() const { return out_; }
+  [[nodiscard]] const Terminal& err() const { return err_; }
+
+  /// A line on stdout.
+  void print(std::string_view line) const;
+  void print_json(const Json& value) const;
+  /// With no rows, only `if_empty` is written, to stderr.
+  void print_table(const Table& table, std::string_view if_empty) const;
+  /// `value` with --json, else the line.
+  void result(const Json& value, std::string_view line) const;
+  /// A line on stderr, with --json too. Control characters other than newlines are removed.
+  void note(std::string_view line) const;
+
+  /// Tells the user, and gives the exit code.
+  [[nodiscard]] int report(const Error& error) const;
+
+ private:
+  bool json_;
+  ClientOptions options_;
+  std::string invocation_ = "flowctl";
+  Terminal out_;
+  Terminal err_;
+  std::unique_ptr<Client> client_;
+};
+
+int exit_code_for(const Error& error);
+
+/// An environment variable; empty where it is not set.
+std::string environment_text(const char* name);
+
+/// /v1/flows/{flow} and /v1/runs/{run}
+std::string flow_route(std::string_view flow);
+std::string run_route(std::string_view run);
+
+}  // namespace flow

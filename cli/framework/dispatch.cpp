@@ -1,0 +1,56 @@
+#include "cli/framework/dispatch.hpp"
+
+#include <algorithm>
+#include <system_error>
+
+#include "cli/framework/context.hpp"
+#include "cli/framework/help.hpp"
+#include "cli/framework/parse.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+int invoke_command(const ScannedLine& line) {
+  const Arguments arguments = parse_line(line);
+  Context context(arguments);
+  if (arguments.has("--help")) {
+    context.out().write(help_text(line.path, context.out()));
+    return 0;
+  }
+  if (arguments.has("--version")) {
+    context.result({{"version", FLOW_VERSION}}, "flowctl " FLOW_VERSION);
+    return 0;
+  }
+  return line.path.last().handler(context, arguments);
+}
+
+/// A line that does not parse still gets its error as JSON.
+int report_for_line(const ScannedLine& line, const Error& error) {
+  Arguments arguments;
+  if (std::ranges::count(line.option_words, "--json") > 0) arguments.add("--json", "");
+  return Context(arguments).report(error);
+}
+
+}  // namespace
+
+int dispatch(const std::vector<std::string>& words) {
+  const Command root = root_command();
+  const ScannedLine line = scan_line(root, words);
+  if (words.empty()) {
+    const Terminal err = Context(Arguments()).err();
+    err.try_write(help_text(line.path, err));
+    return kExitUsage;
+  }
+  try {
+    return invoke_command(line);
+  } catch (const Error& error) {
+    return report_for_line(line, error);
+  } catch (const std::system_error& error) {
+    return report_for_line(line, Error(400, "system", error.what()));
+  } catch (const std::exception& error) {
+    return report_for_line(line, Error(500, "internal", error.what()));
+  }
+}
+
+}  // namespace flow

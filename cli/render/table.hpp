@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/render/terminal.hpp"
+
+namespace flow {
+
+/// Holds any text: it is made printable here.
+struct Cell {
+  Cell(std::string_view content, Colour tint = Colour::kPlain);
+  Cell(const std::string& content) : Cell(std::string_view(content)) {}
+  Cell(const char* content) : Cell(std::string_view(content)) {}
+
+  std::string text;
+  Colour colour;
+};
+
+Cell status_cell(std::string_view status);
+
+/// Aligned columns. To fit a narrow terminal the widest are cut, then the last are left out, but
+/// the first stays whole, as it holds what the user types next. A pipe gets everything.
+class Table {
+ public:
+  /// With no headers there is no header line, as for a list of labels and values.
+  explicit Table(const std::vector<std::string_view>& headers = {});
+
+  void add(std::vector<Cell> row);
+  [[nodiscard]] bool empty() const { return rows_.size() == (has_headers_ ? 1 : 0); }
+  [[nodiscard]] std::string render(const Terminal& terminal) const;
+
+ private:
+  [[nodiscard]] std::vector<std::size_t> column_widths(std::size_t limit) const;
+
+  bool has_headers_;
+  std::vector<std::vector<Cell>> rows_;
+};
+
+}  // namespace flow

@@ -1,0 +1,51 @@
+#include "cli/render/terminal.hpp"
+
+#include <sys/ioctl.h>
+
+#include <array>
+#include <system_error>
+
+#include "cli/framework/context.hpp"
+#include "shared/file.hpp"
+
+namespace flow {
+
+Terminal Terminal::detect(int fd) {
+  winsize size{};
+  if (::ioctl(fd, TIOCGWINSZ, &size) != 0) return {.fd = fd};
+  const std::string kind = environment_text("TERM");
+  const bool capable = !kind.empty() && kind != "dumb";
+  return {.fd = fd,
+          .interactive = capable,
+          .coloured = capable && environment_text("NO_COLOR").empty(),
+          .width = size.ws_col > 0 ? size.ws_col : 80U,
+          .height = size.ws_row > 0 ? size.ws_row : 24U};
+}
+
+std::string Terminal::paint(std::string_view text, Colour colour) const {
+  static constexpr std::array kCodes{"0", "1", "2", "31", "32", "33", "36"};
+  if (!coloured || colour == Colour::kPlain || text.empty()) return std::string(text);
+  return std::string("\033[") + kCodes.at(static_cast<std::size_t>(colour)) + 'm' +
+         std::string(text) + "\033[0m";
+}
+
+void Terminal::write(std::string_view bytes) const { write_all(fd, bytes); }
+
+int Terminal::try_write(std::string_view bytes) const {
+  try {
+    write(bytes);
+    return 0;
+  } catch (const std::system_error& error) {
+    return error.code().value();
+  }
+}
+
+Colour status_colour(std::string_view status) {
+  if (status == "SUCCEEDED") return Colour::kGreen;
+  if (status == "FAILED") return Colour::kRed;
+  if (status == "RUNNING") return Colour::kCyan;
+  if (status == "PENDING" || status == "SKIPPED" || status == "CANCELLED") return Colour::kDim;
+  return Colour::kYellow;
+}
+
+}  // namespace flow

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace flow {
+
+enum class Colour : std::uint8_t { kPlain, kBold, kDim, kRed, kGreen, kYellow, kCyan };
+
+/// An output, and what it can show.
+struct Terminal {
+  int fd = -1;
+  bool interactive = false;  ///< A terminal whose cursor can be moved.
+  bool coloured = false;
+  std::size_t width = 0;  ///< Zero means no limit, as for a pipe.
+  std::size_t height = 0;
+
+  static Terminal detect(int fd);
+
+  [[nodiscard]] std::string paint(std::string_view text, Colour colour) const;
+
+  /// Throws std::system_error.
+  void write(std::string_view bytes) const;
+  /// For what is not worth failing over. Gives zero, or the error's number.
+  int try_write(std::string_view bytes) const;  // NOLINT(modernize-use-nodiscard)
+};
+
+/// For the status of a run, a step or an attempt.
+Colour status_colour(std::string_view status);
+
+}  // namespace flow

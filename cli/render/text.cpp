@@ -1,0 +1,159 @@
+#include "cli/render/text.hpp"
+
+#include <algorithm>
+#include <clocale>
+#include <cwchar>
+
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+constexpr char32_t kNotUtf8 = 0xFFFD;
+
+struct Glyph {
+  char32_t code;
+  std::string_view bytes;
+};
+
+/// Takes the first character off text that is not empty.
+Glyph take_glyph(std::string_view& text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  const std::size_t length = lead < 0x80 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  char32_t code = length == 1 ? lead : lead & (0x7FU >> length);
+  bool valid = (lead < 0x80 || (lead >= 0xC2 && lead <= 0xF4)) && text.size() >= length;
+  for (std::size_t i = 1; valid && i < length; ++i) {
+    const auto next = static_cast<unsigned char>(text[i]);
+    valid = (next & 0xC0U) == 0x80;
+    code = (code << 6U) | (next & 0x3FU);
+  }
+  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
+  const bool reserved = (code >= 0xD800 && code < 0xE000) || code == 0xFFFE || code == 0xFFFF;
+  valid = valid && !overlong && !reserved && code <= 0x10FFFF;
+  const Glyph glyph = valid ? Glyph{code, text.substr(0, length)} : Glyph{kNotUtf8, "\uFFFD"};
+  text.remove_prefix(valid ? length : 1);
+  return glyph;
+}
+
+bool steers_terminal(char32_t code) {
+  const bool reorders = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) || reorders;
+}
+
+std::size_t glyph_columns(char32_t code) {
+  if (code < 0x80) return 1;
+  // Loaded at the first need: setting the process's locale would cost every call.
+  static const locale_t kUnicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t before = ::uselocale(kUnicode);
+  const int columns = ::wcwidth(static_cast<wchar_t>(code));
+  ::uselocale(before);
+  return columns < 0 ? 1 : static_cast<std::size_t>(columns);
+}
+
+std::string two_units(std::int64_t count, std::int64_t ratio, char large, char small) {
+  const std::int64_t rest = count % ratio;
+  return std::to_string(count / ratio) + large + (ratio == 60 && rest < 10 ? "0" : "") +
+         std::to_string(rest) + small;
+}
+
+}  // namespace
+
+std::string printable_lines(std::string_view text) {
+  std::string clean;
+  while (!text.empty()) {
+    const Glyph glyph = take_glyph(text);
+    if (glyph.code == '\n' || glyph.code == '\t' || !steers_terminal(glyph.code)) {
+      clean += glyph.bytes;
+    }
+  }
+  return clean;
+}
+
+std::string printable(std::string_view text) {
+  std::string clean = printable_lines(text);
+  std::ranges::replace_if(clean, [](char c) { return c == '\n' || c == '\t'; }, ' ');
+  return clean;
+}
+
+std::size_t display_width(std::string_view text) {
+  std::size_t width = 0;
+  while (!text.empty()) width += glyph_columns(take_glyph(text).code);
+  return width;
+}
+
+std::string clip(std::string_view text, std::size_t width) {
+  if (display_width(text) <= width) return std::string(text);
+  if (width == 0) return "";
+  std::string kept;
+  for (std::size_t used = 0;;) {
+    const Glyph glyph = take_glyph(text);
+    used += glyph_columns(glyph.code);
+    if (used >= width) return kept + "…";
+    kept += glyph.bytes;
+  }
+}
+
+std::vector<std::string> wrap(std::string_view text, std::size_t width) {
+  std::vector<std::string> lines(1);
+  while (!text.empty()) {
+    const std::string_view word = text.substr(0, text.find(' '));
+    text.remove_prefix(std::min(word.size() + 1, text.size()));
+    if (lines.back().empty()) {
+      lines.back() = word;
+    } else if (display_width(lines.back()) + 1 + display_width(word) > width) {
+      lines.emplace_back(word);
+    } else {
+      lines.back().append(" ").append(word);
+    }
+  }
+  return lines;
+}
+
+std::string shell_quote(std::string_view word) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-.,:/@%+=").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + '\'';
+}
+
+std::string format_elapsed(Duration elapsed) {
+  const std::int64_t millis = std::max<std::int64_t>(elapsed.count(), 0);
+  const std::int64_t seconds = millis / 1000;
+  if (seconds < 1) return std::to_string(millis) + "ms";
+  if (seconds < 10) return std::to_string(seconds) + '.' + std::to_string(millis / 100 % 10) + 's';
+  if (seconds < 60) return std::to_string(seconds) + 's';
+  if (seconds < 3600) return two_units(seconds, 60, 'm', 's');
+  if (seconds < 86400) return two_units(seconds / 60, 60, 'h', 'm');
+  return two_units(seconds / 3600, 24, 'd', 'h');
+}
+
+std::string format_relative(WallTime time, WallTime now) {
+  const std::int64_t seconds = std::chrono::abs(time - now).count() / 1000;
+  if (seconds == 0) return time > now ? "in under 1s" : "just now";
+  const std::string span = seconds < 120      ? std::to_string(seconds) + 's'
+                           : seconds < 7200   ? std::to_string(seconds / 60) + 'm'
+                           : seconds < 172800 ? std::to_string(seconds / 3600) + 'h'
+                                              : std::to_string(seconds / 86400) + 'd';
+  return time > now ? "in " + span : span + " ago";
+}
+
+std::string relative_time(const Json& time) {
+  if (time.is_null()) return "-";
+  return format_relative(parse_time(time.get_ref<const std::string&>()), wall_now());
+}
+
+const Json& member(const Json& object, std::string_view key) {
+  static const Json kAbsent;
+  const auto found = object.find(key);
+  return found == object.end() ? kAbsent : *found;
+}
+
+std::string member_text(const Json& object, std::string_view key) {
+  return json_as_text(member(object, key));
+}
+
+}  // namespace flow

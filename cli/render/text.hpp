@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shared/json_fwd.hpp"
+#include "shared/time.hpp"
+
+namespace flow {
+
+/// One line of valid UTF-8 that cannot steer a terminal: line ends and tabs become spaces, other
+/// control characters go, and bytes that are not UTF-8 become U+FFFD.
+std::string printable(std::string_view text);
+/// The same, but it keeps newlines and tabs.
+std::string printable_lines(std::string_view text);
+
+// These three take printable text, and count a terminal's columns.
+std::size_t display_width(std::string_view text);
+/// Ends with an ellipsis where it had to be cut.
+std::string clip(std::string_view text, std::size_t width);
+std::vector<std::string> wrap(std::string_view text, std::size_t width);
+
+/// The word as it must be typed in a shell.
+std::string shell_quote(std::string_view word);
+
+/// A measured time, rounded for people: "12ms", "1.5s", "3m05s", "2h10m", "3d4h".
+std::string format_elapsed(Duration elapsed);
+/// "just now", "5m ago", "in 2h"
+std::string format_relative(WallTime time, WallTime now);
+/// The same for a time from the API; "-" for null.
+std::string relative_time(const Json& time);
+
+/// A member of an object from the API as text; empty where it is null or absent.
+std::string member_text(const Json& object, std::string_view key);
+/// The member itself; null where it is absent or `object` is null.
+const Json& member(const Json& object, std::string_view key);
+
+}  // namespace flow
