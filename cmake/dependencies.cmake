@@ -21,7 +21,8 @@ endfunction()
 flow_small_library(dep_yaml yaml-cpp/yaml.h yaml-cpp)
 flow_small_library(dep_sodium sodium.h sodium)
 flow_small_library(dep_time absl/time/time.h absl_time absl_time_zone absl_civil_time absl_strings
-                   absl_strings_internal absl_int128 absl_base absl_throw_delegate)
+                   absl_strings_internal absl_int128 absl_base absl_throw_delegate
+                   absl_raw_logging_internal)
 
 add_library(dep_httplib INTERFACE)
 pkg_check_modules(HTTPLIB IMPORTED_TARGET cpp-httplib)
