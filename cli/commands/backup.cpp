@@ -1,0 +1,34 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "cli/framework/context.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+int back_up_home(Context& context, const Arguments& arguments) {
+  if (arguments.text("FILE").empty()) throw invalid("FILE is empty: name the file to write");
+  const std::string path = std::filesystem::absolute(arguments.text("FILE"));
+  const Json backup = context.send("POST", "/v1/backup", {{"path", path}});
+  context.result(backup,
+                 fmt::format("Wrote {} ({} bytes)", printable(path), member_text(backup, "bytes")));
+  return 0;
+}
+
+}  // namespace
+
+Command backup_command() {
+  return {.name = "backup",
+          .summary = "Copy the whole home into one file, while runs go on",
+          .details =
+              "The file holds the key to your secrets, so only you can read it. To restore, "
+              "copy it to flowd.db in an empty home.",
+          .positionals = {{"FILE", "A new file, or an earlier backup to replace", Count::kOne,
+                           Complete::kFile}},
+          .examples = {{"flowctl backup flowd.backup", "Back up"}},
+          .handler = back_up_home};
+}
+
+}  // namespace flow

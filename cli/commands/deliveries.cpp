@@ -1,0 +1,104 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/framework/context.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+constexpr std::int64_t kDeliveriesPerPage = 1000;
+
+std::string delivery_route(const Arguments& arguments) {
+  return "/v1/deliveries/" + url_escape(arguments.text("DELIVERY"));
+}
+
+Json fetch_deliveries(Context& context, const Arguments& arguments) {
+  std::string filters;
+  for (const std::string name : {"flow", "trigger", "outcome"}) {
+    if (const auto value = arguments.find("--" + name)) {
+      filters += fmt::format("&{}={}", name, url_escape(*value));
+    }
+  }
+  const std::int64_t limit = arguments.integer("--limit", 1).value_or(20);
+  Json deliveries = Json::array();
+  std::string before;
+  while (std::ssize(deliveries) < limit) {
+    const std::int64_t count = std::min(limit - std::ssize(deliveries), kDeliveriesPerPage);
+    Json page = context.get(fmt::format("/v1/deliveries?limit={}{}{}", count, filters, before));
+    for (Json& delivery : page.at("deliveries")) deliveries.push_back(std::move(delivery));
+    if (page.at("next").is_null()) break;
+    before = "&before=" + member_text(page, "next");
+  }
+  return deliveries;
+}
+
+Cell delivery_outcome_cell(const Json& delivery) {
+  const int status = delivery.at("status");
+  const Colour accepted = status == 201 ? Colour::kGreen : Colour::kDim;
+  return {fmt::format("{} {}", status, member_text(delivery, "outcome")),
+          status < 400 ? accepted : Colour::kYellow};
+}
+
+int list_deliveries(Context& context, const Arguments& arguments) {
+  const Json deliveries = fetch_deliveries(context, arguments);
+  if (context.json()) {
+    context.print_json(deliveries);
+    return 0;
+  }
+  Table table({"ID", "WHEN", "FLOW", "TRIGGER", "STATUS", "MESSAGE"});
+  for (const Json& delivery : deliveries) {
+    const std::string name = member_text(delivery, "trigger_name");
+    table.add({member_text(delivery, "id"), relative_time(delivery.at("created_at")),
+               member_text(delivery, "flow"),
+               name.empty() ? member_text(delivery, "trigger_id") : name,
+               delivery_outcome_cell(delivery), member_text(delivery, "message")});
+  }
+  context.print_table(table, "No deliveries.");
+  return 0;
+}
+
+int show_delivery(Context& context, const Arguments& arguments) {
+  context.print_json(context.get(delivery_route(arguments)));
+  return 0;
+}
+
+int replay_one_delivery(Context& context, const Arguments& arguments) {
+  const Json delivery = context.send("POST", delivery_route(arguments) + "/replay");
+  context.result(delivery, printable(member_text(delivery, "message")));
+  return 0;
+}
+
+}  // namespace
+
+Command deliveries_command() {
+  const Positional delivery{"DELIVERY", "An id from the list"};
+  return {
+      .name = "deliveries",
+      .summary = "List what triggers did, and why something did not run",
+      .options = {{.name = "--flow",
+                   .value = "FLOW",
+                   .help = "Only this flow's",
+                   .complete = Complete::kFlow},
+                  {"--trigger", "TRIGGER", "Only those of the trigger with this id"},
+                  {.name = "--outcome",
+                   .value = "OUTCOME",
+                   .help = "Only those that ended so",
+                   .choices = {"started", "refused", "failed", "missed", "ignored", "unmatched"}},
+                  {"--limit", "N", "How many to show, newest first (default: 20)"}},
+      .subcommands = {{.name = "show",
+                       .summary = "Print a delivery with its payload, as JSON",
+                       .positionals = {delivery},
+                       .handler = show_delivery},
+                      {.name = "replay",
+                       .summary = "Fire a delivery's trigger again, with the same payload",
+                       .details = "Run limits apply; the trigger's filters and a pause do not.",
+                       .positionals = {delivery},
+                       .handler = replay_one_delivery}},
+      .examples = {{"flowctl deliveries --outcome refused", "What run limits turned away"},
+                   {"flowctl deliveries replay 42", "Try one of them again"}},
+      .handler = list_deliveries};
+}
+
+}  // namespace flow

@@ -1,0 +1,182 @@
+#include "shared/flow/trigger.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/framework/context.hpp"
+#include "cli/render/trigger_text.hpp"
+#include "shared/bytes.hpp"
+#include "shared/caller.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+std::string trigger_route(const Arguments& arguments) {
+  return "/v1/triggers/" + url_escape(arguments.text("TRIGGER"));
+}
+
+Json match_from_flags(const std::vector<std::string>& pairs) {
+  Json match = Json::object();
+  for (const std::string& pair : pairs) {
+    const std::size_t equals = pair.find('=');
+    if (equals == std::string::npos) {
+      throw invalid(fmt::format("--match takes PATH=VALUE, but '{}' has no '='", pair));
+    }
+    match[pair.substr(0, equals)].push_back(pair.substr(equals + 1));
+  }
+  for (Json& values : match) {
+    if (values.size() == 1) values = Json(values[0]);
+  }
+  return match;
+}
+
+Json trigger_from_flags(const Arguments& arguments) {
+  Json trigger = Json::object();
+  for (std::string key : {"name", "cron", "timezone", "catch-up", "at", "event", "webhook"}) {
+    const std::optional<std::string> value = arguments.find("--" + key);
+    std::ranges::replace(key, '-', '_');
+    if (value) trigger[key] = *value;
+  }
+  if (arguments.has("--github-event")) trigger["events"] = arguments.all("--github-event");
+  if (arguments.has("--match")) trigger["match"] = match_from_flags(arguments.all("--match"));
+  if (arguments.has("--input")) trigger["input"] = arguments.json("--input");
+  return trigger;
+}
+
+int report_trigger(Context& context, const Json& trigger) {
+  context.result(trigger, announce_trigger(trigger));
+  for (const Json& notice : member(trigger, "notices")) context.note(json_as_text(notice));
+  return 0;
+}
+
+int add_one_trigger(Context& context, const Arguments& arguments) {
+  Json body = trigger_from_flags(arguments);
+  parse_trigger(body);  // So that a mistake starts no daemon.
+  body["flow"] = arguments.text("FLOW");
+  if (!context.client().is_remote()) {
+    body["caller"] = to_base64(Caller::current().baseline().encode());
+  }
+  return report_trigger(context, context.send("POST", "/v1/triggers", body));
+}
+
+int list_triggers(Context& context, const Arguments& arguments) {
+  const std::string filter =
+      arguments.has("--flow") ? "?flow=" + url_escape(arguments.text("--flow")) : "";
+  const Json triggers = context.get("/v1/triggers" + filter).at("triggers");
+  if (context.json()) {
+    context.print_json(triggers);
+    return 0;
+  }
+  Table table({"ID", "FLOW", "NAME", "FIRES ON", "STATUS", "NEXT RUN", "LAST RUN"});
+  for (const Json& trigger : triggers) {
+    table.add({member_text(trigger, "id"), member_text(trigger, "flow"),
+               member_text(trigger, "name"), trigger_cause(trigger), member_text(trigger, "status"),
+               relative_time(trigger.at("next_run_at")), relative_time(trigger.at("last_run_at"))});
+  }
+  context.print_table(table, "No triggers yet. 'flowctl trigger add' makes one.");
+  return 0;
+}
+
+int show_trigger(Context& context, const Arguments& arguments) {
+  const Json trigger = context.get(trigger_route(arguments));
+  if (context.json()) {
+    context.print_json(trigger);
+    return 0;
+  }
+  Table table;
+  for (const char* key : {"id", "name", "flow", "status", "cron", "timezone", "catch_up", "at",
+                          "event", "webhook", "path", "events", "match", "input", "declared",
+                          "next_run_at", "last_run_at", "last_run_id"}) {
+    if (const std::string value = member_text(trigger, key); !value.empty()) {
+      table.add({Cell(key, Colour::kDim), value});
+    }
+  }
+  context.print_table(table, "");
+  return 0;
+}
+
+int pause_trigger(Context& context, const Arguments& arguments) {
+  return report_trigger(context, context.send("POST", trigger_route(arguments) + "/pause"));
+}
+
+int resume_trigger(Context& context, const Arguments& arguments) {
+  return report_trigger(context, context.send("POST", trigger_route(arguments) + "/resume"));
+}
+
+int rotate_trigger(Context& context, const Arguments& arguments) {
+  return report_trigger(context, context.send("POST", trigger_route(arguments) + "/rotate"));
+}
+
+int remove_trigger(Context& context, const Arguments& arguments) {
+  const Json removed = context.send("DELETE", trigger_route(arguments));
+  context.result(removed, "Removed trigger " + printable(member_text(removed, "id")));
+  return 0;
+}
+
+Command trigger_add_command() {
+  return {.name = "add",
+          .summary = "Start a flow on a schedule, an event or a webhook",
+          .details = "Give one of --cron, --at, --event and --webhook.",
+          .positionals = {{"FLOW", "A stored flow", Count::kOne, Complete::kFlow}},
+          .options = {{"--cron", "EXPRESSION", "On this schedule"},
+                      {"--timezone", "ZONE", "The schedule's zone (default: the machine's)"},
+                      {.name = "--catch-up",
+                       .value = "WHICH",
+                       .help = "With latest, run once for the slots missed while down",
+                       .choices = {"latest", "none"}},
+                      {"--at", "TIME", "Once, at this RFC 3339 time"},
+                      {"--event", "TYPE", "For each event of this type"},
+                      {.name = "--webhook",
+                       .value = "SCHEME",
+                       .help = "For each POST signed in this way",
+                       .choices = {"standard", "github", "sapiom"}},
+                      {.name = "--github-event",
+                       .value = "NAME",
+                       .help = "Only for this event of a GitHub hook",
+                       .repeatable = true},
+                      {.name = "--match",
+                       .value = "PATH=VALUE",
+                       .help = "Only where the payload has this value",
+                       .repeatable = true},
+                      {"--input", "JSON", "Input for each run, which a payload cannot override"},
+                      {"--name", "NAME", "A name, unique among the flow's triggers"}},
+          .examples = {{"flowctl trigger add report --cron '0 9 * * mon' --timezone Europe/Riga",
+                        "Every Monday at nine"},
+                       {"flowctl trigger add deploy --webhook github --github-event push",
+                        "On each push; prints the hook's path and secret"}},
+          .handler = add_one_trigger};
+}
+
+Command command_on_trigger(std::string_view name, std::string_view summary, Handler handler) {
+  return {.name = name,
+          .summary = summary,
+          .positionals = {{"TRIGGER", "A trigger's id, or its name where that is unique"}},
+          .handler = handler};
+}
+
+}  // namespace
+
+Command trigger_command() {
+  return {
+      .name = "trigger",
+      .summary = "Manage schedules, event subscriptions and webhooks",
+      .subcommands = {
+          trigger_add_command(),
+          {.name = "list",
+           .summary = "List the triggers",
+           .options = {{.name = "--flow",
+                        .value = "FLOW",
+                        .help = "Only this flow's",
+                        .complete = Complete::kFlow}},
+           .handler = list_triggers},
+          command_on_trigger("show", "Show one trigger", show_trigger),
+          command_on_trigger("pause", "Stop a trigger from starting runs", pause_trigger),
+          command_on_trigger("resume", "Undo a pause, from the next slot on", resume_trigger),
+          command_on_trigger("rotate", "Give a hook a new secret; the old one lasts 24 hours",
+                             rotate_trigger),
+          command_on_trigger("remove", "Delete a trigger; its deliveries stay", remove_trigger)}};
+}
+
+}  // namespace flow
