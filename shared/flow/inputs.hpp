@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -18,7 +19,26 @@ enum class UnknownInputs : std::uint8_t { kRefuse, kKeep };
 /// problems, whose details hold `fields: {name: message}`.
 Json resolve_input(const Flow& flow, Json given, const Json& texts, UnknownInputs unknown);
 
+/// resolve_input for a `flow` step's rendered `input`. Outputs are mostly text and YAML scalars
+/// have no stated type, so each scalar is read as the type that the child declares, as `-i` is.
+Json resolve_child_input(const Flow& child, Json given);
+
 /// INPUT_<NAME>
 std::string input_variable(std::string_view name);
+
+/// By InputType, as a definition spells them.
+inline constexpr std::array<std::string_view, 6> kInputTypeNames{"string",  "integer", "number",
+                                                                 "boolean", "array",   "object"};
+
+/// Only these have an INPUT_<NAME> variable.
+constexpr bool is_scalar_input(InputType type) {
+  return type != InputType::kArray && type != InputType::kObject;
+}
+
+/// The text as a value of the type, or still as text where it is none.
+Json input_from_text(InputType type, const std::string& text);
+
+/// Why the input cannot take the value, as in "must be an integer, not 1.5"; empty if it can.
+std::string input_mismatch(const Input& input, const Json& value);
 
 }  // namespace flow

@@ -15,7 +15,7 @@ FlowPtr load_flow(std::string_view text, const std::string& path);
 
 struct FlowFile {
   std::string path;  ///< Absolute and normal.
-  std::string text;
+  std::string text;  ///< In UTF-8, however the file was saved.
   FlowPtr flow;
 };
 

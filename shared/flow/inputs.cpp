@@ -1,0 +1,181 @@
+#include "shared/flow/inputs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "shared/error.hpp"
+#include "shared/flow/keys.hpp"
+#include "shared/flow/limits.hpp"
+#include "shared/flow/loader.hpp"
+#include "shared/flow/syntax/data.hpp"
+#include "shared/flow/syntax/encoding.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+bool has_input_type(InputType type, const Json& value) {
+  switch (type) {
+    case InputType::kString:
+      return value.is_string();
+    case InputType::kInteger:
+      return value.is_number_integer();
+    case InputType::kNumber:
+      return value.is_number();
+    case InputType::kBoolean:
+      return value.is_boolean();
+    case InputType::kArray:
+      return value.is_array();
+    case InputType::kObject:
+      break;
+  }
+  return value.is_object();
+}
+
+/// Many JSON writers spell the integer 3 as 3.0.
+void narrow_whole_number(Json& value) {
+  constexpr double kLargestExact = 9'007'199'254'740'992.0;
+  if (!value.is_number_float()) return;
+  const double real = value.get<double>();
+  if (std::trunc(real) == real && std::abs(real) <= kLargestExact) {
+    value = static_cast<std::int64_t>(real);
+  }
+}
+
+class InputProblems {
+ public:
+  void add(const std::string& name, const std::string& message) {
+    if (!fields_.emplace(name, message).second) return;
+    lines_ += fmt::format("{}Input '{}' {}", lines_.empty() ? "" : "\n", excerpt(name), message);
+    if (fields_.size() >= kMaxProblems) throw_any();
+  }
+
+  void throw_any() const {
+    if (!fields_.empty()) throw Error(400, "invalid_input", lines_, {{"fields", fields_}});
+  }
+
+ private:
+  Json fields_ = Json::object();
+  std::string lines_;
+};
+
+const Input* declared_input(const Flow& flow, const std::string& name) {
+  if (!flow.inputs) return nullptr;
+  const auto found = flow.inputs->find(name);
+  return found != flow.inputs->end() ? &found->second : nullptr;
+}
+
+void settle_input(const std::string& name, const Input& input, Json& value,
+                  InputProblems& problems) {
+  if (value.is_null() && input.default_value) value = *input.default_value;
+  if (value.is_null()) {
+    if (input.required)
+      problems.add(name, fmt::format("is required: give it as -i {}=VALUE", name));
+    return;
+  }
+  if (input.type == InputType::kInteger) narrow_whole_number(value);
+  if (const std::string mismatch = input_mismatch(input, value); !mismatch.empty()) {
+    problems.add(name, mismatch);
+  }
+}
+
+Error unusable_input(const std::string& message) {
+  return {400, "invalid_input", message, {{"fields", Json::object()}}};
+}
+
+}  // namespace
+
+Json resolve_input(const Flow& flow, Json given, const Json& texts, UnknownInputs unknown) {
+  if (given.is_null()) given = Json::object();
+  if (!given.is_object()) {
+    throw unusable_input(fmt::format(
+        R"(The input is a JSON {}: give an object, as in {{"name": 1}})", given.type_name()));
+  }
+  if (!texts.is_null() && !texts.is_object())
+    throw unusable_input("'input_text' must be an object");
+  for (const auto& [name, text] : texts.items()) {
+    const Input* input = declared_input(flow, name);
+    given[name] =
+        input_from_text(input != nullptr ? input->type : InputType::kString, json_as_text(text));
+  }
+  if (dump_json(given).size() > kMaxInputBytes) {
+    throw unusable_input(fmt::format(
+        "The input is larger than the limit of {} MiB: put the data in a file, and pass its path",
+        kMaxInputBytes >> 20));
+  }
+  if (!flow.inputs) return given;
+
+  InputProblems problems;
+  for (const auto& [name, value] : given.items()) {
+    if (unknown == UnknownInputs::kKeep || flow.inputs->contains(name)) continue;
+    problems.add(name, fmt::format("is not declared by {}; {}", flow.name,
+                                   suggest_among(name, *flow.inputs, "inputs")));
+  }
+  for (const auto& [name, input] : *flow.inputs) settle_input(name, input, given[name], problems);
+  problems.throw_any();
+  return given;
+}
+
+Json resolve_child_input(const Flow& child, Json given) {
+  Json texts = Json::object();
+  if (given.is_object()) {
+    for (const auto& [name, value] : given.items()) {
+      const bool scalar = value.is_primitive() && !value.is_null();
+      if (scalar && declared_input(child, name) != nullptr) texts[name] = json_as_text(value);
+    }
+  }
+  return resolve_input(child, std::move(given), texts, UnknownInputs::kRefuse);
+}
+
+std::string input_variable(std::string_view name) {
+  std::string variable = "INPUT_";
+  for (const char letter : name) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool kept = byte >= 0x80 || std::isalnum(byte) != 0;
+    variable += kept ? static_cast<char>(std::toupper(byte)) : '_';
+  }
+  return variable;
+}
+
+Json input_from_text(InputType type, const std::string& text) {
+  if (type == InputType::kString) return text;
+  if (type == InputType::kBoolean) {
+    const auto flag = parse_boolean(text);
+    return flag ? Json(*flag) : Json(text);
+  }
+  if (is_scalar_input(type)) {
+    Json number = parse_number(text);
+    return number.is_null() ? Json(text) : number;
+  }
+  try {
+    Json parsed = parse_data(text, "input");
+    return parsed.is_structured() ? parsed : Json(text);
+  } catch (const Error&) {
+    return text;
+  }
+}
+
+std::string input_mismatch(const Input& input, const Json& value) {
+  constexpr std::array<std::string_view, kInputTypeNames.size()> kWanted{
+      "a string",
+      "an integer",
+      "a number",
+      "a boolean (true or false)",
+      R"(an array (JSON, as in ["a", "b"]))",
+      R"(an object (JSON, as in {"a": 1}))"};
+  if (!has_input_type(input.type, value)) {
+    return fmt::format("must be {}, not {}", kWanted.at(static_cast<std::size_t>(input.type)),
+                       excerpt(dump_json(value)));
+  }
+  if (input.allowed &&
+      std::find(input.allowed->begin(), input.allowed->end(), value) == input.allowed->end()) {
+    return fmt::format("must be one of {}, not {}", excerpt(dump_json(*input.allowed), 300),
+                       excerpt(dump_json(value)));
+  }
+  return "";
+}
+
+}  // namespace flow

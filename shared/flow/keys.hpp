@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The keys of each mapping in a definition, in the order in which `flowctl export` writes them.
+namespace flow {
+
+using KeyList = std::span<const std::string_view>;
+
+inline constexpr auto kFlowKeys = std::to_array<std::string_view>(
+    {"name", "description", "inputs", "triggers", "run_limits", "step_timeout_seconds",
+     "sandbox_lifetime_seconds", "kill_grace_seconds", "max_log_bytes", "retry", "secrets", "env",
+     "cwd", "shell", "executor", "resources", "steps", "finally", "output"});
+inline constexpr auto kStepKeys = std::to_array<std::string_view>({"name",
+                                                                   "needs",
+                                                                   "if",
+                                                                   "for_each",
+                                                                   "max_parallel",
+                                                                   "fail_fast",
+                                                                   "run",
+                                                                   "flow",
+                                                                   "input",
+                                                                   "approval",
+                                                                   "pause",
+                                                                   "sleep_seconds",
+                                                                   "env",
+                                                                   "cwd",
+                                                                   "shell",
+                                                                   "stdin",
+                                                                   "timeout_seconds",
+                                                                   "retry",
+                                                                   "continue_on_error",
+                                                                   "keep_processes",
+                                                                   "executor",
+                                                                   "resources",
+                                                                   "next",
+                                                                   "parallel"});
+/// By their place in Action.
+inline constexpr auto kActionKeys = std::to_array<std::string_view>(
+    {"run", "parallel", "flow", "approval", "pause", "sleep_seconds"});
+inline constexpr auto kInputKeys =
+    std::to_array<std::string_view>({"type", "description", "required", "enum", "default"});
+inline constexpr auto kRunLimitKeys = std::to_array<std::string_view>(
+    {"max_concurrent_runs", "max_runs_per_window", "window_seconds", "cooldown_seconds", "key"});
+inline constexpr auto kRetryKeys = std::to_array<std::string_view>({"attempts", "backoff_seconds"});
+inline constexpr auto kResourceKeys =
+    std::to_array<std::string_view>({"cpus", "memory", "gpus", "partition", "account"});
+inline constexpr auto kApprovalKeys =
+    std::to_array<std::string_view>({"message", "timeout_seconds"});
+inline constexpr auto kPauseKeys =
+    std::to_array<std::string_view>({"signal", "correlation", "timeout_seconds"});
+inline constexpr auto kTriggerKeys = std::to_array<std::string_view>(
+    {"name", "cron", "timezone", "catch_up", "at", "event", "webhook", "events", "match", "input"});
+/// By ExecutorKind.
+inline constexpr auto kExecutorNames = std::to_array<std::string_view>({"local", "slurm"});
+
+/// What to say of a word that is none of the known ones: "did you mean 'x'?" or "known `what`:
+/// ...".
+std::string suggest_among(std::string_view word, KeyList known, std::string_view what);
+
+/// The same among a map's keys. It looks at a bounded number, as it may run once for each problem.
+template <typename Map>
+  requires requires { typename Map::mapped_type; }
+std::string suggest_among(std::string_view word, const Map& known, std::string_view what) {
+  constexpr std::size_t kMostCompared = 2'000;
+  std::vector<std::string_view> names;
+  for (auto entry = known.begin(); entry != known.end() && names.size() < kMostCompared; ++entry) {
+    names.emplace_back(entry->first);
+  }
+  return suggest_among(word, names, what);
+}
+
+/// The likely fix for an unknown key. It also knows keys that belong elsewhere, and what other
+/// runners call ours.
+std::string suggest_key(std::string_view key, KeyList known);
+
+}  // namespace flow

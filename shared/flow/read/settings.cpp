@@ -1,0 +1,95 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "shared/flow/read/fields.hpp"
+#include "shared/flow/syntax/encoding.hpp"
+
+namespace flow {
+namespace {
+
+constexpr auto kVariablesOfEveryStep = std::to_array<std::string_view>(
+    {"FLOW_ATTEMPT", "FLOW_ATTEMPT_ID", "FLOW_CALLER_DIR", "FLOW_DIRECTIVE", "FLOW_HOME",
+     "FLOW_INPUT", "FLOW_ITEM", "FLOW_NAME", "FLOW_ORG", "FLOW_OUTPUT", "FLOW_RUN_ID",
+     "FLOW_SANDBOX_DIR", "FLOW_STATUS", "FLOW_STEP", "FLOW_VISIT"});
+
+void check_variable_name(const Field& field, const std::string& name) {
+  const auto fits = [](char letter) {
+    return letter != '=' && letter != ' ' && !is_control(letter);
+  };
+  if (name.empty() || !std::ranges::all_of(name, fits) || holds_reference(name)) {
+    field.report(
+        fmt::format("'{}' cannot name a variable; use letters, digits and _", excerpt(name)));
+  } else if (std::ranges::find(kVariablesOfEveryStep, name) != kVariablesOfEveryStep.end()) {
+    field.report(
+        fmt::format("{} is a variable that flowd sets for steps; choose another name", name));
+  }
+}
+
+}  // namespace
+
+Variables read_variables(const Field& field) {
+  Variables variables;
+  if (!field.mapping()) return variables;
+  field.node().for_each_member([&](const SyntaxNode& key, const SyntaxNode& value) {
+    check_variable_name(field.with(key, "env"), key.text);
+    variables[key.text] =
+        value.is_null() ? value.text : field.with(value, key.text).template_text().value_or("");
+  });
+  return variables;
+}
+
+std::vector<std::string> read_secrets(const Field& field) {
+  std::set<std::string> names;
+  for (const Field& item : field.list()) {
+    if (const auto name = item.name()) {
+      check_variable_name(item, *name);
+      names.insert(*name);
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+RetrySettings read_retry(const Field& field) {
+  if (!field.mapping(kRetryKeys)) return {};
+  RetrySettings retry{.attempts = field["attempts"].integer(1)};
+  const Field backoff = field["backoff_seconds"];
+  if (!backoff) return retry;
+  const bool several = backoff.node().is_list();
+  std::vector<Duration> delays;
+  for (const Field& delay : several ? backoff.list() : std::vector{backoff}) {
+    delays.push_back(delay.duration().value_or(Duration()));
+  }
+  if (delays.empty()) backoff.report_not("one delay or more (0 retries at once)");
+  retry.backoff = std::move(delays);
+  return retry;
+}
+
+std::optional<ExecutorKind> read_executor(const Field& field) {
+  const auto chosen = field.choice(kExecutorNames);
+  return chosen ? std::optional(static_cast<ExecutorKind>(*chosen)) : std::nullopt;
+}
+
+Resources read_resources(const Field& field) {
+  if (!field.mapping(kResourceKeys)) return {};
+  return {.cpus = field["cpus"].integer(1),
+          .memory = field["memory"].name(),
+          .gpus = field["gpus"].name(),
+          .partition = field["partition"].name(),
+          .account = field["account"].name()};
+}
+
+std::optional<Duration> read_attempt_timeout(const Field& field) {
+  const auto timeout = field.duration();
+  const Duration lifetime = field.draft().flow.sandbox_lifetime;
+  if (timeout && lifetime > Duration::zero() && *timeout > lifetime) {
+    field.report(
+        fmt::format("a timeout of {} is above the sandbox's lifetime of {}, which would "
+                    "end the step first; raise sandbox_lifetime_seconds (0 is no limit)",
+                    format_duration(*timeout), format_duration(lifetime)));
+  }
+  return timeout;
+}
+
+}  // namespace flow

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace flow {
+
+/// A file's bytes, in UTF-8 or UTF-16, as UTF-8 with no byte order mark and with LF line ends.
+/// What was not valid stays invalid, for find_invalid_utf8 to locate.
+std::string decode_text(std::string_view bytes);
+
+/// The offset of the first byte that is not part of a valid character, or npos.
+std::size_t find_invalid_utf8(std::string_view text);
+
+constexpr bool is_control(char byte) {
+  return static_cast<unsigned char>(byte) < 0x20 || byte == 0x7F;
+}
+
+constexpr bool is_utf8_continuation(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
+}
+
+/// A user's text for a message: on one line, and cut short if it is long.
+std::string excerpt(std::string_view text, std::size_t longest = 80);
+
+}  // namespace flow
