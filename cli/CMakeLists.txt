@@ -1,6 +1,14 @@
-flow_sources(sources "^main\\.cpp$")
+flow_sources(sources "^main\\.cpp$" "^remote/")
 add_library(flow_cli STATIC ${sources})
 target_link_libraries(flow_cli PUBLIC flow_shared CLI11::CLI11)
 
+# Loading shared libraries would take most of a short call, so flowctl has none but libc. It leaves
+# --server to flowctl-remote, which is the same program with HTTP and TLS libraries.
 add_executable(flowctl main.cpp)
 target_link_libraries(flowctl PRIVATE flow_cli)
+if(NOT FLOW_SANITIZE)
+  target_link_options(flowctl PRIVATE -static-libstdc++ -static-libgcc)
+endif()
+
+add_executable(flowctl-remote main.cpp remote/httplib_transport.cpp)
+target_link_libraries(flowctl-remote PRIVATE flow_cli dep_httplib Threads::Threads)

@@ -5,6 +5,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(fmt REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(SQLiteCpp REQUIRED)
+find_package(tomlplusplus REQUIRED)
 
 # Each shared library costs start-up time on every call of flowctl, so the small ones that it needs
 # are linked from their archives where the system has them.

@@ -1,6 +1,7 @@
 #include "shared/home.hpp"
 
 #include <fmt/format.h>
+#include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -60,19 +61,24 @@ void make_private_folders(const std::string& path) {
 
 }  // namespace
 
+std::string user_folder() {
+  const char* folder = std::getenv("HOME");
+  if (folder != nullptr && *folder == '/') return folder;
+  if (const passwd* user = ::getpwuid(::geteuid())) return user->pw_dir;
+  throw invalid("HOME is not set: set it, or set FLOW_HOME to a folder for flowd's state");
+}
+
 Home Home::locate() {
   const char* chosen = std::getenv("FLOW_HOME");
-  if (chosen != nullptr && *chosen != '\0') {
-    std::string path = std::filesystem::absolute(chosen);
-    while (path.size() > 1 && path.ends_with('/')) path.pop_back();
-    return Home(std::move(path));
-  }
-  const char* user_home = std::getenv("HOME");
-  if (user_home == nullptr || *user_home != '/') {
-    throw invalid("Neither FLOW_HOME nor HOME is set: set FLOW_HOME to a folder for flowd's state");
-  }
-  return Home(std::filesystem::path(user_home) / ".local/state/flowd");
+  if (chosen == nullptr || *chosen == '\0') return usual();
+  std::string path = std::filesystem::absolute(chosen);
+  while (path.size() > 1 && path.ends_with('/')) path.pop_back();
+  return Home(std::move(path));
 }
+
+Home Home::usual() { return Home(std::filesystem::path(user_folder()) / ".local/state/flowd"); }
+
+bool Home::has_service() const { return ::access(service_link().c_str(), F_OK) == 0; }
 
 bool Home::exists() const { return checked_home_mode(path_).has_value(); }
 

@@ -71,6 +71,10 @@ class Client {
 
 std::unique_ptr<Client> connect_client(const ClientOptions& options);
 
+/// Where `options` name a server, this process becomes flowctl-remote, with the same arguments.
+/// Only that program loads the TLS libraries, which would slow every local call.
+void become_remote_if_needed(const ClientOptions& options);
+
 std::string url_escape(std::string_view text);
 
 }  // namespace flow

@@ -22,6 +22,7 @@ int invoke_command(const ScannedLine& line) {
     context.result({{"version", FLOW_VERSION}}, "flowctl " FLOW_VERSION);
     return 0;
   }
+  become_remote_if_needed(context.client_options());  // Before a command can read stdin.
   return line.path.last().handler(context, arguments);
 }
 

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "shared/error.hpp"
+#include "shared/split.hpp"
 
 namespace flow {
 namespace {
@@ -32,11 +33,9 @@ std::string_view name_of(Access access) {
 
 Scopes Scopes::parse(std::string_view text) {
   Scopes scopes;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find(',', start), text.size());
-    scopes.add(token_scope_named(text.substr(start, end - start)));
-    start = end + 1;
-  }
+  do {
+    scopes.add(token_scope_named(trimmed(take_until(text, ','))));
+  } while (!text.empty());
   return scopes;
 }
 

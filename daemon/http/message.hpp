@@ -66,6 +66,8 @@ struct Response {
   /// Instead of `body`. It runs on the handler's thread, while the Request still lives. The status
   /// is settled by then, so an exception only cuts the connection.
   std::function<void(Sink&)> stream;
+  /// Runs once the reply is on its way, or the peer has gone.
+  std::function<void()> afterwards;
 
   static Response json(const Json& value, int status = 200);
   static Response text(std::string body, std::string content_type);

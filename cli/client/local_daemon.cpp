@@ -1,0 +1,129 @@
+#include "cli/client/local_daemon.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdint>
+#include <system_error>
+
+#include "cli/client/reply.hpp"
+#include "shared/error.hpp"
+#include "shared/home_lock.hpp"
+#include "shared/unix_socket.hpp"
+
+namespace flow {
+namespace {
+
+/// A system error here means that the daemon cannot be reached, and flowctl's exit code says so.
+template <typename Action>
+auto reaching_daemon(const Action& action) {
+  try {
+    return action();
+  } catch (const std::system_error& error) {
+    throw Error(503, "unreachable", fmt::format("Cannot reach flowd: {}", error.what()));
+  }
+}
+
+/// The caller has the turn.
+Fd start_daemon_in_turn(const Home& home) {
+  // More than once only where a daemon is killed as soon as it has started.
+  constexpr int kMostStarts = 20;
+  for (int starts = 0; starts < kMostStarts; ++starts) {
+    if (Fd connection = connect_to_daemon(home)) return connection;
+    spawn_daemon(home);
+  }
+  throw Error(503, "unreachable", "flowd stops as soon as it starts: see " + home.log());
+}
+
+/// Null where the daemon died before it answered.
+Json ask_daemon_to_stop(const Fd& connection, StopReason reason) {
+  constexpr std::array kNames = {"stop", "restart", "upgrade"};
+  const Json body = {{"reason", kNames.at(static_cast<std::size_t>(reason))}};
+  send_call(connection, {"POST", "/v1/daemon/stop", dump_json(body)},
+            {{"X-Flow-Version", FLOW_VERSION}});
+  ReplyDecoder reply;
+  std::array<char, 1024> block{};
+  for (ssize_t count = 0; (count = ::read(connection.get(), block.data(), block.size())) > 0;) {
+    if (auto result = reply.feed({block.data(), static_cast<std::size_t>(count)})) return *result;
+  }
+  return nullptr;
+}
+
+void await_either(const Fd& first, const Fd& second, pid_t daemon) {
+  constexpr int kLongestStopMs = 60'000;
+  std::array<pollfd, 2> polled = {{{first.get(), POLLIN}, {second.get(), POLLIN}}};
+  if (TEMP_FAILURE_RETRY(::poll(polled.data(), polled.size(), kLongestStopMs)) > 0) return;
+  throw Error(503, "unreachable",
+              fmt::format("flowd has not stopped after a minute. 'kill -9 {}' is safe", daemon));
+}
+
+std::optional<pid_t> stop_daemon_in_turn(const Home& home, StopReason reason) {
+  const Fd connection = connect_to_daemon(home);
+  if (!connection) return std::nullopt;
+  const pid_t pid = peer_of(connection.get()).pid;
+  const Fd process(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+  const Json reply = ask_daemon_to_stop(connection, reason);
+  if (!reply.is_null() && !optional_flag(reply, "stopping")) return std::nullopt;
+  if (optional_flag(reply, "restarts_itself")) {
+    if (const Fd back = watch_stop_mark(home)) await_either(back, process, pid);
+    if (connect_to_daemon(home)) return pid;
+    throw Error(503, "unreachable", "flowd stopped, and failed to start again: see its output");
+  }
+  // From another pid namespace the process cannot be watched, but its connection can.
+  await_either(process ? process : connection, {}, pid);
+  return pid;
+}
+
+}  // namespace
+
+Fd connect_to_daemon(const Home& home) {
+  if (!home.exists()) return {};
+  return reaching_daemon([&] {
+    Fd connection = connect_unix(home.socket());
+    // The request will hold this process's environment.
+    if (!connection || peer_of(connection.get()).uid == ::geteuid()) return connection;
+    throw Error(503, "bad_home", home.socket() + " is served by another user: remove it");
+  });
+}
+
+Fd connect_or_start_daemon(const Home& home) {
+  if (Fd connection = connect_to_daemon(home)) return connection;
+  home.create();
+  return reaching_daemon([&] {
+    HomeLock lock(home);
+    lock.await_turn();
+    return start_daemon_in_turn(home);
+  });
+}
+
+void send_call(const Fd& connection, const Call& call, const CallHeaders& headers) {
+  // With HTTP/1.0 a stream comes without chunks, so its bytes are relayed as they are read.
+  std::string request = fmt::format("{} {} HTTP/1.0\r\nContent-Length: {}\r\n", call.method,
+                                    call.target, call.body.size());
+  for (const auto& [name, value] : headers) request += fmt::format("{}: {}\r\n", name, value);
+  request.append("\r\n").append(call.body);
+  for (std::string_view rest = request; !rest.empty();) {
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(::send(connection.get(), rest.data(), rest.size(), MSG_NOSIGNAL));
+    if (count < 0) return;
+    rest.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+std::optional<pid_t> stop_daemon(const Home& home, StopReason reason) {
+  if (reason == StopReason::kStop && !home.exists()) return std::nullopt;
+  home.create();
+  return reaching_daemon([&] {
+    // Holding the turn keeps waiting clients from starting their own flowd in between.
+    HomeLock lock(home);
+    lock.await_turn();
+    const std::optional<pid_t> stopped = stop_daemon_in_turn(home, reason);
+    if (reason != StopReason::kStop) start_daemon_in_turn(home);
+    return stopped;
+  });
+}
+
+}  // namespace flow

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+
+#include "cli/client/transport.hpp"
+#include "shared/file.hpp"
+#include "shared/home.hpp"
+
+// Reaching, starting and stopping the daemon of a home. All of these throw Error.
+namespace flow {
+
+/// No descriptor where none runs.
+Fd connect_to_daemon(const Home& home);
+Fd connect_or_start_daemon(const Home& home);
+
+/// A peer that has gone shows in the reply, so that is no failure here.
+void send_call(const Fd& connection, const Call& call, const CallHeaders& headers);
+
+enum class StopReason : std::uint8_t {
+  kStop,
+  kRestart,
+  kUpgrade,  ///< A restart, but only of a daemon that an older flowctl started.
+};
+
+/// Returns when the daemon has gone or, but for kStop, when its successor answers. Gives the pid of
+/// the daemon that it stopped, if any.
+std::optional<pid_t> stop_daemon(const Home& home, StopReason reason);
+
+/// Starts flowd with nothing of this process, and returns when it serves.
+void spawn_daemon(const Home& home);
+
+}  // namespace flow

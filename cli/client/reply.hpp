@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cli/client/client.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+
+/// Decodes a stream's body, however it is split, and however often it starts over.
+class StreamDecoder {
+ public:
+  explicit StreamDecoder(StreamListener& listener) : listener_(listener) {}
+
+  /// Gives the `end` event once it has come. Throws the Error of an `error` event.
+  std::optional<Json> feed(std::string_view bytes);
+  /// The next bytes are those of a new connection.
+  void start_over();
+
+  /// The run that the stream is about; empty until it has been admitted.
+  [[nodiscard]] const std::string& run_id() const { return run_id_; }
+
+ private:
+  struct Progress {
+    std::uint64_t received = 0;  ///< On this connection.
+    std::uint64_t delivered = 0;
+  };
+
+  std::optional<Json> take_event(Json event);
+  void take_output(std::string_view bytes);
+
+  StreamListener& listener_;
+  std::string run_id_;
+  std::string line_;
+  std::map<std::int64_t, Progress> progress_;
+  // The `output` event whose bytes are coming.
+  std::int64_t attempt_ = 0;
+  bool is_stderr_ = false;
+  std::size_t output_left_ = 0;
+};
+
+/// Decodes one HTTP/1.0 reply, however it is split.
+class ReplyDecoder {
+ public:
+  /// `stream` gets the body of a reply that has no length.
+  explicit ReplyDecoder(StreamDecoder* stream = nullptr) : stream_(stream) {}
+
+  /// Gives the result once it is whole. Throws the Error that the reply holds.
+  std::optional<Json> feed(std::string_view bytes);
+
+  [[nodiscard]] bool has_begun() const { return status_ != 0; }
+
+ private:
+  void read_head(std::string_view head);
+  std::optional<Json> feed_body(std::string_view bytes);
+  [[nodiscard]] Json result() const;
+
+  StreamDecoder* stream_;
+  int status_ = 0;
+  std::optional<std::size_t> length_;
+  std::string text_;  ///< The head until it is whole, then the body.
+};
+
+}  // namespace flow

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "shared/home.hpp"
+
+namespace flow {
+
+struct ServiceUnit {
+  std::string name;
+  std::string path;
+};
+
+/// Writes the systemd user unit that serves this home, or writes it anew. Throws.
+ServiceUnit install_service_unit(const Home& home);
+
+}  // namespace flow

@@ -1,0 +1,52 @@
+#include "shared/program.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+
+#include "shared/error.hpp"
+#include "shared/file.hpp"
+#include "shared/split.hpp"
+
+namespace flow {
+
+std::string own_program() {
+  constexpr std::string_view kGone = " (deleted)";
+  std::string path = std::filesystem::read_symlink("/proc/self/exe");
+  if (path.ends_with(kGone)) path.resize(path.size() - kGone.size());
+  return path;
+}
+
+std::string companion_program(const std::string& name) {
+  const std::filesystem::path beside = std::filesystem::path(own_program()).parent_path();
+  if (::access((beside / name).c_str(), X_OK) == 0) return beside / name;
+  const char* search = std::getenv("PATH");
+  for (std::string_view folders = search != nullptr ? search : ""; !folders.empty();) {
+    const std::filesystem::path path = std::filesystem::path(take_until(folders, ':')) / name;
+    if (path.is_absolute() && ::access(path.c_str(), X_OK) == 0) return path;
+  }
+  throw Error(503, "not_installed",
+              fmt::format("There is no {} in {} or on PATH: install it beside flowctl", name,
+                          beside.string()));
+}
+
+std::vector<char*> exec_list(std::vector<std::string>& words) {
+  std::vector<char*> list;
+  list.reserve(words.size() + 1);
+  for (std::string& word : words) list.push_back(word.data());
+  list.push_back(nullptr);
+  return list;
+}
+
+void exec_with_own_arguments(const std::string& path) {
+  const std::string line = read_file("/proc/self/cmdline", SIZE_MAX);
+  std::vector<std::string> words;
+  for (std::string_view rest = line; !rest.empty();) words.emplace_back(take_until(rest, '\0'));
+  ::execv(path.c_str(), exec_list(words).data());
+  throw_errno(path);
+}
+
+}  // namespace flow

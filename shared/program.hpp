@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace flow {
+
+/// The path that this process was started from, even if an upgrade has since replaced the file.
+std::string own_program();
+
+/// The program of that name beside this one, or else on PATH. Throws Error.
+std::string companion_program(const std::string& name);
+
+/// The null-terminated list that exec takes. It points into `words`.
+std::vector<char*> exec_list(std::vector<std::string>& words);
+
+/// Runs `path` in place of this process, with the same arguments. Throws std::system_error.
+[[noreturn]] void exec_with_own_arguments(const std::string& path);
+
+}  // namespace flow
