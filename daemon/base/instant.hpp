@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+
+#include "shared/time.hpp"
+
+namespace flow {
+
+/// Real time that is never set: it counts through sleep and reboots, and ignores a clock step.
+/// Limits and step timers are stored in it. See engine/timeline.hpp.
+using Instant = std::chrono::time_point<std::chrono::steady_clock, Duration>;
+
+/// One moment on both clocks.
+struct Moment {
+  WallTime wall;
+  Instant instant;
+
+  [[nodiscard]] WallTime wall_at(Instant other) const { return wall + (other - instant); }
+};
+
+}  // namespace flow

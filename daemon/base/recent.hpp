@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <list>
+#include <map>
+#include <memory>
+
+namespace flow {
+
+/// A cache that drops the least recently used values once their weights pass a bound. The newest
+/// stays whatever it weighs.
+template <typename Key, typename Value>
+class Recent {
+ public:
+  using Pointer = std::shared_ptr<const Value>;
+
+  explicit Recent(std::size_t capacity) : capacity_(capacity) {}
+
+  Pointer find(const Key& key) {
+    const auto found = index_.find(key);
+    if (found == index_.end()) return nullptr;
+    entries_.splice(entries_.begin(), entries_, found->second);
+    return found->second->value;
+  }
+
+  Pointer put(const Key& key, Pointer value, std::size_t weight) {
+    erase(key);
+    while (!entries_.empty() && weight_ + weight > capacity_) erase(entries_.back().key);
+    entries_.push_front({key, value, weight});
+    index_[key] = entries_.begin();
+    weight_ += weight;
+    return value;
+  }
+
+  void erase(const Key& key) {
+    const auto found = index_.find(key);
+    if (found == index_.end()) return;
+    const auto entry = found->second;
+    weight_ -= entry->weight;
+    index_.erase(found);
+    entries_.erase(entry);
+  }
+
+  void clear() { *this = Recent(capacity_); }
+
+ private:
+  struct Entry {
+    Key key;
+    Pointer value;
+    std::size_t weight;
+  };
+
+  std::size_t capacity_;
+  std::size_t weight_ = 0;
+  std::list<Entry> entries_;
+  std::map<Key, typename std::list<Entry>::iterator> index_;
+};
+
+}  // namespace flow

@@ -1,0 +1,69 @@
+#include "daemon/store/attempts.hpp"
+
+#include "daemon/store/table.hpp"
+
+namespace flow::store {
+namespace {
+
+const Table<AttemptRecord>& attempt_table() {
+  using R = AttemptRecord;
+  static const Table<R> table("attempts",
+                              {{"step", &R::step},
+                               {"run_id", &R::run_id},
+                               {"number", &R::number},
+                               {"executor", &R::executor},
+                               {"sandbox_generation", &R::sandbox_generation},
+                               {"child_id", &R::child_id},
+                               {"started_at", &R::started_at}},
+                              {{"status", &R::status},
+                               {"boot_id", &R::boot_id},
+                               {"holds_worker", &R::holds_worker},
+                               {"job_id", &R::job_id},
+                               {"job_node", &R::job_node},
+                               {"job_reason", &R::job_reason},
+                               {"exit_code", &R::exit_code},
+                               {"error_type", &R::error, &Failure::type},
+                               {"error_message", &R::error, &Failure::message},
+                               {"finished_at", &R::finished_at},
+                               {"log_in_file", &R::log_in_file}});
+  return table;
+}
+
+}  // namespace
+
+void insert_attempt(Database& db, AttemptRecord& attempt) { attempt_table().insert(db, attempt); }
+
+void update_attempt(Database& db, const AttemptRecord& attempt) {
+  attempt_table().update(db, attempt);
+}
+
+AttemptRecord get_attempt(Database& db, AttemptKey key) { return attempt_table().get(db, key); }
+
+std::optional<AttemptRecord> find_attempt(Database& db, const AttemptId& id) {
+  return attempt_table().one(db, "WHERE key = ? AND run_id = ?", id.key, id.run);
+}
+
+std::vector<AttemptRecord> attempts_of(Database& db, StepKey step, AttemptKey first) {
+  return attempt_table().all(
+      db, "INDEXED BY attempts_by_step WHERE step = ? AND key >= ? ORDER BY key", step, first);
+}
+
+std::vector<AttemptRecord> running_commands(Database& db) {
+  return attempt_table().all(
+      db, "INDEXED BY attempts_running WHERE status = 0 AND executor IS NOT NULL");
+}
+
+std::int64_t count_busy_workers(Database& db) {
+  return db.one<std::int64_t>("SELECT count(*) FROM attempts WHERE status = 0 AND holds_worker = 1")
+      .value_or(0);
+}
+
+void set_inline_log(Database& db, AttemptKey attempt, const Blob& log) {
+  db.execute("UPDATE attempts SET log = ? WHERE key = ?", log, attempt);
+}
+
+Blob get_inline_log(Database& db, AttemptKey attempt) {
+  return db.one<Blob>("SELECT log FROM attempts WHERE key = ?", attempt).value_or(Blob{});
+}
+
+}  // namespace flow::store

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/store/records.hpp"
+
+namespace flow {
+class Database;
+}
+
+namespace flow::store {
+
+void insert_attempt(Database& db, AttemptRecord& attempt);
+void update_attempt(Database& db, const AttemptRecord& attempt);
+AttemptRecord get_attempt(Database& db, AttemptKey key);
+std::optional<AttemptRecord> find_attempt(Database& db, const AttemptId& id);
+/// Oldest first, from `first` on.
+std::vector<AttemptRecord> attempts_of(Database& db, StepKey step, AttemptKey first = {});
+
+/// Those that an executor runs, so not child runs.
+std::vector<AttemptRecord> running_commands(Database& db);
+std::int64_t count_busy_workers(Database& db);
+
+void set_inline_log(Database& db, AttemptKey attempt, const Blob& log);
+Blob get_inline_log(Database& db, AttemptKey attempt);
+
+}  // namespace flow::store

@@ -1,0 +1,71 @@
+#include "daemon/store/budgets.hpp"
+
+#include <limits>
+
+#include "daemon/store/database.hpp"
+
+namespace flow::store {
+namespace {
+
+/// The last `split_budget` that counts: the split itself, or for a whole budget every one.
+BudgetKey last_split_of(const Budget& budget) {
+  return is_set(budget.split) ? budget.split : BudgetKey{std::numeric_limits<std::int64_t>::max()};
+}
+
+}  // namespace
+
+std::optional<BudgetKey> find_budget(Database& db, FlowKey flow, const std::string& org,
+                                     const std::optional<std::string>& split) {
+  return db.one<BudgetKey>("SELECT key FROM budgets WHERE flow = ? AND org = ? AND split IS ?",
+                           flow, org, split);
+}
+
+BudgetKey insert_budget(Database& db, FlowKey flow, const std::string& org,
+                        const std::optional<std::string>& split) {
+  db.execute("INSERT INTO budgets VALUES (NULL, ?, ?, ?)", flow, org, split);
+  return BudgetKey{db.last_row()};
+}
+
+std::vector<std::string> budget_splits(Database& db, FlowKey flow, const std::string& org,
+                                       std::size_t limit) {
+  return db.all<std::string>(
+      "SELECT split FROM budgets WHERE flow = ?1 AND org = ?2 AND split IS NOT NULL ORDER BY "
+      "key IN (SELECT split_budget FROM runs INDEXED BY runs_in_flight WHERE status < 4) DESC, "
+      "key DESC LIMIT ?3",
+      flow, org, limit);
+}
+
+std::int64_t count_slot_holders(Database& db, const Budget& budget) {
+  return db
+      .one<std::int64_t>(
+          "SELECT count(*) FROM runs INDEXED BY runs_in_flight "
+          "WHERE status < 4 AND budget = ? AND split_budget BETWEEN ? AND ?",
+          budget.whole, budget.split, last_split_of(budget))
+      .value_or(0);
+}
+
+std::vector<RunId> slot_holders(Database& db, const Budget& budget, std::size_t limit) {
+  return db.all<RunId>(
+      "SELECT id FROM runs INDEXED BY runs_in_flight "
+      "WHERE status < 4 AND budget = ? AND split_budget BETWEEN ? AND ? LIMIT ?",
+      budget.whole, budget.split, last_split_of(budget), limit);
+}
+
+std::optional<Admission> last_admission(Database& db, BudgetKey budget) {
+  std::optional<Admission> last;
+  db.each(
+      "SELECT number, at FROM admissions WHERE budget = ? ORDER BY number DESC LIMIT 1",
+      [&](Query& row) { last = Admission{row.read<std::int64_t>(), row.read<Instant>()}; }, budget);
+  return last;
+}
+
+std::optional<Instant> admitted_at(Database& db, BudgetKey budget, std::int64_t number) {
+  return db.one<Instant>("SELECT at FROM admissions WHERE budget = ? AND number = ?", budget,
+                         number);
+}
+
+void insert_admission(Database& db, BudgetKey budget, const Admission& admission) {
+  db.execute("INSERT INTO admissions VALUES (?, ?, ?)", budget, admission.number, admission.at);
+}
+
+}  // namespace flow::store

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/base/ids.hpp"
+#include "daemon/base/instant.hpp"
+
+namespace flow {
+
+class Database;
+
+/// What a run counts against: all of a flow's runs in an organization and, where its version has
+/// `run_limits.key`, those with the same value.
+struct Budget {
+  BudgetKey whole{};
+  BudgetKey split{};
+
+  /// The one that the limits apply to.
+  [[nodiscard]] BudgetKey limited() const { return is_set(split) ? split : whole; }
+};
+
+/// Numbered from 1 in each budget, and never deleted.
+struct Admission {
+  std::int64_t number = 0;
+  Instant at{};
+};
+
+}  // namespace flow
+
+namespace flow::store {
+
+std::optional<BudgetKey> find_budget(Database& db, FlowKey flow, const std::string& org,
+                                     const std::optional<std::string>& split);
+BudgetKey insert_budget(Database& db, FlowKey flow, const std::string& org,
+                        const std::optional<std::string>& split);
+/// The values of `run_limits.key` seen so far: those with a run in flight, then the newest.
+std::vector<std::string> budget_splits(Database& db, FlowKey flow, const std::string& org,
+                                       std::size_t limit);
+
+std::int64_t count_slot_holders(Database& db, const Budget& budget);
+std::vector<RunId> slot_holders(Database& db, const Budget& budget, std::size_t limit);
+
+std::optional<Admission> last_admission(Database& db, BudgetKey budget);
+std::optional<Instant> admitted_at(Database& db, BudgetKey budget, std::int64_t number);
+void insert_admission(Database& db, BudgetKey budget, const Admission& admission);
+
+}  // namespace flow::store

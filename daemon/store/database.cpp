@@ -1,0 +1,128 @@
+#include "daemon/store/database.hpp"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <sqlite3.h>
+
+#include <unordered_map>
+
+#include "daemon/store/schema.hpp"
+
+namespace flow {
+namespace {
+
+constexpr int kBusyTimeoutMs = 5000;
+
+// The log is checkpointed at about 16 MB, so that a checkpoint's fsyncs are spread over many runs.
+constexpr const char* kWriterSettings = R"(
+  PRAGMA synchronous = FULL;
+  PRAGMA foreign_keys = ON;
+  PRAGMA temp_store = MEMORY;
+  PRAGMA secure_delete = FAST;
+  PRAGMA cache_size = -4096;
+  PRAGMA wal_autocheckpoint = 4000;
+  PRAGMA journal_size_limit = 33554432;
+)";
+
+// A reader's cache is emptied by every commit, so a large one would only hold memory.
+constexpr const char* kReaderSettings = "PRAGMA cache_size = -512; PRAGMA temp_store = MEMORY;";
+
+template <typename Call>
+decltype(auto) with_storage_errors(Call call) {
+  try {
+    return call();
+  } catch (const SQLite::Exception& error) {
+    throw StorageError(error.what(), (error.getErrorCode() & 0xff) == SQLITE_FULL);
+  }
+}
+
+int open_flags(Database::Mode mode) {
+  return SQLITE_OPEN_NOMUTEX |
+         (mode == Database::Mode::kWrite ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
+                                         : SQLITE_OPEN_READONLY);
+}
+
+struct SqlHash : std::hash<std::string_view> {
+  using is_transparent = void;
+};
+
+}  // namespace
+
+Query::~Query() { statement_->tryReset(); }
+
+bool Query::next() {
+  column_ = 0;
+  return with_storage_errors([&] { return statement_->executeStep(); });
+}
+
+void Query::bind_null() { statement_->bind(++parameter_); }
+void Query::bind_integer(std::int64_t value) { statement_->bind(++parameter_, value); }
+void Query::bind_text(const std::string& text) { statement_->bind(++parameter_, text); }
+
+void Query::bind_blob(const std::string& bytes) {
+  statement_->bind(++parameter_, static_cast<const void*>(bytes.data()),
+                   static_cast<int>(bytes.size()));
+}
+
+bool Query::skip_null() {
+  const bool null = statement_->isColumnNull(column_);
+  if (null) ++column_;
+  return null;
+}
+
+std::int64_t Query::read_integer() { return statement_->getColumn(column_++).getInt64(); }
+std::string Query::read_bytes() { return statement_->getColumn(column_++).getString(); }
+
+struct Database::Connection {
+  Connection(const std::string& path, Mode mode) : handle(path, open_flags(mode), kBusyTimeoutMs) {
+    // Or SQLite prepares a statement again for each value bound, to see if a better plan fits.
+    sqlite3_db_config(handle.getHandle(), SQLITE_DBCONFIG_ENABLE_QPSG, 1, nullptr);
+  }
+
+  SQLite::Database handle;
+  std::unordered_map<std::string, std::unique_ptr<SQLite::Statement>, SqlHash, std::equal_to<>>
+      statements;
+};
+
+Database::Database(const std::string& path, Mode mode) {
+  // Counting allocations takes a lock that every connection would share.
+  [[maybe_unused]] static const int once = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  try {
+    connection_ = with_storage_errors([&] { return std::make_unique<Connection>(path, mode); });
+    script(mode == Mode::kWrite ? kWriterSettings : kReaderSettings);
+    if (mode == Mode::kWrite) store::migrate(*this);
+  } catch (const StorageError& error) {
+    throw StorageError("Cannot open " + path + ": " + error.what() +
+                           ". It was left as it is. Check the disk's space and the file's "
+                           "permissions; if it is damaged, restore a backup or move it away",
+                       error.disk_full());
+  }
+}
+
+Database::~Database() = default;
+
+SQLite::Statement& Database::prepare(std::string_view sql) {
+  auto& statements = connection_->statements;
+  if (const auto known = statements.find(sql); known != statements.end()) return *known->second;
+  std::string text(sql);
+  auto statement = with_storage_errors(
+      [&] { return std::make_unique<SQLite::Statement>(connection_->handle, text); });
+  return *statements.emplace(std::move(text), std::move(statement)).first->second;
+}
+
+void Database::script(const std::string& sql) {
+  with_storage_errors([&] { connection_->handle.exec(sql); });
+}
+
+std::int64_t Database::last_row() const { return connection_->handle.getLastInsertRowid(); }
+std::int64_t Database::changes() const { return sqlite3_changes(connection_->handle.getHandle()); }
+
+void Database::roll_back() {
+  if (sqlite3_get_autocommit(connection_->handle.getHandle()) == 0) execute("ROLLBACK");
+}
+
+void Database::undo_savepoint() {
+  execute("ROLLBACK TO command");
+  keep_savepoint();
+}
+
+}  // namespace flow

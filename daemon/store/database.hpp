@@ -1,0 +1,159 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "daemon/base/ids.hpp"
+#include "daemon/store/blob.hpp"
+
+namespace SQLite {
+class Statement;
+}
+
+namespace flow {
+
+/// The database could not read or write. Never an Error, so no transition mistakes it for a fault
+/// of the flow.
+class StorageError : public std::runtime_error {
+ public:
+  StorageError(const std::string& message, bool disk_full)
+      : std::runtime_error(message), disk_full_(disk_full) {}
+  [[nodiscard]] bool disk_full() const { return disk_full_; }
+
+ private:
+  bool disk_full_;
+};
+
+/// One use of a prepared statement. Binds and reads integers, enums, times, text, Blob, RunId and
+/// optionals of them, each in turn. A function of the Query binds any number of values.
+class Query {
+ public:
+  explicit Query(SQLite::Statement& statement) : statement_(&statement) {}
+  Query(const Query&) = delete;
+  Query& operator=(const Query&) = delete;
+  ~Query();
+
+  /// Moves to the next row, if there is one.
+  bool next();
+
+  template <typename T>
+  void bind(const T& value) {
+    if constexpr (requires { value.has_value(); }) {
+      value ? bind(*value) : bind_null();
+    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+      bind_integer(static_cast<std::int64_t>(value));
+    } else if constexpr (requires { value.time_since_epoch(); }) {
+      bind_integer(value.time_since_epoch().count());
+    } else if constexpr (std::is_same_v<T, Blob>) {
+      bind_blob(value.bytes);
+    } else if constexpr (std::is_same_v<T, RunId>) {
+      bind_text(value.text);
+    } else if constexpr (std::is_invocable_v<T, Query&>) {
+      value(*this);
+    } else {
+      bind_text(value);
+    }
+  }
+
+  template <typename T>
+  T read() {
+    if constexpr (requires(T value) { value.has_value(); }) {
+      return skip_null() ? T() : T(read<typename T::value_type>());
+    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+      return static_cast<T>(read_integer());
+    } else if constexpr (requires { typename T::duration; }) {
+      return T(typename T::duration(read_integer()));
+    } else {
+      return T{read_bytes()};
+    }
+  }
+
+ private:
+  void bind_null();
+  void bind_integer(std::int64_t value);
+  void bind_text(const std::string& text);
+  void bind_blob(const std::string& bytes);
+  bool skip_null();
+  std::int64_t read_integer();
+  std::string read_bytes();
+
+  SQLite::Statement* statement_;
+  int parameter_ = 0;
+  int column_ = 0;
+};
+
+/// One connection, for one thread at a time. Statements are prepared once and kept. Everything
+/// throws StorageError.
+class Database {
+ public:
+  enum class Mode : std::uint8_t { kRead, kWrite };
+
+  /// The one writer creates or migrates the file; readers open it afterwards.
+  Database(const std::string& path, Mode mode);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  /// Calls `visit(Query&)` for each row. It must not run the same SQL again.
+  template <typename Visit, typename... Values>
+  void each(std::string_view sql, Visit visit, const Values&... values) {
+    Query query(prepare(sql));
+    (query.bind(values), ...);
+    while (query.next()) visit(query);
+  }
+
+  template <typename... Values>
+  void execute(std::string_view sql, const Values&... values) {
+    each(sql, [](Query& /*row*/) {}, values...);
+  }
+
+  /// The first column of each row.
+  template <typename T, typename... Values>
+  std::vector<T> all(std::string_view sql, const Values&... values) {
+    std::vector<T> found;
+    each(sql, [&](Query& row) { found.push_back(row.read<T>()); }, values...);
+    return found;
+  }
+
+  /// The first column of the only row; nothing for no row, or NULL.
+  template <typename T, typename... Values>
+  std::optional<T> one(std::string_view sql, const Values&... values) {
+    std::optional<T> found;
+    each(sql, [&](Query& row) { found = row.read<std::optional<T>>(); }, values...);
+    return found;
+  }
+
+  /// Several statements, not kept.
+  void script(const std::string& sql);
+
+  [[nodiscard]] std::int64_t last_row() const;
+  [[nodiscard]] std::int64_t changes() const;
+
+  void begin_read() { execute("BEGIN"); }
+  void begin_write() { execute("BEGIN IMMEDIATE"); }
+  void commit() { execute("COMMIT"); }
+  /// Also where a storage error has rolled the transaction back already.
+  void roll_back();
+
+  void begin_savepoint() { execute("SAVEPOINT command"); }
+  void keep_savepoint() { execute("RELEASE command"); }
+  void undo_savepoint();
+
+  /// Moves the write-ahead log into the database, so that its space can be used again.
+  void checkpoint() { execute("PRAGMA wal_checkpoint(PASSIVE)"); }
+
+ private:
+  SQLite::Statement& prepare(std::string_view sql);
+
+  struct Connection;
+  std::unique_ptr<Connection> connection_;
+};
+
+}  // namespace flow

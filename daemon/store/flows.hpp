@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/base/ids.hpp"
+#include "daemon/store/blob.hpp"
+#include "shared/time.hpp"
+
+namespace flow {
+
+class Database;
+
+/// A deleted flow keeps its row, and with it its history and its budgets.
+struct FlowRecord {
+  FlowKey key{};
+  std::string org;
+  std::string name;
+  VersionKey current_version{};
+  bool applied = false;
+  bool deleted = false;
+  std::string source;  ///< An encoded Source, as applied.
+  Blob baseline;       ///< A sealed Caller, for runs that no local flowctl starts.
+};
+
+struct VersionRecord {
+  VersionKey key{};
+  FlowKey flow{};
+  std::int64_t number = 0;
+  Blob digest;  ///< Of its definition.
+  WallTime created_at{};
+  std::string source;  ///< An encoded Source, as last stored.
+};
+
+}  // namespace flow
+
+namespace flow::store {
+
+void insert_flow(Database& db, FlowRecord& flow);
+void update_flow(Database& db, const FlowRecord& flow);
+FlowRecord get_flow(Database& db, FlowKey key);
+/// Deleted ones too.
+std::optional<FlowRecord> find_flow(Database& db, const std::string& org, const std::string& name);
+std::vector<FlowRecord> list_flows(Database& db, const std::string& org);
+
+/// Gives the version its key and the flow's next number.
+void insert_version(Database& db, VersionRecord& version, const std::string& definition_json);
+void update_version(Database& db, const VersionRecord& version);
+VersionRecord get_version(Database& db, VersionKey key);
+std::optional<VersionRecord> find_version(Database& db, FlowKey flow, std::int64_t number);
+std::optional<VersionRecord> find_version(Database& db, FlowKey flow, const Blob& digest);
+std::vector<VersionRecord> list_versions(Database& db, FlowKey flow);
+std::string definition_json(Database& db, VersionKey version);
+
+}  // namespace flow::store

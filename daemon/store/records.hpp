@@ -1,0 +1,195 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "daemon/base/ids.hpp"
+#include "daemon/base/instant.hpp"
+#include "daemon/store/blob.hpp"
+#include "shared/flow/definition.hpp"
+
+// The rows of runs, steps and attempts. The enums' numbers are stored: never change one.
+namespace flow {
+
+enum class RunStatus : std::uint8_t {
+  kPending = 0,
+  kRunning = 1,
+  kPaused = 2,
+  kWaitingApproval = 3,
+  kSucceeded = 4,
+  kFailed = 5,
+  kCancelled = 6,
+};
+
+constexpr bool has_ended(RunStatus status) { return status >= RunStatus::kSucceeded; }
+
+enum class Stage : std::uint8_t {
+  kSteps = 0,
+  kFinally = 1,
+  kClosing = 2,  ///< Nothing is left but to release the sandbox.
+};
+
+enum class SandboxState : std::uint8_t { kClosed = 0, kOpen = 1, kReleasing = 2 };
+
+enum class CancelLevel : std::uint8_t {
+  kNone = 0,
+  kGraceful = 1,
+  kForced = 2,  ///< No grace period, and no `finally`.
+};
+
+/// Where a step stands. The lowest phase among a run's open steps decides the run's status.
+enum class Phase : std::uint8_t {
+  kRunning = 0,
+  kQueued = 1,  ///< For a worker.
+  kHeld = 2,    ///< Until the last sandbox is released.
+  kBackoff = 3,
+  kSleeping = 4,
+  kChildActive = 5,
+  kApproval = 6,
+  kChildApproval = 7,
+  kPaused = 8,
+  kChildPaused = 9,
+  kGroup = 10,    ///< Its members are at work.
+  kReady = 11,    ///< A member that only `max_parallel` holds back.
+  kBlocked = 12,  ///< A member with unmet `needs`.
+  kSucceeded = 20,
+  kFailed = 21,
+  kSkipped = 22,
+  kCancelled = 23,
+};
+
+constexpr bool has_ended(Phase phase) { return phase >= Phase::kSucceeded; }
+
+enum class AttemptStatus : std::uint8_t {
+  kRunning = 0,
+  kSucceeded = 1,
+  kFailed = 2,
+  kCancelled = 3,
+};
+
+struct Failure {
+  std::string type;  ///< Empty where nothing failed.
+  std::string message;
+  std::string step;
+
+  explicit operator bool() const { return !type.empty(); }
+};
+
+/// JSON that may hold secrets.
+struct GuardedJson {
+  std::string shown;  ///< With secrets masked; empty for null.
+  Blob sealed;        ///< The real text, where that differs.
+};
+
+struct RunRecord {
+  RunKey key{};
+  RunId id;
+  std::string org;  ///< The caller's, which for a shared flow is not the flow's.
+  FlowKey flow{};
+  std::string flow_name;  ///< As `org` names it.
+  VersionKey version{};
+  std::int64_t version_number = 0;
+  std::string trigger;
+  WallTime created_at{};
+  BudgetKey budget{};        ///< None for a child.
+  BudgetKey split_budget{};  ///< Where the version has `run_limits.key`.
+  RunKey parent{};
+  std::optional<RunId> parent_id;
+  StepKey parent_step{};
+  std::string label;        ///< The steps that lead to a child, each followed by a slash.
+  bool concurrent = false;  ///< A child that runs beside other steps.
+  RunKey calling_run{};     ///< The run whose step started this one with flowctl, and waits.
+  std::optional<RunId> retry_of;
+  std::int64_t event_depth = 0;  ///< How many flow.* events led to it.
+  bool no_retry = false;
+  ExecutorKind executor = ExecutorKind::kLocal;
+
+  RunStatus status = RunStatus::kPending;
+  Stage stage = Stage::kSteps;
+  std::optional<RunStatus> outcome;  ///< How it will end, once that is known.
+  CancelLevel cancel_level = CancelLevel::kNone;
+  bool finishing = false;  ///< After `step finish`.
+  Failure error;
+  std::optional<WallTime> started_at;
+  std::optional<WallTime> finished_at;
+  SandboxState sandbox_state = SandboxState::kClosed;
+  std::int64_t sandbox_generation = 0;
+  std::optional<Instant> sandbox_ends;
+  bool sandbox_occupied = false;  ///< Its release must wait for the executor.
+  std::string notices;            ///< Lines.
+
+  [[nodiscard]] SandboxId sandbox() const { return {id, sandbox_generation}; }
+};
+
+/// One visit of a step, or one item of it.
+struct StepRecord {
+  StepKey key{};
+  RunKey run{};
+  std::string org;
+  std::size_t node = 0;  ///< Step::index
+  StepKey parent{};      ///< Its `parallel` or `for_each`.
+  StepKey scope{};       ///< The item around it; for an item, its `for_each`.
+  std::string name;
+  std::string kind;
+  std::int64_t visit = 1;
+  bool is_item = false;
+  GuardedJson item;
+
+  Phase phase = Phase::kReady;
+  bool condition_passed = false;
+  std::int64_t attempts_used = 0;
+  std::int64_t max_attempts = 1;
+  AttemptKey attempt{};  ///< The latest.
+  CancelLevel cancel_level = CancelLevel::kNone;
+  std::size_t unmet_needs = 0;
+  StepKey first_member{};  ///< A group's members have consecutive keys.
+  std::int64_t members = 0;
+  std::int64_t members_active = 0;
+  std::int64_t members_done = 0;
+  std::optional<Instant> due;
+  std::optional<WallTime> due_at;  ///< The same, to show.
+  std::optional<Blob> wait_key;    ///< Stands for the signal and correlation that it waits for.
+  std::string waiting;             ///< A JSON object that says what it waits for.
+  RunKey child{};
+  std::optional<RunId> child_id;
+  std::string next_step;  ///< From `step goto`.
+  bool finishes_run = false;
+  bool left_processes = false;
+  bool reused = false;
+  std::optional<WallTime> started_at;
+  std::optional<WallTime> finished_at;
+  Failure error;
+  GuardedJson output;
+
+  [[nodiscard]] StepKey member(std::size_t position) const {
+    return StepKey{number_of(first_member) + static_cast<std::int64_t>(position)};
+  }
+};
+
+struct AttemptRecord {
+  AttemptKey key{};
+  StepKey step{};
+  RunId run_id;
+  std::int64_t number = 0;               ///< Zero for an `if`.
+  std::optional<ExecutorKind> executor;  ///< None for a child run.
+  std::int64_t sandbox_generation = 0;
+  std::optional<RunId> child_id;
+  WallTime started_at{};
+
+  AttemptStatus status = AttemptStatus::kRunning;
+  std::string boot_id;
+  bool holds_worker = false;
+  std::string job_id;
+  std::string job_node;
+  std::string job_reason;
+  std::optional<int> exit_code;
+  Failure error;
+  std::optional<WallTime> finished_at;
+  bool log_in_file = false;  ///< Once it has ended.
+
+  [[nodiscard]] AttemptId id() const { return {run_id, key}; }
+  [[nodiscard]] bool is_condition() const { return number == 0; }
+};
+
+}  // namespace flow

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+namespace flow {
+
+/// Disk space set aside, so that runs can still end, and be cancelled or pruned, on a full disk.
+class Reserve {
+ public:
+  explicit Reserve(std::string path);
+
+  /// Gives the space back to the disk. False where none was held.
+  bool spend();
+  /// Whether the space is held, after taking it again if the disk now has room.
+  bool replenish();
+
+ private:
+  std::string path_;
+  bool held_ = false;
+};
+
+}  // namespace flow

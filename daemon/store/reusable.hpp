@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/store/records.hpp"
+
+namespace flow {
+
+class Database;
+
+/// A success of an earlier run, which a retry takes instead of running the step.
+struct ReusableStep {
+  std::string name;  ///< With its item's index.
+  std::int64_t visit = 0;
+  std::string step_name;  ///< As the flow has it.
+  Blob item_digest;
+  std::string next_step;
+  bool finishes_run = false;
+  GuardedJson output;
+};
+
+}  // namespace flow
+
+namespace flow::store {
+
+/// Keeps the first of the same name and visit.
+void insert_reusable(Database& db, RunKey run, const ReusableStep& step);
+std::vector<ReusableStep> reusable_steps(Database& db, RunKey run);
+/// Finds it and deletes it.
+std::optional<ReusableStep> take_reusable(Database& db, const StepRecord& step);
+void drop_reusable(Database& db, RunKey run);
+
+}  // namespace flow::store

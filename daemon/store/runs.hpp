@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/store/records.hpp"
+
+namespace flow {
+
+class Database;
+
+struct RunData {
+  std::string source;  ///< An encoded Source.
+  GuardedJson input;
+  GuardedJson output;
+};
+
+/// Both sealed, and kept only while the run is in flight.
+struct RunEnvironment {
+  Blob caller;
+  Blob secrets;
+};
+
+struct RunFilter {
+  std::string org;
+  std::optional<FlowKey> flow;
+  std::vector<RunStatus> statuses;  ///< Empty means all.
+  std::optional<RunKey> parent;
+  std::optional<RunKey> before;
+  std::size_t limit = 0;
+};
+
+}  // namespace flow
+
+namespace flow::store {
+
+void insert_run(Database& db, RunRecord& run, const RunData& data,
+                const RunEnvironment& environment);
+void update_run(Database& db, const RunRecord& run);
+RunRecord get_run(Database& db, RunKey key);
+std::optional<RunRecord> find_run(Database& db, const RunId& id);
+/// At most two, which is enough to tell that a prefix is not unique.
+std::vector<RunRecord> runs_with_prefix(Database& db, const std::string& org,
+                                        const std::string& prefix);
+/// The newest that is not a child.
+std::optional<RunRecord> last_run(Database& db, const std::string& org);
+/// Newest first.
+std::vector<RunRecord> list_runs(Database& db, const RunFilter& filter);
+/// Its children at every depth, oldest first.
+std::vector<RunKey> descendants(Database& db, const RunRecord& run);
+RunKey newest_run(Database& db);
+
+std::int64_t count_runs_in_flight(Database& db);
+std::int64_t count_runs_in_flight(Database& db, const std::string& org, FlowKey flow);
+std::optional<RunKey> oldest_run_in_flight(Database& db, const std::string& org);
+std::vector<RunRecord> runs_with_sandbox(Database& db);
+
+RunData get_run_data(Database& db, RunKey run);
+void set_run_output(Database& db, RunKey run, const GuardedJson& output);
+RunEnvironment get_run_environment(Database& db, RunKey run);
+void delete_run_environment(Database& db, RunKey run);
+
+}  // namespace flow::store

@@ -1,0 +1,140 @@
+#include "daemon/store/schema.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "daemon/store/database.hpp"
+#include "shared/error.hpp"
+
+namespace flow::store {
+namespace {
+
+// Times are milliseconds: since 1970, or on the engine's timeline where the record's type is
+// Instant. The numbers in partial indexes are those of RunStatus, Phase and AttemptStatus, and a
+// query must repeat an index's condition word for word to use it.
+constexpr const char* kSchema1 = R"(
+CREATE TABLE timeline (
+  key INTEGER PRIMARY KEY CHECK (key = 1), boot_id TEXT, boot INTEGER, epoch INTEGER,
+  latest INTEGER);
+
+CREATE TABLE flows (
+  key INTEGER PRIMARY KEY, org TEXT NOT NULL, name TEXT NOT NULL, current_version INTEGER,
+  applied INTEGER, deleted INTEGER, source TEXT, baseline BLOB,
+  UNIQUE (org, name));
+
+CREATE TABLE versions (
+  key INTEGER PRIMARY KEY, flow INTEGER NOT NULL REFERENCES flows, number INTEGER NOT NULL,
+  digest BLOB NOT NULL, created_at INTEGER, source TEXT, definition_json TEXT,
+  UNIQUE (flow, number), UNIQUE (flow, digest));
+
+CREATE TABLE secrets (
+  org TEXT, name TEXT, updated_at INTEGER, sealed BLOB, PRIMARY KEY (org, name)) WITHOUT ROWID;
+
+CREATE TABLE budgets (
+  key INTEGER PRIMARY KEY, flow INTEGER NOT NULL, org TEXT NOT NULL, split TEXT);
+CREATE UNIQUE INDEX budgets_by_owner ON budgets (flow, org, split);
+
+CREATE TABLE admissions (
+  budget INTEGER, number INTEGER, at INTEGER NOT NULL, PRIMARY KEY (budget, number)) WITHOUT ROWID;
+
+-- Keys order runs against kept signals, so none is used twice.
+CREATE TABLE runs (
+  key INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, org TEXT NOT NULL,
+  flow INTEGER NOT NULL, flow_name TEXT, version INTEGER, version_number INTEGER, trigger TEXT,
+  created_at INTEGER, budget INTEGER, split_budget INTEGER, parent INTEGER, parent_id TEXT,
+  parent_step INTEGER, label TEXT, concurrent INTEGER, calling_run INTEGER, retry_of TEXT,
+  event_depth INTEGER, no_retry INTEGER, executor INTEGER,
+  status INTEGER NOT NULL, stage INTEGER, outcome INTEGER, cancel_level INTEGER, finishing INTEGER,
+  error_type TEXT, error_message TEXT, error_step TEXT, started_at INTEGER, finished_at INTEGER,
+  sandbox_state INTEGER, sandbox_generation INTEGER, sandbox_ends INTEGER, sandbox_occupied INTEGER,
+  notices TEXT);
+CREATE INDEX runs_by_status ON runs (org, status);
+CREATE INDEX runs_by_flow ON runs (org, flow, status);
+CREATE INDEX runs_by_parent ON runs (org, parent);
+CREATE INDEX runs_in_flight ON runs (budget, split_budget) WHERE status < 4;
+
+-- Apart from runs, so that a change of status does not rewrite a large input.
+CREATE TABLE run_data (
+  run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, source TEXT,
+  input TEXT, sealed_input BLOB, output TEXT, sealed_output BLOB);
+
+CREATE TABLE run_environments (
+  run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, caller BLOB, secrets BLOB);
+
+CREATE TABLE steps (
+  key INTEGER PRIMARY KEY, run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, org TEXT,
+  node INTEGER, parent INTEGER, scope INTEGER, name TEXT, kind TEXT, visit INTEGER, is_item INTEGER,
+  phase INTEGER NOT NULL, condition_passed INTEGER, attempts_used INTEGER, max_attempts INTEGER,
+  attempt INTEGER, cancel_level INTEGER, unmet_needs INTEGER, first_member INTEGER,
+  members INTEGER, members_active INTEGER, members_done INTEGER, due INTEGER, due_at INTEGER,
+  wait_key BLOB, waiting TEXT, child INTEGER, child_id TEXT, next_step TEXT, finishes_run INTEGER,
+  left_processes INTEGER, reused INTEGER, started_at INTEGER, finished_at INTEGER,
+  error_type TEXT, error_message TEXT, error_step TEXT, item TEXT, sealed_item BLOB,
+  output TEXT, sealed_output BLOB);
+CREATE INDEX steps_by_node ON steps (run, node, scope);
+CREATE INDEX steps_open ON steps (run, phase, parent) WHERE phase < 20;
+CREATE INDEX steps_queued ON steps (org) WHERE phase = 1;
+CREATE INDEX steps_waiting ON steps (org) WHERE phase IN (6, 8);
+CREATE INDEX steps_by_due ON steps (due) WHERE due IS NOT NULL;
+CREATE INDEX steps_by_wait_key ON steps (wait_key) WHERE wait_key IS NOT NULL;
+
+CREATE TABLE attempts (
+  key INTEGER PRIMARY KEY, step INTEGER NOT NULL REFERENCES steps ON DELETE CASCADE, run_id TEXT,
+  number INTEGER, executor INTEGER, sandbox_generation INTEGER, child_id TEXT, started_at INTEGER,
+  status INTEGER NOT NULL, boot_id TEXT, holds_worker INTEGER, job_id TEXT, job_node TEXT,
+  job_reason TEXT, exit_code INTEGER, error_type TEXT, error_message TEXT, finished_at INTEGER,
+  log_in_file INTEGER, log BLOB);
+CREATE INDEX attempts_by_step ON attempts (step);
+CREATE INDEX attempts_running ON attempts (holds_worker) WHERE status = 0;
+
+-- What a retry may take from the run before it.
+CREATE TABLE reusable_steps (
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, name TEXT, visit INTEGER,
+  step_name TEXT, item_digest BLOB, next_step TEXT, finishes_run INTEGER,
+  output TEXT, sealed_output BLOB,
+  UNIQUE (run, name, visit));
+
+CREATE TABLE idempotency_keys (
+  org TEXT, flow INTEGER, name TEXT, run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  input_digest BLOB, expires INTEGER, PRIMARY KEY (org, flow, name)) WITHOUT ROWID;
+CREATE INDEX idempotency_keys_by_run ON idempotency_keys (run);
+
+CREATE TABLE requests (id TEXT PRIMARY KEY, at INTEGER, reply BLOB) WITHOUT ROWID;
+
+CREATE TABLE signals (
+  key INTEGER PRIMARY KEY, org TEXT, wait_key BLOB, newest_run INTEGER, payload TEXT);
+CREATE INDEX signals_by_wait_key ON signals (wait_key, newest_run);
+CREATE INDEX signals_by_age ON signals (org, newest_run);
+
+CREATE TABLE signals_taken (
+  signal INTEGER REFERENCES signals ON DELETE CASCADE, root INTEGER, run INTEGER,
+  newest_run INTEGER, PRIMARY KEY (signal, root, run)) WITHOUT ROWID;
+
+CREATE TABLE signal_ids (org TEXT, id TEXT, at INTEGER, PRIMARY KEY (org, id)) WITHOUT ROWID;
+CREATE INDEX signal_ids_by_age ON signal_ids (at);
+)";
+
+/// Migration N brings schema N - 1 to schema N. A released one never changes.
+constexpr std::array kMigrations{kSchema1};
+
+}  // namespace
+
+void migrate(Database& db) {
+  const auto found = db.one<std::size_t>("PRAGMA user_version").value_or(0);
+  if (found > kMigrations.size()) {
+    throw unavailable(fmt::format(
+        "The database has schema {}, and flowd {} knows only schema {}: use a newer flowd", found,
+        FLOW_VERSION, kMigrations.size()));
+  }
+  if (found == 0 && db.one<int>("SELECT count(*) FROM sqlite_schema") != 0) {
+    throw StorageError("it is not a flowd database", false);
+  }
+  db.script("PRAGMA journal_mode = WAL");
+  for (std::size_t next = found; next < kMigrations.size(); ++next) {
+    db.script(fmt::format("BEGIN IMMEDIATE; {} PRAGMA user_version = {}; COMMIT;",
+                          kMigrations.at(next), next + 1));
+  }
+}
+
+}  // namespace flow::store

@@ -1,0 +1,150 @@
+#include "daemon/store/steps.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "daemon/store/table.hpp"
+
+namespace flow::store {
+namespace {
+
+const Table<StepRecord>& step_table() {
+  using R = StepRecord;
+  static const Table<R> table("steps",
+                              {{"run", &R::run},
+                               {"org", &R::org},
+                               {"node", &R::node},
+                               {"parent", &R::parent},
+                               {"scope", &R::scope},
+                               {"name", &R::name},
+                               {"kind", &R::kind},
+                               {"visit", &R::visit},
+                               {"is_item", &R::is_item},
+                               {"item", &R::item, &GuardedJson::shown},
+                               {"sealed_item", &R::item, &GuardedJson::sealed}},
+                              {{"phase", &R::phase},
+                               {"condition_passed", &R::condition_passed},
+                               {"attempts_used", &R::attempts_used},
+                               {"max_attempts", &R::max_attempts},
+                               {"attempt", &R::attempt},
+                               {"cancel_level", &R::cancel_level},
+                               {"unmet_needs", &R::unmet_needs},
+                               {"first_member", &R::first_member},
+                               {"members", &R::members},
+                               {"members_active", &R::members_active},
+                               {"members_done", &R::members_done},
+                               {"due", &R::due},
+                               {"due_at", &R::due_at},
+                               {"wait_key", &R::wait_key},
+                               {"waiting", &R::waiting},
+                               {"child", &R::child},
+                               {"child_id", &R::child_id},
+                               {"next_step", &R::next_step},
+                               {"finishes_run", &R::finishes_run},
+                               {"left_processes", &R::left_processes},
+                               {"reused", &R::reused},
+                               {"started_at", &R::started_at},
+                               {"finished_at", &R::finished_at},
+                               {"error_type", &R::error, &Failure::type},
+                               {"error_message", &R::error, &Failure::message},
+                               {"error_step", &R::error, &Failure::step},
+                               {"output", &R::output, &GuardedJson::shown},
+                               {"sealed_output", &R::output, &GuardedJson::sealed}});
+  return table;
+}
+
+std::vector<StepKey> in_key_order(std::vector<StepKey> keys) {
+  std::ranges::sort(keys);
+  return keys;
+}
+
+}  // namespace
+
+void insert_step(Database& db, StepRecord& step) { step_table().insert(db, step); }
+void update_step(Database& db, const StepRecord& step) { step_table().update(db, step); }
+StepRecord get_step(Database& db, StepKey key) { return step_table().get(db, key); }
+
+std::vector<StepKey> steps_of(Database& db, RunKey run) {
+  return in_key_order(db.all<StepKey>("SELECT key FROM steps WHERE run = ?", run));
+}
+
+std::int64_t latest_visit(Database& db, RunKey run, std::size_t node) {
+  return db
+      .one<std::int64_t>(
+          "SELECT visit FROM steps WHERE run = ? AND node = ? AND scope = 0 "
+          "ORDER BY key DESC LIMIT 1",
+          run, node)
+      .value_or(0);
+}
+
+std::optional<StepKey> latest_success(Database& db, RunKey run, std::size_t node,
+                                      std::optional<StepKey> scope) {
+  if (scope) {
+    return db.one<StepKey>(
+        "SELECT key FROM steps WHERE run = ? AND node = ? AND scope = ? AND phase = 20 "
+        "ORDER BY key DESC LIMIT 1",
+        run, node, scope);
+  }
+  return db.one<StepKey>(
+      "SELECT key FROM steps WHERE run = ? AND node = ? AND NOT is_item AND phase = 20 "
+      "ORDER BY scope DESC, key DESC LIMIT 1",
+      run, node);
+}
+
+std::optional<Phase> lowest_open_phase(Database& db, RunKey run) {
+  return db.one<Phase>(
+      "SELECT phase FROM steps INDEXED BY steps_open WHERE run = ? AND phase < 20 "
+      "ORDER BY phase LIMIT 1",
+      run);
+}
+
+std::vector<StepKey> open_steps(Database& db, RunKey run, Phase phase) {
+  return in_key_order(db.all<StepKey>(
+      "SELECT key FROM steps INDEXED BY steps_open WHERE run = ? AND phase < 20 AND phase = ?", run,
+      phase));
+}
+
+std::vector<StepKey> open_members(Database& db, RunKey run, StepKey group) {
+  // Naming each phase lets the index go straight to the group in each.
+  return in_key_order(
+      db.all<StepKey>("SELECT key FROM steps INDEXED BY steps_open WHERE run = ? AND phase < 20 "
+                      "AND phase IN (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12) AND parent = ?",
+                      run, group));
+}
+
+std::optional<StepKey> first_ready_member(Database& db, const StepRecord& group) {
+  return db.one<StepKey>(
+      "SELECT key FROM steps INDEXED BY steps_open WHERE run = ? AND phase < 20 "
+      "AND phase = ? AND parent = ? ORDER BY key LIMIT 1",
+      group.run, Phase::kReady, group.key);
+}
+
+std::optional<StepKey> next_queued_step(Database& db, const std::string& org) {
+  return db.one<StepKey>(
+      "SELECT key FROM steps INDEXED BY steps_queued WHERE phase = 1 AND org > ? "
+      "ORDER BY org, key LIMIT 1",
+      org);
+}
+
+std::optional<Instant> next_step_timer(Database& db) {
+  return db.one<Instant>("SELECT due FROM steps WHERE due IS NOT NULL ORDER BY due LIMIT 1");
+}
+
+std::vector<StepKey> steps_due(Database& db, Instant now) {
+  return db.all<StepKey>("SELECT key FROM steps WHERE due <= ? ORDER BY due", now);
+}
+
+std::vector<StepKey> steps_paused_on(Database& db, const Blob& wait_key) {
+  return db.all<StepKey>("SELECT key FROM steps WHERE wait_key = ?", wait_key);
+}
+
+std::vector<StepRecord> waiting_steps(Database& db, const std::string& org,
+                                      std::optional<StepKey> before, std::size_t limit) {
+  return step_table().all(db,
+                          "INDEXED BY steps_waiting WHERE phase IN (6, 8) AND org = ? AND key < ? "
+                          "ORDER BY key DESC LIMIT ?",
+                          org, before.value_or(StepKey{std::numeric_limits<std::int64_t>::max()}),
+                          limit);
+}
+
+}  // namespace flow::store

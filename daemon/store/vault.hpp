@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "daemon/store/blob.hpp"
+
+namespace flow {
+
+/// Encrypts what must not be in the database in clear, with a key kept in its own file.
+class Vault {
+ public:
+  /// Makes the key where there is none yet.
+  explicit Vault(const std::string& key_path);
+
+  [[nodiscard]] Blob seal(std::string_view clear) const;
+  /// Throws Error where it was sealed with another key.
+  [[nodiscard]] std::string open(const Blob& sealed) const;
+
+ private:
+  std::string key_;
+};
+
+}  // namespace flow
