@@ -7,6 +7,7 @@
 
 #include "shared/error.hpp"
 #include "shared/file.hpp"
+#include "shared/flow/errors.hpp"
 #include "shared/flow/keys.hpp"
 #include "shared/flow/limits.hpp"
 #include "shared/flow/read/draft.hpp"
@@ -16,8 +17,6 @@
 
 namespace flow {
 namespace {
-
-constexpr const char* kInvalidDefinition = "invalid_definition";
 
 /// A flow together with its source, so that a later check can still point into the text.
 class LoadedDefinition {
@@ -67,25 +66,6 @@ class LoadedDefinition {
   SourceFile source_;
   std::shared_ptr<Flow> flow_ = std::make_shared<Flow>();
   FlowDraft draft_;
-};
-
-/// Joins the problems of several files into one Error.
-class DefinitionErrors {
- public:
-  void add(const Error& error) {
-    lines_.append(lines_.empty() ? "" : "\n").append(error.what());
-    for (const Json& problem : error.details().value("problems", Json::array()))
-      problems_.push_back(problem);
-    if (problems_.size() >= kMaxProblems) throw_any();
-  }
-
-  void throw_any() const {
-    if (!lines_.empty()) throw Error(400, kInvalidDefinition, lines_, {{"problems", problems_}});
-  }
-
- private:
-  std::string lines_;
-  Json problems_ = Json::array();
 };
 
 /// What can be known before the run: the keys of a literal `input`, against those declared.

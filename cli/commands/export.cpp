@@ -1,0 +1,37 @@
+#include "shared/flow/export.hpp"
+
+#include "cli/framework/context.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+int export_flow(Context& context, const Arguments& arguments) {
+  const FlowVersion wanted = FlowVersion::parse(arguments.text("NAME[@VERSION]"));
+  const std::string query = wanted.version ? "?version=" + std::to_string(*wanted.version) : "";
+  const Json definition = context.get(flow_route(wanted.name) + query).at("definition");
+  if (context.json()) {
+    context.print_json(definition);
+  } else {
+    context.out().write(to_yaml(definition));
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command export_command() {
+  return {.name = "export",
+          .summary = "Print a stored flow's definition",
+          .details =
+              "Writes YAML, or the canonical JSON with --json. Applying either gives the "
+              "same version. Comments and anchors are not stored.",
+          .positionals = {{.name = "NAME[@VERSION]",
+                           .help = "A stored flow; its current version by default",
+                           .complete = Complete::kFlow}},
+          .examples = {{"diff <(flowctl export release@1) <(flowctl export release@2)",
+                        "What changed between two versions"}},
+          .handler = export_flow};
+}
+
+}  // namespace flow
