@@ -31,6 +31,7 @@ struct AttemptSpec {
   std::vector<std::string> environment;
   std::string directory;
   mode_t umask = 022;
+  std::int64_t open_files = 0;                    ///< The soft limit; zero means the usual 1,024.
   std::shared_ptr<const std::string> input_json;  ///< The same for every attempt of a run.
   std::string stdin_text;
   std::string stdio_socket;  ///< See shared/stdio_handoff.hpp.

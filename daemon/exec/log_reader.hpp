@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "daemon/base/ids.hpp"
+#include "shared/file.hpp"
 #include "shared/flow/definition.hpp"
 
 namespace flow {
@@ -28,6 +29,9 @@ class LogReader {
 
 /// Over AttemptResult::inline_log.
 std::unique_ptr<LogReader> read_inline_log(std::string log);
+
+/// Over an attempt's file.
+std::unique_ptr<LogReader> read_log_file(Fd file);
 
 /// The logs that are in files, of running and ended attempts alike. Safe from any thread.
 class LogFiles {

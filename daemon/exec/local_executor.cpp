@@ -1,0 +1,206 @@
+#include "daemon/exec/local_executor.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include "daemon/exec/wire.hpp"
+
+namespace flow {
+namespace {
+
+/// A supervisor or the launcher may be found dead only when it is given work.
+constexpr int kMostLaunches = 3;
+
+// Idle supervisors: one for a daemon at rest, and more while runs may soon want them.
+constexpr std::size_t kIdlePerSandbox = 8;
+constexpr std::size_t kMostIdle = 32;
+
+}  // namespace
+
+LocalExecutor::LocalExecutor(Launcher launcher, Spool spool)
+    : spool_(std::move(spool)), pool_(std::move(launcher), poller_) {
+  spool_.create();
+  poller_.add(chores_.fd());
+}
+
+void LocalExecutor::start(AttemptSpec spec) {
+  Attempt& attempt = attempts_[spec.id] = {
+      .id = spec.id, .sandbox = spec.sandbox, .assignment = encode_assignment(spool_.root(), spec)};
+  Sandbox& sandbox = sandboxes_[spec.sandbox];
+  sandbox.running.insert(spec.id);
+  try {
+    if (!sandbox.prepared) spool_.open_sandbox(spec);
+    sandbox.prepared = true;
+    launch(attempt);
+  } catch (const std::system_error& error) {
+    fail_launch(attempt, error.what());
+  }
+}
+
+void LocalExecutor::launch(Attempt& attempt) {
+  const std::string path = spool_.attempt(attempt.id.text());
+  const Fd file = open_file(path, O_WRONLY | O_CREAT);
+  if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) throw_errno(path);
+  attempt.channel = attempt.launches++ == 0 ? pool_.take() : pool_.take_fresh();
+  by_channel_[attempt.channel.get()] = &attempt;
+  const bool sent =
+      send_message(attempt.channel.get(), MessageKind::kAssignment, attempt.assignment, file.get());
+  // A supervisor that has died shows as a closed channel, and is replaced then.
+  if (!sent && errno != EPIPE && errno != ECONNRESET) throw_errno("Cannot reach a supervisor");
+}
+
+void LocalExecutor::fail_launch(Attempt& attempt, const std::string& cause) {
+  if (attempt.channel) detach_channel(attempt, false);
+  const AttemptResult result{.ending = Ending::kLaunchFailed,
+                             .detail = "Cannot start the attempt: " + cause,
+                             .inline_log = ""};
+  chores_.post([this, id = attempt.id, result] { conclude(id, {.result = result}); });
+}
+
+void LocalExecutor::cancel(const AttemptId& id, bool force) {
+  const auto attempt = attempts_.find(id);
+  if (attempt != attempts_.end()) give(attempt->second, force ? Order::kKill : Order::kCancel);
+}
+
+void LocalExecutor::give(Attempt& attempt, Order order) {
+  if (std::ranges::find(attempt.orders, order) != attempt.orders.end()) return;
+  attempt.orders.push_back(order);
+  if (attempt.channel) send_order(attempt.channel.get(), order);
+  if (attempt.assignment.empty()) signal_orders(attempt);
+}
+
+void LocalExecutor::forget(const AttemptId& id) {
+  if (small_logs_.erase(id) != 0) {
+    ::unlink(spool_.attempt(id.text()).c_str());
+  } else {
+    spool_.retire(id.text());
+  }
+}
+
+void LocalExecutor::release(const SandboxId& id) {
+  Sandbox& sandbox = sandboxes_[id];
+  if (std::exchange(sandbox.releasing, true)) return;
+  for (const AttemptId& attempt : sandbox.running) give(attempts_.at(attempt), Order::kRelease);
+  if (sandbox.running.empty()) finish_release(id);
+}
+
+void LocalExecutor::finish_release(const SandboxId& id) {
+  const auto announce = [this, id](std::vector<std::string> killed) -> Chores::Sequel {
+    return [this, id, killed = std::move(killed)] {
+      discard(id);
+      events_.emplace_back(SandboxReleased{id, killed});
+    };
+  };
+  std::vector<Keeper> keepers = std::exchange(sandboxes_[id].keepers, {});
+  if (keepers.empty()) {
+    chores_.post(announce({}));
+    return;
+  }
+  chores_.start([announce, spool = spool_, keepers = std::move(keepers)] {
+    return announce(dismiss_keepers(spool, keepers));
+  });
+}
+
+void LocalExecutor::discard(const SandboxId& id) {
+  spool_.remove_sandbox(id.text(), chores_);
+  sandboxes_.erase(id);
+  trim_pool();
+}
+
+void LocalExecutor::trim_pool() {
+  pool_.trim(std::min(1 + kIdlePerSandbox * sandboxes_.size(), kMostIdle));
+}
+
+std::vector<ExecutorEvent> LocalExecutor::take_events() {
+  for (const int fd : poller_.ready()) {
+    if (const auto attempt = by_channel_.find(fd); attempt != by_channel_.end()) {
+      read_channel(*attempt->second);
+    } else if (fd == chores_.fd()) {
+      chores_.run_sequels();
+    } else if (fd == watcher_.get()) {
+      read_watches();
+    } else {
+      pool_.attend(fd);
+    }
+  }
+  return std::exchange(events_, {});
+}
+
+void LocalExecutor::read_channel(Attempt& attempt) {
+  const Message message = receive_message(attempt.channel.get(), MSG_DONTWAIT);
+  if (message.kind == MessageKind::kNothing) return;
+  if (message.kind == MessageKind::kOutput) {
+    events_.emplace_back(OutputAvailable{attempt.id});
+    return;
+  }
+  std::optional<Report> report = Report::decode(message.body);
+  detach_channel(attempt, report && report->reusable);
+  if (report) {
+    conclude(attempt.id, {std::move(report->result), Custody::parse(report->custody)});
+  } else {
+    investigate(attempt.id, Absence::kJustDied);
+  }
+}
+
+void LocalExecutor::detach_channel(Attempt& attempt, bool reusable) {
+  by_channel_.erase(attempt.channel.get());
+  if (reusable) {
+    pool_.put_back(std::move(attempt.channel));
+    trim_pool();
+  } else {
+    pool_.drop(std::move(attempt.channel));
+  }
+}
+
+void LocalExecutor::investigate(const AttemptId& id, Absence absence) {
+  chores_.start([this, spool = spool_, id, absence]() -> Chores::Sequel {
+    return [this, id, fate = await_fate(spool, id.text(), absence)] { accept_fate(id, fate); };
+  });
+}
+
+void LocalExecutor::accept_fate(const AttemptId& id, Fate fate) {
+  Attempt& attempt = attempts_.at(id);
+  if (!fate.result && !attempt.orders.empty()) {
+    fate.result = {.ending = ending_for(attempt.orders.front()), .inline_log = ""};
+  }
+  if (fate.result || attempt.assignment.empty()) {
+    conclude(id, std::move(fate));
+  } else if (attempt.launches == kMostLaunches) {
+    fail_launch(attempt,
+                "no supervisor could be started. The machine may be out of memory or processes");
+  } else {
+    try {
+      launch(attempt);
+    } catch (const std::system_error& error) {
+      fail_launch(attempt, error.what());
+    }
+  }
+}
+
+void LocalExecutor::conclude(const AttemptId& id, Fate fate) {
+  const auto entry = attempts_.extract(id);
+  const Attempt& attempt = entry.mapped();
+  Sandbox& sandbox = sandboxes_[attempt.sandbox];
+  sandbox.running.erase(attempt.id);
+  unwatch(attempt);
+  if (!fate.result) {
+    events_.emplace_back(AttemptUnstarted{attempt.id});
+  } else {
+    if (fate.result->left_processes && fate.custody) {
+      // Recovery may have found its note already.
+      std::erase_if(sandbox.keepers, [&](const Keeper& each) { return each.attempt == id.text(); });
+      sandbox.keepers.push_back({attempt.sandbox.text(), id.text(), std::move(*fate.custody)});
+    }
+    if (fate.result->inline_log) small_logs_.insert(attempt.id);
+    events_.emplace_back(AttemptEnded{attempt.id, std::move(*fate.result)});
+  }
+  if (sandbox.releasing && sandbox.running.empty()) finish_release(attempt.sandbox);
+}
+
+}  // namespace flow

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "daemon/exec/attempt_file.hpp"
+#include "daemon/exec/capture.hpp"
+#include "daemon/exec/channel.hpp"
+#include "daemon/exec/processes.hpp"
+#include "daemon/exec/spool.hpp"
+#include "daemon/exec/wire.hpp"
+#include "shared/stdio_handoff.hpp"
+
+namespace flow {
+
+/// What a supervising process keeps from one attempt to the next.
+struct SupervisorPost {
+  Fd signals;
+  Fd channel;  ///< Unset once the daemon has gone, and in a cluster's job.
+  bool in_job = false;
+
+  /// Makes this process, which has shed its inheritance, the reaper of all its descendants.
+  static SupervisorPost take_up(Fd channel);
+};
+
+/// Runs one attempt: starts its command, stores its output, enforces its deadlines and ends its
+/// processes. None of that needs the daemon.
+class Supervisor {
+ public:
+  Supervisor(SupervisorPost& post, Assignment assignment, Fd attempt_file);
+  Supervisor(const Supervisor&) = delete;
+  Supervisor& operator=(const Supervisor&) = delete;
+  ~Supervisor();
+
+  /// Returns when nothing of the attempt needs this process. Gives whether it may take another.
+  bool run();
+
+ private:
+  AttemptResult execute();
+  std::optional<AttemptResult> launch();
+  std::optional<HandedStdio> fetch_stdio();
+  void await_command();
+  void check_deadlines();
+  void settle_leftovers(AttemptResult& result);
+  void end_processes();
+  void keep_until_released();
+
+  /// Waits for one round of events, or the deadline. Gives whether `extra` is readable.
+  bool wait(Instant deadline, int extra = -1);
+  void read_signals();
+  void read_channel();
+  void obey(Order order);
+  /// Gives whether any child had ended.
+  bool reap();
+  void announce_output();
+  void stop(Ending ending, std::string detail = {});
+  bool has_processes();
+
+  SupervisorPost& post_;
+  Spool spool_;
+  AttemptSpec spec_;
+  Keeper keeper_;
+  AttemptWriter writer_;
+  Capture capture_{spec_, writer_};
+  Instant deadline_;
+  Instant sandbox_end_;
+  Instant announcement_ = kNever;
+
+  pid_t command_ = 0;
+  std::optional<int> wait_status_;
+  bool has_children_ = false;
+  bool reaped_ = false;                   ///< A child has ended since this was last cleared.
+  std::optional<AttemptResult> stopped_;  ///< Why the command was not left to finish.
+  bool forced_ = false;
+  bool released_ = false;
+};
+
+/// The life of a local supervisor: takes assignments from `channel` for as long as it may.
+void serve_assignments(Fd channel);
+
+}  // namespace flow
