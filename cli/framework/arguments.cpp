@@ -5,9 +5,11 @@
 #include <charconv>
 #include <system_error>
 
+#include "cli/render/text.hpp"
 #include "shared/error.hpp"
 #include "shared/file.hpp"
 #include "shared/flow/inputs.hpp"
+#include "shared/flow/loader.hpp"
 #include "shared/json.hpp"
 
 namespace flow {
@@ -77,7 +79,8 @@ Json Arguments::json(std::string_view name) const {
   if (!has(name)) return nullptr;
   const std::string given = text(name);
   if (!given.starts_with('@')) return parse_json(given, name);
-  return parse_json(read_argument_file(std::string(name), given.substr(1)), name);
+  return parse_data(read_argument_file(std::string(name), given.substr(1)),
+                    given == "@-" ? "stdin" : given.substr(1));
 }
 
 Duration duration_argument(std::string_view name, std::string_view text) {
@@ -86,6 +89,12 @@ Duration duration_argument(std::string_view name, std::string_view text) {
   } catch (const Error& error) {
     throw invalid(std::string(name) + ": " + error.what());
   }
+}
+
+std::string require_utf8(std::string_view what, std::string text) {
+  if (!is_utf8(text))
+    throw invalid(std::string(what) + " must be UTF-8 text; encode other bytes first");
+  return text;
 }
 
 FlowVersion FlowVersion::parse(std::string_view text) {

@@ -39,6 +39,9 @@ class Arguments {
 /// parse_duration, with the argument's name in its Error.
 Duration duration_argument(std::string_view name, std::string_view text);
 
+/// Gives `text`, or throws where JSON could not carry it unchanged.
+std::string require_utf8(std::string_view what, std::string text);
+
 /// NAME or NAME@VERSION.
 struct FlowVersion {
   std::string name;

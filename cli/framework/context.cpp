@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "cli/render/describe.hpp"
 #include "shared/json.hpp"
 
 namespace flow {
@@ -16,7 +17,9 @@ Context::Context(const Arguments& arguments)
       out_(Terminal::detect(STDOUT_FILENO)),
       err_(Terminal::detect(STDERR_FILENO)) {
   if (arguments.has("--server")) invocation_ += " --server " + shell_quote(options_.server);
-  if (arguments.has("--org")) invocation_ += " --org " + shell_quote(options_.org);
+  if (!options_.org.empty() && options_.org != "default") {
+    invocation_ += " --org " + shell_quote(options_.org);
+  }
 }
 
 Client& Context::client() {
@@ -34,6 +37,10 @@ Json Context::send(const std::string& method, const std::string& target, const J
   return client().call({method, target, dump_json(body)});
 }
 
+std::string Context::pinned_run_route(const std::string& run) {
+  return run_route(run == "last" ? member_text(get(run_route(run)), "id") : run);
+}
+
 void Context::print(std::string_view line) const { out_.write(std::string(line) + '\n'); }
 
 void Context::print_json(const Json& value) const {
@@ -48,6 +55,18 @@ void Context::print_table(const Table& table, std::string_view if_empty) const {
   }
 }
 
+void Context::print_list(const Json& value, const Table& table, std::string_view if_empty) const {
+  if (json_) {
+    print_json(value);
+  } else {
+    print_table(table, if_empty);
+  }
+}
+
+void Context::note_each(const Json& notices) const {
+  for (const Json& notice : notices) note("flowctl: " + json_as_text(notice));
+}
+
 void Context::result(const Json& value, std::string_view line) const {
   if (json_) {
     print_json(value);
@@ -60,8 +79,9 @@ void Context::note(std::string_view line) const { err_.try_write(printable_lines
 
 int Context::report(const Error& error) const {
   // A definition's problems start with file:line:column, which editors read only at a line's start.
-  const bool bare = error.code() == "invalid_definition" || error.code() == "run_limit";
-  note((bare ? "" : "flowctl: ") + std::string(error.what()));
+  const bool bare = error.code() == "invalid_definition";
+  note(error.code() == "run_limit" ? describe_refusal(error.to_json().at("error"))
+                                   : (bare ? "" : "flowctl: ") + std::string(error.what()));
   if (json_) out_.try_write(dump_json(error.to_json()) + '\n');
   return exit_code_for(error);
 }
@@ -76,6 +96,12 @@ std::string environment_text(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
 }
+
+Positional run_positional(Count count) {
+  return {"RUN", "A run's id, the start of one, or 'last'", count, Complete::kRun};
+}
+
+Positional flow_positional() { return {"NAME", "A stored flow", Count::kOne, Complete::kFlow}; }
 
 std::string flow_route(std::string_view flow) { return "/v1/flows/" + url_escape(flow); }
 

@@ -17,6 +17,7 @@ namespace flow {
 inline constexpr int kExitFailed = 1;
 inline constexpr int kExitUsage = 2;
 inline constexpr int kExitUnavailable = 69;
+inline constexpr int kExitOutputLost = 74;
 inline constexpr int kExitRefused = 75;
 inline constexpr int kExitTimedOut = 124;
 inline constexpr int kExitCancelled = 130;
@@ -36,7 +37,10 @@ class Context {
   Json send(const std::string& method, const std::string& target);
   Json send(const std::string& method, const std::string& target, const Json& body);
 
-  /// "flowctl", with the --org and --server that were typed: the start of a suggested command.
+  /// As run_route, for a request that may be sent again later, when `last` could be another run.
+  std::string pinned_run_route(const std::string& run);
+
+  /// "flowctl", with any --org and --server: the start of a suggested command.
   [[nodiscard]] const std::string& invocation() const { return invocation_; }
 
   [[nodiscard]] const Terminal& out() const { return out_; }
@@ -47,10 +51,14 @@ class Context {
   void print_json(const Json& value) const;
   /// With no rows, only `if_empty` is written, to stderr.
   void print_table(const Table& table, std::string_view if_empty) const;
+  /// `value` with --json, else the table.
+  void print_list(const Json& value, const Table& table, std::string_view if_empty) const;
   /// `value` with --json, else the line.
   void result(const Json& value, std::string_view line) const;
   /// A line on stderr, with --json too. Control characters other than newlines are removed.
   void note(std::string_view line) const;
+  /// For the `notices` of a reply.
+  void note_each(const Json& notices) const;
 
   /// Tells the user, and gives the exit code.
   [[nodiscard]] int report(const Error& error) const;
@@ -68,6 +76,10 @@ int exit_code_for(const Error& error);
 
 /// An environment variable; empty where it is not set.
 std::string environment_text(const char* name);
+
+/// RUN and NAME, as most commands take them.
+Positional run_positional(Count count = Count::kOne);
+Positional flow_positional();
 
 /// /v1/flows/{flow} and /v1/runs/{run}
 std::string flow_route(std::string_view flow);

@@ -52,6 +52,8 @@ std::vector<std::size_t> Table::column_widths(std::size_t limit) const {
   return widths;
 }
 
+std::size_t Table::natural_width() const { return table_width(column_widths(0)); }
+
 std::string Table::render(const Terminal& terminal) const {
   const std::vector<std::size_t> widths = column_widths(terminal.width);
   std::string text;

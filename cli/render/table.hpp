@@ -29,6 +29,7 @@ class Table {
 
   void add(std::vector<Cell> row);
   [[nodiscard]] bool empty() const { return rows_.size() == (has_headers_ ? 1 : 0); }
+  [[nodiscard]] std::size_t natural_width() const;
   [[nodiscard]] std::string render(const Terminal& terminal) const;
 
  private:

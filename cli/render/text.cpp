@@ -16,10 +16,14 @@ struct Glyph {
   std::string_view bytes;
 };
 
+std::size_t glyph_length(unsigned char lead) {
+  return lead < 0x80 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+}
+
 /// Takes the first character off text that is not empty.
 Glyph take_glyph(std::string_view& text) {
   const auto lead = static_cast<unsigned char>(text.front());
-  const std::size_t length = lead < 0x80 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  const std::size_t length = glyph_length(lead);
   char32_t code = length == 1 ? lead : lead & (0x7FU >> length);
   bool valid = (lead < 0x80 || (lead >= 0xC2 && lead <= 0xF4)) && text.size() >= length;
   for (std::size_t i = 1; valid && i < length; ++i) {
@@ -28,16 +32,17 @@ Glyph take_glyph(std::string_view& text) {
     code = (code << 6U) | (next & 0x3FU);
   }
   const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  const bool reserved = (code >= 0xD800 && code < 0xE000) || code == 0xFFFE || code == 0xFFFF;
+  const bool reserved = code >= 0xD800 && code < 0xE000;
   valid = valid && !overlong && !reserved && code <= 0x10FFFF;
   const Glyph glyph = valid ? Glyph{code, text.substr(0, length)} : Glyph{kNotUtf8, "\uFFFD"};
   text.remove_prefix(valid ? length : 1);
   return glyph;
 }
 
-bool steers_terminal(char32_t code) {
+bool is_unprintable(char32_t code) {
   const bool reorders = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-  return code < 0x20 || (code >= 0x7F && code < 0xA0) || reorders;
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) || reorders || code == 0xFFFE ||
+         code == 0xFFFF;
 }
 
 std::size_t glyph_columns(char32_t code) {
@@ -62,7 +67,7 @@ std::string printable_lines(std::string_view text) {
   std::string clean;
   while (!text.empty()) {
     const Glyph glyph = take_glyph(text);
-    if (glyph.code == '\n' || glyph.code == '\t' || !steers_terminal(glyph.code)) {
+    if (glyph.code == '\n' || glyph.code == '\t' || !is_unprintable(glyph.code)) {
       clean += glyph.bytes;
     }
   }
@@ -73,6 +78,23 @@ std::string printable(std::string_view text) {
   std::string clean = printable_lines(text);
   std::ranges::replace_if(clean, [](char c) { return c == '\n' || c == '\t'; }, ' ');
   return clean;
+}
+
+bool is_utf8(std::string_view text) {
+  while (!text.empty()) {
+    const std::size_t before = text.size();
+    const std::size_t length = take_glyph(text).bytes.size();
+    if (before - text.size() != length) return false;
+  }
+  return true;
+}
+
+std::size_t whole_characters(std::string_view text) {
+  for (std::size_t back = 1; back <= std::min<std::size_t>(text.size(), 3); ++back) {
+    const auto byte = static_cast<unsigned char>(text[text.size() - back]);
+    if ((byte & 0xC0U) != 0x80) return text.size() - (glyph_length(byte) > back ? back : 0);
+  }
+  return text.size();
 }
 
 std::size_t display_width(std::string_view text) {

@@ -16,6 +16,10 @@ std::string printable(std::string_view text);
 /// The same, but it keeps newlines and tabs.
 std::string printable_lines(std::string_view text);
 
+bool is_utf8(std::string_view text);
+/// The length of `text` without a last character that is cut short.
+std::size_t whole_characters(std::string_view text);
+
 // These three take printable text, and count a terminal's columns.
 std::size_t display_width(std::string_view text);
 /// Ends with an ellipsis where it had to be cut.

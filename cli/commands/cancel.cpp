@@ -1,0 +1,50 @@
+#include "cli/framework/context.hpp"
+#include "cli/render/describe.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+std::string describe_cancellation(const Json& run) {
+  const std::string status = member_text(run, "status");
+  const std::string name = "Run " + member_text(run, "id");
+  if (status == "CANCELLED") return name + " is cancelled";
+  return name +
+         (has_ended(status) ? " had already " + status_words(status) : " is being cancelled");
+}
+
+int cancel_runs(Context& context, const Arguments& arguments) {
+  const std::vector<std::string>& given = arguments.all("RUN");
+  Json results = Json::array();
+  int code = 0;
+  for (const std::string& run : given) {
+    try {
+      results.push_back(context.send("POST", run_route(run) + "/cancel"));
+      if (!context.json()) context.print(describe_cancellation(results.back()));
+    } catch (const Error& error) {
+      // One wrong id must not leave the runs after it going.
+      if (given.size() == 1 || exit_code_for(error) != kExitUsage) throw;
+      context.note("flowctl: " + std::string(error.what()));
+      results.push_back(error.to_json());
+      code = kExitUsage;
+    }
+  }
+  if (context.json()) context.print_json(given.size() == 1 ? results.front() : results);
+  return code;
+}
+
+}  // namespace
+
+Command cancel_command() {
+  return {.name = "cancel",
+          .summary = "Cancel runs, and their children",
+          .details =
+              "Their processes get TERM, and KILL after the grace period; then their 'finally' "
+              "steps run. A second cancel stops those too. It returns at once: 'flowctl wait' "
+              "waits for the clean-up.",
+          .positionals = {run_positional(Count::kOneOrMore)},
+          .examples = {{"flowctl cancel last", "Cancel the newest run"}},
+          .handler = cancel_runs};
+}
+
+}  // namespace flow

@@ -1,0 +1,117 @@
+#include <unistd.h>
+
+#include "cli/framework/context.hpp"
+#include "cli/framework/scan.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+constexpr unsigned kLongestTabSeconds = 2;
+
+class Completer {
+ public:
+  Completer(Context& context, const ScannedLine& line, std::string typed)
+      : context_(context), line_(line), typed_(std::move(typed)) {}
+
+  std::string answer() {
+    const std::size_t equals = typed_.find('=');
+    if (line_.awaiting_value != nullptr) {
+      offer_values(line_.awaiting_value->complete, line_.awaiting_value->choices);
+    } else if (line_.options_ended || !typed_.starts_with('-')) {
+      offer_operands();
+    } else if (equals == std::string::npos) {
+      for (const Option* option : line_.path.options()) offer(option->name, option->help);
+    } else if (const Option* option = line_.path.find_option(typed_.substr(0, equals))) {
+      lead_ = typed_.substr(0, equals + 1);
+      offer_values(option->complete, option->choices);
+    }
+    return also_ + '\n' + offers_;
+  }
+
+ private:
+  void offer(std::string_view word, std::string_view help = "") {
+    const std::string whole = lead_ + printable(word);
+    if (whole.starts_with(typed_)) offers_ += whole + '\t' + printable(help) + '\n';
+  }
+
+  void offer_operands() {
+    const Command& command = line_.path.last();
+    for (const Command& below : command.subcommands) {
+      if (line_.operands.empty() && !below.summary.empty()) offer(below.name, below.summary);
+    }
+    const Positional* positional = positional_at(command, line_.operands.size());
+    if (positional == nullptr) return;
+    const bool past_program = positional->complete == Complete::kProgram && !line_.operands.empty();
+    offer_values(past_program ? Complete::kFile : positional->complete, positional->choices);
+  }
+
+  void offer_values(Complete kind, const std::vector<std::string_view>& choices) {
+    for (const std::string_view choice : choices) offer(choice);
+    if (kind == Complete::kFile || kind == Complete::kFlowOrFile) also_ = "files";
+    if (kind == Complete::kProgram) also_ = "programs";
+    if (kind == Complete::kFlow || kind == Complete::kFlowOrFile) {
+      for (const Json& flow : stored("/v1/flows", "flows")) {
+        offer(member_text(flow, "name"), member_text(flow, "description"));
+      }
+    }
+    if (kind == Complete::kRun) {
+      offer("last", "The newest run");
+      for (const Json& run : stored("/v1/runs?limit=50", "runs")) {
+        offer(member_text(run, "id"), member_text(run, "flow") + ' ' + member_text(run, "status") +
+                                          ' ' + relative_time(member(run, "created_at")));
+      }
+    }
+  }
+
+  /// Nothing where no daemon answers: a Tab neither starts one nor prints an error.
+  Json stored(const std::string& target, const std::string& key) {
+    ClientOptions& options = context_.client_options();
+    options.start_daemon = false;
+    options.org = typed_option("--org").value_or(options.org);
+    // A half-typed --server is not sent $FLOW_TOKEN.
+    if (typed_option("--server")) return nullptr;
+    try {
+      return context_.get(target).at(key);
+    } catch (const Error&) {
+      return nullptr;
+    }
+  }
+
+  [[nodiscard]] std::optional<std::string> typed_option(const std::string& name) const {
+    const std::vector<std::string>& words = line_.option_words;
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      if (words[i] == name && i + 1 < words.size()) return words[i + 1];
+      if (words[i].starts_with(name + '=')) return words[i].substr(name.size() + 1);
+    }
+    return std::nullopt;
+  }
+
+  Context& context_;
+  const ScannedLine& line_;
+  std::string typed_;
+  std::string lead_;
+  std::string also_ = "nothing";
+  std::string offers_;
+};
+
+int complete_words(Context& context, const Arguments& arguments) {
+  ::alarm(kLongestTabSeconds);  // A server that does not answer must not hang the shell.
+  const Command root = root_command();
+  const std::vector<std::string>& words = arguments.all("WORD");
+  const ScannedLine line = scan_line(root, std::span(words).first(words.size() - 1));
+  context.out().write(Completer(context, line, words.back()).answer());
+  return 0;
+}
+
+}  // namespace
+
+/// For the scripts in completions/. The first line says what the shell should add by itself
+/// ("files", "programs" or "nothing"); each further line is a word, a tab and its help.
+Command complete_command() {
+  return {.name = "__complete",
+          .positionals = {{"WORD", "The line after 'flowctl', up to the cursor", Count::kVerbatim}},
+          .handler = complete_words};
+}
+
+}  // namespace flow

@@ -1,0 +1,121 @@
+#include <algorithm>
+#include <cctype>
+
+#include "cli/commands/limit_options.hpp"
+#include "cli/exec/attached.hpp"
+#include "cli/follow/launch.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+bool fits_exec_name(unsigned char c) {
+  return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
+}
+
+std::string exec_flow_name(const Arguments& arguments, bool has_limits) {
+  if (const auto name = arguments.find("--name")) {
+    if (name->empty()) throw invalid("--name is empty: is its variable set?");
+    return "exec:" + *name;
+  }
+  if (has_limits) throw invalid("a limit needs --name NAME: calls with the same name share it");
+  const std::string& program = arguments.all("COMMAND").front();
+  std::string name = program.substr(program.rfind('/') + 1, 64);
+  std::ranges::replace_if(name, std::not_fn(fits_exec_name), '_');
+  return "exec:" + (name.empty() ? "command" : name);
+}
+
+Json exec_retry_policy(const Arguments& arguments) {
+  Json retry{{"attempts", arguments.integer("--attempts", 1).value_or(1)}};
+  if (!arguments.has("--backoff")) return retry;
+  if (!arguments.has("--attempts")) throw invalid("--backoff needs --attempts N");
+  const std::string list = arguments.text("--backoff");
+  for (std::size_t start = 0; start <= list.size();) {
+    const std::size_t end = std::min(list.find(',', start), list.size());
+    const Duration delay = duration_argument("--backoff", list.substr(start, end - start));
+    retry["backoff_seconds"].push_back(format_duration(delay));
+    start = end + 1;
+  }
+  return retry;
+}
+
+/// The command is input, not definition, so that every call with the same flags is one version.
+Json exec_definition(const Arguments& arguments) {
+  if (arguments.has("--window") && !arguments.has("--max-runs")) {
+    throw invalid("--window needs --max-runs N");
+  }
+  const Json limits = limits_from_options(arguments);
+  const Json step{
+      {"name", "command"},
+      {"run", Json::array({"${{ input.command }}"})},
+      {"keep_processes", true},
+      {"timeout_seconds", format_duration(arguments.duration("--timeout").value_or(Duration{}))}};
+  return {{"name", exec_flow_name(arguments, !limits.empty())},
+          {"run_limits", limits},
+          {"sandbox_lifetime_seconds", 0},
+          {"max_log_bytes", 0},
+          {"retry", exec_retry_policy(arguments)},
+          {"steps", Json::array({step})}};
+}
+
+int exec_one_command(Context& context, const Arguments& arguments) {
+  const Json definition = exec_definition(arguments);
+  if (context.client().is_remote()) {
+    throw invalid(
+        "exec runs a command on this machine, which a remote daemon cannot supervise. Put the "
+        "command in a flow and use 'flowctl run' to run it on the server, or pass --server= to use "
+        "this machine's daemon and limits");
+  }
+  Caller caller = Caller::current();
+  if (caller.directory.empty()) throw invalid("the current directory no longer exists");
+  caller.command = arguments.all("COMMAND");
+  Json body = new_run_body(context, arguments, caller);
+  const std::string folder = caller.directory == "/" ? "" : caller.directory;
+  body["files"].push_back({{"path", folder + "/flowctl-exec"}, {"text", dump_json(definition)}});
+  body["input"]["command"] = caller.command;
+  if (arguments.has("--detach")) return launch_detached(context, "/v1/runs", body);
+  return exec_attached(context,
+                       {.several_attempts = definition.at("retry").at("attempts") > 1,
+                        .log_stdout = arguments.has("--log") || arguments.has("--idempotency-key")},
+                       std::move(body), std::move(caller));
+}
+
+std::vector<Option> exec_options() {
+  std::vector<Option> options = limit_options();
+  options.insert(
+      options.begin(),
+      {"--name", "NAME", "Calls with one name share their limits, as the flow exec:NAME"});
+  options.insert(
+      options.end(),
+      {{"--timeout", "DURATION", "End an attempt and all its processes after this time"},
+       {"--attempts", "N", "Try up to this many times (default: 1)"},
+       {"--backoff", "D,D", "The delays between attempts; the last repeats (default: 30s,5m)"},
+       {"--log", "", "Store stdout too, not only stderr"}});
+  return with_admission_options(std::move(options));
+}
+
+}  // namespace
+
+Command exec_command() {
+  return {
+      .name = "exec",
+      .summary = "Run one command with limits, a deadline or retries",
+      .details =
+          "The command gets your directory, environment, stdin and stdout, and nothing is added "
+          "that no option asks for. flowctl exits with its code, or 124 after a timeout, or 75 if "
+          "a limit refused it.\n"
+          "With several attempts, each gets piped input from its start, and only the last one's "
+          "stdout reaches a pipe or file; both are kept in $TMPDIR meanwhile. With --detach, stdin "
+          "is empty and stdout is stored. The command has no controlling terminal, so it cannot "
+          "open /dev/tty to ask for a password. It runs on this machine, so --server is refused.",
+      .positionals = {{"COMMAND", "The program and its arguments; no shell reads them",
+                       Count::kVerbatim, Complete::kProgram}},
+      .options = exec_options(),
+      .examples = {{"flowctl exec --name deploy --max-concurrent 1 --wait-for-slot -- ./deploy.sh",
+                    "One at a time, in order of arrival"},
+                   {"flowctl exec --timeout 2m --attempts 3 --backoff 5s -- ./fetch.sh > data.csv",
+                    "The file gets only the last attempt's output"}},
+      .handler = exec_one_command};
+}
+
+}  // namespace flow

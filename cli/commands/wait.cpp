@@ -1,0 +1,42 @@
+#include "cli/follow/follower.hpp"
+#include "cli/render/describe.hpp"
+
+namespace flow {
+namespace {
+
+int wait_for_runs(Context& context, const Arguments& arguments) {
+  const std::vector<std::string>& given = arguments.all("RUN");
+  std::vector<std::string> routes;
+  routes.reserve(given.size());
+  for (const std::string& run : given) {
+    // Of several, a mistyped one is refused now and not after the others have ended.
+    routes.push_back(given.size() == 1 ? context.pinned_run_route(run)
+                                       : run_route(member_text(context.get(run_route(run)), "id")));
+  }
+  Json runs = Json::array();
+  int code = 0;
+  for (const std::string& route : routes) {
+    Json run = context.get(route + "?wait=true");
+    if (!arguments.has("--quiet")) context.note(printable(describe_outcome(run)));
+    if (const int own = exit_code_of_run(run); own != 0 && code != kExitFailed) code = own;
+    if (context.json()) runs.push_back(std::move(run));
+  }
+  if (context.json()) context.print_json(given.size() == 1 ? runs.front() : runs);
+  return code;
+}
+
+}  // namespace
+
+Command wait_command() {
+  return {.name = "wait",
+          .summary = "Wait for runs to end",
+          .details =
+              "It exits 0 if all succeeded, 1 if any failed, and otherwise 130. Ctrl-C leaves the "
+              "runs alone. With --json it gives the run, or for several a list.",
+          .positionals = {run_positional(Count::kOneOrMore)},
+          .options = {{"--quiet", "", "Do not say how each ended", 'q'}},
+          .examples = {{R"(flowctl wait "$build" "$lint")", "Wait for two detached runs"}},
+          .handler = wait_for_runs};
+}
+
+}  // namespace flow

@@ -1,0 +1,57 @@
+#include "cli/render/ci.hpp"
+
+#include <ctime>
+
+#include "cli/framework/context.hpp"
+#include "shared/bytes.hpp"
+
+namespace flow {
+namespace {
+
+std::string github_escape(std::string_view text, std::string_view special = "%\n") {
+  std::string escaped;
+  for (const char c : printable_lines(text)) {
+    if (special.find(c) == std::string_view::npos) {
+      escaped += c;
+      continue;
+    }
+    escaped += '%';
+    for (const char digit : to_hex({&c, 1})) escaped += static_cast<char>(std::toupper(digit));
+  }
+  return escaped;
+}
+
+std::string gitlab_section(const std::string& edge, std::int64_t id, const std::string& flags) {
+  return "\033[0Ksection_" + edge + ':' + std::to_string(std::time(nullptr)) + ":flowctl_" +
+         std::to_string(id) + flags + "\r\033[0K";
+}
+
+}  // namespace
+
+CiLog CiLog::detect() {
+  // A flowctl inside a step leaves the marks to the one outside, as GitHub's groups do not nest.
+  if (!environment_text("FLOW_RUN_ID").empty()) return CiLog(Service::kNone);
+  if (environment_text("GITHUB_ACTIONS") == "true") return CiLog(Service::kGitHub);
+  return CiLog(environment_text("GITLAB_CI") == "true" ? Service::kGitLab : Service::kNone);
+}
+
+std::string CiLog::open_group(std::int64_t id, std::string_view title) const {
+  if (service_ == Service::kGitHub) return "::group::" + github_escape(title);
+  if (service_ == Service::kNone) return "";
+  return gitlab_section("start", id, "[collapsed=true]") + printable(title);
+}
+
+std::string CiLog::close_group(std::int64_t id) const {
+  if (service_ == Service::kGitHub) return "::endgroup::";
+  return service_ == Service::kNone ? "" : gitlab_section("end", id, "");
+}
+
+std::string CiLog::error(std::string_view title, std::string_view message) const {
+  if (service_ == Service::kGitHub) {
+    return "::error title=" + github_escape(title, "%\n:,") + "::" + github_escape(message);
+  }
+  if (service_ == Service::kNone) return "";
+  return "\033[31;1mERROR: " + printable(title) + ": " + printable(message) + "\033[0m";
+}
+
+}  // namespace flow

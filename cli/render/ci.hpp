@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace flow {
+
+/// The lines that a CI service's log viewer understands; each is empty where there is none.
+class CiLog {
+ public:
+  enum class Service : std::uint8_t { kNone, kGitHub, kGitLab };
+
+  explicit CiLog(Service service) : service_(service) {}
+  static CiLog detect();
+
+  [[nodiscard]] std::string open_group(std::int64_t id, std::string_view title) const;
+  [[nodiscard]] std::string close_group(std::int64_t id) const;
+  [[nodiscard]] std::string error(std::string_view title, std::string_view message) const;
+
+ private:
+  Service service_;
+};
+
+}  // namespace flow

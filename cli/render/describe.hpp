@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shared/json_fwd.hpp"
+#include "shared/time.hpp"
+
+// Words for the API's runs, steps and limits. Users' text in them is not yet printable.
+namespace flow {
+
+std::optional<WallTime> member_time(const Json& object, std::string_view key);
+
+bool has_ended(std::string_view status);
+/// "WAITING_APPROVAL" as "waiting approval".
+std::string status_words(std::string_view status);
+
+/// How long a run, step or attempt took, or has taken so far; nothing where it never started.
+std::optional<Duration> elapsed_of(const Json& timed, WallTime now);
+std::string elapsed_text(const Json& timed, WallTime now);
+
+/// "2027-01-04T03:54:00.000Z (5m ago)"
+std::string exact_time(const Json& time);
+
+/// "exited with code 3 (StepFailedError)"
+std::string describe_error(const Json& error);
+/// "release succeeded in 3.2s (run abc)", or where it failed and why.
+std::string describe_outcome(const Json& run);
+
+/// What a step that is RETRYING, SLEEPING, PAUSED or WAITING_APPROVAL waits for, and until when.
+std::string describe_wait(const Json& step, WallTime now);
+/// The commands that would end such a wait, if any.
+std::vector<std::string> resume_commands(const Json& step, const std::string& invocation);
+/// The commands to try after a run failed.
+std::vector<std::string> recovery_commands(const Json& run, const std::string& invocation);
+
+/// A refusal's message, then lines on who holds the slots and when a run fits.
+std::string describe_refusal(const Json& error);
+/// "2 at once, 20 per 1h", or "none".
+std::string describe_limits(const Json& run_limits);
+
+/// The strings of a list, with commas; past the first ten, only a count.
+std::string list_some(const Json& strings);
+
+}  // namespace flow

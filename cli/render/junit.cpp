@@ -1,0 +1,110 @@
+#include "cli/render/junit.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "cli/render/describe.hpp"
+#include "cli/render/text.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+std::string xml_text(std::string_view text) {
+  static const std::map<char, std::string_view> kEntities{
+      {'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}};
+  std::string escaped;
+  for (const char& c : printable_lines(text)) {
+    const auto entity = kEntities.find(c);
+    escaped += entity == kEntities.end() ? std::string_view(&c, 1) : entity->second;
+  }
+  return escaped;
+}
+
+std::string xml_attribute(const std::string& name, std::string_view value) {
+  return ' ' + name + "=\"" + xml_text(value) + '"';
+}
+
+std::string junit_time(const Json& timed) {
+  return xml_attribute("time", format_seconds(elapsed_of(timed, wall_now()).value_or(Duration{})));
+}
+
+struct JunitSuite {
+  std::string name;
+  std::string cases;
+  std::map<std::string, int> counts;  ///< By the element inside a case; "" where it passed.
+
+  void add(std::string_view title, const Json& timed, const std::string& verdict, const Json& error,
+           std::string_view output = "") {
+    ++counts[verdict];
+    cases += "    <testcase" + xml_attribute("classname", name) + xml_attribute("name", title) +
+             junit_time(timed) + '>';
+    if (!verdict.empty()) {
+      const std::string type = member_text(error, "type");
+      cases += '<' + verdict + (type.empty() ? "" : xml_attribute("type", type)) +
+               xml_attribute("message", member_text(error, "message")) + '>' + xml_text(output) +
+               "</" + verdict + '>';
+    }
+    cases += "</testcase>\n";
+  }
+
+  std::string document(const Json& timed) {
+    int tests = 0;
+    for (const auto& [verdict, count] : counts) tests += count;
+    const std::string totals =
+        xml_attribute("name", name) + xml_attribute("tests", std::to_string(tests)) +
+        xml_attribute("failures", std::to_string(counts["failure"])) +
+        xml_attribute("errors", std::to_string(counts["error"])) + junit_time(timed);
+    return "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites" + totals + ">\n  <testsuite" +
+           totals + xml_attribute("skipped", std::to_string(counts["skipped"])) + ">\n" + cases +
+           "  </testsuite>\n</testsuites>\n";
+  }
+};
+
+}  // namespace
+
+void JunitReport::add_output(std::int64_t attempt, std::string_view bytes) {
+  std::string& tail = tails_[attempt];
+  tail += bytes.substr(bytes.size() - std::min(bytes.size(), kKeptOutputBytes));
+  tail.erase(0, tail.size() - std::min(tail.size(), kKeptOutputBytes));
+}
+
+std::string JunitReport::output_of(const Json& step) const {
+  const Json& attempts = member(step, "attempts");
+  if (attempts.empty()) return "";
+  const auto tail = tails_.find(attempts.back().value("id", std::int64_t{-1}));
+  return tail == tails_.end() ? "" : tail->second;
+}
+
+std::string JunitReport::render(const Json& run) const {
+  JunitSuite suite{member_text(run, "flow")};
+  std::set<std::string> groups;
+  for (const Json& step : member(run, "steps")) groups.insert(member_text(step, "parent"));
+  groups.erase("");
+  for (const Json& step : member(run, "steps")) {
+    if (groups.contains(member_text(step, "id"))) continue;
+    const std::string name = member_text(step, "name");
+    const std::string status = member_text(step, "status");
+    if (status == "SUCCEEDED") {
+      suite.add(name, step, "", nullptr);
+    } else if (status == "FAILED") {
+      suite.add(name, step, "failure", member(step, "error"), output_of(step));
+    } else {
+      const std::string why = status == "PENDING" ? "not reached" : status_words(status);
+      suite.add(name, step, "skipped", {{"message", why}});
+    }
+  }
+  // A run can be cancelled, or fail, with no step to blame; its report must not look green.
+  if (member_text(run, "status") != "SUCCEEDED" && suite.counts["failure"] == 0) {
+    suite.add(suite.name, run, "error", {{"message", describe_outcome(run)}});
+  }
+  return suite.document(run);
+}
+
+std::string JunitReport::render_error(std::string_view type, std::string_view message) {
+  JunitSuite suite{"flowctl"};
+  suite.add("run", nullptr, "error", {{"type", type}, {"message", message}});
+  return suite.document(nullptr);
+}
+
+}  // namespace flow

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "shared/json_fwd.hpp"
+
+namespace flow {
+
+/// A run as JUnit XML: a case for each step, with the end of a failed one's output.
+class JunitReport {
+ public:
+  static constexpr std::size_t kKeptOutputBytes = std::size_t{16} << 10U;
+
+  void add_output(std::int64_t attempt, std::string_view bytes);
+  /// For an attempt that succeeded.
+  void drop_output(std::int64_t attempt) { tails_.erase(attempt); }
+
+  [[nodiscard]] std::string render(const Json& run) const;
+  /// For a run that never began, or was lost sight of.
+  static std::string render_error(std::string_view type, std::string_view message);
+
+ private:
+  [[nodiscard]] std::string output_of(const Json& step) const;
+
+  std::map<std::int64_t, std::string> tails_;
+};
+
+}  // namespace flow

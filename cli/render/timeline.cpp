@@ -1,0 +1,156 @@
+#include "cli/render/timeline.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "cli/render/describe.hpp"
+#include "cli/render/table.hpp"
+#include "cli/render/text.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+constexpr std::size_t kShortestBar = 10;
+constexpr std::size_t kLongestBar = 40;
+
+std::string step_note(const Json& step) {
+  Json notes = Json::array();
+  if (member(step, "reused") == true) notes.push_back("reused");
+  if (member(step, "visit") > 1) notes.push_back("visit " + member_text(step, "visit"));
+  if (const Json& progress = member(step, "progress"); !progress.is_null()) {
+    notes.push_back(member_text(progress, "done") + '/' + member_text(progress, "total"));
+  }
+  const Json& attempts = member(step, "attempts");
+  if (attempts.size() > 1) notes.push_back(std::to_string(attempts.size()) + " attempts");
+  if (!attempts.empty()) {
+    const Json& job = member(attempts.back(), "job");
+    if (!job.is_null()) notes.push_back("job " + member_text(job, "id"));
+  }
+  const std::string child = member_text(step, "child_run_id");
+  if (!child.empty()) notes.push_back("run " + child);
+  const std::string approver = member_text(member(step, "output"), "by");
+  if (member(step, "kind") == "approval" && !approver.empty()) notes.push_back("by " + approver);
+  return list_some(notes);
+}
+
+class StepTree {
+ public:
+  StepTree(const ChildFetcher& fetch_child, const std::string& invocation, WallTime now)
+      : fetch_child_(fetch_child), invocation_(invocation), now_(now) {}
+
+  void add_run(const Json& run, const std::string& indent, const std::string& path) {
+    Families families;
+    for (const Json& step : member(run, "steps")) {
+      families[member_text(step, "parent")].push_back(&step);
+    }
+    add_family(families, "", indent, path);
+  }
+
+  [[nodiscard]] Table table(WallTime from, WallTime to, std::size_t bar_width) const {
+    Table table({"STEP", "STATUS", "TIME", bar_width > 0 ? "TIMELINE" : "", ""});
+    for (const Row& row : rows_) {
+      std::vector<Cell> cells{row.name, status_cell(row.status),
+                              row.start ? format_elapsed(row.length) : "-"};
+      if (bar_width > 0) {
+        cells.emplace_back(bar(row, from, to, bar_width), status_colour(row.status));
+      }
+      cells.emplace_back(row.note);
+      table.add(std::move(cells));
+    }
+    return table;
+  }
+
+  [[nodiscard]] const std::string& remarks() const { return remarks_; }
+
+ private:
+  using Families = std::map<std::string, std::vector<const Json*>>;  ///< By their parent's id.
+
+  struct Row {
+    std::string name;
+    std::string status;
+    std::optional<WallTime> start;
+    Duration length;
+    std::string note;
+  };
+
+  void add_family(const Families& families, const std::string& parent, const std::string& indent,
+                  const std::string& path) {
+    const auto family = families.find(parent);
+    if (family == families.end()) return;
+    const bool top = parent.empty() && path.empty();
+    for (const Json* step : family->second) {
+      const bool last = step == family->second.back();
+      const std::string name = member_text(*step, "name");
+      rows_.push_back({(top ? "" : indent + (last ? "└ " : "├ ")) + name,
+                       member_text(*step, "status"), member_time(*step, "started_at"),
+                       elapsed_of(*step, now_).value_or(Duration{}), step_note(*step)});
+      add_remarks(*step, path + name);
+      const std::string below = top ? "" : indent + (last ? "  " : "│ ");
+      if (const std::string id = member_text(*step, "id"); !id.empty()) {
+        add_family(families, id, below, path);
+      }
+      if (const std::string child = member_text(*step, "child_run_id"); !child.empty()) {
+        add_run(fetch_child_(child), below, path + name + '/');
+      }
+    }
+  }
+
+  void add_remarks(const Json& step, const std::string& label) {
+    for (const Json& attempt : member(step, "attempts")) {
+      if (member(attempt, "status") != "FAILED") continue;
+      remark(label + ", attempt " + member_text(attempt, "number") + ": " +
+             describe_error(member(attempt, "error")));
+    }
+    const Json& status = member(step, "status");
+    if (status == "FAILED" && member(step, "attempts").empty() &&
+        member(step, "progress").is_null()) {
+      remark(label + ": " + describe_error(member(step, "error")));
+    }
+    if (status == "RETRYING" || !member(step, "waiting").is_null()) {
+      remark(label + ": " + describe_wait(step, now_));
+      for (const std::string& command : resume_commands(step, invocation_))
+        remark("    " + command);
+    }
+  }
+
+  void remark(const std::string& line) { remarks_ += printable(line) + '\n'; }
+
+  static std::string bar(const Row& row, WallTime from, WallTime to, std::size_t width) {
+    if (!row.start) return "";
+    const auto column = [&](WallTime time) {
+      const auto whole = std::max<std::int64_t>((to - from).count(), 1);
+      const auto part = std::clamp<std::int64_t>((time - from).count(), 0, whole);
+      return static_cast<std::size_t>(part) * width / static_cast<std::size_t>(whole);
+    };
+    const std::size_t first = std::min(column(*row.start), width - 1);
+    const std::size_t end = std::max(column(*row.start + row.length), first + 1);
+    std::string text;
+    for (std::size_t i = 0; i < width; ++i) text += i >= first && i < end ? "━" : "·";
+    return text;
+  }
+
+  const ChildFetcher& fetch_child_;
+  const std::string& invocation_;
+  WallTime now_;
+  std::vector<Row> rows_;
+  std::string remarks_;
+};
+
+}  // namespace
+
+std::string render_timeline(const Json& run, const ChildFetcher& fetch_child,
+                            const Terminal& terminal, const std::string& invocation, WallTime now) {
+  StepTree tree(fetch_child, invocation, now);
+  tree.add_run(run, "", "");
+  const WallTime from = member_time(run, "started_at").value_or(now);
+  const WallTime to = member_time(run, "finished_at").value_or(now);
+  const std::size_t width = terminal.width == 0 ? 100 : terminal.width;
+  const std::size_t spare = width - std::min(width, tree.table(from, to, 0).natural_width());
+  const std::size_t bar_width = spare < kShortestBar ? 0 : std::min(spare, kLongestBar);
+  const std::string table = tree.table(from, to, bar_width).render(terminal);
+  return tree.remarks().empty() ? table : table + '\n' + tree.remarks();
+}
+
+}  // namespace flow

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "cli/render/terminal.hpp"
+#include "shared/json_fwd.hpp"
+#include "shared/time.hpp"
+
+namespace flow {
+
+/// Gives a child run by its id, or null to leave its steps out.
+using ChildFetcher = std::function<Json(const std::string& id)>;
+
+/// A run's steps and its children's as a tree, with a bar for when each ran; then what went wrong
+/// and what waits. Suggested commands start with `invocation`.
+std::string render_timeline(const Json& run, const ChildFetcher& fetch_child,
+                            const Terminal& terminal, const std::string& invocation, WallTime now);
+
+}  // namespace flow
