@@ -53,6 +53,7 @@ CREATE INDEX runs_by_status ON runs (org, status);
 CREATE INDEX runs_by_flow ON runs (org, flow, status);
 CREATE INDEX runs_by_parent ON runs (org, parent);
 CREATE INDEX runs_in_flight ON runs (budget, split_budget) WHERE status < 4;
+CREATE INDEX runs_by_end ON runs (finished_at) WHERE parent = 0 AND status >= 4;
 
 -- Apart from runs, so that a change of status does not rewrite a large input.
 CREATE TABLE run_data (
@@ -113,6 +114,38 @@ CREATE TABLE signals_taken (
 
 CREATE TABLE signal_ids (org TEXT, id TEXT, at INTEGER, PRIMARY KEY (org, id)) WITHOUT ROWID;
 CREATE INDEX signal_ids_by_age ON signal_ids (at);
+
+CREATE TABLE triggers (
+  key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, org TEXT NOT NULL, flow INTEGER NOT NULL,
+  flow_name TEXT, name TEXT, created_at INTEGER, declared INTEGER, paused INTEGER, event TEXT,
+  next_run_at INTEGER, planned_at INTEGER, last_run_at INTEGER, last_run_id TEXT, secret BLOB,
+  old_secret BLOB, old_secret_until INTEGER, spec TEXT,
+  UNIQUE (flow, org, name));
+CREATE INDEX triggers_by_event ON triggers (org, event) WHERE event IS NOT NULL;
+CREATE INDEX triggers_by_due ON triggers (next_run_at) WHERE next_run_at IS NOT NULL AND NOT paused;
+CREATE INDEX triggers_by_plan ON triggers (planned_at) WHERE planned_at IS NOT NULL;
+
+-- One for all the deliveries of an event, and for their replays.
+CREATE TABLE payloads (key INTEGER PRIMARY KEY, json TEXT);
+
+CREATE TABLE deliveries (
+  key INTEGER PRIMARY KEY AUTOINCREMENT, org TEXT NOT NULL, created_at INTEGER, kind TEXT,
+  trigger_id TEXT, trigger_name TEXT, flow INTEGER, flow_name TEXT, event TEXT, event_id TEXT,
+  receipt_id TEXT, scheduled_at INTEGER, replay_of INTEGER, event_depth INTEGER, payload INTEGER,
+  outcome INTEGER NOT NULL, status INTEGER, run_id TEXT, message TEXT, retry_at INTEGER);
+CREATE INDEX deliveries_by_outcome ON deliveries (org, outcome);
+CREATE INDEX deliveries_by_flow ON deliveries (org, flow, outcome);
+CREATE INDEX deliveries_by_trigger ON deliveries (org, trigger_id, outcome);
+CREATE INDEX deliveries_by_payload ON deliveries (payload) WHERE payload IS NOT NULL;
+CREATE INDEX deliveries_by_age ON deliveries (created_at) WHERE retry_at IS NULL;
+CREATE INDEX deliveries_by_retry ON deliveries (retry_at) WHERE retry_at IS NOT NULL;
+
+-- Apart from deliveries, so that pruning those frees no sender's id.
+CREATE TABLE receipts (
+  key INTEGER PRIMARY KEY, org TEXT NOT NULL, hook TEXT NOT NULL, event_id TEXT NOT NULL, id TEXT,
+  at INTEGER, accepted INTEGER, matched INTEGER, started TEXT,
+  UNIQUE (org, hook, event_id));
+CREATE INDEX receipts_by_age ON receipts (at);
 )";
 
 /// Migration N brings schema N - 1 to schema N. A released one never changes.
@@ -130,6 +163,8 @@ void migrate(Database& db) {
   if (found == 0 && db.one<int>("SELECT count(*) FROM sqlite_schema") != 0) {
     throw StorageError("it is not a flowd database", false);
   }
+  // So that pruning can give space back to the disk. Only a new file takes the setting.
+  if (found == 0) db.script("PRAGMA auto_vacuum = INCREMENTAL");
   db.script("PRAGMA journal_mode = WAL");
   for (std::size_t next = found; next < kMigrations.size(); ++next) {
     db.script(fmt::format("BEGIN IMMEDIATE; {} PRAGMA user_version = {}; COMMIT;",

@@ -1,0 +1,111 @@
+#include "daemon/store/deliveries.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "daemon/store/table.hpp"
+
+namespace flow::store {
+namespace {
+
+const Table<DeliveryRecord>& delivery_table() {
+  using R = DeliveryRecord;
+  static const Table<R> table("deliveries",
+                              {{"org", &R::org},
+                               {"created_at", &R::created_at},
+                               {"kind", &R::kind},
+                               {"trigger_id", &R::trigger_id},
+                               {"trigger_name", &R::trigger_name},
+                               {"flow", &R::flow},
+                               {"flow_name", &R::flow_name},
+                               {"event", &R::cause, &Cause::event},
+                               {"event_id", &R::cause, &Cause::event_id},
+                               {"receipt_id", &R::cause, &Cause::receipt_id},
+                               {"scheduled_at", &R::cause, &Cause::scheduled_at},
+                               {"replay_of", &R::cause, &Cause::replay_of},
+                               {"event_depth", &R::cause, &Cause::event_depth},
+                               {"payload", &R::cause, &Cause::payload},
+                               {"outcome", &R::outcome},
+                               {"status", &R::status},
+                               {"run_id", &R::run_id}},
+                              {{"message", &R::message}, {"retry_at", &R::retry_at}});
+  return table;
+}
+
+/// One index range an outcome, merged by the caller: a page costs the same in any history.
+std::vector<DeliveryKey> newest_with_outcome(Database& db, const DeliveryFilter& filter,
+                                             DeliveryOutcome outcome) {
+  const auto before = filter.before.value_or(DeliveryKey{std::numeric_limits<std::int64_t>::max()});
+  if (filter.trigger_id) {
+    return db.all<DeliveryKey>(
+        "SELECT key FROM deliveries INDEXED BY deliveries_by_trigger WHERE org = ? "
+        "AND trigger_id = ? AND outcome = ? AND key < ? ORDER BY key DESC LIMIT ?",
+        filter.org, filter.trigger_id, outcome, before, filter.limit);
+  }
+  if (filter.flow) {
+    return db.all<DeliveryKey>(
+        "SELECT key FROM deliveries INDEXED BY deliveries_by_flow WHERE org = ? AND flow = ? "
+        "AND outcome = ? AND key < ? ORDER BY key DESC LIMIT ?",
+        filter.org, filter.flow, outcome, before, filter.limit);
+  }
+  return db.all<DeliveryKey>(
+      "SELECT key FROM deliveries INDEXED BY deliveries_by_outcome WHERE org = ? AND outcome = ? "
+      "AND key < ? ORDER BY key DESC LIMIT ?",
+      filter.org, outcome, before, filter.limit);
+}
+
+}  // namespace
+
+PayloadKey insert_payload(Database& db, const std::string& json) {
+  db.execute("INSERT INTO payloads VALUES (NULL, ?)", json);
+  return PayloadKey{db.last_row()};
+}
+
+std::string payload_json(Database& db, std::optional<PayloadKey> key) {
+  return db.one<std::string>("SELECT json FROM payloads WHERE key = ?", key).value_or("{}");
+}
+
+void insert_delivery(Database& db, DeliveryRecord& delivery) {
+  delivery_table().insert(db, delivery);
+}
+
+void update_delivery(Database& db, const DeliveryRecord& delivery) {
+  delivery_table().update(db, delivery);
+}
+
+std::optional<DeliveryRecord> find_delivery(Database& db, DeliveryKey key) {
+  return delivery_table().find(db, key);
+}
+
+std::vector<DeliveryRecord> list_deliveries(Database& db, const DeliveryFilter& filter) {
+  std::vector<DeliveryKey> keys;
+  for (int number = 0; number <= static_cast<int>(DeliveryOutcome::kUnmatched); ++number) {
+    const auto outcome = static_cast<DeliveryOutcome>(number);
+    if (filter.outcome.value_or(outcome) != outcome) continue;
+    std::ranges::copy(newest_with_outcome(db, filter, outcome), std::back_inserter(keys));
+  }
+  std::ranges::sort(keys, std::greater());
+  keys.resize(std::min(keys.size(), filter.limit));
+  std::vector<DeliveryRecord> deliveries;
+  for (const DeliveryKey key : keys) {
+    DeliveryRecord delivery = delivery_table().get(db, key);
+    // A trigger has one flow, so with both filters either every row fits or none.
+    if (filter.flow.value_or(delivery.flow) != delivery.flow) break;
+    deliveries.push_back(std::move(delivery));
+  }
+  return deliveries;
+}
+
+std::optional<WallTime> next_delivery_retry(Database& db) {
+  return db.one<WallTime>(
+      "SELECT min(retry_at) FROM deliveries INDEXED BY deliveries_by_retry "
+      "WHERE retry_at IS NOT NULL");
+}
+
+std::vector<DeliveryRecord> due_deliveries(Database& db, WallTime now, std::size_t limit) {
+  return delivery_table().all(
+      db, "INDEXED BY deliveries_by_retry WHERE retry_at <= ? ORDER BY retry_at LIMIT ?", now,
+      limit);
+}
+
+}  // namespace flow::store

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/base/ids.hpp"
+#include "shared/time.hpp"
+
+namespace flow {
+
+class Database;
+
+enum class DeliveryKey : std::int64_t {};
+enum class PayloadKey : std::int64_t {};
+
+/// The numbers are stored: never change one.
+enum class DeliveryOutcome : std::uint8_t {
+  kStarted = 0,
+  kRefused = 1,
+  kFailed = 2,
+  kMissed = 3,
+  kIgnored = 4,
+  kUnmatched = 5,
+};
+
+/// Why a trigger fires.
+struct Cause {
+  std::optional<std::string> event;
+  std::optional<std::string> event_id;  ///< The sender's.
+  std::optional<std::string> receipt_id;
+  std::optional<WallTime> scheduled_at;
+  std::optional<DeliveryKey> replay_of;
+  std::int64_t event_depth = 0;  ///< How many flow.* events led here, this one included.
+  std::optional<PayloadKey> payload;
+};
+
+struct DeliveryRecord {
+  DeliveryKey key{};
+  std::string org;
+  WallTime created_at{};
+  std::string kind;
+  std::optional<std::string> trigger_id;  ///< None for an event that no trigger takes.
+  std::optional<std::string> trigger_name;
+  FlowKey flow{};
+  std::optional<std::string> flow_name;
+  Cause cause;
+  DeliveryOutcome outcome = DeliveryOutcome::kStarted;
+  int status = 0;
+  std::optional<RunId> run_id;
+
+  std::string message;
+  std::optional<WallTime> retry_at;  ///< For a built-in event that is still owed.
+};
+
+struct DeliveryFilter {
+  std::string org;
+  std::optional<FlowKey> flow;
+  std::optional<std::string> trigger_id;
+  std::optional<DeliveryOutcome> outcome;
+  std::optional<DeliveryKey> before;
+  std::size_t limit = 0;
+};
+
+}  // namespace flow
+
+namespace flow::store {
+
+PayloadKey insert_payload(Database& db, const std::string& json);
+/// "{}" for none.
+std::string payload_json(Database& db, std::optional<PayloadKey> key);
+
+void insert_delivery(Database& db, DeliveryRecord& delivery);
+void update_delivery(Database& db, const DeliveryRecord& delivery);
+std::optional<DeliveryRecord> find_delivery(Database& db, DeliveryKey key);
+/// Newest first.
+std::vector<DeliveryRecord> list_deliveries(Database& db, const DeliveryFilter& filter);
+
+std::optional<WallTime> next_delivery_retry(Database& db);
+std::vector<DeliveryRecord> due_deliveries(Database& db, WallTime now, std::size_t limit);
+
+}  // namespace flow::store
