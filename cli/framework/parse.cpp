@@ -35,7 +35,7 @@ void declare_option(CLI::App& app, const Option& option) {
   std::string names(option.name);
   if (option.letter != '\0') names += {',', '-', option.letter};
   if (option.value.empty() || option.value_optional) {
-    app.add_flag(names)->disable_flag_override(!option.value_optional);
+    app.add_flag(names);
   } else {
     // Not a vector option, which would split "[a,b]".
     app.add_option(names)->type_size(1)->expected(1)->allow_extra_args(false)->take_all();
@@ -73,6 +73,8 @@ void parse_options(const ScannedLine& line, Arguments& arguments) {
     }
     const bool is_flag = option->value.empty() || option->value_optional;
     for (const std::string& value : values) {
+      if (option->value.empty() && value != "true")
+        throw usage_error(line.path, name + " takes no value");
       check_choice(name, option->choices, value);
       arguments.add(name, is_flag && value == "true" ? "" : value);
     }

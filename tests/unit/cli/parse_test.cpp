@@ -1,0 +1,98 @@
+#include "cli/framework/parse.hpp"
+
+#include <doctest/doctest.h>
+
+#include <set>
+
+#include "shared/error.hpp"
+
+namespace flow {
+namespace {
+
+using TypedWords = std::vector<std::string>;
+
+Arguments parse_typed(const TypedWords& words) {
+  const Command root = root_command();
+  return parse_line(scan_line(root, words));
+}
+
+std::string parse_problem(const TypedWords& words) {
+  try {
+    parse_typed(words);
+  } catch (const Error& error) {
+    const std::string message = error.what();
+    return message.substr(0, message.find('\n'));
+  }
+  return "";
+}
+
+void check_descriptions(const CommandPath& path) {
+  const Command& command = path.last();
+  CAPTURE(path.name());
+  CHECK((command.handler != nullptr || !command.subcommands.empty()));
+  CHECK_FALSE(command.summary.ends_with('.'));
+  std::set<char> letters;
+  for (const Option* option : path.options()) {
+    CHECK(option->name.starts_with("--"));
+    CHECK_FALSE(option->help.empty());
+    CHECK((option->letter == '\0' || letters.insert(option->letter).second));
+  }
+  for (const Command& below : command.subcommands) check_descriptions(path.below(below));
+}
+
+}  // namespace
+
+TEST_CASE("every command is described in full") {
+  const Command root = root_command();
+  check_descriptions({{&root}});
+}
+
+TEST_CASE("global options go before or after the command") {
+  CHECK(parse_typed({"--org", "run", "runs", "--json"}).text("--org") == "run");
+  CHECK(parse_typed({"secret", "--json", "list", "--org=a"}).text("--org") == "a");
+}
+
+TEST_CASE("values arrive exactly as typed") {
+  const Arguments run = parse_typed({"run", "-i", "a=[1,2]", "-ib=", "f", "--input", "[a,b]"});
+  CHECK(run.all("--set") == TypedWords{"a=[1,2]", "b="});
+  CHECK(run.text("--input") == "[a,b]");
+  CHECK(parse_typed({"wait", "[a,b]", "-"}).all("RUN") == TypedWords{"[a,b]", "-"});
+  CHECK(parse_typed({"runs", "--limit", "010"}).integer("--limit") == 10);
+  CHECK(parse_typed({"approve", "r", "-m", "--"}).text("--comment") == "--");
+  CHECK(parse_typed({"approve", "r", "-m", "{}"}).text("--comment") == "{}");
+  CHECK(parse_typed({"approve", "r", "--comment=a="}).text("--comment") == "a=");
+  CHECK(parse_typed({"approve", "--comment=", "r"}).find("--comment") == "");
+}
+
+TEST_CASE("an optional value needs its equals sign") {
+  const Arguments bare = parse_typed({"run", "--wait-for-slot", "10"});
+  CHECK(bare.find("--wait-for-slot") == "");
+  CHECK(bare.text("FLOW") == "10");
+  CHECK(parse_typed({"run", "--wait-for-slot=1", "f"}).text("--wait-for-slot") == "1");
+}
+
+TEST_CASE("nothing in exec's command is read as an option") {
+  const TypedWords command{"git", "--json", "--", "", "[a,b]", "-h"};
+  for (TypedWords words : {TypedWords{"exec", "--log"}, TypedWords{"exec", "--"}}) {
+    words.insert(words.end(), command.begin(), command.end());
+    const Arguments arguments = parse_typed(words);
+    CHECK(arguments.all("COMMAND") == command);
+    CHECK_FALSE(arguments.has("--json"));
+  }
+}
+
+TEST_CASE("a mistake is named, with its likely fix") {
+  CHECK(parse_problem({"rnu", "--detach"}) == "unknown command 'rnu'; did you mean 'run'?");
+  CHECK(parse_problem({"exec", "--timout=1", "x"}) ==
+        "unknown option '--timout'; did you mean '--timeout'?");
+  CHECK(parse_problem({"run", "f", "--executor", "slrum"}) ==
+        "--executor takes local or slurm, not 'slrum'; did you mean 'slurm'?");
+  CHECK(parse_problem({"run"}) == "FLOW is missing");
+  CHECK(parse_problem({"show", "a", "b"}) == "unexpected argument 'b'");
+  CHECK(parse_problem({"runs", "--flow"}) == "--flow needs a value: --flow NAME");
+  CHECK(parse_problem({"runs", "--flow=a", "--flow=b"}) == "--flow is given more than once");
+  CHECK(parse_problem({"run", "f", "--detach=no"}) == "--detach takes no value");
+  CHECK(parse_problem({"run", "--help"}).empty());
+}
+
+}  // namespace flow

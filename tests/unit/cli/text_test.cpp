@@ -1,0 +1,79 @@
+#include "cli/render/text.hpp"
+
+#include <doctest/doctest.h>
+#include <rapidcheck.h>
+
+#include <algorithm>
+
+#include "cli/render/table.hpp"
+
+namespace flow {
+
+TEST_CASE("printable text cannot steer a terminal") {
+  CHECK(printable("a\033[2Jb\r\nc\td") == "a[2Jb c d");
+  CHECK(printable("\xC2\x9B"
+                  "31m") == "31m");
+  CHECK(printable("caf\xC3\xA9 \xFF") == "café \uFFFD");
+  CHECK(printable("\xE0\x80\x9B") == "\uFFFD\uFFFD\uFFFD");
+  CHECK(printable_lines("a\r\n\tb") == "a\n\tb");
+}
+
+TEST_CASE("any bytes become UTF-8 that fits the width asked for") {
+  CHECK(rc::check([](const std::string& bytes, std::uint8_t width) {
+    const std::string text = printable(bytes);
+    RC_ASSERT(is_utf8(text));
+    RC_ASSERT(std::ranges::none_of(text, [](unsigned char c) { return c < ' '; }));
+    RC_ASSERT(display_width(clip(text, width)) <= width);
+  }));
+}
+
+TEST_CASE("a character cut short is told from a whole one") {
+  CHECK(whole_characters("a\xE2\x82") == 1);
+  CHECK(whole_characters("a\xE2\x82\xAC") == 4);
+  CHECK(whole_characters("") == 0);
+  CHECK(is_utf8("\uFFFD"));
+  CHECK_FALSE(is_utf8("a\xE2\x82"));
+}
+
+TEST_CASE("width counts a terminal's columns") {
+  CHECK(display_width("日本語") == 6);
+  CHECK(display_width("e\u0301") == 1);
+  CHECK(clip("日本語", 4) == "日…");
+  CHECK(wrap("one two three", 7) == std::vector<std::string>{"one two", "three"});
+}
+
+TEST_CASE("words are quoted for a shell only where they need it") {
+  CHECK(shell_quote("job.done") == "job.done");
+  CHECK(shell_quote("") == "''");
+  CHECK(shell_quote("each[0]") == "'each[0]'");
+  CHECK(shell_quote("it's $(x)") == R"x('it'\''s $(x)')x");
+}
+
+TEST_CASE("times are rounded for people") {
+  CHECK(format_elapsed(Duration(12)) == "12ms");
+  CHECK(format_elapsed(Duration(1590)) == "1.5s");
+  CHECK(format_elapsed(std::chrono::seconds(185)) == "3m05s");
+  CHECK(format_elapsed(std::chrono::hours(76)) == "3d4h");
+  const WallTime now = parse_time("2027-01-04T00:00:00Z");
+  CHECK(format_relative(now, now) == "just now");
+  CHECK(format_relative(now - std::chrono::minutes(5), now) == "5m ago");
+  CHECK(format_relative(now + std::chrono::hours(3), now) == "in 3h");
+}
+
+TEST_CASE("a table aligns by columns, and fits a terminal") {
+  Table table({"NAME", "NOTE", "STATUS"});
+  table.add({"日本語", "a note that is much too long", status_cell("FAILED")});
+  table.add({"b\033", "", ""});
+  CHECK(table.render({}) ==
+        "NAME    NOTE                          STATUS\n"
+        "日本語  a note that is much too long  FAILED\n"
+        "b\n");
+  CHECK(table.render({.width = 34}) ==
+        "NAME    NOTE                STATUS\n"
+        "日本語  a note that is mu…  FAILED\n"
+        "b\n");
+  CHECK(table.render({.width = 4}) == "NAME\n日本語\nb\n");
+  CHECK(table.render({.coloured = true}).ends_with("\033[31mFAILED\033[0m\nb\n"));
+}
+
+}  // namespace flow
