@@ -1,0 +1,93 @@
+"""`flowctl exec` and `run` in a script, beside flock, timeout, a plain pipe and cat."""
+
+import statistics
+from collections.abc import Iterator
+from functools import partial
+
+from bench.engines.base import ONE_STEP, Argv
+from bench.engines.flowd import FLOWCTL, Flowd, started_flowd
+from bench.measure import Scale, medians_ms, until
+from bench.processes import memory_mb
+from bench.report import FLAT, Figures, Ratios, Table, Target
+
+MB = 1_000_000
+LOCKED: Argv = [FLOWCTL, "exec", "--name", "lock", "--max-concurrent", "1", "--wait-for-slot"]
+
+
+def added_latency(flowd: Flowd, scale: Scale) -> Table:
+    wrappers: dict[str, Argv] = {
+        "flock": ["flock", flowd.folder / "lock"],
+        "timeout": ["timeout", "60"],
+        "flowctl exec": [FLOWCTL, "exec", "--"],
+        "flowctl exec --max-concurrent 1 --timeout 60": [*LOCKED, "--timeout", "60", "--"],
+    }
+    commands = [flowd.command(ONE_STEP), *([*w, "/bin/true"] for w in [[], *wrappers.values()])]
+    whole_run, bare, *wrapped = medians_ms(
+        [partial(flowd.call, *argv) for argv in commands], scale.seconds(5)
+    )
+    table = Ratios("What a wrapper adds to a command, ms", "One `flowctl run`", "Added")
+    for name, total in zip(wrappers, wrapped):
+        target = Target(at_most=1) if name.startswith("flowctl") else None
+        table.ratio(f"`{name}`", whole_run, total - bare, target)
+    return table
+
+
+def throughput(flowd: Flowd, scale: Scale) -> Table:
+    megabytes = scale.size(1000)
+    source = f"head -c {megabytes * MB} /dev/zero"
+    flowd.write("talks", [{"run": source}])
+    count = f"wc -c | grep -qx {megabytes * MB}"
+    rows = [
+        (
+            "Through `exec`, beside a plain pipe",
+            [f"{source} | cat | {count}", f"{source} | flowctl exec -- cat | {count}"],
+            Target(at_least=0.9),
+        ),
+        (
+            "Stored and relayed by `run`, beside `cat > file`",
+            [f"{source} | cat > $(mktemp)", f"flowctl run talks.json | {count}"],
+            Target(at_least=0.33),
+        ),
+    ]
+    table = Ratios(f"Moving {megabytes:,} MB, in MB a second", "Plain", "flowctl")
+    for label, scripts, target in rows:
+        plain, ours = medians_ms([partial(flowd.shell, s) for s in scripts], scale.seconds(6))
+        table.ratio(label, megabytes / plain * 1000, megabytes / ours * 1000, target)
+    return table
+
+
+def relay_memory_mb(megabytes: int) -> float:
+    """The peaks of flowctl, the daemon and the supervisor, read while the step still runs."""
+    with started_flowd() as flowd:
+        flow = flowd.write("talks", [{"run": f"head -c {megabytes * MB} /dev/zero; sleep 1h"}])
+        relayed = flowd.folder / "relayed"
+        flowd.spawn(FLOWCTL, "run", flow, stdout=relayed)
+        until(lambda: relayed.stat().st_size == megabytes * MB, "the output")
+        return memory_mb(flowd.processes(), "VmHWM")
+
+
+def handover_ms(flowd: Flowd, wrapper: Argv, callers: int) -> float:
+    """From the last act of a command that holds the lock to the first act of the next."""
+    marks = flowd.folder / "marks"
+    marks.write_text("")
+    holder = 'echo $EPOCHREALTIME >> "$0"; sleep 0.05; echo $EPOCHREALTIME >> "$0"'
+    for pid in [flowd.spawn(*wrapper, "bash", "-c", holder, marks) for _ in range(callers)]:
+        flowd.wait(pid, wrapper)
+    times = [float(mark) * 1000 for mark in marks.read_text().split()]
+    return statistics.median(start - end for end, start in zip(times[1::2], times[2::2]))
+
+
+def run(scale: Scale) -> Iterator[Table]:
+    with started_flowd() as flowd:
+        yield added_latency(flowd, scale)
+        handover = Figures("From one holder's end to the next one's start, ms")
+        callers = scale.size(40)
+        handover.figure("`flock`", handover_ms(flowd, ["flock", flowd.folder / "lock"], callers))
+        ours = handover_ms(flowd, [*LOCKED, "--"], callers)
+        handover.figure("`flowctl exec --wait-for-slot`", ours, Target(at_most=5))
+        yield handover
+        yield throughput(flowd, scale)
+    large = scale.size(1000)
+    memory = Ratios("Peak memory while `run` relays, MB", f"{large // 10} MB", f"{large:,} MB")
+    memory.ratio("All processes", relay_memory_mb(large // 10), relay_memory_mb(large), FLAT)
+    yield memory
