@@ -12,6 +12,7 @@ include(cmake/dependencies.cmake)
 add_subdirectory(shared)
 add_subdirectory(daemon)
 add_subdirectory(cli)
+include(cmake/install.cmake)
 
 if(FLOW_TESTS)
   enable_testing()
