@@ -9,6 +9,7 @@
 #include "shared/bytes.hpp"
 #include "shared/error.hpp"
 #include "shared/fd_passing.hpp"
+#include "shared/unix_socket.hpp"
 
 namespace flow {
 namespace {
@@ -22,10 +23,7 @@ bool at_abstract_name(decltype(::connect)* call, const Fd& socket, const std::st
 }
 
 bool handoff_peer_is_us(const Fd& connection) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  return ::getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-         peer.uid == ::geteuid();
+  return peer_of(connection.get()).uid == ::geteuid();
 }
 
 }  // namespace

@@ -31,7 +31,7 @@ Fd open_attempt_patiently(const std::string& path) {
 Fate await_fate(const Spool& spool, const std::string& attempt, Absence absence) {
   const Fd file = open_attempt_patiently(spool.attempt(attempt));
   TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_SH));
-  AttemptRecord record = read_attempt(file.get());
+  AttemptContents record = read_attempt(file.get());
   if (record.result) return {std::move(record.result), std::move(record.custody)};
   // Nothing is flushed to disk, so after a restart a missing record proves nothing.
   if (!record.begun && absence != Absence::kOtherBoot) return {};

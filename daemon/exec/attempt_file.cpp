@@ -153,9 +153,9 @@ void AttemptWriter::finish(AttemptResult& result) {
   file_.reset();
 }
 
-AttemptRecord read_attempt(int file) {
+AttemptContents read_attempt(int file) {
   const std::string header = read_at(file, 0, kSealStart);
-  AttemptRecord record{.begun = !header.empty()};
+  AttemptContents record{.begun = !header.empty()};
   if (!header.starts_with(kAttemptMagic)) return record;
   const std::string_view line = std::string_view(header).substr(kAttemptMagic.size());
   record.custody = Custody::parse(line.substr(0, line.find('\n')));

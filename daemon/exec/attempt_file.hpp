@@ -53,14 +53,14 @@ class AttemptWriter {
   std::string small_log_;
 };
 
-struct AttemptRecord {
+struct AttemptContents {
   bool begun = false;
   std::optional<Custody> custody;  ///< Missing from a file that is damaged, or of a later version.
   std::optional<AttemptResult> result;
 };
 
 /// Any content is safe to read.
-AttemptRecord read_attempt(int file);
+AttemptContents read_attempt(int file);
 
 /// Gives `result` to an attempt whose supervisor will write no more, and its log to the result.
 void seal_attempt(int file, AttemptResult& result);

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstring>
 
+#include "shared/split.hpp"
+
 namespace flow {
 namespace {
 
@@ -24,10 +26,8 @@ std::vector<std::string_view> secret_patterns(const std::vector<std::string>& se
     if (!rest.empty()) patterns.push_back(rest);
     if (rest.find('\n') == std::string_view::npos) continue;
     while (!rest.empty()) {
-      const std::size_t length = std::min(rest.find('\n'), rest.size() - 1) + 1;
-      const std::string_view line = without_outer_space(rest.substr(0, length));
+      const std::string_view line = without_outer_space(take_until(rest, '\n'));
       if (line.size() >= kShortestSecretLine) patterns.push_back(line);
-      rest.remove_prefix(length);
     }
   }
   return patterns;

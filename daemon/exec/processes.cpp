@@ -13,6 +13,7 @@
 #include <system_error>
 
 #include "daemon/exec/folders.hpp"
+#include "shared/split.hpp"
 
 namespace flow {
 namespace {
@@ -37,8 +38,7 @@ std::string proc_folder(pid_t pid) { return "/proc/" + std::to_string(pid); }
 /// Takes the next field off `text`, as a number: zero where it is none.
 template <typename Number>
 Number take_proc_field(std::string_view& text, char separator = ' ') {
-  const std::string_view field = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(field.size() + 1, text.size()));
+  const std::string_view field = take_until(text, separator);
   Number number{};
   std::from_chars(field.data(), field.data() + field.size(), number);
   return number;
@@ -123,7 +123,7 @@ bool ProcessHandle::send(int signal) const {
   return ::syscall(kPidfdSendSignalCall, pidfd_.get(), signal, nullptr, 0) == 0;
 }
 
-void ProcessHandle::await_exit(Instant deadline) const {
+void ProcessHandle::await_exit(Deadline deadline) const {
   pollfd exited{.fd = pidfd_.get(), .events = POLLIN};
   TEMP_FAILURE_RETRY(::poll(&exited, 1, poll_timeout(deadline)));
 }
@@ -133,10 +133,9 @@ bool signal_process(const Process& process, int signal) {
   return handle && handle->send(signal);
 }
 
-int poll_timeout(Instant deadline) {
+int poll_timeout(Deadline deadline) {
   if (deadline == kNever) return -1;
-  const std::int64_t left =
-      std::chrono::ceil<Duration>(deadline - std::chrono::steady_clock::now()).count();
+  const std::int64_t left = std::chrono::ceil<Duration>(deadline - steady_now()).count();
   // The kernel may stretch a wait by a thousandth, so a long one stops short and is taken up again.
   const std::int64_t wait = left > 10'000 ? left - left / 100 : left;
   return static_cast<int>(std::clamp<std::int64_t>(wait, 0, std::numeric_limits<int>::max()));

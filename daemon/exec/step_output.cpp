@@ -6,6 +6,7 @@
 #include "daemon/exec/executor.hpp"
 #include "shared/error.hpp"
 #include "shared/json.hpp"
+#include "shared/split.hpp"
 
 namespace flow {
 namespace {
@@ -18,8 +19,7 @@ class OutputLines {
   [[nodiscard]] std::size_t number() const { return number_; }
 
   std::string_view take() {
-    std::string_view line = rest_.substr(0, rest_.find('\n'));
-    rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
+    std::string_view line = take_until(rest_, '\n');
     if (line.ends_with('\r')) line.remove_suffix(1);
     ++number_;
     return line;

@@ -46,7 +46,7 @@ class Supervisor {
   void keep_until_released();
 
   /// Waits for one round of events, or the deadline. Gives whether `extra` is readable.
-  bool wait(Instant deadline, int extra = -1);
+  bool wait(Deadline deadline, int extra = -1);
   void read_signals();
   void read_channel();
   void obey(Order order);
@@ -62,9 +62,9 @@ class Supervisor {
   Keeper keeper_;
   AttemptWriter writer_;
   Capture capture_{spec_, writer_};
-  Instant deadline_;
-  Instant sandbox_end_;
-  Instant announcement_ = kNever;
+  Deadline deadline_;
+  Deadline sandbox_end_;
+  Deadline announcement_ = kNever;
 
   pid_t command_ = 0;
   std::optional<int> wait_status_;

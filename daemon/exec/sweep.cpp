@@ -72,7 +72,7 @@ class Sweep {
   std::map<pid_t, Process> known_;
 };
 
-void await_swept(const std::vector<Process>& processes, Instant deadline) {
+void await_swept(const std::vector<Process>& processes, Deadline deadline) {
   for (const Process& process : processes) {
     if (auto handle = ProcessHandle::open(process.pid, process.started))
       handle->await_exit(deadline);
@@ -95,7 +95,7 @@ std::vector<std::string> sweep_attempt(std::string_view attempt, const Custody& 
   for (const Process& process : processes) described.push_back(process.describe());
   signal_swept(processes, SIGTERM);
   signal_swept(processes, SIGCONT);
-  await_swept(processes, std::chrono::steady_clock::now() + custody.kill_grace);
+  await_swept(processes, steady_now() + custody.kill_grace);
   do {
     processes = sweep.find();
     signal_swept(processes, SIGKILL);
