@@ -13,24 +13,21 @@
 #include "daemon/exec/sweep.hpp"
 
 namespace flow {
-namespace {
 
-/// Unset only where there is no such file. Guessing the fate of an attempt could repeat it, so a
-/// shortage of descriptors or memory is waited out.
-Fd open_attempt_patiently(const std::string& path) {
-  for (;;) {
-    Fd file(::open(path.c_str(), O_RDWR | O_CLOEXEC));
-    if (!file && errno == EROFS) file.reset(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (file || errno == ENOENT) return file;
+Fd await_unlocked(const std::string& path) {
+  Fd file(::open(path.c_str(), O_RDWR | O_CLOEXEC));
+  // Guessing could repeat an attempt, so a shortage of descriptors or memory is waited out.
+  while (!file && errno != ENOENT) {
+    const bool read_only = errno == EROFS || errno == EACCES;
     std::this_thread::sleep_for(std::chrono::seconds(1));
+    file.reset(::open(path.c_str(), (read_only ? O_RDONLY : O_RDWR) | O_CLOEXEC));
   }
+  TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_SH));
+  return file;
 }
 
-}  // namespace
-
 Fate await_fate(const Spool& spool, const std::string& attempt, Absence absence) {
-  const Fd file = open_attempt_patiently(spool.attempt(attempt));
-  TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_SH));
+  const Fd file = await_unlocked(spool.attempt(attempt));
   AttemptContents record = read_attempt(file.get());
   if (record.result) return {std::move(record.result), std::move(record.custody)};
   // Nothing is flushed to disk, so after a restart a missing record proves nothing.

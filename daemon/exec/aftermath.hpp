@@ -21,6 +21,9 @@ struct Fate {
   std::optional<Custody> custody;
 };
 
+/// Opens a file and waits until nobody holds its lock. Unset only where there is no such file.
+Fd await_unlocked(const std::string& path);
+
 /// Waits until no supervisor holds the attempt's file. An attempt that began and has no result is
 /// lost, and its processes are ended first.
 Fate await_fate(const Spool& spool, const std::string& attempt, Absence absence);

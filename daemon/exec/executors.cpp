@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "daemon/exec/local_executor.hpp"
+#include "daemon/exec/slurm/cluster_executor.hpp"
+#include "daemon/exec/slurm/job.hpp"
 #include "daemon/exec/spool.hpp"
 
 namespace flow {
@@ -10,19 +12,25 @@ namespace {
 
 class SpooledLogs final : public LogFiles {
  public:
-  explicit SpooledLogs(Spool local) : local_(std::move(local)) {}
+  SpooledLogs(Spool local, const std::optional<SlurmSite>& site)
+      : local_(std::move(local)), cluster_(site ? site->spool : local_) {}
 
   [[nodiscard]] std::unique_ptr<LogReader> open(const AttemptId& id,
-                                                ExecutorKind /*executor*/) const override {
-    return local_.open_log(id.text());
+                                                ExecutorKind executor) const override {
+    return spool_of(executor).open_log(id.text());
   }
 
-  void remove(const AttemptId& id, ExecutorKind /*executor*/) const override {
-    local_.remove_log(id.text());
+  void remove(const AttemptId& id, ExecutorKind executor) const override {
+    spool_of(executor).remove_log(id.text());
   }
 
  private:
+  [[nodiscard]] const Spool& spool_of(ExecutorKind executor) const {
+    return executor == ExecutorKind::kLocal ? local_ : cluster_;
+  }
+
   Spool local_;
+  Spool cluster_;
 };
 
 }  // namespace
@@ -30,13 +38,16 @@ class SpooledLogs final : public LogFiles {
 Launcher start_launcher(int argc, char** argv) {
   const std::span arguments(argv, static_cast<std::size_t>(argc));
   if (argc == 2 && arguments[1] == kLauncherArgument) run_launcher(STDIN_FILENO, arguments);
+  if (argc == 2 && arguments[1] == kJobArgument) run_job();
   return Launcher::fork_now(arguments);
 }
 
 Executors make_executors(Launcher launcher, const ExecutorSettings& settings) {
-  const Spool local(settings.home);
-  return {std::make_unique<LocalExecutor>(std::move(launcher), local),
-          std::make_unique<SpooledLogs>(local)};
+  const Spool spool(settings.home);
+  const std::optional<SlurmSite> site = SlurmSite::open(settings.home, settings.slurm_spool);
+  auto local = std::make_unique<LocalExecutor>(std::move(launcher), spool);
+  return {std::make_unique<ClusterExecutor>(std::move(local), site),
+          std::make_unique<SpooledLogs>(spool, site)};
 }
 
 }  // namespace flow

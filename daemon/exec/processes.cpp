@@ -151,10 +151,6 @@ const std::string& pid_scope() {
   return *scope;
 }
 
-Custody Custody::take(Duration kill_grace) {
-  return {::getpid(), ticks_since_boot(), kill_grace, pid_scope()};
-}
-
 std::string Custody::text() const {
   return std::to_string(pid) + ',' + std::to_string(alive_at) + ',' +
          std::to_string(kill_grace.count()) + ',' + scope;

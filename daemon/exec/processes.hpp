@@ -85,10 +85,7 @@ struct Custody {
   pid_t pid = 0;  ///< Also the session of the attempt's processes.
   std::uint64_t alive_at = 0;
   Duration kill_grace{};
-  std::string scope;
-
-  /// This process, now.
-  static Custody take(Duration kill_grace);
+  std::string scope;  ///< Where the pid has its meaning: `pid_scope`, or a cluster's job.
 
   /// Safe as part of a file name.
   [[nodiscard]] std::string text() const;

@@ -65,7 +65,9 @@ Supervisor::Supervisor(SupervisorPost& post, Assignment assignment, Fd attempt_f
     : post_(post),
       spool_(std::move(assignment.spool)),
       spec_(std::move(assignment.spec)),
-      keeper_{spec_.sandbox.text(), spec_.id.text(), Custody::take(spec_.kill_grace)},
+      keeper_{spec_.sandbox.text(),
+              spec_.id.text(),
+              {::getpid(), ticks_since_boot(), spec_.kill_grace, post.scope}},
       writer_(std::move(attempt_file)),
       deadline_(limit_from_now(spec_.timeout)),
       sandbox_end_(limit_from_now(spec_.sandbox_remaining)) {}
@@ -83,6 +85,7 @@ bool Supervisor::run() {
   result.wrote_stderr = capture_.wrote_stderr();
   if (result.left_processes) Fd(::creat(spool_.note(keeper_).c_str(), 0600)).reset();
   announcement_ = kNever;
+  if (post_.in_job) writer_.flush();  // So that no reader sees the result before the log.
   writer_.finish(result);
 
   // One that has held secrets is not used again: only its end surely wipes every copy.

@@ -18,6 +18,7 @@ struct SupervisorPost {
   Fd signals;
   Fd channel;  ///< Unset once the daemon has gone, and in a cluster's job.
   bool in_job = false;
+  std::string scope = pid_scope();
 
   /// Makes this process, which has shed its inheritance, the reaper of all its descendants.
   static SupervisorPost take_up(Fd channel);

@@ -30,6 +30,7 @@ class WireReader {
   std::int64_t number();
   std::string_view text();
   std::vector<std::string> list();
+  [[nodiscard]] std::string_view rest() const { return rest_; }
   [[nodiscard]] bool ok() const { return ok_; }
 
  private:

@@ -1,0 +1,152 @@
+// The clerk's dealings with Slurm's queue: what squeue says, and what scancel is to do.
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "daemon/exec/attempt_file.hpp"
+#include "daemon/exec/slurm/clerk.hpp"
+#include "daemon/exec/slurm/job.hpp"
+
+namespace flow {
+namespace {
+
+/// A name has several jobs only where sbatch lost an answer. Without an id, a living one counts.
+const QueuedJob* find_queued(const SlurmQueue& queue, const AttemptPlaced& placed) {
+  const QueuedJob* found = nullptr;
+  for (auto [each, end] = queue.equal_range(slurm_job_name(placed.id)); each != end; ++each) {
+    const QueuedJob& job = each->second;
+    if (job.id == placed.job_id) return &job;
+    if (placed.job_id.empty() && (found == nullptr || !job.has_ended())) found = &job;
+  }
+  return found;
+}
+
+}  // namespace
+
+void Clerk::ask_queues() {
+  queue_polls_.suspend();
+  std::set<SlurmClient> clusters;
+  for (const auto& [id, job] : jobs_) {
+    if (job.stage == Stage::kUnsure || job.stage == Stage::kSubmitted) clusters.insert(job.client);
+  }
+  orders_due_ = true;  // Those that could not be sent get another try.
+  ++round_;
+  unanswered_ = clusters.size();
+  if (clusters.empty()) queue_polls_.slacken();
+  for (const SlurmClient& client : clusters) {
+    chores_.start([this, client]() -> Chores::Sequel {
+      return [this, client, reply = client.queue()] {
+        accept_queue(client, reply);
+        if (--unanswered_ == 0) queue_polls_.slacken();
+      };
+    });
+  }
+}
+
+void Clerk::accept_queue(const SlurmClient& client, const SlurmReply& reply) {
+  const SlurmQueue queue = parse_slurm_queue(reply.text);
+  for (auto next = jobs_.begin(); next != jobs_.end();) {
+    Job& job = (next++)->second;
+    const bool sent = job.stage == Stage::kUnsure || job.stage == Stage::kSubmitted;
+    if (!sent || job.client != client || job.since_round >= round_) continue;
+    if (reply.ok) {
+      accept_listing(job, find_queued(queue, job.placed));
+    } else {
+      place(job, {.reason = "Unknown: " + reply.words()});
+    }
+  }
+}
+
+void Clerk::accept_listing(Job& job, const QueuedJob* listed) {
+  if (listed != nullptr) {
+    job.stage = Stage::kSubmitted;
+    job.spec.reset();
+    place(job, {.id = listed->id,
+                .node = listed->node,
+                .reason = listed->has_ended() ? "" : listed->reason});
+    if (listed->has_ended()) settle(job, *listed);
+    return;
+  }
+  const bool began = job.claimed || ::access(site_.spool.attempt(job.id.text()).c_str(), F_OK) == 0;
+  if (job.stage == Stage::kSubmitted || began) {
+    settle(job, {.id = job.placed.job_id, .node = job.placed.node});
+  } else if (job.spec) {
+    job.stage = Stage::kInLine;
+    line_.push_back(job.id);
+  } else {
+    conclude(job, std::nullopt);
+  }
+}
+
+void Clerk::settle(Job& job, const QueuedJob& ended) {
+  if (!job.claimed) {
+    const bool never_began =
+        forestall(job, explain_unclaimed(site_.spool, job.id, ended, site_.program));
+    if (never_began || !job.claimed) return;
+  }
+  const Fd file(::open(site_.spool.attempt(job.id.text()).c_str(), O_RDWR | O_CLOEXEC));
+  if (!file && errno != ENOENT) return;  // Unknown, until the spool can be read again.
+  auto [begun, custody, result] = read_attempt(file.get());
+  if (custody && job_in_custody(*custody).id != ended.id) {
+    // Its twin, from an sbatch that lost its answer, has claimed the attempt and may still run.
+    job.stage = Stage::kSubmitted;
+    place(job, job_in_custody(*custody));
+    return;
+  }
+  const bool slurm_ended_it = !ended.state.empty() && ended.state != "COMPLETED";
+  if (!result || result->ending == Ending::kLost ||
+      (slurm_ended_it && may_be_slurms_doing(*result))) {
+    result = explain_lost_job(ended);
+    seal_attempt(file.get(), *result);
+  }
+  conclude(job, std::move(result));
+}
+
+void Clerk::send_orders() {
+  std::map<Errand, std::pair<std::vector<std::string>, std::vector<AttemptId>>> errands;
+  for (auto next = jobs_.begin(); next != jobs_.end();) {
+    Job& job = (next++)->second;
+    if (job.stage == Stage::kSubmitting || job.orders_sent == job.orders.size()) continue;
+    const SlurmClient client = job.client;
+    const std::string job_id = job.placed.job_id;
+    if (!job.claimed && forestall(job, {.ending = ending_for(job.orders.front())})) {
+      if (!job_id.empty()) unwanted_[client].push_back(job_id);
+      continue;
+    }
+    // A job that has claimed its attempt is ready for signals.
+    for (; job.claimed && !job_id.empty() && job.orders_sent < job.orders.size();
+         ++job.orders_sent) {
+      auto& [job_ids, attempts] = errands[{client, signal_for(job.orders[job.orders_sent])}];
+      job_ids.push_back(job_id);
+      attempts.push_back(job.id);
+    }
+  }
+  for (auto& [client, job_ids] : std::exchange(unwanted_, {})) {
+    errands[{client, 0}].first = std::move(job_ids);
+  }
+  for (auto& [errand, targets] : errands) {
+    run_errand(errand, std::move(targets.first), std::move(targets.second));
+  }
+}
+
+void Clerk::run_errand(const Errand& errand, std::vector<std::string> job_ids,
+                       std::vector<AttemptId> attempts) {
+  chores_.start([this, errand, job_ids = std::move(job_ids),
+                 attempts = std::move(attempts)]() -> Chores::Sequel {
+    return [this, errand, job_ids, attempts, reply = errand.first.cancel(job_ids, errand.second)] {
+      spool_polls_.hasten();
+      if (reply.ok) return;
+      for (const AttemptId& id : attempts) {
+        if (const auto job = jobs_.find(id); job != jobs_.end()) job->second.orders_sent = 0;
+      }
+      if (errand.second == 0 && reply.is_passing()) {
+        std::ranges::copy(job_ids, std::back_inserter(unwanted_[errand.first]));
+      }
+      queue_polls_.slacken();
+    };
+  });
+}
+
+}  // namespace flow
