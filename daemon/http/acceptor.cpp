@@ -41,10 +41,16 @@ std::size_t connection_limit(bool on_socket) {
 
 }  // namespace
 
-Acceptor::Acceptor(Listener listener)
+Acceptor::Acceptor(Listener listener, std::function<void()> on_close)
     : listener_(std::move(listener)),
+      on_close_(std::move(on_close)),
       on_socket_(is_unix_socket(listener_.socket)),
       most_connections_(connection_limit(on_socket_)) {}
+
+bool Acceptor::is_in_use() {
+  const std::scoped_lock lock(mutex_);
+  return !on_socket_ || connections_ > 0;
+}
 
 bool Acceptor::add_thread() {
   const auto start = [](void* self) -> void* {
@@ -89,6 +95,7 @@ bool Acceptor::serve(const Fd& connection) {
   lock.unlock();
 
   serve_admitted(connection);
+  on_close_();
 
   lock.lock();
   --connections_;
@@ -111,12 +118,16 @@ void Acceptor::serve_admitted(const Fd& connection) const {
 
 void ThreadedServer::add(Listener listener) {
   const std::scoped_lock lock(mutex_);
-  Acceptor& acceptor = acceptors_.emplace_back(std::move(listener));
+  Acceptor& acceptor = acceptors_.emplace_back(std::move(listener), on_close_);
   if (!acceptor.add_thread()) {
     acceptors_.pop_back();
     throw unavailable("flowd cannot start a thread: raise its limit on processes");
   }
-  if (acceptor.is_tcp()) listens_on_tcp_ = true;
+}
+
+bool ThreadedServer::is_in_use() {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(acceptors_, &Acceptor::is_in_use);
 }
 
 }  // namespace flow

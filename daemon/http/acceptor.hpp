@@ -1,7 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
+#include <functional>
 #include <list>
 #include <mutex>
 
@@ -13,9 +13,10 @@ namespace flow {
 /// thread that the kernel wakes for it, with no hand-over and no wake-up while idle.
 class Acceptor {
  public:
-  explicit Acceptor(Listener listener);
+  Acceptor(Listener listener, std::function<void()> on_close);
 
-  [[nodiscard]] bool is_tcp() const { return !on_socket_; }
+  /// It is on TCP, or has a connection.
+  [[nodiscard]] bool is_in_use();
   /// False if the system has no thread to give.
   bool add_thread();
 
@@ -26,6 +27,7 @@ class Acceptor {
   void serve_admitted(const Fd& connection) const;
 
   Listener listener_;
+  std::function<void()> on_close_;
   bool on_socket_;
   std::size_t most_connections_;
 
@@ -36,13 +38,16 @@ class Acceptor {
 
 class ThreadedServer final : public HttpServer {
  public:
+  /// `on_close` is called after each connection, on its thread.
+  explicit ThreadedServer(std::function<void()> on_close) : on_close_(std::move(on_close)) {}
+
   void add(Listener listener) override;
-  [[nodiscard]] bool listens_on_tcp() const { return listens_on_tcp_; }
+  [[nodiscard]] bool is_in_use();
 
  private:
+  std::function<void()> on_close_;
   std::mutex mutex_;
   std::list<Acceptor> acceptors_;
-  std::atomic<bool> listens_on_tcp_ = false;
 };
 
 }  // namespace flow

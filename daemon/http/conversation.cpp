@@ -9,19 +9,22 @@
 #include "daemon/base/log.hpp"
 #include "daemon/http/address.hpp"
 #include "daemon/http/httplib_adapter.hpp"
+#include "daemon/store/database.hpp"
 #include "shared/error.hpp"
 #include "shared/json.hpp"
 
 namespace flow {
 namespace {
 
-/// The Error for the exception being handled. Its text may hold anything, so only the log and the
-/// daemon's own user get it.
+/// The Error for the exception being handled. An unexpected one's text may hold anything, so only
+/// the log and an admin get it.
 Error error_of_current_exception(const Request& request) {
   try {
     throw;
   } catch (const Error& error) {
     return error;
+  } catch (const StorageError& error) {
+    return unavailable(fmt::format("flowd cannot use its database: {}", error.what()));
   } catch (const std::exception& error) {
     log_event("request_failed",
               {{"method", request.method}, {"path", request.path}, {"message", error.what()}});

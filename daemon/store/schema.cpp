@@ -31,6 +31,10 @@ CREATE TABLE versions (
 CREATE TABLE secrets (
   org TEXT, name TEXT, updated_at INTEGER, sealed BLOB, PRIMARY KEY (org, name)) WITHOUT ROWID;
 
+CREATE TABLE tokens (
+  key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, org TEXT NOT NULL, name TEXT NOT NULL,
+  scopes TEXT NOT NULL, digest BLOB NOT NULL, created_at INTEGER, UNIQUE (org, name));
+
 CREATE TABLE budgets (
   key INTEGER PRIMARY KEY, flow INTEGER NOT NULL, org TEXT NOT NULL, split TEXT);
 CREATE UNIQUE INDEX budgets_by_owner ON budgets (flow, org, split);

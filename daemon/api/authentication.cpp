@@ -1,0 +1,72 @@
+#include "daemon/api/authentication.hpp"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <charconv>
+
+#include "daemon/api/tokens.hpp"
+#include "shared/error.hpp"
+#include "shared/split.hpp"
+
+namespace flow {
+namespace {
+
+std::array<int, 3> version_numbers(std::string_view text) {
+  std::array<int, 3> numbers{};
+  for (int& number : numbers) {
+    const std::string_view part = take_until(text, '.');
+    std::from_chars(part.data(), part.data() + part.size(), number);
+  }
+  return numbers;
+}
+
+std::string_view caller_version(const Request& request) {
+  return request.header("x-flow-version").value_or(FLOW_VERSION);
+}
+
+/// Versions with the same first number can talk, and any version can ask for status or a stop.
+void check_caller_version(const Request& request, bool replaceable) {
+  if (request.path.starts_with("/v1/daemon")) return;
+  const auto refusal = [&](const char* code, std::string_view remedy) {
+    return Error(503, code,
+                 fmt::format("This flowctl is version {}, but flowd is {}: {}",
+                             caller_version(request), FLOW_VERSION, remedy));
+  };
+  if (replaceable && is_from_newer_flowctl(request)) {
+    throw refusal("daemon_outdated", "install the newer flowd beside flowctl");
+  }
+  if (version_numbers(caller_version(request))[0] != version_numbers(FLOW_VERSION)[0]) {
+    throw refusal("version_mismatch",
+                  "use the flowctl that came with it, or upgrade it and 'flowctl daemon restart'");
+  }
+}
+
+}  // namespace
+
+bool is_from_newer_flowctl(const Request& request) {
+  return version_numbers(caller_version(request)) > version_numbers(FLOW_VERSION);
+}
+
+Identity authenticate_local(const Request& request, bool replaceable) {
+  check_caller_version(request, replaceable);
+  return {.scopes = Scopes::all()};
+}
+
+Identity authenticate_bearer(const Request& request, Tokens& tokens) {
+  std::string_view credentials = request.header("authorization").value_or("");
+  if (absl::AsciiStrToLower(std::string(take_until(credentials, ' '))) != "bearer") {
+    throw Error(401, "unauthorized",
+                "Send 'Authorization: Bearer TOKEN', or set FLOW_TOKEN for flowctl. "
+                "'flowctl token create' makes a token");
+  }
+  std::optional<Identity> identity = tokens.identify(trimmed(credentials));
+  if (!identity) {
+    throw Error(401, "unauthorized", "The token is unknown or revoked: see 'flowctl token list'");
+  }
+  check_caller_version(request, false);
+  return std::move(*identity);
+}
+
+}  // namespace flow

@@ -1,0 +1,115 @@
+"""flowctl --server, directly and through nginx with TLS."""
+
+import re
+import shutil
+import signal
+import socket
+
+from support.home import ROOT, until
+from support.server import ECHO, Server, free_port
+
+GATED = {
+    "name": "gated",
+    "run_limits": {"max_concurrent_runs": 1},
+    "steps": [{"run": 'echo "before${MINE-}"; until [ -e go ]; do sleep 0.02; done; echo after'}],
+}
+
+
+def documented_site(home, port, upstream):
+    """The manual's own nginx configuration, with only its addresses and files changed."""
+    site = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.S)[1]
+    site = site.replace("listen 443", f"listen 127.0.0.1:{port}")
+    return site.replace("127.0.0.1:8080", upstream).replace("/etc/ssl/flowd", str(home.work))
+
+
+def accepts(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def start_nginx(home, server):
+    home.sh(
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
+        " -subj /CN=flowd -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
+    )
+    port = free_port()
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    folders = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
+    site = documented_site(home, port, f"127.0.0.1:{server.port}")
+    home.write(
+        "nginx.conf",
+        "daemon off; master_process off; pid nginx.pid; events {}"
+        f"http {{ access_log off; {folders} {site} }}",
+    )
+    program = shutil.which("nginx") or "/usr/sbin/nginx"
+    nginx = home.spawn(program, "-p", home.work, "-c", "nginx.conf", "-e", "stderr")
+    until(lambda: nginx.poll() is not None or accepts(port), "nginx")
+    assert nginx.poll() is None, nginx.stderr.read()
+    return f"https://127.0.0.1:{port}"
+
+
+def remote(server, url=None, scopes="read,run"):
+    """The environment of a caller that has no home of its own."""
+    return {
+        "FLOW_SERVER": url or server.url,
+        "FLOW_TOKEN": server.token(scopes),
+        "FLOW_HOME": "/nonexistent",
+        "SSL_CERT_FILE": str(server.home.work / "cert.pem"),
+        "MINE": "leaked",
+    }
+
+
+def test_a_run_streams_through_nginx_and_survives_the_daemons_death(home):
+    server = Server(home, "--trusted-proxy", "127.0.0.1")
+    env = remote(server, start_nginx(home, server))
+    home.ctl("apply", home.write("gated.json", GATED))
+    untrusting = {**env, "SSL_CERT_FILE": "/dev/null"}
+    assert "certificate" in home.ctl("flows", env=untrusting, code=69).stderr
+
+    client = home.start("run", "gated", env=env)
+    assert client.stdout.readline() == "before\n"
+    assert "Run limit reached" in home.ctl("run", "gated", env=env, code=75).stderr
+    home.kill_daemon()
+    home.serve("--listen", f"127.0.0.1:{server.port}")
+    home.write("go", "")
+    assert (client.stdout.read(), client.wait()) == ("after\n", 0)
+    assert [run["status"] for run in home.json("runs", env=env)] == ["SUCCEEDED"]
+
+
+def test_an_interrupt_withdraws_a_wait_and_cancels_a_run(home):
+    env = remote(Server(home))
+    home.ctl("apply", home.write("gated.json", GATED))
+    running = home.start("run", "gated", env=env)
+    assert running.stdout.readline() == "before\n"
+    queued = home.start("run", "gated", "--wait-for-slot", env=env)
+    assert "Run limit reached" in queued.stderr.readline()
+    for client in (queued, running):
+        client.send_signal(signal.SIGINT)
+        assert client.wait() == 130
+    assert [run["status"] for run in home.json("runs")] == ["CANCELLED"]
+
+
+def test_stdin_and_files_reach_a_remote_daemon(home):
+    env = remote(Server(home), scopes="admin")
+    home.ctl("secret", "set", "KEY", input="value", env=env)
+    flow = {"secrets": ["KEY"], "steps": [{"run": 'test "$KEY" = value'}]}
+    home.ctl("run", home.write("check.json", flow), "--no-retry", env=env)
+
+
+def test_a_remote_caller_is_told_what_is_wrong(home):
+    server = Server(home)
+    env = remote(server)
+    home.write("echo.json", ECHO)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        closed = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        for change, words, code, message in [
+            ({"FLOW_TOKEN": ""}, ["flows"], 2, "set FLOW_TOKEN"),
+            ({"FLOW_TOKEN": "wrong"}, ["flows"], 2, "unknown or revoked"),
+            ({"FLOW_TOKEN": "a\nb"}, ["flows"], 2, "control character"),
+            ({"FLOW_SERVER": "127.0.0.1"}, ["flows"], 2, "http[s]://"),
+            ({"FLOW_SERVER": closed}, ["flows"], 69, "nothing answers"),
+            ({}, ["run", "echo.json"], 2, "admin"),
+            ({}, ["daemon", "stop"], 2, "daemon's own machine"),
+        ]:
+            assert message in home.ctl(*words, env={**env, **change}, code=code).stderr
