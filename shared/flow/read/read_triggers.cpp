@@ -49,6 +49,7 @@ class TriggerList {
     for (const std::string_view key : kTriggerKeys) {
       if (field[key]) trigger[std::string(key)] = trigger_member(field, key);
     }
+    if (trigger.size() * 2 < field.node().children.size()) return;  // A misspelt key is reported.
     const auto spec = parse(field, trigger);
     if (!spec) return;
     std::string name = spec->name;

@@ -32,7 +32,8 @@ struct PreparedJson {
   std::vector<std::uint32_t> starts;  ///< Of each key and value, in order.
 };
 
-PreparedJson prepare_json(std::string_view text) {
+PreparedJson prepare_json(SourceFile& source) {
+  const std::string_view text = source.text();
   PreparedJson prepared{.text = std::string(text)};
   bool after_value = false;
   std::size_t comma = std::string_view::npos;  // The last token, if a comma after a value.
@@ -42,7 +43,7 @@ PreparedJson prepare_json(std::string_view text) {
     if (first == ' ' || first == '\n' || first == '\t') continue;
     if (first == '/') {
       end = json_comment_end(text, at);
-      if (end == at) break;  // The parser stops here too, and says why.
+      if (end == at) source.abandon(at, "this is not a whole comment; write // ... or /* ... */");
       prepared.text.replace(at, end - at, end - at, ' ');
       continue;
     }
@@ -125,7 +126,7 @@ class JsonSyntaxHandler {
 }  // namespace
 
 const SyntaxNode& parse_json_syntax(SourceFile& source) {
-  const PreparedJson prepared = prepare_json(source.text());
+  const PreparedJson prepared = prepare_json(source);
   JsonSyntaxHandler handler(source, prepared.starts);
   Json::sax_parse(prepared.text, &handler);
   return handler.root();
