@@ -1,0 +1,84 @@
+"""The commands that work on a flow's file: validate, graph, init and export."""
+
+import json
+
+import yaml
+
+from support.home import ROOT
+
+ONE_STEP = "steps: [{run: 'true'}]\n"
+
+
+def test_validate_reports_every_file_and_starts_no_daemon(home):
+    good = home.write("good.yaml", ONE_STEP)
+    limit = home.write("limit.yaml", "run_limits: {max_concurent_runs: 1}\n" + ONE_STEP)
+    comma = home.write("comma.json", '{"steps": []\n "name": "x"}')
+    result = home.ctl("validate", limit, good, comma, "absent.yaml", code=2)
+    assert "good.yaml: ok" in result.stdout
+    assert "limit.yaml:1:14: unknown key 'max_concurent_runs'; did you mean" in result.stderr
+    assert "comma.json:2:2: this is not valid JSON" in result.stderr
+    assert "absent.yaml: cannot read it: No such file" in result.stderr
+    problems = home.json("validate", limit, good, comma, code=2)["error"]["problems"]
+    assert [(p["file"], p["line"], p["column"]) for p in problems] == [
+        (limit, 1, 14),
+        (comma, 2, 2),
+    ]
+    assert home.json("validate", good) == [
+        {"file": good, "name": "good", "valid": True, "steps": 1}
+    ]
+    assert not home.path.exists()
+
+
+def test_child_files_are_checked_with_their_parent(home):
+    home.write("sub/broken.yaml", "steps: [{rnu: x}, {flow: ../parent.yaml}]")
+    home.write("sub/typed.yaml", "inputs: {region: {required: true}}\n" + ONE_STEP)
+    parent = """\
+        steps:
+          - flow: ./sub/broken.yaml
+          - flow: ./sub/absent.yaml
+          - {flow: sub/typed.yaml, input: {regoin: eu}}
+          - flow: ./parent.yaml
+        """
+    error = home.ctl("validate", home.write("parent.yaml", parent), code=2).stderr
+    assert error.count("sub/broken.yaml:1:10: unknown key 'rnu'") == 1
+    assert "parent.yaml:3:11: cannot read sub/absent.yaml" in error
+    assert "parent.yaml:4:12: typed requires the input 'region'" in error
+    assert "parent.yaml:4:36: typed declares no input 'regoin'; did you mean 'region'?" in error
+
+
+def test_a_flow_can_come_from_a_pipe(home):
+    assert home.json("validate", "/dev/stdin", input=ONE_STEP)[0]["name"] == "stdin"
+    assert "16 MiB" in home.ctl("validate", "/dev/zero", code=2).stderr
+    assert "Is a directory" in home.ctl("validate", ".", code=2).stderr
+
+
+def test_graph(home):
+    loop = ROOT / "examples/job-loop.yaml"
+    assert "next: launch, publish" in home.ctl("graph", loop).stdout
+    chart = home.ctl("graph", loop, "--mermaid").stdout
+    assert chart.startswith("flowchart TD\n") and "s2 -. goto .-> s0\n" in chart
+    assert home.json("graph", loop, "--mermaid")["graph"] == chart
+
+
+def test_init_writes_a_flow_that_runs_and_overwrites_nothing(home):
+    assert home.json("init") == {"file": "flow.yaml", "name": "work"}
+    home.ctl("init", "other.json")
+    for file in ("flow.yaml", "other.json"):
+        assert home.ctl("run", file, "-i", "who=Ada").stdout.startswith("Hello, Ada\nHave a good ")
+    home.write("flow.yaml", "mine")
+    assert "File exists" in home.ctl("init", code=2).stderr
+    assert home.read("flow.yaml") == "mine"
+
+
+def test_applying_an_export_keeps_the_version(home):
+    first = (ROOT / "examples/job-loop.yaml").read_text()
+    home.ctl("apply", home.write("job-loop.yaml", first))
+    home.ctl("apply", home.write("job-loop.yaml", first + "run_limits: {cooldown_seconds: 1.5}"))
+    stored = home.json("export", "job-loop")
+    assert stored["run_limits"]["cooldown_seconds"] == 1.5
+    exported = home.ctl("export", "job-loop@1").stdout
+    assert yaml.safe_load(exported)["steps"] == stored["steps"]
+    for text in (exported, json.dumps(stored)):
+        home.ctl("apply", home.write("job-loop.yaml", text))
+    assert len(home.json("versions", "job-loop")) == 2
+    home.ctl("export", "job-loop@3", code=2)
