@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 
 #include "shared/time.hpp"
 
@@ -17,5 +18,11 @@ struct Moment {
 
   [[nodiscard]] WallTime wall_at(Instant other) const { return wall + (other - instant); }
 };
+
+/// Where nothing means never.
+template <typename Time>
+std::optional<Time> earlier_of(std::optional<Time> one, std::optional<Time> other) {
+  return !other || (one && *one < *other) ? one : other;
+}
 
 }  // namespace flow

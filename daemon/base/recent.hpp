@@ -8,7 +8,7 @@
 namespace flow {
 
 /// A cache that drops the least recently used values once their weights pass a bound. The newest
-/// stays whatever it weighs.
+/// few stay whatever they weigh, so that large values used in turn do not push each other out.
 template <typename Key, typename Value>
 class Recent {
  public:
@@ -25,7 +25,7 @@ class Recent {
 
   Pointer put(const Key& key, Pointer value, std::size_t weight) {
     erase(key);
-    while (!entries_.empty() && weight_ + weight > capacity_) erase(entries_.back().key);
+    while (entries_.size() >= kAlwaysKept && weight_ + weight > capacity_) erase(entries_.back().key);
     entries_.push_front({key, value, weight});
     index_[key] = entries_.begin();
     weight_ += weight;
@@ -44,6 +44,8 @@ class Recent {
   void clear() { *this = Recent(capacity_); }
 
  private:
+  static constexpr std::size_t kAlwaysKept = 8;
+
   struct Entry {
     Key key;
     Pointer value;

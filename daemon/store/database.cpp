@@ -41,10 +41,6 @@ int open_flags(Database::Mode mode) {
                                          : SQLITE_OPEN_READONLY);
 }
 
-struct SqlHash : std::hash<std::string_view> {
-  using is_transparent = void;
-};
-
 }  // namespace
 
 Query::~Query() { statement_->tryReset(); }
@@ -73,6 +69,10 @@ std::int64_t Query::read_integer() { return statement_->getColumn(column_++).get
 std::string Query::read_bytes() { return statement_->getColumn(column_++).getString(); }
 
 struct Database::Connection {
+struct SqlHash : std::hash<std::string_view> {
+  using is_transparent = void;
+};
+
   Connection(const std::string& path, Mode mode) : handle(path, open_flags(mode), kBusyTimeoutMs) {
     // Or SQLite prepares a statement again for each value bound, to see if a better plan fits.
     sqlite3_db_config(handle.getHandle(), SQLITE_DBCONFIG_ENABLE_QPSG, 1, nullptr);
@@ -115,6 +115,8 @@ void Database::script(const std::string& sql) {
 
 std::int64_t Database::last_row() const { return connection_->handle.getLastInsertRowid(); }
 std::int64_t Database::changes() const { return sqlite3_changes(connection_->handle.getHandle()); }
+
+int Database::change_mark() const { return connection_->handle.getTotalChanges(); }
 
 void Database::roll_back() {
   if (sqlite3_get_autocommit(connection_->handle.getHandle()) == 0) execute("ROLLBACK");

@@ -135,6 +135,8 @@ class Database {
 
   [[nodiscard]] std::int64_t last_row() const;
   [[nodiscard]] std::int64_t changes() const;
+  /// Differs after any write.
+  [[nodiscard]] int change_mark() const;
 
   void begin_read() { execute("BEGIN"); }
   void begin_write() { execute("BEGIN IMMEDIATE"); }

@@ -19,6 +19,8 @@ struct ReusableStep {
   std::string next_step;
   bool finishes_run = false;
   GuardedJson output;
+  /// Set for a `flow` step that did not succeed: it runs again, and reuses from this child.
+  std::optional<RunId> failed_child;
 };
 
 }  // namespace flow

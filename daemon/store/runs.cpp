@@ -94,6 +94,7 @@ void insert_run(Database& db, RunRecord& run, const RunData& data,
 
 void update_run(Database& db, const RunRecord& run) { run_table().update(db, run); }
 RunRecord get_run(Database& db, RunKey key) { return run_table().get(db, key); }
+std::optional<RunRecord> find_run(Database& db, RunKey key) { return run_table().find(db, key); }
 
 std::optional<RunRecord> find_run(Database& db, const RunId& id) {
   return run_table().one(db, "WHERE id = ?", id);

@@ -39,6 +39,7 @@ void insert_run(Database& db, RunRecord& run, const RunData& data,
                 const RunEnvironment& environment);
 void update_run(Database& db, const RunRecord& run);
 RunRecord get_run(Database& db, RunKey key);
+std::optional<RunRecord> find_run(Database& db, RunKey key);
 std::optional<RunRecord> find_run(Database& db, const RunId& id);
 /// At most two, which is enough to tell that a prefix is not unique.
 std::vector<RunRecord> runs_with_prefix(Database& db, const std::string& org,

@@ -97,7 +97,7 @@ CREATE INDEX attempts_running ON attempts (holds_worker) WHERE status = 0;
 CREATE TABLE reusable_steps (
   run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, name TEXT, visit INTEGER,
   step_name TEXT, item_digest BLOB, next_step TEXT, finishes_run INTEGER,
-  output TEXT, sealed_output BLOB,
+  output TEXT, sealed_output BLOB, failed_child TEXT,
   UNIQUE (run, name, visit));
 
 CREATE TABLE idempotency_keys (

@@ -1,0 +1,42 @@
+#include "daemon/engine/catalog.hpp"
+
+#include "daemon/store/flows.hpp"
+#include "shared/bytes.hpp"
+#include "shared/flow/loader.hpp"
+
+namespace flow {
+
+ParsedFile Catalog::parse(std::string_view text, const std::string& path) {
+  const std::string key = digest(text) + path;
+  if (const auto known = find(key)) {
+    put(known->digest.bytes, *known);
+    return *known;
+  }
+  ParsedFile file{path, load_flow(text, path)};
+  file.digest = {digest(file.flow->canonical)};
+  put(key, file);
+  put(file.digest.bytes, file);
+  return file;
+}
+
+FlowPtr Catalog::load(Database& db, VersionKey version) {
+  const Blob digest = store::get_version(db, version).digest;
+  if (const auto known = find(digest.bytes)) return known->flow;
+  const ParsedFile file{"", load_flow(store::definition_json(db, version), "stored.json"), digest};
+  put(digest.bytes, file);
+  return file.flow;
+}
+
+std::shared_ptr<const ParsedFile> Catalog::find(const std::string& key) {
+  const std::scoped_lock lock(mutex_);
+  return files_.find(key);
+}
+
+void Catalog::put(const std::string& key, const ParsedFile& file) {
+  const std::size_t weight =
+      sizeof(Flow) + 2 * file.flow->canonical.size() + file.flow->all_steps.size() * sizeof(Step);
+  const std::scoped_lock lock(mutex_);
+  files_.put(key, std::make_shared<const ParsedFile>(file), weight);
+}
+
+}  // namespace flow

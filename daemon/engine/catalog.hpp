@@ -1,0 +1,39 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "daemon/base/ids.hpp"
+#include "daemon/base/recent.hpp"
+#include "daemon/store/blob.hpp"
+#include "shared/flow/definition.hpp"
+
+namespace flow {
+
+class Database;
+
+/// A flow's file, checked.
+struct ParsedFile {
+  std::string path;
+  FlowPtr flow;
+  Blob digest;  ///< Of its canonical definition.
+};
+
+/// Parses each definition once. Entries go by content, so a rollback leaves none wrong. Safe from
+/// any thread.
+class Catalog {
+ public:
+  /// Throws Error.
+  ParsedFile parse(std::string_view text, const std::string& path);
+  FlowPtr load(Database& db, VersionKey version);
+
+ private:
+  std::shared_ptr<const ParsedFile> find(const std::string& key);
+  void put(const std::string& key, const ParsedFile& file);
+
+  std::mutex mutex_;
+  Recent<std::string, ParsedFile> files_{std::size_t{8} << 20};
+};
+
+}  // namespace flow

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "daemon/engine/flows.hpp"
+#include "daemon/store/records.hpp"
+#include "shared/flow/inputs.hpp"
+
+namespace flow {
+
+struct ActiveStep;
+
+/// A retry: the run whose successes are reused, except from the step `from` on.
+struct Predecessor {
+  RunRecord run;
+  std::optional<std::string> from;
+};
+
+struct RunRequest {
+  std::string org;  ///< Whose budget and secrets.
+  Target target;
+  std::string trigger;  ///< cli, api, retry, schedule, event or webhook.
+  Data input;
+  Data input_text;
+  UnknownInputs unknown_inputs = UnknownInputs::kRefuse;
+  std::optional<Caller> caller;  ///< Without one, the flow's baseline.
+  std::optional<std::string> idempotency_key;
+  bool no_retry = false;
+  ExecutorKind executor = ExecutorKind::kLocal;
+  RunKey calling_run{};  ///< The run whose step asks.
+  bool caller_waits = false;
+  std::int64_t event_depth = 0;
+  std::optional<Predecessor> predecessor;
+};
+
+struct CreatedRun {
+  RunKey key{};
+  RunId id;
+  bool joined = false;  ///< The idempotency key named a run that exists.
+};
+
+/// Every entry point starts runs here. Throws RunRefused, or another Error for a wrong input, a
+/// missing secret or a full disk (503). It has written nothing by then, so a caller may catch that
+/// and go on in the same transaction.
+CreatedRun create_run(Transaction& tx, const RunRequest& request);
+
+/// The only way around admission, and open only to a `flow` step.
+RunRecord& create_child_run(Transaction& tx, const ActiveStep& parent, const Target& target,
+                            Json input, const std::optional<Predecessor>& predecessor);
+
+}  // namespace flow

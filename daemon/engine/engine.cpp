@@ -1,0 +1,262 @@
+#include "daemon/engine/engine.hpp"
+
+#include <fmt/format.h>
+
+#include <future>
+
+#include "daemon/base/log.hpp"
+#include "daemon/engine/admission.hpp"
+#include "daemon/engine/executor_events.hpp"
+#include "daemon/engine/extension.hpp"
+#include "daemon/engine/step.hpp"
+#include "daemon/engine/workers.hpp"
+#include "daemon/store/steps.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+constexpr Duration kRestAfterFault = std::chrono::seconds(1);
+
+template <typename Into, typename From>
+void move_to_end(Into& into, From& from) {
+  into.insert(into.end(), std::make_move_iterator(from.begin()),
+              std::make_move_iterator(from.end()));
+  from.clear();
+}
+
+}  // namespace
+
+Engine::Engine(const Home& home, std::int64_t workers, const Clock& clock, Executor& executor)
+    : vault_(home.file("flowd.key")),
+      db_(home.database(), Database::Mode::kWrite),
+      reserve_(home.file("flowd.reserve")),
+      timeline_(db_, clock),
+      facilities_{db_, catalog_, vault_, reserve_, executor, home.path(), timeline_.boot_id()},
+      workers_(workers) {
+  resume_owed_effects(facilities_);
+}
+
+void Engine::post(Command command) {
+  {
+    const std::scoped_lock lock(posted_mutex_);
+    posted_.push_back(std::move(command));
+    if (posted_.size() > 1) return;
+  }
+  posted_waker_.wake();
+}
+
+void Engine::submit_and_wait(std::function<void(Transaction&)> work) {
+  const auto outcome = std::make_shared<std::promise<std::exception_ptr>>();
+  auto future = outcome->get_future();
+  post({std::move(work),
+        [outcome](std::exception_ptr error) { outcome->set_value(std::move(error)); }});
+  if (const std::exception_ptr error = future.get()) std::rethrow_exception(error);
+}
+
+void Engine::withdraw(std::uint64_t ticket) {
+  const std::scoped_lock lock(posted_mutex_);
+  withdrawn_.push_back(ticket);
+  posted_waker_.wake();
+}
+
+Alarms Engine::alarms() const {
+  if (resting_until_) return {timeline_.uptime_at(*resting_until_)};
+  const auto next = earlier_of(next_timer_, waiters_.next_due());
+  return {next ? std::optional(timeline_.uptime_at(*next)) : std::nullopt, next_extension_};
+}
+
+void Engine::turn() {
+  take_work();
+  resting_until_.reset();
+  while (true) {
+    try {
+      commit_batch();
+      break;
+    } catch (const StorageError& error) {
+      undo_batch(error);
+      if (error.disk_full() && reserve_.spend()) continue;
+      refuse_batch(error);
+      break;
+    }
+  }
+  perform_effects();
+}
+
+void Engine::take_work() {
+  std::vector<ExecutorEvent> events = facilities_.executor.take_events();
+  move_to_end(events_, events);
+  posted_waker_.clear();
+  const std::scoped_lock lock(posted_mutex_);
+  move_to_end(commands_, posted_);
+  // One that is not parked yet is in this batch, so its ticket is tried again in the next.
+  std::erase_if(withdrawn_, [&](std::uint64_t ticket) {
+    if (auto command = waiters_.take(ticket)) {
+      command->done(std::make_exception_ptr(Error(409, "withdrawn", "Gave up waiting for a slot")));
+    }
+    return std::ranges::none_of(commands_, [&](const Command& command) {
+      return command.wait && command.wait->ticket == ticket;
+    });
+  });
+  if (!withdrawn_.empty()) posted_waker_.wake();
+}
+
+void Engine::commit_batch() {
+  const int unchanged = db_.change_mark();
+  db_.begin_write();
+  for (const ExecutorEvent& event : events_) {
+    apply_own([&](Transaction& tx) { handle_executor_event(tx, event); });
+  }
+  apply_due_work();
+  serve_waiters();
+  while (!commands_.empty()) {
+    Command command = std::move(commands_.front());
+    commands_.pop_front();
+    apply_command(std::move(command));
+    serve_waiters();
+  }
+  do {
+    serve_waiters();
+    if (!any_step_queued(db_)) break;
+    apply_own([&](Transaction& tx) { give_out_workers(tx, workers_, last_served_org_); });
+  } while (!effects_.freed_slots.empty());
+  plan_next_turn();
+  if (db_.change_mark() != unchanged) timeline_.record(db_);
+  db_.commit();
+  events_.clear();
+}
+
+/// Before any command, so that a signal cannot overtake the timeout that it came after.
+void Engine::apply_due_work() {
+  const Moment now = timeline_.now();
+  if (next_timer_ && *next_timer_ <= now.instant) {
+    for (const StepKey step : store::steps_due(db_, now.instant)) {
+      apply_own([&](Transaction& tx) { fire_step_timer(tx, step); });
+    }
+  }
+  std::vector<BudgetKey> due_budgets = waiters_.budgets_due(now.instant);
+  move_to_end(effects_.freed_slots, due_budgets);
+  serve_waiters();
+  if (!next_extension_ || *next_extension_ > now.wall) return;
+  for (Extension* extension : facilities_.extensions) {
+    const auto due = extension->next_due(db_);
+    if (due && *due <= now.wall) apply_own([&](Transaction& tx) { extension->run_due(tx); });
+  }
+}
+
+/// Work that nobody waits for: a fault in it is logged, and spares the rest of the batch.
+void Engine::apply_own(const std::function<void(Transaction&)>& work) {
+  try {
+    apply_in_savepoint(work);
+  } catch (const StorageError&) {
+    throw;
+  } catch (const std::exception& error) {
+    log_event("internal_error", {{"message", error.what()}});
+    resting_until_ = timeline_.now().instant + kRestAfterFault;
+  }
+}
+
+void Engine::apply_in_savepoint(const std::function<void(Transaction&)>& work) {
+  Transaction tx(facilities_, timeline_.now());
+  db_.begin_savepoint();
+  Effects effects;
+  try {
+    work(tx);
+    effects = tx.finish();
+  } catch (const StorageError&) {
+    throw;
+  } catch (...) {
+    db_.undo_savepoint();
+    if (tx.touched_runs()) facilities_.outputs.clear();
+    throw;
+  }
+  db_.keep_savepoint();
+  move_to_end(effects_.actions, effects.actions);
+  move_to_end(effects_.changes, effects.changes);
+  move_to_end(effects_.freed_slots, effects.freed_slots);
+  if (effects.limits_changed) effects_.freed_slots = waiters_.budgets();
+}
+
+/// False where it now waits for a slot.
+bool Engine::apply_command(Command command) {
+  std::exception_ptr error;
+  try {
+    apply_in_savepoint(command.apply);
+  } catch (const StorageError&) {
+    commands_.push_front(std::move(command));
+    throw;
+  } catch (const RunRefused& refusal) {
+    if (command.wait && refusal.worth_waiting) {
+      command.wait->refused(refusal);
+      waiters_.park(refusal.budget, std::move(command), refusal.allowed_at);
+      return false;
+    }
+    error = std::current_exception();
+  } catch (...) {
+    error = std::current_exception();
+  }
+  answers_.push_back({std::move(command), error});
+  return true;
+}
+
+/// In the transaction that freed the slot, so no later caller takes it first.
+void Engine::serve_waiters() {
+  while (!effects_.freed_slots.empty()) {
+    const BudgetKey budget = effects_.freed_slots.back();
+    effects_.freed_slots.pop_back();
+    while (auto first = waiters_.take_first(budget)) {
+      if (!apply_command(std::move(*first))) break;
+    }
+  }
+}
+
+void Engine::plan_next_turn() {
+  next_timer_ = store::next_step_timer(db_);
+  next_extension_.reset();
+  for (Extension* extension : facilities_.extensions) {
+    next_extension_ = earlier_of(next_extension_, extension->next_due(db_));
+  }
+}
+
+void Engine::undo_batch(const StorageError& error) {
+  log_event("storage_error", {{"message", error.what()}});
+  effects_ = {};
+  facilities_.outputs.clear();
+  timeline_.forget_record();
+  next_timer_ = Instant{};
+  next_extension_ = WallTime{};
+  for (; !answers_.empty(); answers_.pop_back()) {
+    commands_.push_front(std::move(answers_.back().command));
+  }
+  try {
+    db_.roll_back();
+    db_.checkpoint();
+  } catch (const StorageError& again) {
+    log_event("storage_error", {{"message", again.what()}});
+  }
+}
+
+void Engine::refuse_batch(const StorageError& error) {
+  const auto refusal = std::make_exception_ptr(
+      unavailable(fmt::format("flowd cannot store in {}: {}. Free space or repair the disk, then "
+                              "try again",
+                              facilities_.home, error.what())));
+  for (Command& command : commands_) answers_.push_back({std::move(command), refusal});
+  commands_.clear();
+  std::erase_if(events_, [](const ExecutorEvent& event) {
+    return std::holds_alternative<OutputAvailable>(event);
+  });
+  resting_until_ = timeline_.now().instant + kRestAfterFault;
+}
+
+/// Actions go first: whoever hears that a run has ended finds its sandbox gone.
+void Engine::perform_effects() {
+  const Effects effects = std::exchange(effects_, {});
+  for (const auto& action : effects.actions) action();
+  changes_.publish(effects.changes);
+  for (Answer& answer : std::exchange(answers_, {})) {
+    if (answer.command.done) answer.command.done(std::move(answer.error));
+  }
+}
+
+}  // namespace flow

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "daemon/base/waker.hpp"
+#include "daemon/engine/catalog.hpp"
+#include "daemon/engine/changes.hpp"
+#include "daemon/engine/slot_queue.hpp"
+#include "daemon/engine/timeline.hpp"
+#include "daemon/engine/transaction.hpp"
+#include "daemon/exec/executor.hpp"
+#include "daemon/store/database.hpp"
+#include "daemon/store/reserve.hpp"
+#include "daemon/store/vault.hpp"
+#include "shared/home.hpp"
+
+namespace flow {
+
+/// When the engine next has work of its own.
+struct Alarms {
+  std::optional<Duration> uptime;
+  std::optional<WallTime> wall;
+};
+
+/// Decides, commits, then acts. One thread calls `turn`; engine_loop.hpp has the real one.
+class Engine {
+ public:
+  /// Opens the database, and takes over what an earlier daemon left.
+  Engine(const Home& home, std::int64_t workers, const Clock& clock, Executor& executor);
+
+  /// Before the first turn.
+  void add(Extension& extension) { facilities_.extensions.push_back(&extension); }
+
+  // Safe from any thread.
+
+  void post(Command command);
+  /// Runs `apply(Transaction&)` as a Command, and gives its result once that is on disk. What it
+  /// throws is thrown here and undoes its writes; a storage fault is an Error (503).
+  template <typename Apply>
+  auto submit(Apply apply);
+  /// Ends a command's wait for a slot with an Error, unless it has been admitted.
+  void withdraw(std::uint64_t ticket);
+
+  Catalog& catalog() { return catalog_; }
+  Changes& changes() { return changes_; }
+  [[nodiscard]] const Vault& vault() const { return vault_; }
+
+  // For the engine's thread.
+
+  /// Applies, in one transaction, the executor's events, what is due and the posted commands.
+  void turn();
+  /// Call `turn` when either is readable, or an alarm's time has come.
+  [[nodiscard]] int command_fd() const { return posted_waker_.fd(); }
+  [[nodiscard]] int executor_fd() const { return facilities_.executor.event_fd(); }
+  [[nodiscard]] Alarms alarms() const;
+
+ private:
+  struct Answer {
+    Command command;
+    std::exception_ptr error;
+  };
+
+  void submit_and_wait(std::function<void(Transaction&)> work);
+  void take_work();
+  void commit_batch();
+  void apply_due_work();
+  void apply_own(const std::function<void(Transaction&)>& work);
+  void apply_in_savepoint(const std::function<void(Transaction&)>& work);
+  bool apply_command(Command command);
+  void serve_waiters();
+  void plan_next_turn();
+  void undo_batch(const StorageError& error);
+  void refuse_batch(const StorageError& error);
+  void perform_effects();
+
+  Vault vault_;
+  Database db_;
+  Reserve reserve_;
+  Catalog catalog_;
+  Changes changes_;
+  Timeline timeline_;
+  Facilities facilities_;
+  std::int64_t workers_;
+  std::string last_served_org_;
+  SlotQueue waiters_;
+
+  std::mutex posted_mutex_;
+  std::deque<Command> posted_;
+  std::vector<std::uint64_t> withdrawn_;
+  Waker posted_waker_;
+
+  // The batch. Events stay until a commit has taken them in.
+  std::vector<ExecutorEvent> events_;
+  std::deque<Command> commands_;
+  std::vector<Answer> answers_;
+  Effects effects_;
+
+  std::optional<Instant> next_timer_ = Instant{};
+  std::optional<WallTime> next_extension_ = WallTime{};
+  std::optional<Instant> resting_until_;  ///< After a fault, so that it is not tried in a spin.
+};
+
+template <typename Apply>
+auto Engine::submit(Apply apply) {
+  using Result = std::invoke_result_t<Apply&, Transaction&>;
+  if constexpr (std::is_void_v<Result>) {
+    submit_and_wait(std::ref(apply));
+  } else {
+    std::optional<Result> result;
+    submit_and_wait([&](Transaction& tx) { result.emplace(apply(tx)); });
+    return std::move(result).value();
+  }
+}
+
+}  // namespace flow

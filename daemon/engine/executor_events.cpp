@@ -1,0 +1,72 @@
+#include "daemon/engine/executor_events.hpp"
+
+#include "daemon/engine/sandbox.hpp"
+#include "daemon/engine/steps/command.hpp"
+#include "daemon/engine/steps/command_result.hpp"
+#include "daemon/store/attempts.hpp"
+#include "daemon/store/runs.hpp"
+#include "daemon/store/steps.hpp"
+
+namespace flow {
+namespace {
+
+void on_attempt_event(Transaction& tx, AttemptRecord& attempt, const AttemptEnded& event) {
+  command_ended(tx, active_step(tx, attempt.step), attempt, event.result);
+}
+
+void on_attempt_event(Transaction& tx, AttemptRecord& attempt, const AttemptUnstarted& /*event*/) {
+  relaunch_command(tx, active_step(tx, attempt.step), attempt);
+}
+
+void on_attempt_event(Transaction& tx, AttemptRecord& attempt, const OutputAvailable& /*event*/) {
+  tx.note_log_growth(tx.step(attempt.step));
+}
+
+void on_attempt_event(Transaction& tx, AttemptRecord& attempt, const AttemptPlaced& event) {
+  attempt.job_id = event.job_id;
+  attempt.job_node = event.node;
+  attempt.job_reason = event.reason;
+  store::update_attempt(tx.db, attempt);
+  tx.save(tx.step(attempt.step));
+}
+
+void on_event(Transaction& tx, const SandboxReleased& event) { sandbox_released(tx, event); }
+
+template <typename Event>
+void on_event(Transaction& tx, const Event& event) {
+  auto attempt = store::find_attempt(tx.db, event.id);
+  if (attempt && attempt->status == AttemptStatus::kRunning) on_attempt_event(tx, *attempt, event);
+}
+
+}  // namespace
+
+void handle_executor_event(Transaction& tx, const ExecutorEvent& event) {
+  std::visit([&](const auto& happened) { on_event(tx, happened); }, event);
+}
+
+void resume_owed_effects(Facilities& facilities) {
+  const std::vector<AttemptRecord> attempts = store::running_commands(facilities.db);
+  const std::vector<RunRecord> runs = store::runs_with_sandbox(facilities.db);
+  std::vector<Orphan> orphans;
+  orphans.reserve(attempts.size());
+  for (const AttemptRecord& attempt : attempts) {
+    orphans.push_back({attempt.id(), SandboxId{attempt.run_id, attempt.sandbox_generation},
+                       attempt.executor.value_or(ExecutorKind::kLocal),
+                       attempt.boot_id == facilities.boot_id});
+  }
+  std::vector<SandboxId> sandboxes;
+  sandboxes.reserve(runs.size());
+  for (const RunRecord& run : runs) sandboxes.push_back(run.sandbox());
+  facilities.executor.recover(orphans, sandboxes);
+
+  for (const AttemptRecord& attempt : attempts) {
+    const CancelLevel level = store::get_step(facilities.db, attempt.step).cancel_level;
+    if (level == CancelLevel::kNone) continue;
+    facilities.executor.cancel(attempt.id(), level == CancelLevel::kForced);
+  }
+  for (const RunRecord& run : runs) {
+    if (run.sandbox_state == SandboxState::kReleasing) facilities.executor.release(run.sandbox());
+  }
+}
+
+}  // namespace flow

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "daemon/store/flows.hpp"
+#include "daemon/store/records.hpp"
+
+namespace flow {
+
+class Transaction;
+
+/// Work that shares the engine's thread and transactions, of which the engine knows nothing.
+/// Any call may be rolled back, so keep state in the database, or use Transaction::after_commit.
+class Extension {
+ public:
+  virtual ~Extension() = default;
+
+  /// Asked at the end of every batch, so it must be cheap.
+  virtual std::optional<WallTime> next_due(Database& /*db*/) { return std::nullopt; }
+  /// Once that time has come. It may leave some for the next batch.
+  virtual void run_due(Transaction& /*tx*/) {}
+
+  /// Children too. The run's slot is free by now.
+  virtual void run_ended(Transaction& /*tx*/, const RunRecord& /*run*/) {}
+  /// It may add to `reply`: its `triggers` and `notices` are lists.
+  virtual void flow_applied(Transaction& /*tx*/, const FlowRecord& /*flow*/,
+                            const Flow& /*definition*/, Json& /*reply*/) {}
+  virtual void flow_deleted(Transaction& /*tx*/, const FlowRecord& /*flow*/) {}
+};
+
+}  // namespace flow

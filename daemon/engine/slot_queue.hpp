@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "daemon/base/ids.hpp"
+#include "daemon/base/instant.hpp"
+#include "daemon/engine/command.hpp"
+
+namespace flow {
+
+/// The commands that wait for each budget, in order of arrival. They live in memory alone: no run
+/// exists yet, and after a crash each caller asks again.
+class SlotQueue {
+ public:
+  /// `retry_at` is when time alone may let it in.
+  void park(BudgetKey budget, Command command, std::optional<Instant> retry_at);
+  std::optional<Command> take_first(BudgetKey budget);
+  std::optional<Command> take(std::uint64_t ticket);
+
+  [[nodiscard]] std::vector<BudgetKey> budgets() const;
+  [[nodiscard]] std::vector<BudgetKey> budgets_due(Instant now) const;
+  [[nodiscard]] std::optional<Instant> next_due() const;
+
+ private:
+  using Place = std::pair<WallTime, std::uint64_t>;
+  struct Line {
+    std::map<Place, Command> commands;
+    std::optional<Instant> retry_at;  ///< Of its first.
+  };
+
+  Command remove(BudgetKey budget, Place place);
+
+  std::map<BudgetKey, Line> lines_;
+  std::map<std::uint64_t, std::pair<BudgetKey, Place>> tickets_;
+};
+
+}  // namespace flow

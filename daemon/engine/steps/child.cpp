@@ -1,0 +1,160 @@
+#include "daemon/engine/steps/child.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "daemon/engine/attempts.hpp"
+#include "daemon/engine/create_run.hpp"
+#include "daemon/engine/run_context.hpp"
+#include "daemon/engine/run_progress.hpp"
+#include "daemon/engine/scope.hpp"
+#include "daemon/store/attempts.hpp"
+#include "daemon/store/database.hpp"
+#include "shared/error.hpp"
+#include "shared/flow/loader.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+constexpr int kMaxChildDepth = 16;
+
+/// A name resolves in the organization that owns the parent, a file to the version pinned for it.
+Target child_target(Transaction& tx, const FlowRecord& parent, const Source& source,
+                    const ChildAction& action) {
+  if (action.file.empty()) {
+    return find_target(tx.db, find_flow(tx.db, parent.org, action.name), action.version);
+  }
+  const Source own{child_file_path(source.path, action.file), source.children};
+  VersionRecord version = store::get_version(tx.db, own.children.at(own.path));
+  return {store::get_flow(tx.db, version.flow), std::move(version), own.encode()};
+}
+
+void check_child_bounds(Transaction& tx, const RunRecord& parent) {
+  int depth = 1;
+  for (const RunRecord* run = &parent; is_set(run->parent); run = &tx.run(run->parent)) ++depth;
+  if (depth > kMaxChildDepth) {
+    throw invalid(fmt::format("Child runs are nested more than {} deep (the depth limit): end the "
+                              "recursion with an `if`",
+                              kMaxChildDepth));
+  }
+  if (!tx.count_child_run()) {
+    throw invalid(fmt::format("More than {} child runs would start at once: set `max_parallel`, or "
+                              "end the recursion with an `if`",
+                              Transaction::kMaxChildRunsAtOnce));
+  }
+}
+
+/// In a retry, the step's first child takes up where the earlier run's child failed.
+std::optional<Predecessor> earlier_child(Transaction& tx, const ActiveStep& step,
+                                         const Target& target) {
+  if (step.row.attempts_used > 0 || !step.row.child_id) return std::nullopt;
+  auto earlier = store::find_run(tx.db, *step.row.child_id);
+  if (!earlier || earlier->flow != target.flow.key) return std::nullopt;
+  return Predecessor{std::move(*earlier)};
+}
+
+Failure failure_of_child(const RunRecord& child) {
+  const std::string who = fmt::format("Child run {} of '{}'", child.id.text, child.flow_name);
+  if (child.status == RunStatus::kCancelled) return {failure::kChildRunFailed, who + " was cancelled"};
+  const std::string where = child.error.step.empty() ? "" : " in step '" + child.error.step + "'";
+  return {failure::kChildRunFailed,
+          fmt::format("{} failed{} with {}: {}", who, where, child.error.type, child.error.message)};
+}
+
+void child_ended(Transaction& tx, const ActiveStep& step, const RunRecord& child) {
+  AttemptRecord attempt = store::get_attempt(tx.db, step.row.attempt);
+  const bool timed_out = static_cast<bool>(attempt.error);
+  if (child.status == RunStatus::kSucceeded) {
+    attempt.error = {};
+    close_attempt(tx, attempt, AttemptStatus::kSucceeded);
+    // Masked already: a child knows its parent's secrets as well as its own.
+    step.row.output = store::get_run_data(tx.db, child.key).output;
+    return end_step(tx, step, Phase::kSucceeded);
+  }
+  if (step.row.cancel_level != CancelLevel::kNone) {
+    close_attempt(tx, attempt, AttemptStatus::kCancelled);
+    return end_step(tx, step, Phase::kCancelled);
+  }
+  if (!timed_out) attempt.error = failure_of_child(child);
+  close_attempt(tx, attempt, AttemptStatus::kFailed);
+  if (child.status == RunStatus::kCancelled && !timed_out) {
+    return fail_step(tx, step, failure::kChildRunFailed, attempt.error.message);
+  }
+  retry_or_fail(tx, step, attempt.error);
+}
+
+}  // namespace
+
+void begin_action(Transaction& tx, const ActiveStep& step, const ChildAction& action) {
+  check_child_bounds(tx, step.run);
+  const Target target =
+      child_target(tx, store::get_flow(tx.db, step.run.flow), tx.context(step.run).source, action);
+  RunScope scope(tx, step.run, &step.row);
+  const RunRecord& child =
+      create_child_run(tx, step, target, action.input ? render_data(*action.input, scope) : Json::object(),
+                       earlier_child(tx, step, target));
+  AttemptRecord attempt{.child_id = child.id};
+  open_attempt(tx, step, attempt);
+  step.row.max_attempts = attempts_allowed(step, 1);
+  step.row.child = child.key;
+  step.row.child_id = child.id;
+  enter_phase(tx, step, Phase::kChildActive, step.spec.timeout.value_or(Duration{}));
+}
+
+bool waits_for_child(const StepRecord& step) {
+  return step.phase == Phase::kChildActive || step.phase == Phase::kChildApproval ||
+         step.phase == Phase::kChildPaused;
+}
+
+void child_changed(Transaction& tx, const RunRecord& child) {
+  const ActiveStep step = active_step(tx, child.parent_step);
+  if (has_ended(child.status)) return child_ended(tx, step, child);
+  Phase phase = Phase::kChildActive;
+  if (child.status == RunStatus::kPaused) phase = Phase::kChildPaused;
+  if (child.status == RunStatus::kWaitingApproval) phase = Phase::kChildApproval;
+  if (phase != step.row.phase) enter_phase(tx, step, phase);
+}
+
+void cancel_child(Transaction& tx, const ActiveStep& step, CancelLevel level) {
+  tx.save(step.row);
+  cancel_run(tx, tx.run(step.row.child), level);
+}
+
+void time_out_child(Transaction& tx, const ActiveStep& step) {
+  AttemptRecord attempt = store::get_attempt(tx.db, step.row.attempt);
+  attempt.error = {failure::kStepTimeout,
+                   fmt::format("The child run timed out after {} (timeout_seconds of step '{}')",
+                               format_duration(step.spec.timeout.value_or(Duration{})),
+                               step.spec.name)};
+  store::update_attempt(tx.db, attempt);
+  cancel_child(tx, step, CancelLevel::kGraceful);
+}
+
+std::vector<std::string> child_limit_notices(Transaction& tx, const Target& parent) {
+  std::set<std::string> limited;
+  std::optional<Source> source;
+  for (const Step* step : tx.definition(parent.version.key).all_steps) {
+    const auto* action = std::get_if<ChildAction>(&step->action);
+    if (action == nullptr) continue;
+    if (!source) source = Source::decode(parent.source);
+    try {
+      const Target child = child_target(tx, parent.flow, *source, *action);
+      if (tx.definition(child.version.key).run_limits.any()) limited.insert(child.flow.name);
+    } catch (const Error&) {
+      continue;  // It may be applied before the step is reached, which fails by name if not.
+    }
+  }
+  std::vector<std::string> notices;
+  notices.reserve(limited.size());
+  for (const std::string& name : limited) {
+    notices.push_back(
+        fmt::format("The run limits of '{0}' will not apply to its child runs. A step that runs "
+                    "`flowctl run {0} --wait-for-slot` obeys them",
+                    name));
+  }
+  return notices;
+}
+
+}  // namespace flow

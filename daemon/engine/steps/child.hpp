@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "daemon/engine/flows.hpp"
+#include "daemon/engine/step.hpp"
+
+// A `flow` step. Each of its attempts is one child run.
+namespace flow {
+
+void begin_action(Transaction& tx, const ActiveStep& step, const ChildAction& action);
+
+bool waits_for_child(const StepRecord& step);
+/// The child's status has changed.
+void child_changed(Transaction& tx, const RunRecord& child);
+void cancel_child(Transaction& tx, const ActiveStep& step, CancelLevel level);
+void time_out_child(Transaction& tx, const ActiveStep& step);
+
+/// One for each child with run limits, which say nothing about children.
+std::vector<std::string> child_limit_notices(Transaction& tx, const Target& parent);
+
+}  // namespace flow

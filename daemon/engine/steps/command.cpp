@@ -1,0 +1,77 @@
+#include "daemon/engine/steps/command.hpp"
+
+#include "daemon/engine/attempts.hpp"
+#include "daemon/engine/sandbox.hpp"
+#include "daemon/engine/steps/command_result.hpp"
+#include "daemon/engine/steps/command_spec.hpp"
+#include "daemon/store/attempts.hpp"
+#include "shared/error.hpp"
+
+namespace flow {
+namespace {
+
+void start_after_commit(Transaction& tx, AttemptSpec spec) {
+  tx.after_commit([&executor = tx.facilities.executor, spec = std::move(spec)]() mutable {
+    executor.start(std::move(spec));
+  });
+}
+
+}  // namespace
+
+void begin_action(Transaction& tx, const ActiveStep& step, const RunAction& /*action*/) {
+  queue_command(tx, step);
+}
+
+void queue_command(Transaction& tx, const ActiveStep& step) {
+  step.row.max_attempts = attempts_allowed(step, step.flow.retry.attempts.value_or(kDefaultAttempts));
+  if (executor_of(step) != ExecutorKind::kLocal) return launch_command(tx, step);
+  enter_phase(tx, step, Phase::kQueued);
+}
+
+void launch_command(Transaction& tx, const ActiveStep& step) {
+  if (!open_sandbox(tx, step.run)) return enter_phase(tx, step, Phase::kHeld);
+  fail_step_on_error(tx, step, [&] {
+    AttemptSpec spec = describe_command(tx, step, step.row.attempts_used + 1);
+    const bool local = spec.executor == ExecutorKind::kLocal;
+    AttemptRecord attempt{.executor = spec.executor,
+                          .sandbox_generation = step.run.sandbox_generation,
+                          .boot_id = tx.facilities.boot_id,
+                          .holds_worker = local};
+    open_attempt(tx, step, attempt);
+    enter_phase(tx, step, Phase::kRunning);
+    if (!local) occupy_sandbox(tx, step.run);
+    spec.id = attempt.id();
+    start_after_commit(tx, std::move(spec));
+  });
+}
+
+void relaunch_command(Transaction& tx, const ActiveStep& step, AttemptRecord& attempt) {
+  const auto give_up = [&](Ending ending, std::string detail) {
+    command_ended(tx, step, attempt, {.ending = ending, .detail = std::move(detail)});
+  };
+  const RunRecord& run = step.run;
+  if (step.row.cancel_level != CancelLevel::kNone) return give_up(Ending::kCancelled, "");
+  const bool sandbox_lives = run.sandbox_state == SandboxState::kOpen &&
+                             run.sandbox_generation == attempt.sandbox_generation &&
+                             run.sandbox_ends.value_or(Instant::max()) > tx.now.instant;
+  if (!sandbox_lives) return give_up(Ending::kSandboxExpired, "");
+  try {
+    AttemptSpec spec = describe_command(tx, step, step.row.attempts_used);
+    spec.id = attempt.id();
+    attempt.boot_id = tx.facilities.boot_id;
+    store::update_attempt(tx.db, attempt);
+    start_after_commit(tx, std::move(spec));
+  } catch (const Error& error) {
+    give_up(Ending::kUnrunnable, error.what());
+  }
+}
+
+void cancel_command(Transaction& tx, const ActiveStep& step) {
+  tx.save(step.row);
+  tx.after_commit([&executor = tx.facilities.executor, id = AttemptId{step.run.id, step.row.attempt},
+                   force = step.row.cancel_level == CancelLevel::kForced] {
+    executor.cancel(id, force);
+  });
+}
+
+}  // namespace flow

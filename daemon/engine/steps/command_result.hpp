@@ -1,0 +1,12 @@
+#pragma once
+
+#include "daemon/engine/step.hpp"
+#include "daemon/exec/executor.hpp"
+
+namespace flow {
+
+/// Records how a command ended, and takes its step on from there.
+void command_ended(Transaction& tx, const ActiveStep& step, AttemptRecord& attempt,
+                   const AttemptResult& result);
+
+}  // namespace flow

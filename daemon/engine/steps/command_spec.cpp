@@ -1,0 +1,138 @@
+#include "daemon/engine/steps/command_spec.hpp"
+
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include "daemon/engine/run_context.hpp"
+#include "daemon/engine/scope.hpp"
+#include "daemon/engine/steps/command_environment.hpp"
+#include "shared/error.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+constexpr Duration kDefaultStepTimeout = std::chrono::minutes(15);
+
+void set_interpreter(AttemptSpec& spec, const std::string& shell) {
+  spec.arguments = absl::StrSplit(shell, ' ', absl::SkipEmpty());
+  if (spec.arguments.empty()) throw invalid("`shell` is empty: name a program");
+  const std::string program = spec.arguments[0].substr(spec.arguments[0].rfind('/') + 1);
+  const bool has_pipefail = program == "bash" || program == "zsh";
+  const bool is_posix = has_pipefail || program == "sh" || program == "dash";
+  // To node, perl and ruby, -c means "check the syntax and run nothing".
+  spec.script_in_file = !is_posix;
+  if (spec.arguments.size() > 1 || !is_posix) return;
+  spec.arguments.emplace_back(has_pipefail ? "-eo" : "-e");
+  if (has_pipefail) spec.arguments.emplace_back("pipefail");
+}
+
+std::vector<std::string> render_arguments(const std::vector<std::string>& written, Scope& scope) {
+  Json values = render_data(written, scope);
+  if (values.size() == 1 && values.front().is_array()) values = Json(values.front());
+  std::vector<std::string> arguments;
+  for (const Json& value : values) {
+    arguments.push_back(json_as_text(value));
+    if (arguments.back().find('\0') != std::string::npos) {
+      throw invalid("An argument holds a NUL byte, which no command can take: use `stdin`");
+    }
+  }
+  if (arguments.empty()) throw invalid("`run` is an empty list: it needs a program");
+  return arguments;
+}
+
+void set_program(Transaction& tx, const ActiveStep& step, AttemptSpec& spec) {
+  if (step.awaits_condition()) {
+    spec.arguments = {"bash", "-eu"};
+    spec.script = step.spec.condition;
+    return;
+  }
+  const auto& action = std::get<RunAction>(step.spec.action);
+  const Caller& caller = tx.context(step.run).caller;
+  RunScope scope(tx, step.run, &step.row);
+  if (!caller.command.empty()) {
+    spec.arguments = caller.command;
+  } else if (!action.arguments.empty()) {
+    spec.arguments = render_arguments(action.arguments, scope);
+  } else {
+    set_interpreter(spec, inherited(step.spec, &Step::shell, step.flow.shell.value_or("bash")));
+    spec.script = action.script;
+  }
+  spec.stdio_socket = caller.stdio_socket;
+  spec.keep_processes = inherited(step.spec, &Step::keep_processes, false);
+  for (const StepRecord* level : levels_of(tx, step.row)) {
+    const Data& stdin_data = step.flow.all_steps[level->node]->stdin_data;
+    if (!stdin_data) continue;
+    RunScope own_scope(tx, step.run, level);
+    spec.stdin_text = json_as_text(render_data(*stdin_data, own_scope));
+    break;
+  }
+}
+
+std::string render_cwd(Transaction& tx, const ActiveStep& step) {
+  for (const StepRecord* level : levels_of(tx, step.row)) {
+    const auto& cwd = step.flow.all_steps[level->node]->cwd;
+    if (!cwd) continue;
+    RunScope scope(tx, step.run, level);
+    return render_text(*cwd, scope);
+  }
+  RunScope scope(tx, step.run, nullptr);
+  return render_text(step.flow.cwd.value_or(""), scope);
+}
+
+std::string directory_of(Transaction& tx, const ActiveStep& step) {
+  const RunContext& context = tx.context(step.run);
+  if (!context.caller.command.empty()) return context.caller.directory;
+  std::string cwd = render_cwd(tx, step);
+  if (cwd.find('\0') != std::string::npos) throw invalid("`cwd` holds a NUL byte");
+  if (cwd.starts_with('/')) return cwd;
+  return context.source.directory() + (cwd.empty() ? "" : '/' + cwd);
+}
+
+Resources resources_of(const ActiveStep& step) {
+  const auto setting = [&](auto member) {
+    return inherited(
+        step.spec, [&](const Step& level) { return level.resources.*member; },
+        step.flow.resources.*member);
+  };
+  return {setting(&Resources::cpus), setting(&Resources::memory), setting(&Resources::gpus),
+          setting(&Resources::partition), setting(&Resources::account)};
+}
+
+}  // namespace
+
+Deadline deadline_of(const ActiveStep& step) {
+  if (const Step* level = stating(step.spec, [](const Step& s) { return s.timeout.has_value(); })) {
+    return {level->timeout.value_or(Duration{}),
+            fmt::format("timeout_seconds of step '{}'", level->name)};
+  }
+  if (step.flow.step_timeout) return {*step.flow.step_timeout, "the flow's step_timeout_seconds"};
+  return {kDefaultStepTimeout,
+          "the default; set timeout_seconds on the step or step_timeout_seconds on the flow"};
+}
+
+ExecutorKind executor_of(const ActiveStep& step) {
+  if (step.awaits_condition()) return ExecutorKind::kLocal;
+  return inherited(step.spec, &Step::executor, step.flow.executor.value_or(step.run.executor));
+}
+
+AttemptSpec describe_command(Transaction& tx, const ActiveStep& step, std::int64_t attempt_number) {
+  const RunContext& context = tx.context(step.run);
+  AttemptSpec spec;
+  spec.sandbox = step.run.sandbox();
+  spec.executor = executor_of(step);
+  spec.resources = resources_of(step);
+  set_program(tx, step, spec);
+  spec.directory = directory_of(tx, step);
+  spec.environment = environment_for(tx, step, spec, attempt_number);
+  spec.umask = context.caller.umask;
+  spec.input_json = context.input_json;
+  spec.secrets = context.secret_values();
+  spec.timeout = deadline_of(step).length;
+  spec.sandbox_remaining = step.run.sandbox_ends.value_or(tx.now.instant) - tx.now.instant;
+  spec.max_log_bytes = step.flow.max_log_bytes;
+  spec.kill_grace = step.flow.kill_grace;
+  return spec;
+}
+
+}  // namespace flow

@@ -1,0 +1,59 @@
+#include "daemon/engine/steps/for_each.hpp"
+
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "daemon/engine/run_context.hpp"
+#include "daemon/engine/scope.hpp"
+#include "daemon/engine/steps/group.hpp"
+#include "shared/error.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+Json render_items(Transaction& tx, const ActiveStep& step) {
+  RunScope scope(tx, step.run, &step.row);
+  Json items = render_data(*step.spec.for_each.value().items, scope);
+  // A step that was skipped has no list to give, and `key=value` output can only be text.
+  if (items.is_null()) return Json::array();
+  if (items.is_string() && items.get_ref<const std::string&>().starts_with('[')) {
+    items = parse_json(items.get_ref<const std::string&>(), "The text that `for_each` refers to");
+  }
+  if (!items.is_array()) {
+    throw invalid(fmt::format("`for_each` of step '{}' needs a list, such as [\"a\", \"b\"], but "
+                              "its reference gives a value of type {}",
+                              step.spec.name, items.type_name()));
+  }
+  if (items.size() > kMaxForEachItems) {
+    throw invalid(fmt::format("`for_each` of step '{}' has {} items, and the limit is {}: give "
+                              "each item a batch of the work",
+                              step.spec.name, items.size(), kMaxForEachItems));
+  }
+  return items;
+}
+
+}  // namespace
+
+void begin_for_each(Transaction& tx, const ActiveStep& step) {
+  const Json items = render_items(tx, step);
+  const RunContext& context = tx.context(step.run);
+  begin_group(tx, step, items.size(), [&](std::size_t position) {
+    StepRecord item = new_step(step.run, step.spec, step.row.visit);
+    item.name = fmt::format("{}[{}]", step.row.name, position);
+    item.kind = kind_of(step.spec, true);
+    item.scope = step.row.key;
+    item.is_item = true;
+    item.item = context.guard(tx.vault, items[position]);
+    return item;
+  });
+}
+
+std::int64_t items_at_once(const Step& spec) {
+  static const std::int64_t cores = std::max(1U, std::thread::hardware_concurrency());
+  const std::int64_t stated = spec.for_each.value().max_parallel;
+  return stated > 0 ? stated : cores;
+}
+
+}  // namespace flow

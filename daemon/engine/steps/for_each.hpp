@@ -1,0 +1,10 @@
+#pragma once
+
+#include "daemon/engine/step.hpp"
+
+namespace flow {
+
+void begin_for_each(Transaction& tx, const ActiveStep& step);
+std::int64_t items_at_once(const Step& spec);
+
+}  // namespace flow

@@ -1,0 +1,31 @@
+#include "daemon/engine/steps/parallel.hpp"
+
+#include "daemon/engine/steps/group.hpp"
+
+namespace flow {
+
+void begin_action(Transaction& tx, const ActiveStep& step, const ParallelAction& action) {
+  // Inside `for_each`, members carry the item's index too: "test[2]".
+  const std::string indexes = step.row.name.substr(step.spec.name.size());
+  begin_group(tx, step, action.steps.size(), [&](std::size_t position) {
+    const Step& spec = action.steps[position];
+    StepRecord member = new_step(step.run, spec, step.row.visit);
+    member.name += indexes;
+    member.scope = step.row.is_item ? step.row.key : step.row.scope;
+    member.unmet_needs = spec.needs.size();
+    member.phase = spec.needs.empty() ? Phase::kReady : Phase::kBlocked;
+    return member;
+  });
+}
+
+void unblock_dependents(Transaction& tx, const ActiveStep& group, const Step& ended) {
+  for (const std::size_t position : ended.needed_by) {
+    StepRecord& dependent = tx.step(group.row.member(position));
+    if (dependent.phase != Phase::kBlocked) continue;
+    dependent.unmet_needs -= 1;
+    if (dependent.unmet_needs == 0) dependent.phase = Phase::kReady;
+    tx.save(dependent);
+  }
+}
+
+}  // namespace flow

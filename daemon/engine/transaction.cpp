@@ -1,0 +1,124 @@
+#include "daemon/engine/transaction.hpp"
+
+#include "daemon/base/log.hpp"
+#include "daemon/engine/catalog.hpp"
+#include "daemon/engine/run_context.hpp"
+#include "daemon/engine/run_status.hpp"
+#include "daemon/store/runs.hpp"
+#include "daemon/store/steps.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+template <typename Map, typename Load>
+typename Map::mapped_type& load_once(Map& map, const typename Map::key_type& key, Load load) {
+  const auto known = map.find(key);
+  return known != map.end() ? known->second : map.emplace(key, load()).first->second;
+}
+
+std::shared_ptr<const RunContext> remember_context(Facilities& facilities, const RunId& run,
+                                                   RunContext context) {
+  constexpr std::size_t kUsualEnvironmentBytes = 8192;
+  const std::size_t weight = kUsualEnvironmentBytes + 3 * context.input_json->size();
+  return facilities.contexts.put(run, std::make_shared<RunContext>(std::move(context)), weight);
+}
+
+}  // namespace
+
+void Transaction::log(std::string event, Json fields) {
+  after_commit([event = std::move(event), fields = std::move(fields)]() mutable {
+    log_event(event, std::move(fields));
+  });
+}
+
+RunRecord& Transaction::run(RunKey key) {
+  return load_once(runs_, key, [&] { return store::get_run(db, key); });
+}
+
+StepRecord& Transaction::step(StepKey key) {
+  return load_once(steps_, key, [&] { return store::get_step(db, key); });
+}
+
+const Flow& Transaction::definition(VersionKey version) {
+  return *load_once(definitions_, version, [&] { return facilities.catalog.load(db, version); });
+}
+
+const RunContext& Transaction::context(const RunRecord& run) {
+  return *load_once(contexts_, run.key, [&] {
+    const auto known = facilities.contexts.find(run.id);
+    return known ? known
+                 : remember_context(facilities, run.id, RunContext::load(db, vault, run.key));
+  });
+}
+
+RunRecord& Transaction::adopt(RunRecord run, RunContext context) {
+  const RunKey key = run.key;
+  contexts_[key] = remember_context(facilities, run.id, std::move(context));
+  RunRecord& kept = runs_[key] = std::move(run);
+  change_of(key).run_changed = true;
+  return kept;
+}
+
+void Transaction::insert(StepRecord& step) {
+  store::insert_step(db, step);
+  note(step);
+}
+
+void Transaction::save(const RunRecord& run) {
+  unwritten_.insert(run.key);
+  unsettled_.insert(run.key);
+  RunChange& change = change_of(run.key);
+  change.run_changed = true;
+  change.ended = has_ended(run.status);
+}
+
+void Transaction::save(const StepRecord& step) {
+  store::update_step(db, step);
+  note(step);
+}
+
+void Transaction::note(const StepRecord& step) {
+  unsettled_.insert(step.run);
+  change_of(step.run).steps.insert(step.key);
+}
+
+void Transaction::note_log_growth(const StepRecord& step) {
+  change_of(step.run).grown_logs.insert(step.key);
+}
+
+RunChange& Transaction::change_of(RunKey key) {
+  return load_once(changes_, key, [&] {
+    RunChange change{.id = run(key).id, .org = run(key).org};
+    for (RunKey next = key; is_set(next); next = run(next).parent) change.lineage.push_back(next);
+    return change;
+  });
+}
+
+void Transaction::flush(const RunRecord& run) {
+  if (unwritten_.erase(run.key) > 0) store::update_run(db, run);
+}
+
+void Transaction::settle() {
+  while (!deferred_.empty() || !unsettled_.empty()) {
+    if (!deferred_.empty()) {
+      const std::function<void()> work = std::move(deferred_.front());
+      deferred_.pop_front();
+      work();
+      continue;
+    }
+    // The newest first: a child's status is part of its parent's.
+    RunRecord& newest = run(*unsettled_.rbegin());
+    settle_run(*this, newest);
+    unsettled_.erase(newest.key);
+    flush(newest);
+  }
+}
+
+Effects Transaction::finish() {
+  settle();
+  for (auto& [key, change] : changes_) effects.changes.push_back(std::move(change));
+  return std::move(effects);
+}
+
+}  // namespace flow

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "daemon/base/recent.hpp"
+#include "daemon/engine/changes.hpp"
+#include "daemon/store/records.hpp"
+
+namespace flow {
+
+class Catalog;
+class Database;
+class Executor;
+class Extension;
+class Reserve;
+class Vault;
+struct RunContext;
+
+/// What outlives a transaction.
+struct Facilities {
+  Database& db;
+  Catalog& catalog;
+  const Vault& vault;
+  Reserve& reserve;
+  Executor& executor;  ///< Only for Transaction::after_commit.
+  std::string home;
+  std::string boot_id;
+  std::vector<Extension*> extensions;
+  // Both go by a run's random id, as a row's number can come again after a rollback.
+  Recent<RunId, RunContext> contexts{std::size_t{4} << 20};
+  Recent<std::pair<RunId, StepKey>, Json> outputs{std::size_t{4} << 20};
+};
+
+/// What a command leaves to be done once it is committed.
+struct Effects {
+  std::vector<std::function<void()>> actions;
+  std::vector<RunChange> changes;
+  std::vector<BudgetKey> freed_slots;
+  bool limits_changed = false;
+};
+
+/// One command's part of the writer's transaction: all of it is committed, or none. It keeps one
+/// copy of each run and step that it reads, so references to them stay valid and agree.
+class Transaction {
+ public:
+  Transaction(Facilities& kept, Moment moment)
+      : facilities(kept), db(kept.db), vault(kept.vault), now(moment) {}
+
+  Facilities& facilities;
+  Database& db;
+  const Vault& vault;
+  const Moment now;
+  Effects effects;
+
+  void after_commit(std::function<void()> action) { effects.actions.push_back(std::move(action)); }
+  /// Writes to the daemon's log, if this is committed.
+  void log(std::string event, Json fields);
+
+  RunRecord& run(RunKey key);
+  StepRecord& step(StepKey key);
+  const Flow& definition(VersionKey version);
+  const RunContext& context(const RunRecord& run);
+
+  /// For a run that has just been inserted.
+  RunRecord& adopt(RunRecord run, RunContext context);
+  void insert(StepRecord& step);
+  /// A run is written when it settles, a step at once.
+  void save(const RunRecord& run);
+  void save(const StepRecord& step);
+  void note_log_growth(const StepRecord& step);
+
+  /// Runs `work` later in this command, so a long chain of steps that end at once needs no stack.
+  void defer(std::function<void()> work) { deferred_.push_back(std::move(work)); }
+  /// Does the deferred work, then brings each touched run's status in line with its steps.
+  void settle();
+  /// Writes a saved run now.
+  void flush(const RunRecord& run);
+  /// Settles, and gives the effects.
+  Effects finish();
+
+  /// Bounds a recursion that fans out with no command in between. False past the bound.
+  static constexpr std::size_t kMaxChildRunsAtOnce = 20'000;
+  bool count_child_run() { return ++child_runs_ <= kMaxChildRunsAtOnce; }
+
+  [[nodiscard]] bool touched_runs() const { return !changes_.empty(); }
+
+ private:
+  RunChange& change_of(RunKey key);
+  void note(const StepRecord& step);
+
+  std::map<RunKey, RunRecord> runs_;
+  std::map<StepKey, StepRecord> steps_;
+  std::map<VersionKey, FlowPtr> definitions_;
+  std::map<RunKey, std::shared_ptr<const RunContext>> contexts_;
+  std::map<RunKey, RunChange> changes_;
+  std::set<RunKey> unwritten_;
+  std::set<RunKey> unsettled_;
+  std::deque<std::function<void()>> deferred_;
+  std::size_t child_runs_ = 0;
+};
+
+}  // namespace flow
