@@ -25,7 +25,8 @@ class Recent {
 
   Pointer put(const Key& key, Pointer value, std::size_t weight) {
     erase(key);
-    while (entries_.size() >= kAlwaysKept && weight_ + weight > capacity_) erase(entries_.back().key);
+    while (entries_.size() >= kAlwaysKept && weight_ + weight > capacity_)
+      erase(entries_.back().key);
     entries_.push_front({key, value, weight});
     index_[key] = entries_.begin();
     weight_ += weight;

@@ -103,20 +103,21 @@ std::optional<std::string> split_for(const RunLimits& limits, const RunContext& 
 CreatedRun create_run(Transaction& tx, const RunRequest& request) {
   const Target& target = request.target;
   const Flow& definition = tx.definition(target.version.key);
-  RunContext context = context_for(
-      target, request.caller ? *request.caller : baseline_of(tx, target.flow),
-      resolve_input(definition, request.input ? *request.input : Json::object(),
-                    request.input_text ? *request.input_text : Json::object(),
-                    request.unknown_inputs));
+  RunContext context =
+      context_for(target, request.caller ? *request.caller : baseline_of(tx, target.flow),
+                  resolve_input(definition, request.input ? *request.input : Json::object(),
+                                request.input_text ? *request.input_text : Json::object(),
+                                request.unknown_inputs));
   const IdempotencyKey key{request.org, target.flow.key, request.idempotency_key.value_or("")};
   if (request.idempotency_key) {
     if (auto joined = join_keyed_run(tx, key, context)) return std::move(*joined);
   }
   context.set_secrets(gather_secrets(tx, request.org, definition, context.caller));
   if (!tx.facilities.reserve.replenish()) {
-    throw unavailable(fmt::format("The disk is full at {}, so no run can start: free some space, "
-                                  "or use `flowctl prune`",
-                                  tx.facilities.home));
+    throw unavailable(
+        fmt::format("The disk is full at {}, so no run can start: free some space, "
+                    "or use `flowctl prune`",
+                    tx.facilities.home));
   }
 
   RunRecord record = record_for(tx, request.org, target);

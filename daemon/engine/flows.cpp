@@ -79,8 +79,8 @@ void follow_newest(Transaction& tx, Target& target, const std::optional<Caller>&
   FlowRecord flow = store::get_flow(tx.db, target.flow.key);
   const bool current = flow.deleted || target.version.key >= flow.current_version;
   if (flow.applied || !current) return;
-  const bool unchanged = flow.current_version == target.version.key && !flow.deleted &&
-                         flow.source == target.source;
+  const bool unchanged =
+      flow.current_version == target.version.key && !flow.deleted && flow.source == target.source;
   if (unchanged) return;
   flow.deleted = false;
   flow.current_version = target.version.key;

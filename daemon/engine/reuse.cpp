@@ -50,9 +50,9 @@ const Step& step_named(const Flow& definition, const std::string& name) {
   names.reserve(definition.all_steps.size());
   for (const Step* step : definition.all_steps) names.push_back(step->name);
   const auto near = closest_match(name, names);
-  throw invalid(fmt::format("The flow '{}' has no step '{}'. {}", definition.name, name,
-                            near ? fmt::format("Did you mean '{}'?", *near)
-                                 : "`flowctl show` lists the steps of a run"));
+  throw invalid(fmt::format(
+      "The flow '{}' has no step '{}'. {}", definition.name, name,
+      near ? fmt::format("Did you mean '{}'?", *near) : "`flowctl show` lists the steps of a run"));
 }
 
 /// A step and all that comes after it.

@@ -73,9 +73,11 @@ RunContext RunContext::load(Database& db, const Vault& vault, RunKey run) {
   context.input_json = std::make_shared<const std::string>(real_text(vault, data.input));
   context.input = std::make_shared<const Json>(parse_stored(*context.input_json));
   std::vector<Secret> secrets;
-  for (const auto entry : absl::StrSplit(vault.open(environment.secrets), '\0', absl::SkipEmpty())) {
+  for (const auto entry :
+       absl::StrSplit(vault.open(environment.secrets), '\0', absl::SkipEmpty())) {
     const std::size_t equals = entry.find('=');
-    secrets.push_back({std::string(entry.substr(0, equals)), std::string(entry.substr(equals + 1))});
+    secrets.push_back(
+        {std::string(entry.substr(0, equals)), std::string(entry.substr(equals + 1))});
   }
   context.set_secrets(std::move(secrets));
   return context;

@@ -26,6 +26,7 @@ struct AttemptSpec {
   std::vector<std::string> arguments;
   /// Where set, shell text: it becomes one more argument after "-c", or a file where too long.
   std::optional<std::string> script;
+  bool script_in_file = false;  ///< For an interpreter that is no shell.
   /// NAME=value, each name once. The executor adds FLOW_SANDBOX_DIR, FLOW_INPUT, FLOW_OUTPUT,
   /// FLOW_DIRECTIVE and FLOW_ATTEMPT_ID, which this never holds.
   std::vector<std::string> environment;

@@ -35,7 +35,7 @@ StepFiles::StepFiles(const Spool& spool, AttemptSpec& spec)
       directive_(spool.side_file(spec.id.text(), SideFile::kDirective)) {
   const std::string sandbox = spec.sandbox.text();
   make_private_folder(spool.sandbox(sandbox));  // An earlier step may have deleted it.
-  if (spec.script && spec.script->size() > kLongestScriptArgument) {
+  if (spec.script && (spec.script_in_file || spec.script->size() > kLongestScriptArgument)) {
     script_ = spool.side_file(spec.id.text(), SideFile::kScript);
     write_all(open_file(script_, O_WRONLY | O_CREAT | O_TRUNC).get(), *spec.script);
     spec.arguments.push_back(script_);

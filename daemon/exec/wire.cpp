@@ -58,6 +58,7 @@ std::string encode_assignment(std::string_view spool, const AttemptSpec& spec) {
   out.text(spec.id.run.text).number(number_of(spec.id.key));
   out.text(spec.sandbox.run.text).number(spec.sandbox.generation);
   out.list(spec.arguments).number(spec.script ? 1 : 0).text(spec.script.value_or(""));
+  out.number(spec.script_in_file ? 1 : 0);
   out.list(spec.environment).text(spec.directory).number(spec.umask).number(spec.open_files);
   out.text(spec.stdin_text).text(spec.stdio_socket).list(spec.secrets);
   out.number(spec.timeout.count()).number(spec.sandbox_remaining.count());
@@ -75,6 +76,7 @@ std::optional<Assignment> decode_assignment(std::string_view bytes) {
   spec.arguments = in.list();
   const bool has_script = in.number() != 0;
   if (const std::string_view script = in.text(); has_script) spec.script = script;
+  spec.script_in_file = in.number() != 0;
   spec.environment = in.list();
   spec.directory = in.text();
   spec.umask = static_cast<mode_t>(in.number());

@@ -69,9 +69,9 @@ std::int64_t Query::read_integer() { return statement_->getColumn(column_++).get
 std::string Query::read_bytes() { return statement_->getColumn(column_++).getString(); }
 
 struct Database::Connection {
-struct SqlHash : std::hash<std::string_view> {
-  using is_transparent = void;
-};
+  struct SqlHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
 
   Connection(const std::string& path, Mode mode) : handle(path, open_flags(mode), kBusyTimeoutMs) {
     // Or SQLite prepares a statement again for each value bound, to see if a better plan fits.

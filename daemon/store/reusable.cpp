@@ -14,7 +14,7 @@ ReusableStep read_reusable(Query& row) {
           .next_step = row.read<std::string>(),
           .finishes_run = row.read<bool>(),
           .output = {row.read<std::string>(), row.read<Blob>()},
-.failed_child = row.read<std::optional<RunId>>()};
+          .failed_child = row.read<std::optional<RunId>>()};
 }
 
 }  // namespace

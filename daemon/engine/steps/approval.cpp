@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-
 #include "daemon/engine/run_context.hpp"
 #include "daemon/engine/run_status.hpp"
 #include "daemon/engine/scope.hpp"

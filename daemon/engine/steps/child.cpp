@@ -35,14 +35,16 @@ void check_child_bounds(Transaction& tx, const RunRecord& parent) {
   int depth = 1;
   for (const RunRecord* run = &parent; is_set(run->parent); run = &tx.run(run->parent)) ++depth;
   if (depth > kMaxChildDepth) {
-    throw invalid(fmt::format("Child runs are nested more than {} deep (the depth limit): end the "
-                              "recursion with an `if`",
-                              kMaxChildDepth));
+    throw invalid(
+        fmt::format("Child runs are nested more than {} deep (the depth limit): end the "
+                    "recursion with an `if`",
+                    kMaxChildDepth));
   }
   if (!tx.count_child_run()) {
-    throw invalid(fmt::format("More than {} child runs would start at once: set `max_parallel`, or "
-                              "end the recursion with an `if`",
-                              Transaction::kMaxChildRunsAtOnce));
+    throw invalid(
+        fmt::format("More than {} child runs would start at once: set `max_parallel`, or "
+                    "end the recursion with an `if`",
+                    Transaction::kMaxChildRunsAtOnce));
   }
 }
 
@@ -57,10 +59,11 @@ std::optional<Predecessor> earlier_child(Transaction& tx, const ActiveStep& step
 
 Failure failure_of_child(const RunRecord& child) {
   const std::string who = fmt::format("Child run {} of '{}'", child.id.text, child.flow_name);
-  if (child.status == RunStatus::kCancelled) return {failure::kChildRunFailed, who + " was cancelled"};
+  if (child.status == RunStatus::kCancelled)
+    return {failure::kChildRunFailed, who + " was cancelled"};
   const std::string where = child.error.step.empty() ? "" : " in step '" + child.error.step + "'";
-  return {failure::kChildRunFailed,
-          fmt::format("{} failed{} with {}: {}", who, where, child.error.type, child.error.message)};
+  return {failure::kChildRunFailed, fmt::format("{} failed{} with {}: {}", who, where,
+                                                child.error.type, child.error.message)};
 }
 
 void child_ended(Transaction& tx, const ActiveStep& step, const RunRecord& child) {
@@ -92,9 +95,9 @@ void begin_action(Transaction& tx, const ActiveStep& step, const ChildAction& ac
   const Target target =
       child_target(tx, store::get_flow(tx.db, step.run.flow), tx.context(step.run).source, action);
   RunScope scope(tx, step.run, &step.row);
-  const RunRecord& child =
-      create_child_run(tx, step, target, action.input ? render_data(*action.input, scope) : Json::object(),
-                       earlier_child(tx, step, target));
+  const RunRecord& child = create_child_run(
+      tx, step, target, action.input ? render_data(*action.input, scope) : Json::object(),
+      earlier_child(tx, step, target));
   AttemptRecord attempt{.child_id = child.id};
   open_attempt(tx, step, attempt);
   step.row.max_attempts = attempts_allowed(step, 1);
@@ -124,10 +127,10 @@ void cancel_child(Transaction& tx, const ActiveStep& step, CancelLevel level) {
 
 void time_out_child(Transaction& tx, const ActiveStep& step) {
   AttemptRecord attempt = store::get_attempt(tx.db, step.row.attempt);
-  attempt.error = {failure::kStepTimeout,
-                   fmt::format("The child run timed out after {} (timeout_seconds of step '{}')",
-                               format_duration(step.spec.timeout.value_or(Duration{})),
-                               step.spec.name)};
+  attempt.error = {
+      failure::kStepTimeout,
+      fmt::format("The child run timed out after {} (timeout_seconds of step '{}')",
+                  format_duration(step.spec.timeout.value_or(Duration{})), step.spec.name)};
   store::update_attempt(tx.db, attempt);
   cancel_child(tx, step, CancelLevel::kGraceful);
 }

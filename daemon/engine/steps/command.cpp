@@ -23,7 +23,8 @@ void begin_action(Transaction& tx, const ActiveStep& step, const RunAction& /*ac
 }
 
 void queue_command(Transaction& tx, const ActiveStep& step) {
-  step.row.max_attempts = attempts_allowed(step, step.flow.retry.attempts.value_or(kDefaultAttempts));
+  step.row.max_attempts =
+      attempts_allowed(step, step.flow.retry.attempts.value_or(kDefaultAttempts));
   if (executor_of(step) != ExecutorKind::kLocal) return launch_command(tx, step);
   enter_phase(tx, step, Phase::kQueued);
 }
@@ -68,10 +69,9 @@ void relaunch_command(Transaction& tx, const ActiveStep& step, AttemptRecord& at
 
 void cancel_command(Transaction& tx, const ActiveStep& step) {
   tx.save(step.row);
-  tx.after_commit([&executor = tx.facilities.executor, id = AttemptId{step.run.id, step.row.attempt},
-                   force = step.row.cancel_level == CancelLevel::kForced] {
-    executor.cancel(id, force);
-  });
+  tx.after_commit(
+      [&executor = tx.facilities.executor, id = AttemptId{step.run.id, step.row.attempt},
+       force = step.row.cancel_level == CancelLevel::kForced] { executor.cancel(id, force); });
 }
 
 }  // namespace flow

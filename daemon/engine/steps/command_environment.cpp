@@ -45,7 +45,8 @@ class Overlay {
     values_[name] = std::move(value);
   }
 
-  /// For a variable that nobody asked for: one that cannot be set fails only a script that names it.
+  /// For a variable that nobody asked for: one that cannot be set fails only a script that names
+  /// it.
   void offer(const std::string& name, const Json& value) {
     const auto* text = value.get_ptr<const std::string*>();
     const std::string dumped = text != nullptr ? "" : json_as_text(value);

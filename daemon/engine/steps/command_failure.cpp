@@ -32,9 +32,9 @@ std::string describe_exit(int code) {
 }
 
 std::string describe_signal(int number) {
-  return fmt::format("The command was killed by {}, which flowd did not send{}",
-                     signal_name(number),
-                     number == SIGKILL ? ": another process did, or the system ran out of memory" : "");
+  return fmt::format(
+      "The command was killed by {}, which flowd did not send{}", signal_name(number),
+      number == SIGKILL ? ": another process did, or the system ran out of memory" : "");
 }
 
 }  // namespace
@@ -47,16 +47,18 @@ CommandFailure describe_failure(const ActiveStep& step, const AttemptResult& res
       return {failure::kStepFailed, describe_signal(result.code)};
     case Ending::kTimedOut: {
       const Deadline deadline = deadline_of(step);
-      return {failure::kStepTimeout, fmt::format("The command timed out after {} ({})",
-                                                 format_duration(deadline.length), deadline.origin)};
+      return {failure::kStepTimeout,
+              fmt::format("The command timed out after {} ({})", format_duration(deadline.length),
+                          deadline.origin)};
     }
     case Ending::kSandboxExpired:
       return {failure::kSandboxExpired,
               fmt::format("The run's sandbox reached its lifetime of {} (sandbox_lifetime_seconds)",
                           format_duration(step.flow.sandbox_lifetime))};
     case Ending::kLogLimit:
-      return {failure::kLogLimit, fmt::format("The command wrote more than {} bytes (max_log_bytes)",
-                                              step.flow.max_log_bytes)};
+      return {failure::kLogLimit,
+              fmt::format("The command wrote more than {} bytes (max_log_bytes)",
+                          step.flow.max_log_bytes)};
     case Ending::kLogFailed:
       return {failure::kLogLimit, result.detail};
     case Ending::kNotFound:

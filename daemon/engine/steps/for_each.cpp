@@ -22,14 +22,16 @@ Json render_items(Transaction& tx, const ActiveStep& step) {
     items = parse_json(items.get_ref<const std::string&>(), "The text that `for_each` refers to");
   }
   if (!items.is_array()) {
-    throw invalid(fmt::format("`for_each` of step '{}' needs a list, such as [\"a\", \"b\"], but "
-                              "its reference gives a value of type {}",
-                              step.spec.name, items.type_name()));
+    throw invalid(
+        fmt::format("`for_each` of step '{}' needs a list, such as [\"a\", \"b\"], but "
+                    "its reference gives a value of type {}",
+                    step.spec.name, items.type_name()));
   }
   if (items.size() > kMaxForEachItems) {
-    throw invalid(fmt::format("`for_each` of step '{}' has {} items, and the limit is {}: give "
-                              "each item a batch of the work",
-                              step.spec.name, items.size(), kMaxForEachItems));
+    throw invalid(
+        fmt::format("`for_each` of step '{}' has {} items, and the limit is {}: give "
+                    "each item a batch of the work",
+                    step.spec.name, items.size(), kMaxForEachItems));
   }
   return items;
 }

@@ -106,7 +106,8 @@ SignalOutcome send_signal(Transaction& tx, const Signal& signal) {
   if (!may_be_early(tx, signal, resumed)) return {.matched = resumed.size()};
   // Kept even after a match: whether another run gets it must not depend on who paused first.
   const SignalKey kept = store::keep_signal(tx.db, signal.org, wait_key, dump_json(payload));
-  for (const RunKey run : resumed) store::mark_signal_taken(tx.db, kept, taker_for(tx, tx.run(run)));
+  for (const RunKey run : resumed)
+    store::mark_signal_taken(tx.db, kept, taker_for(tx, tx.run(run)));
   return {.matched = resumed.size(), .kept = resumed.empty()};
 }
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "daemon/api/services.hpp"
+#include "daemon/http/router.hpp"
+
+namespace flow {
+
+void add_routes(Router& router, Services& services);
+
+void add_flow_routes(Router& router, Services& services);
+void add_run_routes(Router& router, Services& services);
+void add_secret_routes(Router& router, Services& services);
+void add_start_routes(Router& router, Services& services);
+void add_waiting_routes(Router& router, Services& services);
+
+}  // namespace flow
