@@ -1,5 +1,10 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "shared/flow/inputs.hpp"
 #include "shared/flow/keys.hpp"
+#include "shared/flow/limits.hpp"
 #include "shared/flow/read/draft.hpp"
 #include "shared/json.hpp"
 
@@ -182,9 +187,7 @@ Json canonical_run_limits(const RunLimits& limits) {
   return object.take();
 }
 
-}  // namespace
-
-std::string canonical_form(const Flow& flow) {
+Json canonical_flow(const Flow& flow) {
   const Flow usual;
   CanonicalObject object;
   object.put("name", flow.name);
@@ -201,7 +204,34 @@ std::string canonical_form(const Flow& flow) {
   object.put_section("steps", canonical_steps(flow.steps));
   object.put_section("finally", canonical_steps(flow.finally));
   object.put("output", flow.output);
-  return dump_json(object.take());
+  return object.take();
+}
+
+/// Counts as the parser does, and gives up below the deepest level that it would read.
+bool fits_value_limits(const Json& value, std::size_t depth, std::size_t& values) {
+  values += 1 + (value.is_object() ? value.size() : 0);
+  if (!value.is_structured()) return values <= kMaxDefinitionValues;
+  return depth < kMaxDefinitionDepth &&
+         std::ranges::all_of(
+             value,
+             [&](const Json& inner) { return fits_value_limits(inner, depth + 1, values); }) &&
+         values <= kMaxDefinitionValues;
+}
+
+}  // namespace
+
+// Default names and escapes make this form larger than the file, and it has to load as well.
+void write_canonical(FlowDraft& draft) {
+  const Json definition = canonical_flow(draft.flow);
+  draft.flow.canonical = dump_json(definition);
+  std::size_t values = 0;
+  if (draft.flow.canonical.size() <= kMaxDefinitionBytes &&
+      fits_value_limits(definition, 0, values))
+    return;
+  draft.source.report(
+      0, fmt::format("as JSON this passes the limit of {} MiB, {} values or {} levels; "
+                     "split it into child flows",
+                     kMaxDefinitionBytes >> 20, kMaxDefinitionValues, kMaxDefinitionDepth));
 }
 
 }  // namespace flow

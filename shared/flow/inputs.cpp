@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cmath>
 
 #include "shared/error.hpp"
 #include "shared/flow/keys.hpp"
@@ -33,16 +32,6 @@ bool has_input_type(InputType type, const Json& value) {
       break;
   }
   return value.is_object();
-}
-
-/// Many JSON writers spell the integer 3 as 3.0.
-void narrow_whole_number(Json& value) {
-  constexpr double kLargestExact = 9'007'199'254'740'992.0;
-  if (!value.is_number_float()) return;
-  const double real = value.get<double>();
-  if (std::trunc(real) == real && std::abs(real) <= kLargestExact) {
-    value = static_cast<std::int64_t>(real);
-  }
 }
 
 class InputProblems {

@@ -79,6 +79,9 @@ std::string suggest_among(std::string_view word, KeyList known, std::string_view
 }
 
 std::string suggest_key(std::string_view key, KeyList known) {
+  if (key.find(kNoBreakSpace) != std::string_view::npos) {
+    return "replace the no-break space (U+00A0) in it with a plain space";
+  }
   for (const auto& [written, meant] : kKeySynonyms) {
     if (key == written && lists_key(known, meant)) return fmt::format("did you mean '{}'?", meant);
   }

@@ -10,7 +10,7 @@ inline constexpr std::size_t kMaxDefinitionBytes = std::size_t{16} << 20;
 /// Below kMaxJsonDepth, which leaves room for the API to wrap a definition or an input.
 inline constexpr std::size_t kMaxDefinitionDepth = 60;
 /// Keys and values, with each alias counted as all that it stands for.
-inline constexpr std::size_t kMaxDefinitionValues = 3'000'000;
+inline constexpr std::size_t kMaxDefinitionValues = 2'000'000;
 inline constexpr std::size_t kMaxSteps = 200'000;
 inline constexpr std::size_t kMaxFlowFiles = 1'000;
 inline constexpr std::size_t kMaxNameBytes = 255;

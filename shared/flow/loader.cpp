@@ -27,7 +27,7 @@ class LoadedDefinition {
     link_steps(draft_);
     check_references(draft_);
     check_shell_texts(draft_);
-    if (!source_.has_problems()) make_canonical();
+    if (!source_.has_problems()) write_canonical(draft_);
   }
 
   [[nodiscard]] FlowPtr flow() const { return flow_; }
@@ -48,19 +48,6 @@ class LoadedDefinition {
     }
     source_ = SourceFile(text, source_.path(), kInvalidDefinition);
     return parse_yaml_syntax(source_);
-  }
-
-  /// Default names and escapes make the stored form the larger one, and it has to load as well.
-  void make_canonical() {
-    flow_->canonical = canonical_form(*flow_);
-    const std::size_t size = flow_->canonical.size();
-    if (size > kMaxDefinitionBytes) {
-      source_.report(0, fmt::format("as JSON this is larger than the limit of {} MiB; split it "
-                                    "into child flows",
-                                    kMaxDefinitionBytes >> 20));
-    } else if (size > kMaxDefinitionValues) {
-      parse_data(flow_->canonical, source_.path() + " (as JSON)");
-    }
   }
 
   SourceFile source_;

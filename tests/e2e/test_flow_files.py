@@ -52,6 +52,11 @@ def test_a_flow_can_come_from_a_pipe(home):
     assert "Is a directory" in home.ctl("validate", ".", code=2).stderr
 
 
+def test_a_flow_of_100000_steps_is_valid(home):
+    steps = [{"run": "true"}] * 100_000
+    assert home.json("validate", home.write("long.json", {"steps": steps}))[0]["steps"] == 100_000
+
+
 def test_graph(home):
     loop = ROOT / "examples/job-loop.yaml"
     assert "next: launch, publish" in home.ctl("graph", loop).stdout

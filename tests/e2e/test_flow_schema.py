@@ -38,7 +38,7 @@ MAPPINGS = {
     "pause": (STEP["pause"], lambda keys: with_step({"pause": {"signal": "s", **keys}})),
     "trigger": (PARTS["trigger"], lambda keys: flow(triggers=[{"event": "e", **keys}])),
 }
-SCALARS = [None, True, 0, 3, -1, 1.5, "", "word", "two words", "1h30m", "5x", "slurm", "integer"]
+SCALARS = [None, True, 0, 3.0, -1, 1.5, "", "word", "two words", "1h30m", "5x", "slurm", "integer"]
 VALUES = SCALARS + ["${{ input.a }}", [], ["word"], [30, "5m"], [RUN], {}, {"word": 1}]
 
 # Whether these are right depends on other keys, which a schema cannot see: it may accept more.

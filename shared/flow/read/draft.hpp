@@ -50,6 +50,7 @@ void link_steps(FlowDraft& draft);
 void check_references(FlowDraft& draft);
 /// Looks for $INPUT_ variables that nothing sets.
 void check_shell_texts(FlowDraft& draft);
-std::string canonical_form(const Flow& flow);
+/// Only for a draft with no problems.
+void write_canonical(FlowDraft& draft);
 
 }  // namespace flow

@@ -89,7 +89,8 @@ std::optional<bool> Field::boolean() const {
 
 std::optional<std::int64_t> Field::integer(std::int64_t least) const {
   if (node_ == nullptr) return std::nullopt;
-  const Json number = node_->is_unquoted() ? parse_number(node_->text) : Json();
+  Json number = node_->is_unquoted() ? parse_number(node_->text) : Json();
+  narrow_whole_number(number);
   // A number too large for the signed type wraps to a negative one.
   if (number.is_number_integer() && number.get<std::int64_t>() >= least) {
     return number.get<std::int64_t>();

@@ -76,7 +76,7 @@ void read_flow(FlowDraft& draft, const SyntaxNode& root) {
   }
   Flow& flow = draft.flow;
   flow.name = read_flow_name(top["name"]);
-  flow.description = top["description"].text().value_or("");
+  if (top["description"].filled()) flow.description = top["description"].text().value_or("");
   flow.inputs = read_inputs(top["inputs"]);
   flow.triggers = read_triggers(top["triggers"]);
   flow.run_limits = read_run_limits(top["run_limits"]);

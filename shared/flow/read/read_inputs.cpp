@@ -24,14 +24,14 @@ Data read_allowed_values(const Field& field, const Input& input) {
 Input read_input(const Field& field) {
   Input input;
   if (field.filled() && field.node().is_scalar()) {
-    field.report_not(fmt::format("a mapping, as in {{type: string, default: {}}}", "VALUE"));
+    field.report_not("a mapping, as in {type: string, default: VALUE}");
     return input;
   }
   if (!field.mapping(kInputKeys)) return input;
   const auto type = field["type"].choice(kInputTypeNames);
   input.type = static_cast<InputType>(type.value_or(0));
   input.required = field["required"].boolean().value_or(false);
-  input.description = field["description"].text().value_or("");
+  if (field["description"].filled()) input.description = field["description"].text().value_or("");
   if (field["type"] && !type) return input;
   input.allowed = read_allowed_values(field["enum"], input);
   if (field["default"].filled()) {
@@ -46,6 +46,7 @@ Data read_input_value(const Field& field, const Input& input, std::string_view s
   const SyntaxNode& node = field.node();
   const bool untyped = node.kind == SyntaxNode::Kind::kPlain && is_scalar_input(input.type);
   Json value = untyped ? input_from_text(input.type, node.text) : to_data(node);
+  if (input.type == InputType::kInteger) narrow_whole_number(value);
   if (const std::string mismatch = input_mismatch(input, value); !mismatch.empty()) {
     field.report(fmt::format("{} {}", subject, mismatch));
   }

@@ -40,6 +40,15 @@ Json parse_number(std::string_view text) {
   return real && std::isfinite(*real) ? Json(*real) : Json();
 }
 
+void narrow_whole_number(Json& value) {
+  constexpr double kLargestExact = 9'007'199'254'740'992.0;
+  if (!value.is_number_float()) return;
+  const double real = value.get<double>();
+  if (std::trunc(real) == real && std::abs(real) <= kLargestExact) {
+    value = static_cast<std::int64_t>(real);
+  }
+}
+
 Json to_data(const SyntaxNode& node) {
   if (node.is_null()) return nullptr;
   if (node.is_unquoted()) return unquoted_to_data(node);

@@ -13,6 +13,9 @@ std::string decode_text(std::string_view bytes);
 /// The offset of the first byte that is not part of a valid character, or npos.
 std::size_t find_invalid_utf8(std::string_view text);
 
+/// Comes with text copied from a web page, and looks like the space that it is not.
+inline constexpr std::string_view kNoBreakSpace = "\u00A0";
+
 constexpr bool is_control(char byte) {
   return static_cast<unsigned char>(byte) < 0x20 || byte == 0x7F;
 }

@@ -49,6 +49,20 @@ std::size_t offset_of(const YAML::Mark& mark) {
   return static_cast<std::size_t>(std::max(mark.pos, 0));
 }
 
+/// yaml-cpp lets such a value take the rest of the file, limits and all, without a word.
+bool leaves_quote_open(std::string_view written) {
+  if (!written.starts_with('"') && !written.starts_with('\'')) return false;
+  const std::string_view escape = written[0] == '"' ? "\\" : "''";
+  for (std::size_t at = 1; at < written.size(); ++at) {
+    if (written.substr(at).starts_with(escape)) {
+      ++at;
+    } else if (written[at] == written[0]) {
+      return false;
+    }
+  }
+  return true;
+}
+
 class YamlSyntaxHandler : public YAML::EventHandler {
  public:
   YamlSyntaxHandler(SourceFile& source, MeteredYamlInput& input)
@@ -80,6 +94,9 @@ class YamlSyntaxHandler : public YAML::EventHandler {
                 const std::string& value) override {
     const std::size_t offset = reach(mark);
     if (tag != "tag:yaml.org,2002:str") refuse_tag(offset, tag);
+    if (tag != "?" && leaves_quote_open(written_at(offset))) {
+      source_.abandon(offset, "this quote is never closed; end the value with another");
+    }
     if (find_invalid_utf8(value) != std::string::npos) {
       source_.abandon(offset, R"(write the escapes \_ and \N as \u00A0 and \u0085)");
     }
@@ -113,16 +130,18 @@ class YamlSyntaxHandler : public YAML::EventHandler {
     return last_offset_ = offset_of(mark);
   }
 
+  /// A node's source, from past its anchor.
+  [[nodiscard]] std::string_view written_at(std::size_t offset) const {
+    const std::string_view written = text_from(offset);
+    if (!written.starts_with('&') && !written.starts_with("!!str ")) return written;
+    const std::size_t start = written.find_first_not_of(" \t\n", written.find_first_of(" \t\n"));
+    return written.substr(std::min(start, written.size()));
+  }
+
   /// YAML reads `if: ! test -f x` as a tag and then the opposite test. Quoted text has the tag "!"
   /// as well, so only the source tells the two apart.
   void refuse_tag(std::size_t offset, const std::string& tag) {
-    std::string_view written = text_from(offset);
-    if (written.starts_with('&')) {
-      const std::size_t past_anchor =
-          written.find_first_not_of(" \t", written.find_first_of(" \t\n"));
-      written.remove_prefix(std::min(past_anchor, written.size()));
-    }
-    if (tag == "?" || (tag == "!" && !written.starts_with('!'))) return;
+    if (tag == "?" || (tag == "!" && !written_at(offset).starts_with('!'))) return;
     source_.report(offset,
                    "YAML takes a leading ! for a tag and drops it; put the value in quotes");
   }
@@ -142,10 +161,17 @@ std::string_view yaml_remedy(std::string_view text, std::size_t offset, std::str
   };
   if (has(line.substr(0, line.find_first_not_of(" \t")), "\t"))
     return "indent with spaces, not tabs";
+  if (has(reason, "in scalar")) return "a quote above is never closed";
+  // A key that ran on from the line above is noticed only on this one.
+  const std::size_t above = start < 2 ? 0 : text.rfind('\n', start - 2) + 1;
+  if (has(text.substr(above, start - above + line.size()), kNoBreakSpace)) {
+    return "replace the no-break space (U+00A0) on this line or the one above with a plain space";
+  }
   if (has(reason, "escape")) return "use single quotes, in which a backslash is plain text";
   if (has(reason, "anchor"))
     return "define the anchor first, or quote a value that starts with * or &";
   if (has(line, "${{")) return "put quotes around a value that holds ${{ }}";
+  if (has(line, "if: [") || has(line, "if: \"")) return "put the whole test in single quotes";
   return "check the indentation and brackets, and quote a value that holds ': ' or starts with a "
          "symbol";
 }

@@ -87,6 +87,12 @@ TEST_CASE("Broken YAML is refused at its place") {
       {"steps:\n- run: x\n  if: ! test -f x", "3:7", "put the value in quotes"},
       {"steps:\n- run: x\n  if: &a ! test -f x", "3:7", "put the value in quotes"},
       {"steps: [{run: x}]\n---\nsteps: [{run: y}]", "3:1", "a second YAML document"},
+      {"steps: [{run: x}]\nname: 'it''s\nrun_limits: {max_concurrent_runs: 1}\n", "2:7",
+       "never closed"},
+      {"steps:\n- run: &a \"a\\\"\n- run: b\n", "2:8", "never closed"},
+      {"steps:\n- run: \"a", "2:10", "never closed"},
+      {"steps:\n- run: x\n  if: [ \"$A\" = b ]", "3:14", "the whole test in single quotes"},
+      {"steps:\n- run: x\n\u00A0 name: y", "3:1", "no-break space"},
       {"steps: &a [*a]", "1:12", "inside its own anchor"},
       {"steps: [{run: *.sh}]", "1:15", "quote a value that starts with *"},
       {"steps: [{run: x, <<: 3}]", "1:22", "merges mappings"},
@@ -130,6 +136,17 @@ TEST_CASE("Input past a stated limit is refused") {
       "more than 60 levels"));
   CHECK(mentions(problems_in("output: " + repeated("[", 700'000)), "600000 brackets"));
   CHECK(problems_in("steps: [" + repeated("{rn: x},", 500) + "]").ends_with("after 100 problems"));
+}
+
+TEST_CASE("What loads can be stored and loaded again, even at the limit of nesting") {
+  const auto nested = [](std::size_t groups) {
+    return "steps: [" + repeated("{parallel: [", groups) + "{run: x, retry: {backoff_seconds: 1}}" +
+           repeated("]}", groups) + "]";
+  };
+  CHECK(problems_in(canonical_of(nested(27))).empty());
+  CHECK(mentions(problems_in(nested(28)), "as JSON this passes the limit"));
+  const std::string deepest = "steps: [{run: x}]\noutput: " + repeated("[", 59) + repeated("]", 59);
+  CHECK(problems_in(canonical_of(deepest)).empty());
 }
 
 TEST_CASE("parse_data reads JSON as people save it") {
