@@ -1,1 +1,157 @@
-int main() { return 0; }
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <thread>
+
+#include "daemon/api/authentication.hpp"
+#include "daemon/api/daemon_routes.hpp"
+#include "daemon/api/metrics.hpp"
+#include "daemon/api/routes.hpp"
+#include "daemon/api/tokens.hpp"
+#include "daemon/base/log.hpp"
+#include "daemon/engine/clock.hpp"
+#include "daemon/engine/engine.hpp"
+#include "daemon/engine/engine_loop.hpp"
+#include "daemon/exec/executors.hpp"
+#include "daemon/http/acceptor.hpp"
+#include "daemon/process/config.hpp"
+#include "daemon/process/lifetime.hpp"
+#include "daemon/process/process.hpp"
+#include "daemon/store/readers.hpp"
+#include "daemon/store/runs.hpp"
+#include "shared/error.hpp"
+#include "shared/json.hpp"
+#include "shared/unix_socket.hpp"
+
+namespace flow {
+namespace {
+
+constexpr Duration kIdleLimit = std::chrono::minutes(10);
+
+std::vector<TcpSocket> listen_on_all(const std::vector<std::string>& addresses) {
+  std::vector<TcpSocket> ports(addresses.size());
+  std::ranges::transform(addresses, ports.begin(), listen_tcp);
+  return ports;
+}
+
+std::vector<std::string> addresses_of(const std::vector<TcpSocket>& ports) {
+  std::vector<std::string> addresses(ports.size());
+  std::ranges::transform(ports, addresses.begin(), &TcpSocket::address);
+  return addresses;
+}
+
+/// Every part of flowd, in the order in which they start. It is never destroyed, as connections use
+/// it until the process ends.
+class Daemon {
+ public:
+  Daemon(const Home& home, const Config& config, const HomeLock& lock, Launcher launcher)
+      : home_(home),
+        config_(config),
+        lifetime_(home, lock, config.on_demand ? std::optional(kIdleLimit) : std::nullopt),
+        socket_(listen_unix(home.socket())),
+        ports_(listen_on_all(config.listen)),
+        executors_(make_executors(std::move(launcher), {home.path(), config.slurm_spool})),
+        engine_(home, config.workers, clock_, *executors_.executor),
+        readers_(home.database()) {
+    engine_.add(activity_);
+    engine_.add(tallies_);
+    add_routes(router_, services_);
+    add_token_routes(router_, services_, tokens_);
+    add_metrics_routes(router_, services_, tallies_);
+    add_daemon_routes(router_, services_, lifetime_, addresses_of(ports_));
+  }
+
+  [[noreturn]] void run() {
+    clear_stop_mark(home_);
+    announce_start(home_, config_, addresses_of(ports_));
+    listen();
+    StopCause cause = run_until_told();
+    // A run may have been admitted between the finding of idleness and the engine's stop.
+    while (cause == StopCause::kIdle && is_busy()) cause = run_until_told();
+    end_process(home_, config_, cause);
+  }
+
+ private:
+  void listen() {
+    const auto by_peer = [this](const Request& request) {
+      return authenticate_local(request, config_.on_demand);
+    };
+    const auto by_token = [this](const Request& request) {
+      return authenticate_bearer(request, tokens_);
+    };
+    server_.add({std::move(socket_), &router_, by_peer});
+    for (TcpSocket& port : ports_) {
+      server_.add({std::move(port.socket), &router_, by_token, config_.trusted_proxies});
+    }
+  }
+
+  StopCause run_until_told() {
+    const Waker stop;
+    StopCause cause{};
+    std::thread watcher([&] {
+      cause = lifetime_.wait([this] { return is_busy(); });
+      stop.wake();
+    });
+    run_engine_loop(engine_, stop.fd());
+    watcher.join();
+    return cause;
+  }
+
+  bool is_busy() try {
+    return server_.is_in_use() ||
+           readers_.read([](Database& db) { return store::count_runs_in_flight(db) > 0; });
+  } catch (const StorageError&) {
+    return true;
+  }
+
+  const Home& home_;
+  const Config& config_;
+  Lifetime lifetime_;
+  Fd socket_;
+  std::vector<TcpSocket> ports_;
+  SystemClock clock_;
+  Executors executors_;
+  Engine engine_;
+  Readers readers_;
+  EngineActivity activity_{lifetime_};
+  RunTallies tallies_;
+  Tokens tokens_{readers_};
+  ThreadedServer server_{[this] { lifetime_.touch(); }};
+  Services services_{engine_, readers_, *executors_.logs, home_, config_, server_};
+  Router router_;
+};
+
+void serve_home(const Config& config, Launcher launcher) {
+  const Home home = Home::locate();
+  home.create();
+  HomeLock lock(home);
+  if (const std::optional<pid_t> other = claim_home(home, lock)) {
+    if (config.on_demand) return report_ready();
+    throw unavailable(fmt::format(
+        "A daemon is already running (pid {}) for {}. 'flowctl daemon stop' stops it, and no step",
+        *other, home.path()));
+  }
+  open_log(home.log());
+  Daemon(home, config, lock, std::move(launcher)).run();
+}
+
+}  // namespace
+}  // namespace flow
+
+int main(int argc, char** argv) {
+  constexpr int kExitUsage = 2;
+  constexpr int kExitUnavailable = 69;
+  try {
+    flow::Launcher launcher = flow::start_launcher(argc, argv);
+    flow::prepare_process();
+    if (const auto config = flow::read_config(argc, argv)) {
+      flow::serve_home(*config, std::move(launcher));
+    }
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "flowd: %s\n", error.what());
+    const auto* refusal = dynamic_cast<const flow::Error*>(&error);
+    return refusal != nullptr && refusal->status() == 400 ? kExitUsage : kExitUnavailable;
+  }
+}

@@ -40,13 +40,13 @@ void lift_inherited_soft_limits() {
   ::dup2(null, STDIN_FILENO);
   ::dup2(null, STDOUT_FILENO);
   ::syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
-  ::setsid();
   reset_inherited_signals();
   lift_inherited_soft_limits();
-  // The second fork leaves the daemon nobody's child, and unable to gain a terminal.
+  // The second fork leaves the daemon nobody's child. Leading a session is what tells a
+  // supervisor that it is no leftover of the step that started it.
   const pid_t daemon = ::chdir("/") == 0 ? ::fork() : -1;
   if (daemon > 0) ::_exit(0);
-  if (daemon == 0) ::execve(arguments[0], arguments, environment);
+  if (daemon == 0 && ::setsid() > 0) ::execve(arguments[0], arguments, environment);
   const char* reason = std::strerror(errno);
   std::ignore = ::write(STDERR_FILENO, reason, std::strlen(reason));
   ::_exit(1);

@@ -3,14 +3,20 @@
 namespace flow {
 
 class Engine;
+class Home;
+class HttpServer;
 class LogFiles;
 class Readers;
+struct Config;
 
 /// What routes work with. All of it lives as long as the process.
 struct Services {
   Engine& engine;
   Readers& readers;
   const LogFiles& logs;
+  const Home& home;
+  const Config& config;
+  HttpServer& server;
 };
 
 }  // namespace flow

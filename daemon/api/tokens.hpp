@@ -6,11 +6,10 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "daemon/http/access.hpp"
+#include "daemon/api/services.hpp"
+#include "daemon/http/router.hpp"
 
 namespace flow {
-
-class Readers;
 
 /// Knows a caller by its token. All tokens are held in memory, so a wrong one costs no query.
 class Tokens {
@@ -31,5 +30,7 @@ class Tokens {
   std::mutex mutex_;
   std::optional<ByDigest> known_;
 };
+
+void add_token_routes(Router& router, Services& services, Tokens& tokens);
 
 }  // namespace flow

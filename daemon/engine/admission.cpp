@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/engine/extension.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/runs.hpp"
 #include "shared/json.hpp"
@@ -152,6 +153,9 @@ void admit(Transaction& tx, RunRecord& run, const RunLimits& limits,
            const std::optional<std::string>& split, RunKey calling_run) {
   const Budget budget = find_budget(tx.db, run.flow, run.org, split);
   if (const auto refusal = check_limits(tx, limits, budget)) {
+    for (Extension* extension : tx.facilities.extensions) {
+      extension->run_refused(run, refusal->details().at("limit").get<std::string>());
+    }
     const std::int64_t held = slots_held_by_callers(tx, calling_run, budget.limited());
     const bool own_slots = limits.max_concurrent_runs > 0 && held >= limits.max_concurrent_runs;
     throw own_slots ? hopeless(*refusal) : *refusal;

@@ -22,6 +22,8 @@ class Extension {
 
   /// Children too. The run's slot is free by now.
   virtual void run_ended(Transaction& /*tx*/, const RunRecord& /*run*/) {}
+  /// A run limit has held back this run, which does not exist. No commit follows.
+  virtual void run_refused(const RunRecord& /*run*/, const std::string& /*limit*/) {}
   /// It may add to `reply`: its `triggers` and `notices` are lists.
   virtual void flow_applied(Transaction& /*tx*/, const FlowRecord& /*flow*/,
                             const Flow& /*definition*/, Json& /*reply*/) {}

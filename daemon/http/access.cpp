@@ -62,15 +62,14 @@ std::vector<std::string> Scopes::names() const {
 
 std::string Scopes::text() const { return fmt::format("{}", fmt::join(names(), ",")); }
 
-void check_org_name(std::string_view org) {
+void check_plain_name(std::string_view name, std::string_view what) {
   constexpr std::size_t kLongest = 64;
-  const bool plain = std::ranges::all_of(org, [](unsigned char c) {
+  const bool plain = std::ranges::all_of(name, [](unsigned char c) {
     return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-';
   });
-  if (plain && !org.empty() && org.size() <= kLongest) return;
-  throw invalid(
-      fmt::format("'{}' cannot name an organization: use 1 to {} letters, digits, '.', '_' or '-'",
-                  org.substr(0, 2 * kLongest), kLongest));
+  if (plain && !name.empty() && name.size() <= kLongest) return;
+  throw invalid(fmt::format("'{}' cannot name {}: use 1 to {} letters, digits, '.', '_' or '-'",
+                            name.substr(0, 2 * kLongest), what, kLongest));
 }
 
 }  // namespace flow

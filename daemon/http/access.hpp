@@ -38,7 +38,7 @@ struct Identity {
   std::string token_name;       ///< Empty on the socket.
 };
 
-/// Throws Error unless this is 1 to 64 letters, digits, '.', '_' or '-'.
-void check_org_name(std::string_view org);
+/// Throws Error unless this is 1 to 64 letters, digits, '.', '_' or '-'. `what`: "a token".
+void check_plain_name(std::string_view name, std::string_view what);
 
 }  // namespace flow

@@ -52,7 +52,7 @@ void apply_identity(Identity identity, const Route& route, Request& request) {
   request.org = std::move(identity.org);
   const std::string_view named = request.header("x-flow-org").value_or("");
   if (named.empty() || !request.admin) return;
-  check_org_name(named);
+  check_plain_name(named, "an organization");
   request.org = named;
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "daemon/base/waker.hpp"
+#include "daemon/engine/extension.hpp"
 #include "shared/file.hpp"
 #include "shared/home_lock.hpp"
 #include "shared/time.hpp"
@@ -40,6 +41,20 @@ class Lifetime {
   Fd home_changes_;
   Waker requests_;
   std::atomic<StopCause> requested_ = StopCause::kStop;
+};
+
+/// Counts each of the engine's batches as activity, as any may end the last run or schedule.
+class EngineActivity final : public Extension {
+ public:
+  explicit EngineActivity(const Lifetime& lifetime) : lifetime_(lifetime) {}
+
+  std::optional<WallTime> next_due(Database& /*db*/) override {
+    lifetime_.touch();
+    return std::nullopt;
+  }
+
+ private:
+  const Lifetime& lifetime_;
 };
 
 /// Returns once this process is the home's daemon. Gives instead the pid of one that already

@@ -1,0 +1,115 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "daemon/api/tokens.hpp"
+#include "daemon/api/write.hpp"
+#include "daemon/engine/transaction.hpp"
+#include "daemon/store/readers.hpp"
+#include "daemon/store/tokens.hpp"
+#include "shared/bytes.hpp"
+#include "shared/error.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+Json token_json(const TokenRecord& token) {
+  return {{"id", token.id},
+          {"name", token.name},
+          {"org", token.org},
+          {"scopes", Scopes::parse(token.scopes).names()},
+          {"created_at", format_time(token.created_at)}};
+}
+
+Scopes requested_scopes(const Json& body) {
+  const Json names = body.value("scopes", Json::array({"read", "run"}));
+  if (!names.is_array() || !std::ranges::all_of(names, &Json::is_string)) {
+    throw invalid(R"('scopes' must be a list, such as ["read", "run"])");
+  }
+  std::string text;
+  for (const Json& name : names) text += name.get<std::string>() + ',';
+  return Scopes::parse(text);
+}
+
+Json insert_new_token(Transaction& tx, TokenRecord token) {
+  constexpr std::size_t kSecretCharacters = 48;
+  if (store::find_token(tx.db, token.org, token.name)) {
+    throw conflict(fmt::format("A token is already called '{}': revoke it, or choose another name",
+                               token.name));
+  }
+  const std::string secret = "flow_" + random_id(kSecretCharacters);
+  token.digest = {digest(secret)};
+  token.created_at = tx.now.wall;
+  store::insert_token(tx.db, token);
+  Json reply = token_json(token);
+  tx.log("token_created", reply);
+  reply["token"] = secret;
+  return reply;
+}
+
+Json delete_named_token(Transaction& tx, const std::string& org, const std::string& name) {
+  const std::optional<TokenRecord> token = store::find_token(tx.db, org, name);
+  if (!token) {
+    throw not_found(fmt::format("There is no token '{}': see 'flowctl token list --all'", name));
+  }
+  store::delete_token(tx.db, *token);
+  Json reply = token_json(*token);
+  tx.log("token_revoked", reply);
+  reply["revoked"] = true;
+  return reply;
+}
+
+class TokenRoutes {
+ public:
+  TokenRoutes(Services& services, Tokens& tokens) : services_(services), tokens_(tokens) {}
+
+  [[nodiscard]] Response create(const Request& request) const {
+    constexpr std::size_t kIdCharacters = 12;
+    const Json body = request.json();
+    require_known_keys(body, {"name", "scopes"});
+    TokenRecord token{.id = random_id(kIdCharacters), .org = request.org};
+    token.name = optional_string(body, "name").value_or(token.id);
+    check_plain_name(token.name, "a token");
+    token.scopes = requested_scopes(body).text();
+    return Response::json(
+        change(request, [&](Transaction& tx) { return insert_new_token(tx, token); }), 201);
+  }
+
+  [[nodiscard]] Response revoke(const Request& request) const {
+    return Response::json(change(request, [&](Transaction& tx) {
+      return delete_named_token(tx, request.org, request.parameter("token"));
+    }));
+  }
+
+  [[nodiscard]] Response list(const Request& request) const {
+    const bool all = request.query_flag("all");
+    Json tokens = Json::array();
+    for (const TokenRecord& token : services_.readers.read(store::list_tokens)) {
+      if (all || token.org == request.org) tokens.push_back(token_json(token));
+    }
+    return Response::json({{"tokens", std::move(tokens)}});
+  }
+
+ private:
+  Json change(const Request& request, const std::function<Json(Transaction&)>& work) const {
+    Json reply = write_once(services_, request, work);
+    tokens_.reread();
+    return reply;
+  }
+
+  Services& services_;
+  Tokens& tokens_;
+};
+
+}  // namespace
+
+void add_token_routes(Router& router, Services& services, Tokens& tokens) {
+  const TokenRoutes routes(services, tokens);
+  router.add("POST", "/v1/tokens", Access::kAdmin, std::bind_front(&TokenRoutes::create, routes));
+  router.add("GET", "/v1/tokens", Access::kAdmin, std::bind_front(&TokenRoutes::list, routes));
+  router.add("DELETE", "/v1/tokens/{token}", Access::kAdmin,
+             std::bind_front(&TokenRoutes::revoke, routes));
+}
+
+}  // namespace flow

@@ -1,0 +1,24 @@
+#include "daemon/store/load.hpp"
+
+#include "daemon/store/database.hpp"
+
+namespace flow::store {
+
+OrgLoad load_of(Database& db, const std::string& org) {
+  OrgLoad load;
+  const auto add = [&](Query& row) {
+    load.in_flight.push_back(
+        {row.read<std::string>(), row.read<RunStatus>(), row.read<std::int64_t>()});
+  };
+  db.each(
+      "SELECT flow_name, status, count(*) FROM runs INDEXED BY runs_by_status "
+      "WHERE org = ? AND status < 4 GROUP BY flow_name, status",
+      add, org);
+  load.steps_queued =
+      db.one<std::int64_t>(
+            "SELECT count(*) FROM steps INDEXED BY steps_queued WHERE org = ? AND phase = 1", org)
+          .value_or(0);
+  return load;
+}
+
+}  // namespace flow::store
