@@ -144,9 +144,8 @@ RunRecord& create_child_run(Transaction& tx, const ActiveStep& parent, const Tar
                             Json input, const std::optional<Predecessor>& predecessor) {
   const Flow& definition = tx.definition(target.version.key);
   const RunContext& inherited = tx.context(parent.run);
-  RunContext context = context_for(
-      target, inherited.caller,
-      resolve_input(definition, std::move(input), Json::object(), UnknownInputs::kRefuse));
+  RunContext context =
+      context_for(target, inherited.caller, resolve_child_input(definition, std::move(input)));
   std::vector<Secret> secrets = gather_secrets(tx, parent.run.org, definition, context.caller);
   for (const Secret& secret : inherited.secrets()) secrets.push_back({"", secret.value});
   context.set_secrets(std::move(secrets));

@@ -97,7 +97,6 @@ Json canonical_steps(const std::vector<Step>& steps);
 
 struct CanonicalAction {
   CanonicalObject& step;
-  Duration step_timeout;  ///< What a wait with no timeout of its own has.
 
   void operator()(const RunAction& run) const {
     step.put("run", run.arguments.empty() ? Json(run.script) : Json(run.arguments));
@@ -118,7 +117,7 @@ struct CanonicalAction {
   void operator()(const ApprovalAction& approval) const {
     CanonicalObject object;
     object.put_unless("message", approval.message);
-    object.put_unless("timeout_seconds", approval.timeout, step_timeout);
+    object.put_unless("timeout_seconds", approval.timeout);
     step.put("approval", object.take());
   }
 
@@ -126,7 +125,7 @@ struct CanonicalAction {
     CanonicalObject object;
     object.put("signal", pause.signal);
     object.put("correlation", pause.correlation);
-    object.put_unless("timeout_seconds", pause.timeout, step_timeout);
+    object.put_unless("timeout_seconds", pause.timeout);
     step.put("pause", object.take());
   }
 
@@ -136,8 +135,7 @@ struct CanonicalAction {
 Json canonical_step(const Step& step, const std::vector<Step>& siblings) {
   CanonicalObject object;
   object.put("name", step.name);
-  std::visit(CanonicalAction{.step = object, .step_timeout = step.timeout.value_or(Duration())},
-             step.action);
+  std::visit(CanonicalAction{.step = object}, step.action);
   std::vector<std::string> needs;
   needs.reserve(step.needs.size());
   for (const std::size_t position : step.needs) needs.push_back(siblings[position].name);

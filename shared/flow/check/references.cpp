@@ -8,6 +8,14 @@
 namespace flow {
 namespace {
 
+/// The group with for_each around the writer, if the reader is outside it and so has no one item.
+const Step* loop_hiding(const Step& writer, const Step* reader) {
+  const Step* loop = writer.group;
+  while (loop != nullptr && !loop->for_each) loop = loop->group;
+  while (reader != nullptr && reader != loop) reader = reader->group;
+  return reader == loop ? nullptr : loop;
+}
+
 class ReferenceChecker {
  public:
   explicit ReferenceChecker(FlowDraft& draft) : draft_(draft), flow_(draft.flow) {}
@@ -88,6 +96,10 @@ class ReferenceChecker {
     if (writer == flow_.steps_by_name.end()) {
       report(use,
              "refers to an unknown step; " + suggest_among(name, flow_.steps_by_name, "steps"));
+    } else if (const Step* loop = loop_hiding(*writer->second, step_of(use))) {
+      report(use, fmt::format("is always null here, as '{}' runs once for each item of '{}'; read "
+                              "the list of all their outputs from '{}'",
+                              name, loop->name, loop->name));
     } else if (const Step* reader = step_of(use)) {
       questions_.push_back({.reader = reader, .writer = writer->second});
       asked_.push_back(&use);

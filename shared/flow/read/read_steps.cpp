@@ -61,24 +61,19 @@ ChildAction read_child_action(const Field& target, const Field& input) {
   return child;
 }
 
-/// A step's own timeout_seconds also bounds its wait: ignoring it would mean waiting for ever.
-Duration read_wait_timeout(const Field& wait, const Step& step) {
-  return wait["timeout_seconds"].duration().value_or(step.timeout.value_or(Duration()));
-}
-
-ApprovalAction read_approval_action(const Field& field, const Step& step) {
+ApprovalAction read_approval_action(const Field& field) {
   const bool given = field.mapping(kApprovalKeys);
   return {.message = given ? field["message"].template_text().value_or("") : "",
-          .timeout = read_wait_timeout(field, step)};
+          .timeout = field["timeout_seconds"].duration().value_or(Duration())};
 }
 
-PauseAction read_pause_action(const Field& field, const Step& step) {
+PauseAction read_pause_action(const Field& field) {
   if ((field.mapping(kPauseKeys) || !field.filled()) && !field["signal"]) {
     field.report("'pause' needs the name of a signal, as in pause: {signal: job.done}");
   }
   return {.signal = field["signal"].name().value_or(""),
           .correlation = field["correlation"].template_text(),
-          .timeout = read_wait_timeout(field, step)};
+          .timeout = field["timeout_seconds"].duration().value_or(Duration())};
 }
 
 /// A misspelt key is most likely the missing one, and has been reported.
@@ -113,8 +108,8 @@ void read_step_action(const Field& field, Step& step) {
     refuse_stray_key(field, "input", "a 'flow' step (a command takes env or stdin)");
   if (field["run"]) step.action = read_run_action(field["run"]);
   if (field["flow"]) step.action = read_child_action(field["flow"], field["input"]);
-  if (field["approval"]) step.action = read_approval_action(field["approval"], step);
-  if (field["pause"]) step.action = read_pause_action(field["pause"], step);
+  if (field["approval"]) step.action = read_approval_action(field["approval"]);
+  if (field["pause"]) step.action = read_pause_action(field["pause"]);
   if (const auto length = field["sleep_seconds"].duration()) step.action = SleepAction{*length};
   if (field["parallel"]) step.action = ParallelAction{.steps = read_steps(field["parallel"])};
 }

@@ -138,6 +138,13 @@ TEST_CASE("A step reads only steps that can have ended before it") {
             .empty());
 }
 
+TEST_CASE("A step that runs for each item is read only from the same item") {
+  const std::string loop = "steps: [{name: g, for_each: [1], parallel: [{name: c, run: x}, ";
+  CHECK(problems_in(loop + reading_step("a", "c", ", needs: c") + "]}]").empty());
+  CHECK(mentions(problems_in(loop + "]}, " + reading_step("a", "c") + "]"), "outputs from 'g'"));
+  CHECK(mentions(problems_in(loop + "]}]\noutput: ${{ steps.c.output }}"), "outputs from 'g'"));
+}
+
 TEST_CASE("Each of many distant references in a group gets its own answer") {
   std::string chain = "steps:\n- parallel:\n  - {name: s0, run: x}\n";
   for (int i = 1; i < 1500; ++i) {

@@ -62,15 +62,6 @@ TEST_CASE("A child is a file only where it looks like one") {
   CHECK(child_file_path("/x/y/parent.yaml", "../z/./child.yaml") == "/x/z/child.yaml");
 }
 
-TEST_CASE("A step's timeout bounds its wait, unless the wait has its own") {
-  const FlowPtr flow =
-      load_flow(canonical_of("steps:\n- {approval: , timeout_seconds: 2d}\n"
-                             "- {pause: {signal: a, timeout_seconds: 0}, timeout_seconds: 9}"),
-                "f");
-  CHECK(std::get<ApprovalAction>(flow->steps[0].action).timeout == std::chrono::days(2));
-  CHECK(std::get<PauseAction>(flow->steps[1].action).timeout == Duration::zero());
-}
-
 TEST_CASE("Stating a default does not change the definition") {
   CHECK(canonical_of("name: f\nrun_limits: {window_seconds: 1h, max_concurrent_runs: 0}\nenv:\n"
                      "finally: []\nsandbox_lifetime_seconds: 4h\n"
