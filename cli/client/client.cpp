@@ -21,13 +21,6 @@ namespace {
 
 using ClientClock = std::chrono::steady_clock;
 
-/// The time comes first, so that the daemon's index of these grows at one end.
-std::string new_request_id() {
-  constexpr std::size_t kRandomCharacters = 16;
-  return fmt::format("{:012x}{}", wall_now().time_since_epoch().count(),
-                     random_id(kRandomCharacters));
-}
-
 Error wait_withdrawn() { return {409, "withdrawn", "Gave up waiting for a slot"}; }
 
 /// One call, from its first sending to its result, through any number of lost connections.

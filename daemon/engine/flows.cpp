@@ -20,11 +20,7 @@ constexpr std::string_view kSharedPrefix = "shared/";
 
 Error no_such_flow(Database& db, const std::string& org, const std::string& name) {
   std::vector<std::string> names;
-  for (const std::string& owner : {org, std::string(kSharedOrg)}) {
-    for (const FlowRecord& flow : store::list_flows(db, owner)) {
-      names.push_back(flow_name_for(flow, org));
-    }
-  }
+  for (const FlowRecord& flow : flows_open_to(db, org)) names.push_back(flow_name_for(flow, org));
   const std::string as_shared = std::string(kSharedPrefix) + name;
   const auto near =
       std::ranges::count(names, as_shared) > 0 ? as_shared : closest_match(name, names);
@@ -121,6 +117,13 @@ FlowRecord find_flow(Database& db, const std::string& org, const std::string& na
   auto flow = find_flow_or_deleted(db, org, name);
   if (!flow || flow->deleted) throw no_such_flow(db, org, name);
   return std::move(*flow);
+}
+
+std::vector<FlowRecord> flows_open_to(Database& db, const std::string& org) {
+  std::vector<FlowRecord> flows = store::list_flows(db, org);
+  if (org == kSharedOrg) return flows;
+  std::ranges::move(store::list_flows(db, std::string(kSharedOrg)), std::back_inserter(flows));
+  return flows;
 }
 
 std::string flow_name_for(const FlowRecord& flow, const std::string& org) {

@@ -25,6 +25,9 @@ std::optional<FlowRecord> find_flow_or_deleted(Database& db, const std::string& 
                                                const std::string& name);
 FlowRecord find_flow(Database& db, const std::string& org, const std::string& name);
 
+/// Its own, then the shared ones.
+std::vector<FlowRecord> flows_open_to(Database& db, const std::string& org);
+
 /// What `org` calls the flow.
 std::string flow_name_for(const FlowRecord& flow, const std::string& org);
 

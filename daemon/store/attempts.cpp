@@ -25,7 +25,8 @@ const Table<AttemptRecord>& attempt_table() {
                                {"error_type", &R::error, &Failure::type},
                                {"error_message", &R::error, &Failure::message},
                                {"finished_at", &R::finished_at},
-                               {"log_in_file", &R::log_in_file}});
+                               {"log_in_file", &R::log_in_file},
+                               {"log_inline", &R::log_inline}});
   return table;
 }
 

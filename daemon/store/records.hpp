@@ -186,7 +186,9 @@ struct AttemptRecord {
   std::optional<int> exit_code;
   Failure error;
   std::optional<WallTime> finished_at;
-  bool log_in_file = false;  ///< Once it has ended.
+  // Once it has ended. Neither where it wrote nothing.
+  bool log_in_file = false;
+  bool log_inline = false;
 
   [[nodiscard]] AttemptId id() const { return {run_id, key}; }
   [[nodiscard]] bool is_condition() const { return number == 0; }

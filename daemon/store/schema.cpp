@@ -89,7 +89,7 @@ CREATE TABLE attempts (
   number INTEGER, executor INTEGER, sandbox_generation INTEGER, child_id TEXT, started_at INTEGER,
   status INTEGER NOT NULL, boot_id TEXT, holds_worker INTEGER, job_id TEXT, job_node TEXT,
   job_reason TEXT, exit_code INTEGER, error_type TEXT, error_message TEXT, finished_at INTEGER,
-  log_in_file INTEGER, log BLOB);
+  log_in_file INTEGER, log_inline INTEGER, log BLOB);
 CREATE INDEX attempts_by_step ON attempts (step);
 CREATE INDEX attempts_running ON attempts (holds_worker) WHERE status = 0;
 

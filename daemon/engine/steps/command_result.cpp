@@ -148,11 +148,10 @@ void command_ended(Transaction& tx, const ActiveStep& step, AttemptRecord& attem
   attempt.exit_code = exit_code_of(result);
   if (result.finished_at != WallTime{}) attempt.finished_at = result.finished_at;
   attempt.log_in_file = !result.inline_log;
+  attempt.log_inline = result.inline_log && !result.inline_log->empty();
   update_sandbox(tx, step, attempt, result);
   CommandEnd(tx, step, attempt).conclude(result);
-  if (result.inline_log && !result.inline_log->empty()) {
-    store::set_inline_log(tx.db, attempt.key, {*result.inline_log});
-  }
+  if (attempt.log_inline) store::set_inline_log(tx.db, attempt.key, {result.inline_log.value()});
   tx.after_commit([&executor = tx.facilities.executor, id = attempt.id()] { executor.forget(id); });
 }
 

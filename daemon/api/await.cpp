@@ -1,0 +1,59 @@
+#include "daemon/api/await.hpp"
+
+#include <poll.h>
+
+#include <algorithm>
+#include <array>
+
+#include "daemon/api/run_view.hpp"
+#include "daemon/engine/engine.hpp"
+#include "daemon/engine/workers.hpp"
+#include "daemon/store/readers.hpp"
+#include "daemon/store/runs.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+void await_end(Services& services, const Request& request, RunKey run) {
+  const Watch watch(services.engine.changes(), run, Watch::Detail::kEndOnly);
+  const RunStatus status =
+      services.readers.read([&](Database& db) { return store::get_run(db, run).status; });
+  if (has_ended(status)) return;
+  free_callers_worker(services, request);
+  await_readable(request, watch.fd());
+}
+
+}  // namespace
+
+Awaited await_readable(const Request& request, int fd, std::optional<Duration> limit,
+                       bool half_close_leaves) {
+  const short leaving = half_close_leaves || !request.on_socket ? POLLRDHUP : 0;
+  std::array<pollfd, 2> sources{{{fd, POLLIN}, {request.connection, leaving}}};
+  const Duration wait = std::max(limit.value_or(Duration{}), Duration{});
+  const timespec timeout{wait / std::chrono::seconds(1),
+                         std::chrono::nanoseconds(wait % std::chrono::seconds(1)).count()};
+  int ready = -1;
+  while (ready < 0) {
+    ready = ::ppoll(sources.data(), sources.size(), limit ? &timeout : nullptr, nullptr);
+  }
+  if (sources[1].revents != 0) return Awaited::kCallerLeft;
+  return ready > 0 ? Awaited::kReady : Awaited::kTimedOut;
+}
+
+void free_callers_worker(Services& services, const Request& request) {
+  const auto attempt = request.header("x-flow-attempt");
+  if (!attempt || !request.on_socket) return;
+  services.engine.post({[id = std::string(*attempt)](Transaction& tx) { give_up_worker(tx, id); }});
+}
+
+Json read_run(Services& services, const Request& request, RunKey run) {
+  if (request.query_flag("wait")) await_end(services, request, run);
+  return services.readers.read([&](Database& db) {
+    const RunRecord record = store::get_run(db, run);
+    if (!request.query_flag("steps", true)) return run_without_steps(db, record);
+    return run_json(db, services.engine.catalog(), record);
+  });
+}
+
+}  // namespace flow

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "daemon/api/services.hpp"
+#include "daemon/base/ids.hpp"
+#include "daemon/http/message.hpp"
+#include "shared/time.hpp"
+
+// How a request's thread waits for the engine.
+namespace flow {
+
+enum class Awaited : std::uint8_t { kReady, kTimedOut, kCallerLeft };
+
+/// On the socket, a caller that has only half-closed still reads, so that does not count as leaving
+/// unless `half_close_leaves`.
+Awaited await_readable(const Request& request, int fd, std::optional<Duration> limit = std::nullopt,
+                       bool half_close_leaves = false);
+
+/// Where the caller is a step, takes its worker: it is about to wait.
+void free_callers_worker(Services& services, const Request& request);
+
+/// The run as JSON; with ?wait=true once it has ended, or the caller has left.
+Json read_run(Services& services, const Request& request, RunKey run);
+
+}  // namespace flow

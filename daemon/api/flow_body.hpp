@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "daemon/engine/catalog.hpp"
+#include "daemon/http/message.hpp"
+#include "shared/caller.hpp"
+
+// The members that requests to run and to apply a flow share. Both throw Error.
+namespace flow {
+
+/// Room for the largest definition and the largest input, escaped as JSON.
+inline constexpr std::size_t kMaxFlowBodyBytes = std::size_t{64} << 20;
+
+/// `files`, checked here so that the engine's thread need not; empty where there are none.
+std::vector<ParsedFile> read_files(Catalog& catalog, const Request& request, const Json& body);
+
+std::optional<Caller> read_caller(const Request& request, const Json& body);
+
+}  // namespace flow

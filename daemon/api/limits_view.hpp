@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "daemon/engine/flows.hpp"
+
+namespace flow {
+
+/// With every key, stated or not.
+Json run_limits_json(const RunLimits& limits);
+
+/// A version's limits and how much of them `org` has used. It asks admission itself, so it cannot
+/// disagree with it.
+Json limits_json(Transaction& tx, const std::string& org, const Target& target);
+
+}  // namespace flow

@@ -1,0 +1,113 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include "daemon/api/await.hpp"
+#include "daemon/api/paging.hpp"
+#include "daemon/api/routes.hpp"
+#include "daemon/api/run_stream.hpp"
+#include "daemon/api/run_view.hpp"
+#include "daemon/api/write.hpp"
+#include "daemon/engine/engine.hpp"
+#include "daemon/engine/flows.hpp"
+#include "daemon/engine/run_progress.hpp"
+#include "daemon/engine/run_status.hpp"
+#include "daemon/store/readers.hpp"
+#include "daemon/store/runs.hpp"
+#include "shared/error.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+/// A busy organization's changes are sent together, at most this often.
+constexpr Duration kPauseBetweenChanges = std::chrono::milliseconds(100);
+
+std::vector<RunStatus> read_statuses(const std::string& names) {
+  std::vector<RunStatus> statuses;
+  for (const auto name : absl::StrSplit(names, ',', absl::SkipEmpty())) {
+    const auto status = run_status_named(absl::AsciiStrToUpper(name));
+    if (!status) {
+      throw invalid(
+          fmt::format("No status '{}': use PENDING, RUNNING, PAUSED, WAITING_APPROVAL, "
+                      "SUCCEEDED, FAILED or CANCELLED",
+                      std::string(name)));
+    }
+    statuses.push_back(*status);
+  }
+  return statuses;
+}
+
+RunFilter read_run_filter(Database& db, const Request& request) {
+  RunFilter filter{.org = request.org,
+                   .statuses = read_statuses(request.query("status").value_or("")),
+                   .limit = page_size(request)};
+  if (const auto name = request.query("flow")) {
+    filter.flow = find_flow_or_deleted(db, request.org, *name).value_or(FlowRecord{}).key;
+  }
+  if (const auto parent = request.query("parent")) {
+    filter.parent = find_run_named(db, request.org, *parent).key;
+  }
+  if (const auto before = request.query_integer("before")) filter.before = RunKey{*before};
+  return filter;
+}
+
+Response list_runs(Services& services, const Request& request) {
+  const std::vector<RunRecord> runs = services.readers.read(
+      [&](Database& db) { return store::list_runs(db, read_run_filter(db, request)); });
+  Json reply{{"runs", Json::array()}, {"next", nullptr}};
+  for (const RunRecord& run : runs) reply["runs"].push_back(run_summary(run));
+  if (runs.size() == page_size(request)) reply["next"] = number_of(runs.back().key);
+  return Response::json(reply);
+}
+
+RunKey requested_run(Services& services, const Request& request) {
+  return services.readers.read(
+      [&](Database& db) { return find_run_named(db, request.org, request.parameter("run")).key; });
+}
+
+Response show_run(Services& services, const Request& request) {
+  return Response::json(read_run(services, request, requested_run(services, request)));
+}
+
+Response follow_run(Services& services, const Request& request) {
+  return stream_events([&services, &request, run = requested_run(services, request)](Sink& sink) {
+    stream_run(services, request, run, sink);
+  });
+}
+
+Response cancel_requested_run(Services& services, const Request& request) {
+  require_known_keys(request.json(), {});
+  const Json key = write_once(services, request, [&](Transaction& tx) {
+    RunRecord& run = tx.run(find_run_named(tx.db, request.org, request.parameter("run")).key);
+    request_cancel(tx, run);
+    return Json(run.key);
+  });
+  return Response::json(read_run(services, request, key.get<RunKey>()));
+}
+
+Response follow_changes(Services& services, const Request& request) {
+  return stream_events([&services, &request](Sink& sink) {
+    Watch watch(services.engine.changes(), request.org);
+    // The first event is empty: it says that from now on nothing is missed.
+    do {
+      Json ids = Json::array();
+      for (const auto& [key, id] : watch.take().runs) ids.push_back(id.text);
+      if (!write_event(sink, "changed", {{"runs", std::move(ids)}}) || !sink.flush()) return;
+    } while (await_readable(request, -1, kPauseBetweenChanges) == Awaited::kTimedOut &&
+             await_readable(request, watch.fd()) == Awaited::kReady);
+  });
+}
+
+}  // namespace
+
+void add_run_routes(Router& router, Services& services) {
+  const auto with = [&](auto handler) { return std::bind_front(handler, std::ref(services)); };
+  router.add("GET", "/v1/runs", Access::kRead, with(list_runs));
+  router.add("GET", "/v1/runs/{run}", Access::kRead, with(show_run));
+  router.add("GET", "/v1/runs/{run}/stream", Access::kRead, with(follow_run));
+  router.add("POST", "/v1/runs/{run}/cancel", Access::kRun, with(cancel_requested_run));
+  router.add("GET", "/v1/changes", Access::kRead, with(follow_changes));
+}
+
+}  // namespace flow

@@ -1,0 +1,172 @@
+#include "daemon/api/run_stream.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "daemon/api/await.hpp"
+#include "daemon/api/run_view.hpp"
+#include "daemon/api/stream_pass.hpp"
+#include "daemon/engine/engine.hpp"
+#include "daemon/exec/log_reader.hpp"
+#include "daemon/store/attempts.hpp"
+#include "daemon/store/readers.hpp"
+#include "shared/error.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+/// How much a running attempt may send before the others get their turn.
+constexpr std::size_t kOutputBytesATurn = std::size_t{4} << 20;
+
+class RunStream {
+ public:
+  RunStream(Services& services, const Request& request, RunKey run, Sink& sink)
+      : services_(services),
+        request_(request),
+        sink_(sink),
+        run_(run),
+        follow_(request.query_flag("follow", true)),
+        with_output_(request.query_flag("output", true)),
+        cursor_(run, request.query("step")),
+        watch_(services.engine.changes(), run, Watch::Detail::kEverything) {}
+
+  void send_all() {
+    StreamPass pass = services_.readers.read([&](Database& db) { return cursor_.read_all(db); });
+    bool ended = pass.ended;
+    send(pass);
+    if (follow_ && !ended) free_callers_worker(services_, request_);
+    while (follow_ && !ended) {
+      if (!connected_ || !sink_.flush()) return;
+      if (unfinished_.empty() && await_readable(request_, watch_.fd()) != Awaited::kReady) return;
+      Unseen unseen = watch_.take();
+      unseen.grown_logs.merge(std::exchange(unfinished_, {}));
+      ended = unseen.ended;
+      pass = services_.readers.read([&](Database& db) { return cursor_.read(db, unseen); });
+      send(pass);
+    }
+    cursor_.require_selected_step();
+    emit("end", {{"run", read_run(services_, request_, run_)}});
+  }
+
+ private:
+  void emit(const char* name, Json event) {
+    connected_ = connected_ && write_event(sink_, name, std::move(event));
+  }
+
+  void send(const StreamPass& pass) {
+    for (const RunRecord& run : pass.runs) {
+      if (run.key == run_ || !has_ended(run.status)) send_run(run);
+    }
+    for (const StreamItem& item : pass.items) {
+      item.attempt != nullptr ? send_attempt(*item.step, *item.attempt) : send_step(*item.step);
+    }
+    for (const RunRecord& run : pass.runs) {
+      if (run.key != run_ && has_ended(run.status)) send_run(run);
+    }
+  }
+
+  void send_run(const RunRecord& run) {
+    Json event;
+    event["run"] = run_summary(run);
+    emit("run", std::move(event));
+  }
+
+  void send_step(const StreamedStep& step) {
+    Json event;
+    Json& json = event["step"] = step_summary(step.run_id, step.row);
+    if (!step.attempts.empty() && !step.attempts.back().is_condition()) {
+      json["attempts"].push_back(attempt_json(step.attempts.back()));
+    }
+    emit("step", std::move(event));
+  }
+
+  void send_attempt(const StreamedStep& step, const AttemptRecord& attempt) {
+    const auto [open, fresh] = logs_.try_emplace(attempt.key);
+    if (fresh) {
+      Json event;
+      event["attempt"] = number_of(attempt.key);
+      event["number"] = attempt.number;
+      event["run_id"] = step.run_id.text;
+      event["step_id"] = number_of(step.row.key);
+      event["step"] = step.label;
+      event["prefixed"] = step.concurrent;
+      emit("attempt_started", std::move(event));
+    }
+    const bool running = attempt.status == AttemptStatus::kRunning;
+    std::unique_ptr<LogReader>& log = open->second;
+    if (with_output_ && !log && (!running || step.log_has_grown)) log = open_log_of(attempt);
+    if (log && !send_output(attempt, *log, running && follow_)) unfinished_.insert(step.row.key);
+    if (running) return;
+    logs_.erase(open);
+    Json event;
+    event["attempt"] = number_of(attempt.key);
+    event["result"] = attempt_json(attempt);
+    emit("attempt_ended", std::move(event));
+  }
+
+  std::unique_ptr<LogReader> open_log_of(const AttemptRecord& attempt) {
+    if (attempt.log_inline) {
+      return read_inline_log(services_.readers.read(
+          [&](Database& db) { return store::get_inline_log(db, attempt.key).bytes; }));
+    }
+    const bool in_file = attempt.log_in_file || attempt.status == AttemptStatus::kRunning;
+    if (!in_file || !attempt.executor) return nullptr;
+    return services_.logs.open(attempt.id(), *attempt.executor);
+  }
+
+  /// False where it stopped to give others their turn.
+  bool send_output(const AttemptRecord& attempt, LogReader& log, bool take_turns) {
+    for (std::size_t sent = 0; connected_ && (!take_turns || sent < kOutputBytesATurn);) {
+      const auto chunk = log.next();
+      if (!chunk) return true;
+      const std::string head = fmt::format(
+          "{{\"event\":\"output\",\"attempt\":{},\"stream\":\"{}\",\"bytes\":{}}}\n",
+          number_of(attempt.key), chunk->stream == OutputStream::kStdout ? "stdout" : "stderr",
+          chunk->bytes.size());
+      connected_ = sink_.write(head) && sink_.write(chunk->bytes);
+      sent += chunk->bytes.size();
+    }
+    return false;
+  }
+
+  Services& services_;
+  const Request& request_;
+  Sink& sink_;
+  RunKey run_;
+  bool follow_;
+  bool with_output_;
+  bool connected_ = true;
+  StreamCursor cursor_;
+  Watch watch_;
+  std::map<AttemptKey, std::unique_ptr<LogReader>> logs_;  ///< Of the attempts under way.
+  std::set<StepKey> unfinished_;
+};
+
+}  // namespace
+
+bool write_event(Sink& sink, const char* name, Json event) {
+  event["event"] = name;
+  return sink.write(dump_json(event) + '\n');
+}
+
+Response stream_events(std::function<void(Sink&)> produce, int status) {
+  return Response::streamed(
+      [produce = std::move(produce)](Sink& sink) {
+        try {
+          produce(sink);
+        } catch (const Error& error) {
+          Json event = error.to_json();
+          event["status"] = error.status();
+          write_event(sink, "error", std::move(event));
+        }
+      },
+      status);
+}
+
+void stream_run(Services& services, const Request& request, RunKey run, Sink& sink) {
+  RunStream(services, request, run, sink).send_all();
+}
+
+}  // namespace flow

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+
+#include "daemon/api/services.hpp"
+#include "daemon/base/ids.hpp"
+#include "daemon/http/message.hpp"
+
+namespace flow {
+
+/// Writes one event as a line. False once the reader is gone.
+bool write_event(Sink& sink, const char* name, Json event);
+
+/// A streamed reply in which an Error that `produce` throws becomes the last event.
+Response stream_events(std::function<void(Sink&)> produce, int status = 200);
+
+/// A run and its children from their start, to the `end` event.
+void stream_run(Services& services, const Request& request, RunKey run, Sink& sink);
+
+}  // namespace flow

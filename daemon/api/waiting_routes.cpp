@@ -1,0 +1,94 @@
+#include <fmt/format.h>
+
+#include "daemon/api/await.hpp"
+#include "daemon/api/paging.hpp"
+#include "daemon/api/routes.hpp"
+#include "daemon/api/run_view.hpp"
+#include "daemon/api/write.hpp"
+#include "daemon/engine/steps/approval.hpp"
+#include "daemon/engine/steps/pause.hpp"
+#include "daemon/exec/executor.hpp"
+#include "daemon/store/readers.hpp"
+#include "daemon/store/runs.hpp"
+#include "daemon/store/steps.hpp"
+#include "shared/error.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+/// Room for a payload as large as a step's output may be.
+constexpr std::size_t kMaxSignalBodyBytes = 2 * kMaxOutputBytes;
+
+Response post_signal(Services& services, const Request& request) {
+  const Json body = request.json();
+  require_known_keys(body, {"name", "correlation", "run", "payload", "id"});
+  const auto run = optional_string(body, "run");
+  const auto correlation = optional_string(body, "correlation");
+  if (run.has_value() == correlation.has_value()) {
+    throw invalid("Give either 'correlation' or 'run', to say which pause the signal is for");
+  }
+  Signal signal{request.org, required_string(body, "name"), correlation.value_or(""), nullptr,
+                optional_string(body, "id")};
+  if (body.contains("payload")) signal.payload = std::make_shared<const Json>(body["payload"]);
+  return Response::json(write_once(services, request, [&](Transaction& tx) {
+    if (run) signal.correlation = find_run_named(tx.db, request.org, *run).id.text;
+    const SignalOutcome outcome = send_signal(tx, signal);
+    Json reply{{"matched", outcome.matched}};
+    if (outcome.kept) reply["kept"] = true;
+    if (outcome.duplicate) reply["duplicate"] = true;
+    return reply;
+  }));
+}
+
+/// A token cannot pass itself off as someone else: its own name is always on the record.
+std::string decider(const Request& request, const std::string& claimed) {
+  if (request.on_socket) return claimed.empty() ? "the daemon's user" : claimed;
+  if (claimed.empty()) return request.token_name;
+  return fmt::format("{} (token {})", claimed, request.token_name);
+}
+
+Response post_decision(Services& services, bool approved, const Request& request) {
+  const Json body = request.json();
+  require_known_keys(body, {"step", "comment", "by"});
+  const Decision decision{approved, decider(request, optional_string(body, "by").value_or("")),
+                          optional_string(body, "comment").value_or(""),
+                          optional_string(body, "step")};
+  const Json key = write_once(services, request, [&](Transaction& tx) {
+    const RunRecord run = find_run_named(tx.db, request.org, request.parameter("run"));
+    decide_approval(tx, run, decision);
+    return Json(run.key);
+  });
+  return Response::json(read_run(services, request, key.get<RunKey>()));
+}
+
+Response list_waiting(Services& services, const Request& request) {
+  const std::size_t limit = page_size(request);
+  std::optional<StepKey> before;
+  if (const auto number = request.query_integer("before")) before = StepKey{*number};
+  return Response::json(services.readers.read([&](Database& db) {
+    Json reply{{"steps", Json::array()}, {"next", nullptr}};
+    const std::vector<StepRecord> steps = store::waiting_steps(db, request.org, before, limit);
+    for (const StepRecord& step : steps) {
+      const RunRecord run = store::get_run(db, step.run);
+      reply["steps"].emplace_back(step_summary(run.id, step))["flow"] = run.flow_name;
+    }
+    if (steps.size() == limit) reply["next"] = number_of(steps.back().key);
+    return reply;
+  }));
+}
+
+}  // namespace
+
+void add_waiting_routes(Router& router, Services& services) {
+  router.add({"POST", "/v1/signals", Access::kSignal,
+              std::bind_front(post_signal, std::ref(services)), kMaxSignalBodyBytes});
+  router.add("POST", "/v1/runs/{run}/approve", Access::kApprove,
+             std::bind_front(post_decision, std::ref(services), true));
+  router.add("POST", "/v1/runs/{run}/reject", Access::kApprove,
+             std::bind_front(post_decision, std::ref(services), false));
+  router.add("GET", "/v1/waiting", Access::kRead,
+             std::bind_front(list_waiting, std::ref(services)));
+}
+
+}  // namespace flow
