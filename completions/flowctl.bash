@@ -15,9 +15,9 @@ _flowctl() {
     done
   } < <("${1/#\~/$HOME}" __complete -- "${words[@]:1}" 2>/dev/null)
   case $also in
-    files) also=-f ;;
-    programs) also=-c ;;
-    *) return ;;
+  files) also=-f ;;
+  programs) also=-c ;;
+  *) return ;;
   esac
   local found
   mapfile -t found < <(compgen "$also" -- "$2")
