@@ -1,5 +1,6 @@
 #include "shared/caller.hpp"
 
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,6 +16,9 @@ Caller Caller::current() {
   caller.directory = std::filesystem::current_path(deleted);
   caller.umask = ::umask(0);
   ::umask(caller.umask);
+  rlimit files{};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  caller.open_files = static_cast<std::int64_t>(files.rlim_cur);
   for (char** entry = environ; *entry != nullptr; ++entry) caller.environment.emplace_back(*entry);
   return caller;
 }
@@ -36,13 +40,14 @@ std::optional<std::string_view> Caller::variable(std::string_view name) const {
   return std::nullopt;
 }
 
-// No field can hold a NUL, so NUL ends each one: directory, umask, socket, the number of
-// arguments, the arguments, the variables.
+// No field can hold a NUL, so NUL ends each one: directory, umask, open-file limit, socket, the
+// number of arguments, the arguments, the variables.
 std::string Caller::encode() const {
   std::string bytes;
   const auto put = [&](std::string_view field) { bytes.append(field).push_back('\0'); };
   put(directory);
   put(std::to_string(umask));
+  put(std::to_string(open_files));
   put(stdio_socket);
   put(std::to_string(command.size()));
   for (const std::string& argument : command) put(argument);
@@ -62,6 +67,7 @@ Caller Caller::decode(std::string_view bytes) {
   Caller caller;
   caller.directory = take();
   caller.umask = static_cast<mode_t>(take_number());
+  caller.open_files = static_cast<std::int64_t>(take_number());
   caller.stdio_socket = take();
   for (auto left = take_number(); left > 0; --left) caller.command.push_back(take());
   while (!bytes.empty()) caller.environment.push_back(take());

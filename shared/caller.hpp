@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,13 +14,14 @@ namespace flow {
 struct Caller {
   std::string directory;
   mode_t umask = 022;
+  std::int64_t open_files = 0;           ///< The soft limit; zero means the usual one.
   std::vector<std::string> environment;  ///< NAME=value
 
   // The rest is for `flowctl exec`.
   std::vector<std::string> command;  ///< The exact arguments, which JSON input cannot always hold.
   std::string stdio_socket;          ///< Where each attempt fetches its stdin and stdout, if set.
 
-  /// This process's directory, umask and environment.
+  /// This process's directory, umask, open-file limit and environment.
   static Caller current();
 
   /// Only PATH, HOME, USER, LANG and TZ: what a run gets that no local flowctl started.

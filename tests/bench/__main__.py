@@ -15,7 +15,7 @@ from bench import processes
 from bench.measure import Scale
 
 USUAL = "peers sustained disk growth waiters width steps paused refusals schedules scripts".split()
-SUITES = {name: import_module(f"bench.suites.{name}") for name in [*USUAL, "others"]}
+SUITES = {name: import_module(f"bench.suites.{name}") for name in [*USUAL, "others", "slurm"]}
 
 
 def parse_arguments() -> argparse.Namespace:

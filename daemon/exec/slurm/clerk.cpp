@@ -224,6 +224,10 @@ bool Clerk::forestall(Job& job, AttemptResult result) {
     return false;
   }
   if (job.claimed) return false;
+  if (!job.placed.job_id.empty() && !job.left_queue) {
+    unwanted_[job.client].push_back(job.placed.job_id);
+    orders_due_ = true;
+  }
   conclude(job, std::move(result));
   return true;
 }

@@ -58,6 +58,7 @@ class Clerk {
     std::uint64_t since_round = 0;  ///< Only later rounds of squeue can speak of it.
     AttemptPlaced placed;
     bool claimed = false;
+    bool left_queue = false;
     std::int64_t size = 0;
     bool awaits_verdict = false;  ///< It has failed, and Slurm has yet to say whether it did that.
     std::vector<Order> orders;
@@ -81,6 +82,8 @@ class Clerk {
 
   void read_spool();
   bool read_job_file(Job& job);
+  /// Ends an attempt that no job has claimed, and takes its job off the queue. Gives whether it
+  /// did.
   bool forestall(Job& job, AttemptResult result);
 
   void ask_queues();

@@ -66,7 +66,14 @@ void Clerk::accept_listing(Job& job, const QueuedJob* listed) {
     place(job, {.id = listed->id,
                 .node = listed->node,
                 .reason = listed->has_ended() ? "" : listed->reason});
-    if (listed->has_ended()) settle(job, *listed);
+    if (listed->has_ended()) {
+      settle(job, *listed);
+    } else if (listed->is_impossible()) {
+      forestall(job,
+                {.ending = Ending::kUnrunnable,
+                 .detail = "Slurm can never start job " + listed->id + " (" + listed->reason +
+                           "): lower its resources or its timeout, or name another partition"});
+    }
     return;
   }
   const bool began = job.claimed || ::access(site_.spool.attempt(job.id.text()).c_str(), F_OK) == 0;
@@ -81,6 +88,7 @@ void Clerk::accept_listing(Job& job, const QueuedJob* listed) {
 }
 
 void Clerk::settle(Job& job, const QueuedJob& ended) {
+  job.left_queue = true;
   if (!job.claimed) {
     const bool never_began =
         forestall(job, explain_unclaimed(site_.spool, job.id, ended, site_.program));
@@ -109,16 +117,12 @@ void Clerk::send_orders() {
   for (auto next = jobs_.begin(); next != jobs_.end();) {
     Job& job = (next++)->second;
     if (job.stage == Stage::kSubmitting || job.orders_sent == job.orders.size()) continue;
-    const SlurmClient client = job.client;
-    const std::string job_id = job.placed.job_id;
-    if (!job.claimed && forestall(job, {.ending = ending_for(job.orders.front())})) {
-      if (!job_id.empty()) unwanted_[client].push_back(job_id);
-      continue;
-    }
+    if (!job.claimed && forestall(job, {.ending = ending_for(job.orders.front())})) continue;
+    const std::string& job_id = job.placed.job_id;
     // A job that has claimed its attempt is ready for signals.
     for (; job.claimed && !job_id.empty() && job.orders_sent < job.orders.size();
          ++job.orders_sent) {
-      auto& [job_ids, attempts] = errands[{client, signal_for(job.orders[job.orders_sent])}];
+      auto& [job_ids, attempts] = errands[{job.client, signal_for(job.orders[job.orders_sent])}];
       job_ids.push_back(job_id);
       attempts.push_back(job.id);
     }

@@ -109,6 +109,13 @@ bool QueuedJob::has_ended() const {
   return std::ranges::find(kFinalJobStates, state) != kFinalJobStates.end();
 }
 
+bool QueuedJob::is_impossible() const {
+  return state == "PENDING" &&
+         (reason == "PartitionConfig" || reason == "PartitionTimeLimit" ||
+          reason == "BadConstraints" || reason == "MaxMemPerLimit" ||
+          (reason.find("Max") != std::string::npos && reason.find("PerJob") != std::string::npos));
+}
+
 SlurmQueue parse_slurm_queue(std::string_view text) {
   SlurmQueue queue;
   while (!text.empty()) {

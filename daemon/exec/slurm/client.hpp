@@ -33,6 +33,8 @@ struct QueuedJob {
 
   /// Nothing of it runs, nor ever will.
   [[nodiscard]] bool has_ended() const;
+  /// It asks for more than it can ever have. Most clusters let such a job wait for ever.
+  [[nodiscard]] bool is_impossible() const;
 };
 
 /// This user's jobs by name, ended ones included for as long as Slurm remembers them.

@@ -1,0 +1,239 @@
+"""Steps as jobs of a real Slurm cluster."""
+
+import os
+import shutil
+import signal
+import time
+
+import pytest
+
+from support.cluster import CPUS_PER_NODE, NODES
+from support.home import alive, step, until
+
+AWAIT_GO = "until [ -e go ]; do sleep 0.05; done"
+ONCE = {"attempts": 1}
+TWICE = {"attempts": 2, "backoff_seconds": [0]}
+
+
+def flow(home, *steps, **keys):
+    return home.write("f.json", {"executor": "slurm", "retry": ONCE, "steps": steps, **keys})
+
+
+def attempts(home, run):
+    return step(home.json("show", run), "step1")["attempts"]
+
+
+def await_job(home, run, key, part=""):
+    """The first attempt's job, once `key` is set and holds `part`."""
+
+    def job():
+        found = next((each.get("job") for each in attempts(home, run)), None) or {}
+        return found if found.get(key) and part in str(found[key]) else None
+
+    return until(job, f"the job's {key}", seconds=60)
+
+
+def wrap(home, command, script):
+    """Puts a script in front of one of Slurm's commands, which it can call as "$real"."""
+    folder = home.work / "bin"
+    folder.mkdir()
+    for name in {"sbatch", "squeue", "scancel"} - {command}:
+        (folder / name).symlink_to(shutil.which(name))
+    home.write(
+        f"bin/{command}", f"#!/bin/sh\ncd {home.work}\nreal={shutil.which(command)}\n{script}\n"
+    )
+    (folder / command).chmod(0o700)
+    home.env["PATH"] = f"{folder}:{home.env['PATH']}"
+
+
+def spooled(home):
+    return [path for path in (home.work / "spool").rglob("*") if path.is_file()]
+
+
+def test_a_for_each_spreads_over_both_nodes_and_survives_a_daemon_kill(home, cluster):
+    items = list(range(2 * CPUS_PER_NODE + 2))
+    script = f'echo $FLOW_ITEM >> ran; {AWAIT_GO}; echo "node=$SLURMD_NODENAME" > "$FLOW_OUTPUT"'
+    # The daemon that follows has no flag: the home remembers the spool.
+    (home.path / "flowd.toml").unlink()
+    home.serve("--workers", "1", "--slurm-spool", home.work / "spool")
+    run = home.detach(flow(home, {"for_each": items, "max_parallel": 9, "run": script}))
+    until(lambda: len(home.read("ran").split()) == 2 * CPUS_PER_NODE, "a full cluster")
+    home.kill_daemon()
+    home.write("go", "")
+    result = home.json("wait", run)
+    assert {output["node"] for output in step(result, "step1")["output"]} == set(NODES)
+    assert sorted(map(int, home.read("ran").split())) == items
+    assert len(cluster.jobs(run)) == len(items)
+    until(lambda: not spooled(home), "an empty spool")
+
+
+def test_logs_outputs_directives_and_retries_are_as_they_are_locally(home, cluster):
+    first = f"""
+        [ $FLOW_ATTEMPT = 2 ] || exit 3
+        echo "live $TOKEN"; {AWAIT_GO}; head -c 100000 /dev/zero
+        echo "seen=$(cat "$FLOW_INPUT") $SLURM_CPUS_PER_TASK" > "$FLOW_OUTPUT"
+        sleep 600 & echo $! > background
+        flowctl step finish"""
+    steps = [{"run": first, "resources": {"cpus": 2, "memory": "100M"}}, {"run": "false"}]
+    file = flow(home, *steps, retry=TWICE, secrets=["TOKEN"])
+    run = home.detach(file, "-i", "a=b", env={"TOKEN": "hunter2"})
+    until(lambda: "live ***\n" in home.ctl("logs", run).stdout, "live output")
+    home.write("go", "")
+    done = step(home.json("wait", run), "step1")
+    assert done["output"] == {"seen": '{"a":"b"} 2'}
+    assert [each["exit_code"] for each in done["attempts"]] == [3, 0]
+    assert all(each["job"]["node"] in NODES for each in done["attempts"])
+    assert home.ctl("logs", run).stdout == "live ***\n" + "\0" * 100000
+    assert not alive(home.read("background").strip())
+
+
+def test_a_queued_job_shows_why_holds_no_secret_in_clear_and_cancels(home, cluster):
+    queued = {"run": "touch ran", "resources": {"partition": "closed"}, "timeout_seconds": 0.01}
+    file = flow(home, queued, secrets=["TOKEN"])
+    run = home.detach(file, "-i", "a=private-input", env={"TOKEN": "hunter2"})
+    job = await_job(home, run, "reason", "PartitionDown")
+    assert "PartitionDown" in home.ctl("show", run).stdout
+    known = list((cluster.folder / "state").glob(f"*/job.{job['id']}/*"))
+    assert known and spooled(home)
+    assert not any(b"hunter2" in path.read_bytes() for path in known + spooled(home))
+    assert not any(b"private-input" in path.read_bytes() for path in known)
+    assert "private-input" not in cluster.call("scontrol", "show", "job", str(job["id"]))
+    home.ctl("cancel", run)
+    home.wait_status(run, "CANCELLED")
+    until(lambda: cluster.jobs(run) == ["CANCELLED"], "the job to leave the queue")
+
+
+def test_a_cancel_reaches_an_adopted_job_once(home, cluster):
+    script = "trap 'echo term >> got; sleep 0.2; exit' TERM; echo > up; sleep 600 & wait"
+    run = home.detach(flow(home, {"run": script}))
+    home.wait_file("up")
+    home.kill_daemon()
+    home.ctl("cancel", run)
+    home.wait_status(run, "CANCELLED")
+    assert home.read("got") == "term\n"
+
+
+def test_a_timeout_is_the_supervisors(home, cluster):
+    file = home.write("f.json", {"steps": [{"run": "sleep 600", "timeout_seconds": 0.2}]})
+    result = home.json("run", file, "--executor", "slurm", "--no-retry", code=1)
+    assert result["error"]["type"] == "StepTimeoutError"
+    assert len(cluster.jobs(result["id"])) == 1
+
+
+@pytest.mark.parametrize("partition", ["main", "closed"])
+def test_an_outside_scancel_is_named(home, cluster, partition):
+    run = home.detach(flow(home, {"run": "sleep 600", "resources": {"partition": partition}}))
+    job = await_job(home, run, "node" if partition == "main" else "id")
+    cluster.call("scancel", str(job["id"]))
+    error = home.json("wait", run, code=1)["error"]
+    assert error["type"] == "AttemptLostError"
+    assert "scancel" in error["message"]
+
+
+def test_a_lost_node_is_named_and_the_retry_goes_elsewhere(home, cluster):
+    script = "[ $FLOW_ATTEMPT = 2 ] || { echo $PPID > supervisor; exec sleep 600; }"
+    run = home.detach(flow(home, {"run": script}, retry=TWICE))
+    supervisor = int(home.wait_file("supervisor"))
+    node = await_job(home, run, "node")["node"]
+    os.kill(supervisor, signal.SIGSTOP)  # Silent, as a dead machine is.
+    cluster.call("scontrol", "update", f"node={node}", "state=down", "reason=test")
+    try:
+        lost, retried = step(home.json("wait", run), "step1")["attempts"]
+    finally:
+        cluster.call("scontrol", "update", f"node={node}", "state=resume")
+    assert "NODE_FAIL" in lost["error"]["message"]
+    assert retried["job"]["node"] != node
+    cluster.await_idle()
+
+
+def test_with_the_controller_down_an_attempt_is_unknown_and_not_retried(home, cluster):
+    script = f"echo $FLOW_ATTEMPT >> ran; {AWAIT_GO}; [ $FLOW_ATTEMPT = 2 ]"
+    run = home.detach(flow(home, {"run": script}, retry=TWICE))
+    home.wait_file("ran")
+    cluster.stop("controller")
+    try:
+        home.write("go", "")
+        await_job(home, run, "reason", "Unknown")
+        assert [each["status"] for each in attempts(home, run)] == ["RUNNING"]
+    finally:
+        cluster.start_controller()
+    home.ctl("wait", run)
+    assert home.read("ran") == "1\n2\n"
+
+
+GATE = f"echo > submitting; {AWAIT_GO}"
+
+
+@pytest.mark.parametrize(
+    "sbatch",
+    [
+        f'{GATE}; exec "$real" "$@"',
+        f'"$real" "$@" > /dev/null; {GATE}',
+        f'[ -e go ] && exec "$real" "$@"; {GATE}',
+    ],
+    ids=["sbatch outlives it", "the answer is lost", "sbatch dies too"],
+)
+def test_a_daemon_killed_while_it_submits_leads_to_one_job(home, cluster, sbatch):
+    wrap(home, "sbatch", sbatch)
+    run = home.detach(flow(home, {"run": "echo >> ran"}))
+    home.wait_file("submitting")
+    home.kill_daemon()
+    home.ctl("daemon", "start")
+    home.write("go", "")
+    home.ctl("wait", run)
+    assert (home.read("ran"), len(cluster.jobs(run))) == ("\n", 1)
+
+
+def test_a_submission_that_times_out_is_made_again(home, cluster):
+    wrap(home, "sbatch", '[ -e go ] && exec "$real" "$@"; touch go; echo Socket timed out; exit 1')
+    run = home.json("run", flow(home, {"run": "true"}))
+    assert len(cluster.jobs(run["id"])) == 1
+
+
+def test_one_squeue_covers_all_jobs_and_stops_with_them(home, cluster):
+    wrap(home, "squeue", 'echo >> looks; exec "$real" "$@"')
+    queued = {"for_each": list(range(30)), "max_parallel": 30, "run": "true"}
+    run = home.detach(flow(home, queued, resources={"partition": "closed"}))
+    until(lambda: home.ctl("show", run, "--json").stdout.count("PartitionDown") == 30, "reasons")
+    home.ctl("cancel", run)
+    until(lambda: cluster.jobs(run) == ["CANCELLED"] * 30, "an empty queue")
+    looks = len(home.read("looks"))
+    assert 0 < looks < 15
+    time.sleep(3)
+    assert len(home.read("looks")) <= looks + 1
+
+
+@pytest.mark.parametrize(
+    "resources, words",
+    [
+        ({"partition": "nowhere"}, "invalid partition specified: nowhere"),
+        ({"memory": "900G"}, "Memory specification can not be satisfied"),
+        ({"cpus": 99}, "PartitionConfig"),
+        ({"gpus": 1}, "generic resource"),
+    ],
+)
+def test_what_slurm_refuses_fails_at_once_in_its_words(home, cluster, resources, words):
+    result = home.json("run", flow(home, {"run": "true"}, resources=resources, retry=TWICE), code=1)
+    assert words in result["error"]["message"]
+    assert len(step(result, "step1")["attempts"]) == 1
+
+
+def test_a_missing_sbatch_or_spool_is_named(home):
+    file = flow(home, {"run": ["/bin/true"]})
+    assert "--slurm-spool" in home.json("run", file, code=1)["error"]["message"]
+    home.ctl("daemon", "stop")
+    home.env["PATH"] = "/nowhere"
+    home.serve("--slurm-spool", home.work / "spool")
+    assert "sbatch is not on PATH" in home.json("run", file, code=1)["error"]["message"]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="hiding a folder from the nodes needs root")
+def test_a_folder_that_the_node_cannot_see_is_named(home, cluster):
+    hidden = cluster.unshared / "folder"
+    hidden.mkdir()
+    error = home.json("run", flow(home, {"run": "true", "cwd": str(hidden)}), code=1)["error"]
+    assert str(hidden) in error["message"] and "on the node" in error["message"]
+    home.ctl("daemon", "stop")
+    home.serve("--slurm-spool", hidden)
+    error = home.json("run", flow(home, {"run": "true"}), code=1)["error"]
+    assert f"cannot see the spool {hidden}" in error["message"]
