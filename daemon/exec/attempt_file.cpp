@@ -65,7 +65,7 @@ std::uint64_t attempt_file_size(int file) {
 void write_seal(int file, std::uint64_t log_end, const AttemptResult& result) {
   std::string bytes = encode_result(result);
   if (bytes.size() > kResultRoomInSeal && !write_parts_at(file, log_end, "R", bytes)) {
-    const std::string cause = std::generic_category().message(errno);
+    const std::string cause = "Cannot store the result: " + std::generic_category().message(errno);
     cut_attempt_file(file, log_end);
     bytes = encode_result(
         {.ending = Ending::kLogFailed, .detail = cause, .finished_at = result.finished_at});

@@ -92,7 +92,8 @@ void Capture::store(OutputStream stream, std::string_view masked) {
   try {
     writer_.append(stream, masked);
   } catch (const std::system_error& error) {
-    failure_ = {.ending = Ending::kLogFailed, .detail = error.code().message()};
+    failure_ = {.ending = Ending::kLogFailed,
+                .detail = "Cannot store the command's output: " + error.code().message()};
     logging_ = false;
   }
 }

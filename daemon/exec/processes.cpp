@@ -123,7 +123,7 @@ bool ProcessHandle::send(int signal) const {
   return ::syscall(kPidfdSendSignalCall, pidfd_.get(), signal, nullptr, 0) == 0;
 }
 
-void ProcessHandle::await_exit(Deadline deadline) const {
+void ProcessHandle::await_exit(SteadyTime deadline) const {
   pollfd exited{.fd = pidfd_.get(), .events = POLLIN};
   TEMP_FAILURE_RETRY(::poll(&exited, 1, poll_timeout(deadline)));
 }
@@ -133,7 +133,7 @@ bool signal_process(const Process& process, int signal) {
   return handle && handle->send(signal);
 }
 
-int poll_timeout(Deadline deadline) {
+int poll_timeout(SteadyTime deadline) {
   if (deadline == kNever) return -1;
   const std::int64_t left = std::chrono::ceil<Duration>(deadline - steady_now()).count();
   // The kernel may stretch a wait by a thousandth, so a long one stops short and is taken up again.

@@ -15,10 +15,10 @@
 // Finding and signalling processes without trusting a bare pid, which may have been used again.
 namespace flow {
 
-using Deadline = std::chrono::steady_clock::time_point;
-inline constexpr Deadline kNever = Deadline::max();
+using SteadyTime = std::chrono::steady_clock::time_point;
+inline constexpr SteadyTime kNever = SteadyTime::max();
 
-inline Deadline steady_now() { return std::chrono::steady_clock::now(); }
+inline SteadyTime steady_now() { return std::chrono::steady_clock::now(); }
 
 /// What `ps` shows for the executor's own processes.
 inline constexpr const char* kLauncherName = "flow-launcher";
@@ -64,7 +64,7 @@ class ProcessHandle {
 
   /// False where it has gone, or belongs to another user.
   [[nodiscard]] bool send(int signal) const;
-  void await_exit(Deadline deadline) const;
+  void await_exit(SteadyTime deadline) const;
 
  private:
   explicit ProcessHandle(Fd pidfd) : pidfd_(std::move(pidfd)) {}
@@ -75,7 +75,7 @@ class ProcessHandle {
 bool signal_process(const Process& process, int signal);
 
 /// For poll: rounded up, and -1 for kNever.
-int poll_timeout(Deadline deadline);
+int poll_timeout(SteadyTime deadline);
 
 /// Names this boot and pid namespace, outside which a pid means nothing.
 const std::string& pid_scope();

@@ -62,7 +62,7 @@ void StepFiles::collect(AttemptResult& result) const {
     result.output = read_step_file(output_);
     result.directive = read_step_file(directive_);
   } catch (const std::system_error& error) {
-    result = {.ending = Ending::kLogFailed, .detail = error.what()};
+    result = {.ending = Ending::kLogFailed, .detail = std::string("Cannot read ") + error.what()};
   }
 }
 

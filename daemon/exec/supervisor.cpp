@@ -31,7 +31,7 @@ constexpr std::size_t kHeavyAttemptBytes = std::size_t{64} << 10;
 
 constexpr std::array kAllOrders{Order::kCancel, Order::kKill, Order::kRelease};
 
-Deadline limit_from_now(Duration limit) {
+SteadyTime limit_from_now(Duration limit) {
   return limit == Duration::zero() ? kNever : steady_now() + limit;
 }
 
@@ -122,7 +122,7 @@ AttemptResult Supervisor::execute() {
     const int status = wait_status_.value_or(0);
     result.ending = WIFEXITED(status) ? Ending::kExited : Ending::kSignalled;
     result.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
-    const Deadline settled = steady_now() + kSettlingTime;
+    const SteadyTime settled = steady_now() + kSettlingTime;
     while (has_children_ && !stopped_ && steady_now() < settled) wait(settled);
     if (result.ending == Ending::kExited) files->collect(result);
     settle_leftovers(result);
@@ -192,7 +192,7 @@ void Supervisor::settle_leftovers(AttemptResult& result) {
 
 void Supervisor::end_processes() {
   if (!forced_) ask_to_terminate(descendants_of(::getpid()), command_);
-  const Deadline grace_end = steady_now() + spec_.kill_grace;
+  const SteadyTime grace_end = steady_now() + spec_.kill_grace;
   bool lives = has_processes();
   while (lives && !forced_ && steady_now() < grace_end) {
     wait(grace_end);
@@ -231,7 +231,7 @@ bool Supervisor::has_processes() {
   return false;
 }
 
-bool Supervisor::wait(Deadline deadline, int extra) {
+bool Supervisor::wait(SteadyTime deadline, int extra) {
   std::array<pollfd, 5> fds{{{capture_.fd(OutputStream::kStdout), POLLIN},
                              {capture_.fd(OutputStream::kStderr), POLLIN},
                              {post_.signals.get(), POLLIN},

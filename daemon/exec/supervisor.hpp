@@ -47,7 +47,7 @@ class Supervisor {
   void keep_until_released();
 
   /// Waits for one round of events, or the deadline. Gives whether `extra` is readable.
-  bool wait(Deadline deadline, int extra = -1);
+  bool wait(SteadyTime deadline, int extra = -1);
   void read_signals();
   void read_channel();
   void obey(Order order);
@@ -63,9 +63,9 @@ class Supervisor {
   Keeper keeper_;
   AttemptWriter writer_;
   Capture capture_{spec_, writer_};
-  Deadline deadline_;
-  Deadline sandbox_end_;
-  Deadline announcement_ = kNever;
+  SteadyTime deadline_;
+  SteadyTime sandbox_end_;
+  SteadyTime announcement_ = kNever;
 
   pid_t command_ = 0;
   std::optional<int> wait_status_;

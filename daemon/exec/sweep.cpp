@@ -72,7 +72,7 @@ class Sweep {
   std::map<pid_t, Process> known_;
 };
 
-void await_swept(const std::vector<Process>& processes, Deadline deadline) {
+void await_swept(const std::vector<Process>& processes, SteadyTime deadline) {
   for (const Process& process : processes) {
     if (auto handle = ProcessHandle::open(process.pid, process.started))
       handle->await_exit(deadline);

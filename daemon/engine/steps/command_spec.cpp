@@ -126,6 +126,7 @@ AttemptSpec describe_command(Transaction& tx, const ActiveStep& step, std::int64
   spec.directory = directory_of(tx, step);
   spec.environment = environment_for(tx, step, spec, attempt_number);
   spec.umask = context.caller.umask;
+  spec.open_files = context.caller.open_files;
   spec.input_json = context.input_json;
   spec.secrets = context.secret_values();
   spec.timeout = deadline_of(step).length;

@@ -24,7 +24,7 @@ constexpr Duration kFirstQueueLook = std::chrono::seconds(1);
 
 void Clerk::serve() {
   while (!dismissed_) {
-    const Deadline queue_look = unanswered_ == 0 ? queue_polls_.next() : kNever;
+    const SteadyTime queue_look = unanswered_ == 0 ? queue_polls_.next() : kNever;
     pollfd mail{.fd = chores_.fd(), .events = POLLIN};
     ::poll(&mail, 1, poll_timeout(std::min(spool_polls_.next(), queue_look)));
     chores_.run_sequels();

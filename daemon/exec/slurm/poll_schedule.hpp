@@ -13,13 +13,13 @@ class PollSchedule {
   PollSchedule(Duration shortest, Duration longest)
       : shortest_(shortest), longest_(longest), interval_(shortest) {}
 
-  [[nodiscard]] Deadline next() const { return next_; }
+  [[nodiscard]] SteadyTime next() const { return next_; }
   [[nodiscard]] bool is_due() const { return next_ <= steady_now(); }
 
   /// News is expected within about this long. Never puts a look off.
   void hasten(Duration interval) {
     interval_ = std::min(interval_, interval);
-    next_ = std::min<Deadline>(next_, steady_now() + interval_);
+    next_ = std::min<SteadyTime>(next_, steady_now() + interval_);
   }
   void hasten() { hasten(shortest_); }
 
@@ -28,14 +28,14 @@ class PollSchedule {
 
   void slacken() {
     interval_ = std::min(interval_ * 3 / 2, longest_);
-    next_ = std::min<Deadline>(next_, steady_now() + interval_);
+    next_ = std::min<SteadyTime>(next_, steady_now() + interval_);
   }
 
  private:
   Duration shortest_;
   Duration longest_;
   Duration interval_;
-  Deadline next_ = kNever;
+  SteadyTime next_ = kNever;
 };
 
 }  // namespace flow

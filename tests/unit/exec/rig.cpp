@@ -91,7 +91,7 @@ void Rig::restart(const std::vector<Orphan>& orphans, bool sandbox_is_open) {
 }
 
 void Rig::until(const std::function<bool()>& condition) {
-  const Deadline deadline = steady_now() + std::chrono::seconds(30);
+  const SteadyTime deadline = steady_now() + std::chrono::seconds(30);
   while (!condition()) {
     if (steady_now() > deadline) FAIL("timed out");
     pollfd ready{.fd = executors_.executor ? executor().event_fd() : -1, .events = POLLIN};
