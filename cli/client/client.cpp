@@ -14,6 +14,7 @@
 #include "shared/bytes.hpp"
 #include "shared/error.hpp"
 #include "shared/program.hpp"
+#include "shared/request_id.hpp"
 #include "shared/time.hpp"
 
 namespace flow {
