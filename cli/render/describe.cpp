@@ -10,11 +10,10 @@
 namespace flow {
 namespace {
 
-/// Rounded up, so that a wait of 30 seconds does not begin as "29s".
 std::string time_left(WallTime until, WallTime now) {
   const Duration left = std::max(until - now, Duration::zero());
-  if (left < std::chrono::seconds(1)) return format_elapsed(left);
-  return format_duration(std::chrono::ceil<std::chrono::seconds>(left));
+  if (left < std::chrono::seconds(1)) return format_duration(left / 10 * 10);
+  return format_duration(std::chrono::round<std::chrono::seconds>(left));
 }
 
 std::string describe_backoff(const Json& step, WallTime now) {

@@ -90,7 +90,7 @@ std::string JunitReport::render(const Json& run) const {
     } else if (status == "FAILED") {
       suite.add(name, step, "failure", member(step, "error"), output_of(step));
     } else {
-      const std::string why = status == "PENDING" ? "not reached" : status_words(status);
+      const std::string why = member(step, "id").is_null() ? "not reached" : status_words(status);
       suite.add(name, step, "skipped", {{"message", why}});
     }
   }

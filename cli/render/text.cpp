@@ -17,7 +17,7 @@ struct Glyph {
 };
 
 std::size_t glyph_length(unsigned char lead) {
-  return lead < 0x80 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  return lead < 0xC2 || lead > 0xF4 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
 }
 
 /// Takes the first character off text that is not empty.
@@ -25,7 +25,7 @@ Glyph take_glyph(std::string_view& text) {
   const auto lead = static_cast<unsigned char>(text.front());
   const std::size_t length = glyph_length(lead);
   char32_t code = length == 1 ? lead : lead & (0x7FU >> length);
-  bool valid = (lead < 0x80 || (lead >= 0xC2 && lead <= 0xF4)) && text.size() >= length;
+  bool valid = (lead < 0x80 || length > 1) && text.size() >= length;
   for (std::size_t i = 1; valid && i < length; ++i) {
     const auto next = static_cast<unsigned char>(text[i]);
     valid = (next & 0xC0U) == 0x80;

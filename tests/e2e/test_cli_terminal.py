@@ -65,7 +65,7 @@ def test_exec_reads_the_terminal_and_a_secret_is_not_echoed(home):
 
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_completes_in_a_real_shell(home, shell):
-    run = home.json("exec", "--name", "nightly", "true")["id"]
+    run = home.ctl("exec", "--name", "nightly", "--detach", "true").stdout.strip()
     home.write("release.yaml", "")
     (home.work.parent / ".local/share/fish/generated_completions").mkdir(parents=True)
     cases = {
