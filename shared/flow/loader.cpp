@@ -76,11 +76,19 @@ void check_child_input(SourceFile& source, const SyntaxNode& step, const Flow& c
   }
 }
 
+/// A piped flow, as from /dev/stdin or <(...), counts as a file in the current directory: its steps
+/// and its child files have no business in /dev.
+std::filesystem::path place_of_flow(const std::filesystem::path& path) {
+  const std::filesystem::path folder = path.parent_path();
+  const bool piped = folder == "/dev" || folder == "/dev/fd" || folder == "/proc/self/fd";
+  return piped ? path.filename() : path;
+}
+
 class FlowFileLoader {
  public:
   std::vector<FlowFile> load(const std::string& path) {
     try {
-      add_file(std::filesystem::absolute(path).lexically_normal(), path);
+      add_file(std::filesystem::absolute(place_of_flow(path)).lexically_normal(), path);
     } catch (const std::system_error& error) {
       const std::string message =
           fmt::format("cannot read it: {}; check the path", error.code().message());
@@ -125,7 +133,7 @@ class FlowFileLoader {
       const auto* child = std::get_if<ChildAction>(&step->action);
       if (child == nullptr || child->file.empty()) continue;
       const SyntaxNode& node = parent.node_of(*step);
-      const std::string shown = child_file_path(source.path(), child->file);
+      const std::string shown = child_file_path(place_of_flow(source.path()), child->file);
       try {
         const FlowPtr flow =
             files_[add_file(child_file_path(parent_path, child->file), shown)].flow;

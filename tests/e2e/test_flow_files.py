@@ -87,3 +87,38 @@ def test_applying_an_export_keeps_the_version(home):
         home.ctl("apply", home.write("job-loop.yaml", text))
     assert len(home.json("versions", "job-loop")) == 2
     home.ctl("export", "job-loop@3", code=2)
+
+
+def test_versions_and_outputs_reach_a_child_as_its_declared_types(home):
+    child = """\
+        inputs: {python: {type: string}, count: {type: integer}}
+        steps: [{run: "true"}]
+        output: ${{ input }}
+        """
+    parent = """\
+        steps:
+          - {name: plan, run: echo count=3 > "$FLOW_OUTPUT"}
+          - name: matrix
+            for_each: [3.9, 3.10]
+            flow: child.yaml
+            input: {python: "${{ item }}", count: "${{ steps.plan.output.count }}"}
+        output: ${{ steps.matrix.output }}
+        """
+    home.write("child.yaml", child)
+    run = home.json("run", home.write("parent.yaml", parent))
+    assert run["output"] == [{"python": "3.9", "count": 3}, {"python": "3.10", "count": 3}]
+
+
+def test_a_flow_and_its_input_as_powershell_saves_them(home):
+    flow = 'inputs: {who: {}}\r\nsteps:\r\n- run: |\r\n    echo "Grüß $INPUT_WHO"\r\n    pwd\r\n'
+    (home.work / "größe 2.0.yaml").write_text(flow, encoding="utf-16")
+    (home.work / "in.json").write_text('{"who": "Zoë", // her\r\n}\r\n', encoding="utf-16")
+    result = home.ctl("run", "größe 2.0.yaml", "--input", "@in.json")
+    assert result.stdout == f"Grüß Zoë\n{home.work}\n"
+    assert home.json("export", "größe 2.0")["name"] == "größe 2.0"
+
+
+def test_a_piped_flow_runs_in_the_callers_directory(home):
+    home.write("child.yaml", "steps: [{run: pwd}]")
+    assert home.ctl("run", "/dev/stdin", input="steps: [{run: pwd}]").stdout == f"{home.work}\n"
+    assert home.sh("flowctl run <(echo 'steps: [{flow: child.yaml}]')").stdout == f"{home.work}\n"

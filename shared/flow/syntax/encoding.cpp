@@ -73,7 +73,10 @@ std::size_t utf8_length(std::string_view text) {
 std::string decode_text(std::string_view bytes) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::string text = to_utf8(bytes);
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  std::size_t start = 0;
+  while (std::string_view(text).substr(start).starts_with(kByteOrderMark))
+    start += kByteOrderMark.size();
+  text.erase(0, start);
   unify_line_ends(text);
   return text;
 }
