@@ -156,6 +156,7 @@ struct WaitingRig : EngineRig {
         {[this](Transaction& tx) { create(tx, "flow"); },
          [this, name](const std::exception_ptr& error) { admitted += error ? '!' : name; },
          SlotWait{static_cast<std::uint64_t>(name), clock.wall(), [](const Error&) {}}});
+    settle();
     advance(1ms);
   }
 };
