@@ -40,9 +40,11 @@ int show_one_run(Context& context, const Arguments& arguments) {
   context.print(run_facts(run).render(context.out()));
   context.out().write(
       render_timeline(run, fetch_child, context.out(), context.invocation(), wall_now()));
-  for (const Json& notice : member(run, "notices")) context.print(printable(json_as_text(notice)));
+  for (const Json& notice : member(run, "notices")) {
+    context.print(context.out().fold(json_as_text(notice)));
+  }
   if (member(run, "status") == "FAILED") {
-    context.print('\n' + printable(describe_outcome(run)));
+    context.print('\n' + context.out().fold(describe_outcome(run)));
     for (const std::string& command : recovery_commands(run, context.invocation())) {
       context.print("    " + printable(command));
     }

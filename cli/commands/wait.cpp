@@ -17,7 +17,7 @@ int wait_for_runs(Context& context, const Arguments& arguments) {
   int code = 0;
   for (const std::string& route : routes) {
     Json run = context.get(route + "?wait=true");
-    if (!arguments.has("--quiet")) context.note(printable(describe_outcome(run)));
+    if (!arguments.has("--quiet")) context.note(context.err().fold(describe_outcome(run)));
     if (const int own = exit_code_of_run(run); own != 0 && code != kExitFailed) code = own;
     if (context.json()) runs.push_back(std::move(run));
   }

@@ -29,24 +29,19 @@ std::string live_detail(const Json& step, WallTime now) {
   if (attempts.back().value("number", 1) > 1) {
     detail += "  attempt " + member_text(attempts.back(), "number");
   }
-  const Json& job = member(attempts.back(), "job");
-  if (job.is_null()) return detail;
-  const std::string node = member_text(job, "node");
-  return detail + "  job " + member_text(job, "id") + ' ' +
-         (node.empty() ? member_text(job, "reason") : "on " + node);
+  const std::string job = describe_job(step);
+  return job.empty() ? detail : detail + "  " + job;
 }
 
 }  // namespace
 
-void LiveSteps::update(const std::string& key, const std::string& label, const Json& step) {
+void LiveSteps::update(const std::string& label, const Json& step) {
   const std::string status = member_text(step, "status");
-  const auto [place, is_new] = places_.try_emplace(key, next_place_);
-  if (is_new) ++next_place_;
+  const auto id = step.at("id").get<std::int64_t>();
   if (has_ended(status) || status == "PENDING") {
-    entries_.erase(place->second);
-    places_.erase(place);
+    entries_.erase(id);
   } else {
-    entries_[place->second] = {label, step};
+    entries_[id] = {label, step};
   }
 }
 
@@ -60,7 +55,7 @@ std::vector<std::string> LiveSteps::lines(const Terminal& terminal, WallTime now
   const std::size_t most = std::clamp<std::size_t>(terminal.height / 2, 1, kMostLiveLines);
   const std::size_t room = std::max<std::size_t>(terminal.width, 4) - 3;
   std::vector<std::string> shown;
-  for (const auto& [place, entry] : entries_) {
+  for (const auto& [id, entry] : entries_) {
     if (shown.size() + 1 == most && entries_.size() > most) {
       const std::string rest = "and " + std::to_string(entries_.size() - shown.size()) + " more";
       shown.push_back("  " + terminal.paint(clip(rest, room), Colour::kDim));

@@ -14,8 +14,7 @@ namespace flow {
 /// The steps under way, as the lines of a terminal's live area.
 class LiveSteps {
  public:
-  /// `key` tells steps apart, and `label` is what to call this one.
-  void update(const std::string& key, const std::string& label, const Json& step);
+  void update(const std::string& label, const Json& step);
 
   /// Whether anything is running, as against waiting.
   [[nodiscard]] bool busy() const;
@@ -27,9 +26,7 @@ class LiveSteps {
     Json step;
   };
 
-  std::map<std::string, std::uint64_t> places_;
-  std::map<std::uint64_t, Entry> entries_;  ///< In the order that they began.
-  std::uint64_t next_place_ = 0;
+  std::map<std::int64_t, Entry> entries_;  ///< By id, which puts a group before its steps.
 };
 
 }  // namespace flow

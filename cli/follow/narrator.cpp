@@ -55,7 +55,7 @@ void Narrator::aside(const std::string& text) {
   if (voice_ == Voice::kFull) remark(text);
 }
 
-void Narrator::remark(const std::string& text) { screen_.say("flowctl: " + printable(text)); }
+void Narrator::remark(const std::string& text) { screen_.say(err_.fold("flowctl: " + text)); }
 
 void Narrator::on_run(const Json& run) {
   const std::string id = member_text(run, "id");
@@ -90,12 +90,13 @@ void Narrator::on_attempt_started(const Json& event) {
 void Narrator::on_step(const Json& step) {
   const std::string run = member_text(step, "run_id");
   const std::string status = member_text(step, "status");
-  const std::string key = run + ' ' + member_text(step, "id");
+  const std::string key = "step " + member_text(step, "id");
   const std::string label = child_labels_[run] + member_text(step, "name");
   if (const std::string child = member_text(step, "child_run_id"); !child.empty()) {
     child_labels_[child] = label + '/';
   }
-  if (live_) live_steps_.update(key, label, step);
+  if (live_) live_steps_.update(label, step);
+  if (status == "RUNNING" && !is_loop_item(label)) tell_placement(label, step);
   if (status == "RUNNING" || status == "PENDING") return;
   if (is_loop_item(label) && (status == "SUCCEEDED" || status == "SKIPPED")) return;
   const bool only_holds_waiters =
@@ -107,9 +108,15 @@ void Narrator::on_step(const Json& step) {
   } else if (voice_ == Voice::kFull && has_ended(status)) {
     tell_end(label, step);
   } else if (voice_ == Voice::kFull) {
-    tell(status, label + ' ' + describe_wait(step, wall_now()));
+    const auto since = status == "SLEEPING" ? member_time(step, "started_at") : std::nullopt;
+    tell(status, label + ' ' + describe_wait(step, since.value_or(wall_now())));
     tell_commands(resume_commands(step, invocation_));
   }
+}
+
+void Narrator::tell_placement(const std::string& label, const Json& step) {
+  const std::string job = describe_job(step);
+  if (!job.empty() && first_time(job)) aside(label + ": " + job);
 }
 
 void Narrator::tell_backoff(const std::string& label, const Json& step) {
@@ -141,7 +148,7 @@ void Narrator::tell_end(const std::string& label, const Json& step) {
 
 void Narrator::tell(std::string_view status, const std::string& text) {
   const std::string_view mark = err_.interactive ? status_mark(status) : "==>";
-  screen_.say(err_.paint(mark, status_colour(status)) + ' ' + printable(text));
+  screen_.say(err_.paint(mark, status_colour(status)) + ' ' + err_.fold(text));
 }
 
 void Narrator::tell_commands(const std::vector<std::string>& commands) {

@@ -40,6 +40,7 @@ class Narrator {
   void on_run(const Json& run);
   void on_attempt_started(const Json& event);
   void on_step(const Json& step);
+  void tell_placement(const std::string& label, const Json& step);
   void tell_backoff(const std::string& label, const Json& step);
   void tell_end(const std::string& label, const Json& step);
   void tell(std::string_view status, const std::string& text);

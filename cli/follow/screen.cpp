@@ -43,7 +43,7 @@ bool await_writable(int fd, int timeout_ms) {
 Screen::Screen(const Terminal& out, const Terminal& err)
     : out_{out.fd},
       err_{err.fd},
-      same_file_(outputs_are_one_file(out.fd, err.fd)),
+      same_file_((out.interactive && err.interactive) || outputs_are_one_file(out.fd, err.fd)),
       can_be_live_(err.interactive && !output_has_reader(out.fd)) {
   std::signal(SIGPIPE, SIG_IGN);
 }

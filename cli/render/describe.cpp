@@ -81,6 +81,16 @@ std::string describe_outcome(const Json& run) {
   return text + (step.empty() ? "" : " at step " + step) + ": " + describe_error(error);
 }
 
+std::string describe_job(const Json& step) {
+  const Json& attempts = member(step, "attempts");
+  if (attempts.empty()) return "";
+  const Json& job = member(attempts.back(), "job");
+  if (member(job, "id").is_null()) return "";
+  const std::string name = "Slurm job " + member_text(job, "id");
+  if (!member(job, "node").is_null()) return name + " on " + member_text(job, "node");
+  return member(job, "reason").is_null() ? name : name + " waits: " + member_text(job, "reason");
+}
+
 std::string describe_wait(const Json& step, WallTime now) {
   const std::string status = member_text(step, "status");
   if (status == "RETRYING") return describe_backoff(step, now);

@@ -29,6 +29,9 @@ std::string describe_error(const Json& error);
 /// "release succeeded in 3.2s (run abc)", or where it failed and why.
 std::string describe_outcome(const Json& run);
 
+/// "Slurm job 7 on n1" for a step's latest attempt, or why it is queued; empty for a local one.
+std::string describe_job(const Json& step);
+
 /// What a step that is RETRYING, SLEEPING, PAUSED or WAITING_APPROVAL waits for, and until when.
 std::string describe_wait(const Json& step, WallTime now);
 /// The commands that would end such a wait, if any.

@@ -29,6 +29,15 @@ std::string Terminal::paint(std::string_view text, Colour colour) const {
          std::string(text) + "\033[0m";
 }
 
+std::string Terminal::fold(std::string_view prose) const {
+  if (width <= 2) return printable(prose);
+  std::string folded;
+  for (const std::string& line : wrap(printable(prose), width - 2)) {
+    folded.append(folded.empty() ? "" : "\n  ").append(line);
+  }
+  return folded;
+}
+
 void Terminal::write(std::string_view bytes) const { write_all(fd, bytes); }
 
 int Terminal::try_write(std::string_view bytes) const {

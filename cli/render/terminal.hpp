@@ -21,6 +21,10 @@ struct Terminal {
 
   [[nodiscard]] std::string paint(std::string_view text, Colour colour) const;
 
+  /// Prose as printable lines that break between words, the later ones indented by two. The first
+  /// leaves room for as much. For a pipe it stays one line.
+  [[nodiscard]] std::string fold(std::string_view prose) const;
+
   /// Throws std::system_error.
   void write(std::string_view bytes) const;
   /// For what is not worth failing over. Gives zero, or the error's number.

@@ -24,10 +24,7 @@ std::string step_note(const Json& step) {
   }
   const Json& attempts = member(step, "attempts");
   if (attempts.size() > 1) notes.push_back(std::to_string(attempts.size()) + " attempts");
-  if (!attempts.empty()) {
-    const Json& job = member(attempts.back(), "job");
-    if (!job.is_null()) notes.push_back("job " + member_text(job, "id"));
-  }
+  if (const std::string job = describe_job(step); !job.empty()) notes.push_back(job);
   const std::string child = member_text(step, "child_run_id");
   if (!child.empty()) notes.push_back("run " + child);
   const std::string approver = member_text(member(step, "output"), "by");
@@ -37,8 +34,9 @@ std::string step_note(const Json& step) {
 
 class StepTree {
  public:
-  StepTree(const ChildFetcher& fetch_child, const std::string& invocation, WallTime now)
-      : fetch_child_(fetch_child), invocation_(invocation), now_(now) {}
+  StepTree(const ChildFetcher& fetch_child, const Terminal& terminal, const std::string& invocation,
+           WallTime now)
+      : fetch_child_(fetch_child), terminal_(terminal), invocation_(invocation), now_(now) {}
 
   void add_run(const Json& run, const std::string& indent, const std::string& path) {
     Families families;
@@ -110,12 +108,13 @@ class StepTree {
     }
     if (status == "RETRYING" || !member(step, "waiting").is_null()) {
       remark(label + ": " + describe_wait(step, now_));
-      for (const std::string& command : resume_commands(step, invocation_))
-        remark("    " + command);
+      for (const std::string& command : resume_commands(step, invocation_)) {
+        remarks_ += "    " + printable(command) + '\n';
+      }
     }
   }
 
-  void remark(const std::string& line) { remarks_ += printable(line) + '\n'; }
+  void remark(const std::string& line) { remarks_ += terminal_.fold(line) + '\n'; }
 
   static std::string bar(const Row& row, WallTime from, WallTime to, std::size_t width) {
     if (!row.start) return "";
@@ -132,6 +131,7 @@ class StepTree {
   }
 
   const ChildFetcher& fetch_child_;
+  Terminal terminal_;
   const std::string& invocation_;
   WallTime now_;
   std::vector<Row> rows_;
@@ -142,7 +142,7 @@ class StepTree {
 
 std::string render_timeline(const Json& run, const ChildFetcher& fetch_child,
                             const Terminal& terminal, const std::string& invocation, WallTime now) {
-  StepTree tree(fetch_child, invocation, now);
+  StepTree tree(fetch_child, terminal, invocation, now);
   tree.add_run(run, "", "");
   const WallTime from = member_time(run, "started_at").value_or(now);
   const WallTime to = member_time(run, "finished_at").value_or(now);

@@ -110,6 +110,19 @@ def test_input_keeps_flowing_while_the_daemon_is_down(home):
     assert (child.communicate()[0], child.returncode) == ("line\n", 0)
 
 
+def test_an_interrupt_ends_the_command_and_its_output_is_not_lost(home):
+    child = home.start("exec", *RETRIES, "sh", "-c", "echo held; echo up >&2; sleep 600")
+    assert child.stderr.readline() == "up\n"
+    child.terminate()
+    assert (child.stdout.read(), child.wait()) == ("held\n", 130)
+
+
+def test_a_failed_command_can_be_retried_in_its_directory(home):
+    home.ctl("exec", "cat", "late.txt", code=1)
+    home.write("late.txt", "here\n")
+    assert home.ctl("retry", "last", cwd="/").stdout == "here\n"
+
+
 def test_leftovers_are_spared_but_not_after_a_timeout(home):
     spawn = "sleep 600 >/dev/null & echo $!"
     assert alive(int(home.ctl("exec", "sh", "-c", spawn).stdout))

@@ -57,15 +57,15 @@ TEST_CASE("the live area counts items and counts down, within the terminal") {
   flaky.update({{"next_attempt_at", format_time(view_time(32))},
                 {"max_attempts", 3},
                 {"attempts", Json::array({{{"number", 1}}})}});
-  live.update("1", "each", each);
-  live.update("2", "flaky", flaky);
+  live.update("each", each);
+  live.update("flaky", flaky);
   using Lines = std::vector<std::string>;
   CHECK(live.lines({.width = 80, .height = 24}, view_time(2)) ==
         Lines{"⠋ each  3/8  2.0s", "… flaky  attempt 2 of 3 in 30s"});
   CHECK(live.lines({.width = 16, .height = 24}, view_time(2)).back() == "… flaky  attem…");
   CHECK(live.lines({.width = 80, .height = 2}, view_time(2)) == Lines{"  and 2 more"});
   each["status"] = "SUCCEEDED";
-  live.update("1", "each", each);
+  live.update("each", each);
   CHECK_FALSE(live.busy());
 }
 
