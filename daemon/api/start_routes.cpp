@@ -26,7 +26,6 @@ constexpr std::size_t kMaxIdempotencyKeyBytes = 1024;
 struct StartPlan {
   RunRequest run;
   std::vector<ParsedFile> files;
-  bool waits_for_slot = false;
   std::optional<Duration> longest_wait;
   /// Fills in the target, and whatever else the route decides.
   std::function<void(Transaction&, const StartPlan&, RunRequest&)> aim;
@@ -49,7 +48,7 @@ ExecutorKind read_executor(const Json& body) {
 void read_slot_wait(const Json& body, StartPlan& plan) {
   const Json wait = body.value("wait_for_slot", Json());
   if (wait.is_null() || wait == false) return;
-  plan.waits_for_slot = true;
+  plan.run.waits_for_slot = true;
   if (wait != true) plan.longest_wait = parse_duration(json_as_text(wait));
 }
 
@@ -104,14 +103,15 @@ StartedRun carry_out(Services& services, const Request& request, const StartPlan
     if (sink != nullptr && write_event(*sink, "waiting", refusal.to_json())) sink->flush();
   };
   const Json created =
-      plan.waits_for_slot ? write_when_admitted(services, request, plan.longest_wait, work, waiting)
-                          : write_once(services, request, work);
+      plan.run.waits_for_slot
+          ? write_when_admitted(services, request, plan.longest_wait, work, waiting)
+          : write_once(services, request, work);
   return {created.at(0).get<RunKey>(), created.at(1).get<bool>() ? 200 : 201};
 }
 
 Response start_and_reply(Services& services, const Request& request, StartPlan plan) {
   const bool streams = request.query_flag("stream");
-  if (streams && plan.waits_for_slot) {
+  if (streams && plan.run.waits_for_slot) {
     return stream_events([&services, &request, plan = std::move(plan)](Sink& sink) {
       stream_run(services, request, carry_out(services, request, plan, &sink).key, sink);
     });

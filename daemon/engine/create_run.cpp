@@ -69,7 +69,10 @@ RunRecord record_for(Transaction& tx, const std::string& org, const Target& targ
 
 RunRecord& insert_and_begin(Transaction& tx, RunRecord record, RunContext context,
                             const Target& target, const std::optional<Predecessor>& predecessor) {
-  if (predecessor) record.retry_of = predecessor->run.id;
+  if (predecessor) {
+    record.retry_of = predecessor->run.id;
+    context.also_mask(secrets_in(tx.vault, store::get_run_data(tx.db, predecessor->run.key).input));
+  }
   const RunData data{.source = target.source, .input = context.guard(tx.vault, *context.input)};
   store::insert_run(tx.db, record, data, context.seal(tx.vault));
   RunRecord& run = tx.adopt(std::move(record), std::move(context));
@@ -128,7 +131,7 @@ CreatedRun create_run(Transaction& tx, const RunRequest& request) {
   record.executor = request.executor;
   for (const std::string& notice : child_limit_notices(tx, target)) record.notices += notice + '\n';
   admit(tx, record, definition.run_limits, split_for(definition.run_limits, context),
-        request.calling_run);
+        request.waits_for_slot ? request.calling_run : RunKey{});
 
   const auto input_json = context.input_json;
   const RunRecord& run =
@@ -146,9 +149,8 @@ RunRecord& create_child_run(Transaction& tx, const ActiveStep& parent, const Tar
   const RunContext& inherited = tx.context(parent.run);
   RunContext context =
       context_for(target, inherited.caller, resolve_child_input(definition, std::move(input)));
-  std::vector<Secret> secrets = gather_secrets(tx, parent.run.org, definition, context.caller);
-  for (const Secret& secret : inherited.secrets()) secrets.push_back({"", secret.value});
-  context.set_secrets(std::move(secrets));
+  context.set_secrets(gather_secrets(tx, parent.run.org, definition, context.caller));
+  context.also_mask(inherited.secret_values());
 
   RunRecord record = record_for(tx, parent.run.org, target);
   record.trigger = "child";

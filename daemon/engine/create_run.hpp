@@ -28,8 +28,9 @@ struct RunRequest {
   std::optional<std::string> idempotency_key;
   bool no_retry = false;
   ExecutorKind executor = ExecutorKind::kLocal;
-  RunKey calling_run{};  ///< The run whose step asks.
-  bool caller_waits = false;
+  RunKey calling_run{};       ///< The run whose step asks.
+  bool caller_waits = false;  ///< For the run to end.
+  bool waits_for_slot = false;
   std::int64_t event_depth = 0;
   std::optional<Predecessor> predecessor;
 };

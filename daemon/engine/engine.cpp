@@ -167,7 +167,7 @@ void Engine::apply_in_savepoint(const std::function<void(Transaction&)>& work) {
     throw;
   } catch (...) {
     db_.undo_savepoint();
-    if (tx.touched_runs()) facilities_.outputs.clear();
+    if (tx.touched_runs()) facilities_.forget_cached();
     throw;
   }
   db_.keep_savepoint();
@@ -221,7 +221,7 @@ void Engine::plan_next_turn() {
 void Engine::undo_batch(const StorageError& error) {
   log_event("storage_error", {{"message", error.what()}});
   effects_ = {};
-  facilities_.outputs.clear();
+  facilities_.forget_cached();
   timeline_.forget_record();
   next_timer_ = Instant{};
   next_extension_ = WallTime{};

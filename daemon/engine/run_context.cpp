@@ -2,6 +2,8 @@
 
 #include <absl/strings/str_split.h>
 
+#include <algorithm>
+
 #include "daemon/store/vault.hpp"
 #include "shared/json.hpp"
 
@@ -24,7 +26,9 @@ Json mask_json(const Json& value, Masker& masker) {
 }
 
 std::string real_text(const Vault& vault, const GuardedJson& value) {
-  return value.sealed.bytes.empty() ? value.shown : vault.open(value.sealed);
+  if (value.sealed.bytes.empty()) return value.shown;
+  const std::string clear = vault.open(value.sealed);
+  return clear.substr(0, clear.find('\0'));
 }
 
 Json parse_stored(const std::string& text) { return text.empty() ? Json() : Json::parse(text); }
@@ -34,6 +38,16 @@ Json parse_stored(const std::string& text) { return text.empty() ? Json() : Json
 void RunContext::set_secrets(std::vector<Secret> secrets) {
   secrets_ = std::move(secrets);
   if (!secrets_.empty()) masker_.emplace(secret_values());
+}
+
+bool RunContext::also_mask(const std::vector<std::string>& values) {
+  std::vector<Secret> secrets = secrets_;
+  for (const std::string& value : values) {
+    if (std::ranges::count(secrets, value, &Secret::value) == 0) secrets.push_back({"", value});
+  }
+  if (secrets.size() == secrets_.size()) return false;
+  set_secrets(std::move(secrets));
+  return true;
 }
 
 std::vector<std::string> RunContext::secret_values() const {
@@ -54,6 +68,11 @@ GuardedJson RunContext::guard(const Vault& vault, const Json& value) const {
   Masker masker = *masker_;
   std::string masked = dump_json(mask_json(value, masker));
   if (masked == real) return {std::move(real)};
+  // The secrets in it go with it, for another run that is handed the value but not the secret.
+  for (const Secret& secret : secrets_) {
+    Masker alone({secret.value});
+    if (mask_json(value, alone) != value) real += '\0' + secret.value;
+  }
   return {std::move(masked), vault.seal(real)};
 }
 
@@ -85,6 +104,13 @@ RunContext RunContext::load(Database& db, const Vault& vault, RunKey run) {
 
 Json reveal(const Vault& vault, const GuardedJson& value) {
   return parse_stored(real_text(vault, value));
+}
+
+std::vector<std::string> secrets_in(const Vault& vault, const GuardedJson& value) {
+  if (value.sealed.bytes.empty()) return {};
+  std::vector<std::string> parts = absl::StrSplit(vault.open(value.sealed), '\0');
+  parts.erase(parts.begin());
+  return parts;
 }
 
 Json shown(const GuardedJson& value) { return parse_stored(value.shown); }

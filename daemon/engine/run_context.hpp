@@ -15,7 +15,7 @@ namespace flow {
 class Vault;
 
 struct Secret {
-  std::string name;  ///< Empty for a parent's secret, which a child masks but is not given.
+  std::string name;  ///< Empty for another run's secret, which this one masks but is not given.
   std::string value;
 };
 
@@ -27,6 +27,8 @@ struct RunContext {
   std::shared_ptr<const std::string> input_json;
 
   void set_secrets(std::vector<Secret> secrets);
+  /// False where all were masked already.
+  bool also_mask(const std::vector<std::string>& values);
   [[nodiscard]] const std::vector<Secret>& secrets() const { return secrets_; }
   [[nodiscard]] std::vector<std::string> secret_values() const;
 
@@ -43,6 +45,8 @@ struct RunContext {
 
 /// The real value, secrets included.
 Json reveal(const Vault& vault, const GuardedJson& value);
+
+std::vector<std::string> secrets_in(const Vault& vault, const GuardedJson& value);
 
 /// The value with its secrets masked.
 Json shown(const GuardedJson& value);

@@ -31,10 +31,9 @@ bool reuse_earlier_success(Transaction& tx, const ActiveStep& step) {
     return false;
   }
   step.row.reused = true;
-  step.row.output = std::move(earlier->output);
   step.row.next_step = std::move(earlier->next_step);
   step.row.finishes_run = earlier->finishes_run;
-  end_step(tx, step, Phase::kSucceeded);
+  succeed_with_foreign_output(tx, step, earlier->output);
   return true;
 }
 
@@ -121,6 +120,14 @@ void enter_phase(Transaction& tx, const ActiveStep& step, Phase phase, Duration 
 void succeed_step(Transaction& tx, const ActiveStep& step, const Json& output) {
   step.row.output = tx.context(step.run).guard(tx.vault, output);
   end_step(tx, step, Phase::kSucceeded);
+}
+
+void succeed_with_foreign_output(Transaction& tx, const ActiveStep& step,
+                                 const GuardedJson& output) {
+  fail_step_on_error(tx, step, [&] {
+    tx.mask_secrets_of(output, step.run);
+    succeed_step(tx, step, reveal(tx.vault, output));
+  });
 }
 
 void fail_step(Transaction& tx, const ActiveStep& step, const char* type, std::string message) {

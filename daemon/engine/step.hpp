@@ -58,6 +58,9 @@ void continue_step(Transaction& tx, const ActiveStep& step);
 void enter_phase(Transaction& tx, const ActiveStep& step, Phase phase, Duration timer = {});
 
 void succeed_step(Transaction& tx, const ActiveStep& step, const Json& output);
+/// With an output that a child or an earlier run made.
+void succeed_with_foreign_output(Transaction& tx, const ActiveStep& step,
+                                 const GuardedJson& output);
 void fail_step(Transaction& tx, const ActiveStep& step, const char* type, std::string message);
 void end_step(Transaction& tx, const ActiveStep& step, Phase ending);
 

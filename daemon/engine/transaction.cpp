@@ -52,6 +52,15 @@ const RunContext& Transaction::context(const RunRecord& run) {
   });
 }
 
+void Transaction::mask_secrets_of(const GuardedJson& value, const RunRecord& run) {
+  if (value.sealed.bytes.empty()) return;
+  RunContext widened = context(run);
+  if (!widened.also_mask(secrets_in(vault, value))) return;
+  store::put_run_environment(db, run.key, widened.seal(vault));
+  replaced_contexts_.push_back(
+      std::exchange(contexts_[run.key], remember_context(facilities, run.id, std::move(widened))));
+}
+
 RunRecord& Transaction::adopt(RunRecord run, RunContext context) {
   const RunKey key = run.key;
   contexts_[key] = remember_context(facilities, run.id, std::move(context));

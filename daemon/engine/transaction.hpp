@@ -31,9 +31,15 @@ struct Facilities {
   std::string home;
   std::string boot_id;
   std::vector<Extension*> extensions;
-  // Both go by a run's random id, as a row's number can come again after a rollback.
+  // Both go by a run's random id, as a row's number can come again after pruning.
   Recent<RunId, RunContext> contexts{std::size_t{4} << 20};
   Recent<std::pair<RunId, StepKey>, Json> outputs{std::size_t{4} << 20};
+
+  /// After a rollback.
+  void forget_cached() {
+    contexts.clear();
+    outputs.clear();
+  }
 };
 
 /// What a command leaves to be done once it is committed.
@@ -65,6 +71,8 @@ class Transaction {
   StepRecord& step(StepKey key);
   const Flow& definition(VersionKey version);
   const RunContext& context(const RunRecord& run);
+  /// For a value from another run: the secrets in it are masked in this one from now on.
+  void mask_secrets_of(const GuardedJson& value, const RunRecord& run);
 
   /// For a run that has just been inserted.
   RunRecord& adopt(RunRecord run, RunContext context);
@@ -97,6 +105,7 @@ class Transaction {
   std::map<StepKey, StepRecord> steps_;
   std::map<VersionKey, FlowPtr> definitions_;
   std::map<RunKey, std::shared_ptr<const RunContext>> contexts_;
+  std::vector<std::shared_ptr<const RunContext>> replaced_contexts_;  ///< Callers may hold them.
   std::map<RunKey, RunChange> changes_;
   std::set<RunKey> unwritten_;
   std::set<RunKey> unsettled_;

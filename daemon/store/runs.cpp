@@ -88,8 +88,7 @@ void insert_run(Database& db, RunRecord& run, const RunData& data,
   run_table().insert(db, run);
   db.execute("INSERT INTO run_data (run, source, input, sealed_input) VALUES (?, ?, ?, ?)", run.key,
              data.source, data.input.shown, data.input.sealed);
-  db.execute("INSERT INTO run_environments VALUES (?, ?, ?)", run.key, environment.caller,
-             environment.secrets);
+  put_run_environment(db, run.key, environment);
 }
 
 void update_run(Database& db, const RunRecord& run) { run_table().update(db, run); }
@@ -181,6 +180,11 @@ RunData get_run_data(Database& db, RunKey run) {
 void set_run_output(Database& db, RunKey run, const GuardedJson& output) {
   db.execute("UPDATE run_data SET output = ?, sealed_output = ? WHERE run = ?", output.shown,
              output.sealed, run);
+}
+
+void put_run_environment(Database& db, RunKey run, const RunEnvironment& environment) {
+  db.execute("REPLACE INTO run_environments VALUES (?, ?, ?)", run, environment.caller,
+             environment.secrets);
 }
 
 RunEnvironment get_run_environment(Database& db, RunKey run) {

@@ -59,6 +59,7 @@ std::vector<RunRecord> runs_with_sandbox(Database& db);
 
 RunData get_run_data(Database& db, RunKey run);
 void set_run_output(Database& db, RunKey run, const GuardedJson& output);
+void put_run_environment(Database& db, RunKey run, const RunEnvironment& environment);
 RunEnvironment get_run_environment(Database& db, RunKey run);
 void delete_run_environment(Database& db, RunKey run);
 

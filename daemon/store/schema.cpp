@@ -108,7 +108,7 @@ CREATE INDEX idempotency_keys_by_run ON idempotency_keys (run);
 CREATE TABLE requests (id TEXT PRIMARY KEY, at INTEGER, reply BLOB) WITHOUT ROWID;
 
 CREATE TABLE signals (
-  key INTEGER PRIMARY KEY, org TEXT, wait_key BLOB, newest_run INTEGER, payload TEXT);
+  key INTEGER PRIMARY KEY, org TEXT, wait_key BLOB, newest_run INTEGER, sealed_payload BLOB);
 CREATE INDEX signals_by_wait_key ON signals (wait_key, newest_run);
 CREATE INDEX signals_by_age ON signals (org, newest_run);
 

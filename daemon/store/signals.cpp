@@ -8,14 +8,14 @@
 namespace flow::store {
 
 SignalKey keep_signal(Database& db, const std::string& org, const Blob& wait_key,
-                      const std::string& payload) {
+                      const Blob& sealed_payload) {
   db.execute("INSERT INTO signals VALUES (NULL, ?, ?, ?, ?)", org, wait_key, newest_run(db),
-             payload);
+             sealed_payload);
   return SignalKey{db.last_row()};
 }
 
-std::string signal_payload(Database& db, SignalKey signal) {
-  return db.one<std::string>("SELECT payload FROM signals WHERE key = ?", signal).value_or("null");
+Blob signal_payload(Database& db, SignalKey signal) {
+  return db.one<Blob>("SELECT sealed_payload FROM signals WHERE key = ?", signal).value_or(Blob{});
 }
 
 std::vector<SignalKey> signals_for(Database& db, const Blob& wait_key, const SignalTaker& taker) {

@@ -24,8 +24,8 @@ struct SignalTaker {
 namespace flow::store {
 
 SignalKey keep_signal(Database& db, const std::string& org, const Blob& wait_key,
-                      const std::string& payload);
-std::string signal_payload(Database& db, SignalKey signal);
+                      const Blob& sealed_payload);
+Blob signal_payload(Database& db, SignalKey signal);
 
 /// Oldest first: those sent after the taker's root began, less those that the run has taken, or
 /// that a relative took before the run existed.

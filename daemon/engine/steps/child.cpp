@@ -72,9 +72,7 @@ void child_ended(Transaction& tx, const ActiveStep& step, const RunRecord& child
   if (child.status == RunStatus::kSucceeded) {
     attempt.error = {};
     close_attempt(tx, attempt, AttemptStatus::kSucceeded);
-    // Masked already: a child knows its parent's secrets as well as its own.
-    step.row.output = store::get_run_data(tx.db, child.key).output;
-    return end_step(tx, step, Phase::kSucceeded);
+    return succeed_with_foreign_output(tx, step, store::get_run_data(tx.db, child.key).output);
   }
   if (step.row.cancel_level != CancelLevel::kNone) {
     close_attempt(tx, attempt, AttemptStatus::kCancelled);

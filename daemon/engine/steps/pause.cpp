@@ -9,6 +9,7 @@
 #include "daemon/store/repeats.hpp"
 #include "daemon/store/signals.hpp"
 #include "daemon/store/steps.hpp"
+#include "daemon/store/vault.hpp"
 #include "shared/bytes.hpp"
 #include "shared/json.hpp"
 
@@ -45,7 +46,7 @@ bool take_early_signal(Transaction& tx, const ActiveStep& step, const Blob& wait
   const std::vector<SignalKey> early = store::signals_for(tx.db, wait_key, taker);
   if (early.empty()) return false;
   for (const SignalKey signal : early) store::mark_signal_taken(tx.db, signal, taker);
-  resume_with(tx, step, Json::parse(store::signal_payload(tx.db, early.front())));
+  resume_with(tx, step, Json::parse(tx.vault.open(store::signal_payload(tx.db, early.front()))));
   return true;
 }
 
@@ -105,7 +106,8 @@ SignalOutcome send_signal(Transaction& tx, const Signal& signal) {
   }
   if (!may_be_early(tx, signal, resumed)) return {.matched = resumed.size()};
   // Kept even after a match: whether another run gets it must not depend on who paused first.
-  const SignalKey kept = store::keep_signal(tx.db, signal.org, wait_key, dump_json(payload));
+  const SignalKey kept =
+      store::keep_signal(tx.db, signal.org, wait_key, tx.vault.seal(dump_json(payload)));
   for (const RunKey run : resumed)
     store::mark_signal_taken(tx.db, kept, taker_for(tx, tx.run(run)));
   return {.matched = resumed.size(), .kept = resumed.empty()};

@@ -195,4 +195,16 @@ TEST_CASE_FIXTURE(EngineRig, "a secret is masked where shown, and real for later
   CHECK(show(run).dump().find("ter2") == std::string::npos);
 }
 
+TEST_CASE_FIXTURE(EngineRig, "a secret in a child's output stays masked in its parent") {
+  apply(
+      "{name: kid, secrets: [TOKEN], output: '${{ steps.w.output }}', steps: [{name: w, run: x}]}");
+  const RunId run = start("{steps: [{name: all, for_each: [1], flow: kid}, {name: b, run: x}]}",
+                          {.caller = Caller{.environment = {"TOKEN=hunter2"}}});
+  end("w", {.output = "t=hunter2"});
+  CHECK(step(run, "all")["output"][0]["t"] == "***");
+  executor.running.clear();
+  restart();
+  CHECK(command("b").secrets == std::vector<std::string>{"hunter2"});
+}
+
 }  // namespace flow::test

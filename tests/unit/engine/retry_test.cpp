@@ -78,4 +78,17 @@ TEST_CASE_FIXTURE(RetryRig, "a retry obeys the limits") {
   CHECK(show(retry(first, "flow"))["retry_of"] == first.text);
 }
 
+TEST_CASE_FIXTURE(RetryRig, "a secret in a reused output stays masked after the secret changes") {
+  const RunId first = start("{secrets: [TOKEN], steps: [{name: a, run: x}, {name: b, run: x}]}",
+                            {.caller = Caller{.environment = {"TOKEN=first"}}});
+  end("a", {.output = "t=first"});
+  cancel(first);
+  commit([&](Transaction& tx) {
+    create(tx, "flow",
+           {.caller = Caller{.environment = {"TOKEN=second"}},
+            .predecessor = Predecessor{find_run_named(tx.db, org, first.text)}});
+  });
+  CHECK(command("b").secrets == std::vector<std::string>{"second", "first"});
+}
+
 }  // namespace flow::test
