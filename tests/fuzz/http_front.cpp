@@ -3,12 +3,10 @@
 #include <sys/socket.h>
 
 #include <array>
-#include <cstdint>
-#include <cstdlib>
 
 #include "daemon/http/conversation.hpp"
-#include "shared/error.hpp"
 #include "shared/json.hpp"
+#include "tests/fuzz/target.hpp"
 
 namespace flow {
 namespace {
@@ -16,7 +14,8 @@ namespace {
 constexpr std::size_t kFuzzedBodyBytes = 64;
 
 Response check_fuzzed_request(const Request& request) {
-  if (request.body.size() > kFuzzedBodyBytes || request.org.empty()) std::abort();
+  expect(request.body.size() <= kFuzzedBodyBytes, "a body is within its limit");
+  expect(!request.org.empty(), "a caller has an organization");
   if (!request.query_flag("stream")) return Response::json({request.json(), request.parameters});
   return Response::streamed([&request](Sink& sink) { sink.write(request.body); });
 }
@@ -37,20 +36,21 @@ struct FuzzedFront {
 };
 
 }  // namespace
-}  // namespace flow
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const flow::FuzzedFront front;
+void fuzz_one(std::string_view bytes) {
+  static const FuzzedFront front;
   std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) std::abort();
-  const flow::Fd client(ends[0]);
-  flow::Fd server(ends[1]);
-  ::send(client.get(), data, size, MSG_DONTWAIT);
+  expect(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) == 0, "no descriptor leaks");
+  const Fd client(ends[0]);
+  Fd server(ends[1]);
+  ::send(client.get(), bytes.data(), bytes.size(), MSG_DONTWAIT);
   ::shutdown(client.get(), SHUT_WR);
-  flow::serve_connection(server.get(), true, front.listener, {.reply = flow::Duration::zero()});
+  serve_connection(server.get(), true, front.listener, {.reply = Duration::zero()});
   server.reset();
   std::array<char, 9> start{};
   const bool answered = ::recv(client.get(), start.data(), start.size(), 0) > 0;
-  if (answered && std::string_view(start.data(), start.size()) != "HTTP/1.1 ") std::abort();
-  return 0;
+  expect(answered == (bytes.find_first_not_of("\r\n") != std::string_view::npos), "each request is answered");
+  expect(!answered || std::string_view(start.data(), start.size()) == "HTTP/1.1 ", "replies are HTTP");
 }
+
+}  // namespace flow
