@@ -63,7 +63,6 @@ class RemoteCall final : public SentCall {
     constexpr time_t kSilenceSeconds = 24 * time_t{3600};
     client_.set_connection_timeout(kConnectSeconds);
     client_.set_read_timeout(kSilenceSeconds);
-    client_.set_url_encode(false);
     client_.set_tcp_nodelay(true);
     client_.set_socket_options(keep_probing);
     std::array<int, 2> ends{};
