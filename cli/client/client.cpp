@@ -11,7 +11,6 @@
 
 #include "cli/client/reply.hpp"
 #include "cli/client/transport.hpp"
-#include "shared/bytes.hpp"
 #include "shared/error.hpp"
 #include "shared/program.hpp"
 #include "shared/request_id.hpp"
