@@ -87,7 +87,7 @@ bool Acceptor::serve(const Fd& connection) {
     const std::string message =
         fmt::format("flowd has {} connections open and can take no more: try again", connections_);
     lock.unlock();
-    turn_away(connection.get(), unavailable(message));
+    turn_away(connection.get(), unavailable(message), Duration::zero());
     return true;
   }
   if (spare_threads_ > 0) --spare_threads_;
@@ -107,7 +107,8 @@ bool Acceptor::serve(const Fd& connection) {
 void Acceptor::serve_admitted(const Fd& connection) const {
   try {
     if (on_socket_ && peer_of(connection.get()).uid != ::geteuid()) {
-      turn_away(connection.get(), forbidden("This socket serves only the user that flowd runs as"));
+      turn_away(connection.get(), forbidden("This socket serves only the user that flowd runs as"),
+                HttpBounds().linger);
     } else {
       serve_connection(connection.get(), on_socket_, listener_);
     }

@@ -192,11 +192,13 @@ void serve_connection(int socket, bool on_socket, const Listener& listener,
   HttpConversation(socket, on_socket, listener, bounds).run();
 }
 
-void turn_away(int socket, const Error& error) {
+void turn_away(int socket, const Error& error, Duration linger) {
   HttpConnection connection(socket);
   const auto answer = [&](const std::string& /*body*/) { return Response::error(error); };
   complete_exchange(connection, {.reply = Duration::zero()}, {.answer = answer});
-  // Takes what has come already, as closing over it would reset the connection.
+  connection.linger(linger);
+  // Even with no time to linger it takes what has come, as closing over it would reset the
+  // connection.
   std::array<char, 8192> unwanted;
   ::recv(socket, unwanted.data(), unwanted.size(), MSG_DONTWAIT);
 }

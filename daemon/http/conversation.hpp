@@ -9,7 +9,7 @@ namespace flow {
 void serve_connection(int socket, bool on_socket, const Listener& listener,
                       const HttpBounds& bounds = {});
 
-/// Gives a connection this reply without waiting for anything.
-void turn_away(int socket, const Error& error);
+/// Gives a connection this reply whatever it asks, and waits at most `linger` for it to close.
+void turn_away(int socket, const Error& error, Duration linger);
 
 }  // namespace flow

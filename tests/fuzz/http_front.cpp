@@ -49,8 +49,10 @@ void fuzz_one(std::string_view bytes) {
   server.reset();
   std::array<char, 9> start{};
   const bool answered = ::recv(client.get(), start.data(), start.size(), 0) > 0;
-  expect(answered == (bytes.find_first_not_of("\r\n") != std::string_view::npos), "each request is answered");
-  expect(!answered || std::string_view(start.data(), start.size()) == "HTTP/1.1 ", "replies are HTTP");
+  expect(answered == (bytes.find_first_not_of("\r\n") != std::string_view::npos),
+         "each request is answered");
+  expect(!answered || std::string_view(start.data(), start.size()) == "HTTP/1.1 ",
+         "replies are HTTP");
 }
 
 }  // namespace flow

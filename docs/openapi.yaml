@@ -1,0 +1,773 @@
+openapi: 3.1.0
+info:
+  title: flowd
+  version: 1.0.0
+  description: >-
+    The HTTP API of flowd, the same on its Unix socket and on --listen. api.md and triggers.md explain
+    it. Each operation's `security` names the scope that a token needs; `admin` holds all the others,
+    and the socket needs no token. Times are RFC 3339 in UTC with milliseconds.
+servers:
+  - url: http://127.0.0.1:8080
+
+paths:
+  /v1/runs:
+    post:
+      summary: Start a run
+      security: [token: [run]]
+      parameters:
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/stream"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/NewRun"}}}
+      responses:
+        "200": {$ref: "#/components/responses/Run", description: The run of a repeated idempotency key}
+        "201": {$ref: "#/components/responses/Run"}
+        "429": {$ref: "#/components/responses/Refusal"}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      summary: List runs, newest first
+      security: [token: [read]]
+      parameters:
+        - {name: flow, in: query, schema: {type: string}}
+        - {name: status, in: query, description: Several with commas, schema: {type: string}}
+        - {name: parent, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/before"
+      responses:
+        "200":
+          description: A page of runs, without steps, input and output
+          content:
+            application/json:
+              schema:
+                required: [runs, next]
+                properties:
+                  runs: {type: array, items: {$ref: "#/components/schemas/Run"}}
+                  next: {type: [integer, "null"]}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/runs/{run}:
+    parameters: [$ref: "#/components/parameters/run"]
+    get:
+      summary: Show a run
+      security: [token: [read]]
+      parameters: [$ref: "#/components/parameters/wait"]
+      responses:
+        "200": {$ref: "#/components/responses/Run"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/runs/{run}/stream:
+    parameters: [$ref: "#/components/parameters/run"]
+    get:
+      summary: Stream a run's progress and output from its start
+      security: [token: [read]]
+      parameters:
+        - {name: follow, in: query, schema: {type: boolean, default: true}}
+        - {name: output, in: query, schema: {type: boolean, default: true}}
+        - {name: steps, in: query, schema: {type: boolean, default: true}}
+        - {name: step, in: query, schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/Stream"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/runs/{run}/cancel:
+    parameters: [$ref: "#/components/parameters/run"]
+    post:
+      summary: Cancel a run; a second time, its finally steps too
+      security: [token: [run]]
+      responses:
+        "200": {$ref: "#/components/responses/Run"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/runs/{run}/retry:
+    parameters: [$ref: "#/components/parameters/run"]
+    post:
+      summary: Start a new run that reuses the outputs of this one's successful steps
+      security: [token: [run]]
+      parameters:
+        - $ref: "#/components/parameters/wait"
+        - $ref: "#/components/parameters/stream"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/RunOptions"
+              properties:
+                from: {type: string, description: The step to run again from}
+      responses:
+        "201": {$ref: "#/components/responses/Run"}
+        "429": {$ref: "#/components/responses/Refusal"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/runs/{run}/approve:
+    parameters: [$ref: "#/components/parameters/run"]
+    post:
+      summary: Approve what a run waits for
+      security: [token: [approve]]
+      requestBody: {$ref: "#/components/requestBodies/Decision"}
+      responses:
+        "200": {$ref: "#/components/responses/Run"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/runs/{run}/reject:
+    parameters: [$ref: "#/components/parameters/run"]
+    post:
+      summary: Reject what a run waits for
+      security: [token: [approve]]
+      requestBody: {$ref: "#/components/requestBodies/Decision"}
+      responses:
+        "200": {$ref: "#/components/responses/Run"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/signals:
+    post:
+      summary: Resume the runs that are paused on a signal
+      security: [token: [signal]]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required: [name]
+              oneOf: [required: [correlation], required: [run]]
+              properties:
+                name: {type: string}
+                correlation: {type: string}
+                run: {type: string}
+                payload: {}
+                id: {type: string, description: A repeat is ignored}
+      responses:
+        "200":
+          description: How many runs took it
+          content:
+            application/json:
+              schema:
+                required: [matched]
+                properties:
+                  matched: {type: integer}
+                  kept: {type: boolean}
+                  duplicate: {type: boolean}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/waiting:
+    get:
+      summary: List the steps that wait for a signal or an approval
+      security: [token: [read]]
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/before"
+      responses:
+        "200":
+          description: A page of steps, each with its flow
+          content:
+            application/json:
+              schema:
+                required: [steps, next]
+                properties:
+                  steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+                  next: {type: [integer, "null"]}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/changes:
+    get:
+      summary: Stream the ids of the organization's runs as they change
+      security: [token: [read]]
+      responses:
+        "200": {$ref: "#/components/responses/Stream"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/flows:
+    get:
+      summary: List the stored flows
+      security: [token: [read]]
+      responses:
+        "200":
+          description: The flows
+          content:
+            application/json:
+              schema:
+                required: [flows]
+                properties:
+                  flows:
+                    type: array
+                    items:
+                      required: [name, description, version, applied, run_limits, in_flight, last_run]
+                      properties:
+                        name: {type: string}
+                        version: {type: integer}
+                        run_limits: {$ref: "#/components/schemas/RunLimits"}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Store a flow and make it current
+      security: [token: [admin]]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required: [files]
+              properties:
+                files: {$ref: "#/components/schemas/Files"}
+                force: {type: boolean, description: Take the name over from another file}
+      responses:
+        "200":
+          description: What was stored
+          content:
+            application/json:
+              schema: {required: [name, version, changed, notices, triggers]}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/flows/{flow}:
+    parameters: [$ref: "#/components/parameters/flow"]
+    get:
+      summary: Show a version of a flow, by default the current one
+      security: [token: [read]]
+      parameters: [{name: version, in: query, schema: {type: integer}}]
+      responses:
+        "200":
+          description: The version
+          content:
+            application/json:
+              schema: {required: [name, version, current, path, created_at, definition]}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Delete a flow; its history stays
+      security: [token: [admin]]
+      responses:
+        "200": {$ref: "#/components/responses/Deleted"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/flows/{flow}/versions:
+    parameters: [$ref: "#/components/parameters/flow"]
+    get:
+      summary: List a flow's versions
+      security: [token: [read]]
+      responses:
+        "200":
+          description: The versions
+          content:
+            application/json:
+              schema:
+                required: [versions]
+                properties:
+                  versions:
+                    type: array
+                    items: {required: [version, current, created_at, path, run_limits]}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/flows/{flow}/limits:
+    parameters: [$ref: "#/components/parameters/flow"]
+    get:
+      summary: Show a flow's run limits and their use
+      security: [token: [read]]
+      responses:
+        "200": {$ref: "#/components/responses/Limits"}
+        default: {$ref: "#/components/responses/Error"}
+    patch:
+      summary: Make a new current version with other run limits
+      security: [token: [admin]]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/RunLimits"}}}
+      responses:
+        "200": {$ref: "#/components/responses/Limits"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/workflows/events:
+    post:
+      summary: Send an event
+      security: [token: [run]]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required: [type]
+              properties:
+                type: {type: string}
+                payload: {type: object}
+                id: {type: string, description: A repeat within 7 days starts nothing}
+      responses:
+        "202": {$ref: "#/components/responses/Receipt"}
+        "429": {$ref: "#/components/responses/Refusal"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workflows/hooks/{trigger}:
+    parameters: [$ref: "#/components/parameters/trigger"]
+    post:
+      summary: Deliver a webhook, signed by its trigger's scheme
+      security: []
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object}}}
+      responses:
+        "202": {$ref: "#/components/responses/Receipt"}
+        "401": {$ref: "#/components/responses/Error", description: A bad signature or an unknown hook}
+        "429": {$ref: "#/components/responses/Refusal"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/triggers:
+    get:
+      summary: List triggers
+      security: [token: [read]]
+      parameters: [{name: flow, in: query, schema: {type: string}}]
+      responses:
+        "200":
+          description: The triggers
+          content:
+            application/json:
+              schema:
+                required: [triggers]
+                properties:
+                  triggers: {type: array, items: {$ref: "#/components/schemas/Trigger"}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Add a trigger
+      security: [token: [admin]]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: "#/components/schemas/TriggerSettings"
+              required: [flow]
+              oneOf: [required: [cron], required: [at], required: [event], required: [webhook]]
+      responses:
+        "201": {$ref: "#/components/responses/Trigger"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/triggers/{trigger}:
+    parameters: [$ref: "#/components/parameters/trigger"]
+    get:
+      summary: Show a trigger
+      security: [token: [read]]
+      responses:
+        "200": {$ref: "#/components/responses/Trigger"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Delete a trigger; its deliveries stay
+      security: [token: [admin]]
+      responses:
+        "200": {$ref: "#/components/responses/Deleted"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/triggers/{trigger}/pause:
+    parameters: [$ref: "#/components/parameters/trigger"]
+    post:
+      summary: Stop a trigger from starting runs
+      security: [token: [admin]]
+      responses:
+        "200": {$ref: "#/components/responses/Trigger"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/triggers/{trigger}/resume:
+    parameters: [$ref: "#/components/parameters/trigger"]
+    post:
+      summary: Undo a pause
+      security: [token: [admin]]
+      responses:
+        "200": {$ref: "#/components/responses/Trigger"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/triggers/{trigger}/rotate:
+    parameters: [$ref: "#/components/parameters/trigger"]
+    post:
+      summary: Give a hook a new secret; the old one lasts 24 hours
+      security: [token: [admin]]
+      responses:
+        "200": {$ref: "#/components/responses/Trigger"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/deliveries:
+    get:
+      summary: List the firings of triggers, newest first
+      security: [token: [read]]
+      parameters:
+        - {name: flow, in: query, schema: {type: string}}
+        - {name: trigger, in: query, schema: {type: string}}
+        - {name: outcome, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/before"
+      responses:
+        "200":
+          description: A page of deliveries, without payload
+          content:
+            application/json:
+              schema:
+                required: [deliveries, next]
+                properties:
+                  deliveries: {type: array, items: {$ref: "#/components/schemas/Delivery"}}
+                  next: {type: [integer, "null"]}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/deliveries/{delivery}:
+    parameters: [$ref: "#/components/parameters/delivery"]
+    get:
+      summary: Show a delivery
+      security: [token: [read]]
+      responses:
+        "200": {$ref: "#/components/responses/Delivery"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/deliveries/{delivery}/replay:
+    parameters: [$ref: "#/components/parameters/delivery"]
+    post:
+      summary: Fire a delivery's trigger again, with the same payload
+      security: [token: [run]]
+      responses:
+        "201": {$ref: "#/components/responses/Delivery"}
+        "429": {$ref: "#/components/responses/Refusal"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/secrets:
+    get:
+      summary: List the organization's secrets, without their values
+      security: [token: [admin]]
+      responses:
+        "200":
+          description: The secrets
+          content:
+            application/json:
+              schema:
+                required: [secrets]
+                properties:
+                  secrets: {type: array, items: {required: [name, updated_at]}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/secrets/{name}:
+    parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+    put:
+      summary: Set a secret
+      security: [token: [admin]]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {required: [value], properties: {value: {type: string}}}
+      responses:
+        "200":
+          description: It is set
+          content: {application/json: {schema: {required: [name]}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Delete a secret
+      security: [token: [admin]]
+      responses:
+        "200": {$ref: "#/components/responses/Deleted"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/tokens:
+    get:
+      summary: List tokens
+      security: [token: [admin]]
+      parameters:
+        - {name: all, in: query, description: Of every organization, schema: {type: boolean}}
+      responses:
+        "200":
+          description: The tokens
+          content:
+            application/json:
+              schema:
+                required: [tokens]
+                properties:
+                  tokens: {type: array, items: {$ref: "#/components/schemas/Token"}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Make a token; only this reply holds its text
+      security: [token: [admin]]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              properties:
+                name: {type: string}
+                scopes: {$ref: "#/components/schemas/Scopes", default: [read, run]}
+      responses:
+        "201": {$ref: "#/components/responses/Token"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/tokens/{token}:
+    parameters:
+      - {name: token, in: path, required: true, description: An id or a name, schema: {type: string}}
+    delete:
+      summary: Revoke a token
+      security: [token: [admin]]
+      responses:
+        "200": {$ref: "#/components/responses/Token"}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/prune:
+    post:
+      summary: Delete the runs that ended before a time
+      security: [token: [admin]]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required: [older_than]
+              properties: {older_than: {$ref: "#/components/schemas/Duration"}}
+      responses:
+        "200":
+          description: How many went
+          content: {application/json: {schema: {required: [runs]}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/backup:
+    post:
+      summary: Write a backup
+      security: [token: [admin]]
+      x-socket-only: true
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {required: [path], properties: {path: {type: string}}}
+      responses:
+        "200":
+          description: It is written
+          content: {application/json: {schema: {required: [path, bytes]}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/daemon:
+    get:
+      summary: Show the daemon's state
+      security: [token: [admin]]
+      responses:
+        "200":
+          description: The state
+          content:
+            application/json:
+              schema:
+                required:
+                  [pid, version, home, started_at, on_demand, listen, workers, runs_in_flight, disk_bytes]
+        default: {$ref: "#/components/responses/Error"}
+  /v1/daemon/stop:
+    post:
+      summary: Stop the daemon, and no step
+      security: [token: [admin]]
+      x-socket-only: true
+      requestBody:
+        content:
+          application/json:
+            schema:
+              properties:
+                reason: {enum: [stop, restart, upgrade], default: stop}
+      responses:
+        "200":
+          description: What the daemon does next
+          content: {application/json: {schema: {required: [stopping, restarts_itself]}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1:
+    get:
+      summary: List the routes, each with its scope and body limit
+      security: [token: [read]]
+      responses:
+        "200":
+          description: The routes
+          content: {application/json: {schema: {required: [version, routes]}}}
+        default: {$ref: "#/components/responses/Error"}
+  /metrics:
+    get:
+      summary: The organization's metrics
+      security: [token: [read]]
+      responses:
+        "200":
+          description: Prometheus's text format
+          content: {text/plain: {}}
+        default: {$ref: "#/components/responses/Error"}
+  /healthz:
+    get:
+      summary: Whether the daemon answers
+      security: []
+      responses:
+        "200":
+          description: It does
+          content: {application/json: {schema: {required: [status]}}}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+
+  parameters:
+    run:
+      {name: run, in: path, required: true, description: "An id, a unique prefix or last", schema: {type: string}}
+    flow: {name: flow, in: path, required: true, description: NAME or shared/NAME, schema: {type: string}}
+    trigger: {name: trigger, in: path, required: true, schema: {type: string}}
+    delivery: {name: delivery, in: path, required: true, schema: {type: integer}}
+    wait: {name: wait, in: query, description: Reply when the run ends, schema: {type: boolean}}
+    stream: {name: stream, in: query, description: Reply with a stream, schema: {type: boolean}}
+    limit: {name: limit, in: query, schema: {type: integer, default: 20, minimum: 1, maximum: 1000}}
+    before: {name: before, in: query, description: The last page's next, schema: {type: integer}}
+
+  requestBodies:
+    Decision:
+      content:
+        application/json:
+          schema:
+            properties:
+              step: {type: string, description: Needed where several wait}
+              comment: {type: string}
+              by: {type: string}
+
+  responses:
+    Error:
+      description: An error. A 503 has Retry-After.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Refusal:
+      description: A run limit or a rate refuses it for now
+      headers: {Retry-After: {description: Seconds, schema: {type: integer}}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Stream:
+      description: JSON lines, each with `event`. Raw bytes follow an `output` line.
+      content: {application/x-ndjson: {}}
+    Run:
+      description: The run
+      content: {application/json: {schema: {$ref: "#/components/schemas/Run", required: [input, output, steps]}}}
+    Trigger:
+      description: The trigger
+      content: {application/json: {schema: {$ref: "#/components/schemas/Trigger"}}}
+    Delivery:
+      description: The delivery
+      content: {application/json: {schema: {$ref: "#/components/schemas/Delivery"}}}
+    Token:
+      description: The token
+      content: {application/json: {schema: {$ref: "#/components/schemas/Token"}}}
+    Deleted:
+      description: It is deleted
+      content: {application/json: {schema: {required: [deleted]}}}
+    Receipt:
+      description: It is accepted
+      content:
+        application/json:
+          schema:
+            required: [receipt_id, duplicate, run_ids]
+            properties:
+              receipt_id: {type: string}
+              outcome: {enum: [matched, unmatched], description: For an event}
+              duplicate: {type: boolean}
+              run_ids: {type: array, items: {type: string}}
+    Limits:
+      description: The limits and their use
+      content:
+        application/json:
+          schema:
+            required: [flow, version, run_limits, budgets]
+            properties:
+              run_limits: {$ref: "#/components/schemas/RunLimits"}
+              budgets:
+                type: array
+                items:
+                  required:
+                    [key, in_progress, holders, started_in_window, last_started_at, allowed, allowed_at, refusal]
+
+  schemas:
+    Time: {type: [string, "null"], format: date-time}
+    Duration: {type: [number, string], description: "Seconds, or text such as 1h30m"}
+    Scopes: {type: array, items: {enum: [read, run, signal, approve, admin]}}
+    Error:
+      required: [error]
+      properties:
+        error:
+          required: [code, message]
+          properties:
+            code: {type: string}
+            message: {type: string}
+            limit: {type: string}
+            retry_after_seconds: {type: number}
+            blocking_runs: {type: array, items: {type: string}}
+            allowed_at: {$ref: "#/components/schemas/Time"}
+    Files:
+      description: A flow's file and then its child files, with absolute paths
+      type: array
+      items:
+        required: [path, text]
+        properties: {path: {type: string}, text: {type: string}}
+    RunLimits:
+      description: Zero means no limit
+      properties:
+        max_concurrent_runs: {type: integer, minimum: 0}
+        max_runs_per_window: {type: integer, minimum: 0}
+        window_seconds: {$ref: "#/components/schemas/Duration"}
+        cooldown_seconds: {$ref: "#/components/schemas/Duration"}
+        key: {type: [string, "null"]}
+    RunOptions:
+      properties:
+        files: {$ref: "#/components/schemas/Files", description: Instead of a stored flow; needs admin}
+        idempotency_key: {type: string}
+        wait_for_slot: {type: [boolean, number, string], description: "true, or the longest wait"}
+        no_retry: {type: boolean}
+        executor: {enum: [local, slurm]}
+    NewRun:
+      $ref: "#/components/schemas/RunOptions"
+      properties:
+        flow: {type: string}
+        version: {type: integer}
+        input: {type: object}
+        input_text: {type: object, additionalProperties: {type: string}}
+    Failure:
+      type: [object, "null"]
+      required: [type, message]
+      properties:
+        type: {type: string}
+        message: {type: string}
+        step: {type: [string, "null"]}
+    Run:
+      required:
+        [id, flow, version, org, status, trigger, parent_id, error, created_at, started_at, finished_at]
+      properties:
+        id: {type: string}
+        flow: {type: string}
+        version: {type: integer}
+        org: {type: string}
+        status: {enum: [PENDING, RUNNING, PAUSED, WAITING_APPROVAL, SUCCEEDED, FAILED, CANCELLED]}
+        trigger: {enum: [cli, api, retry, child, schedule, event, webhook]}
+        parent_id: {type: [string, "null"]}
+        retry_of: {type: [string, "null"]}
+        input: {type: object}
+        output: {}
+        error: {$ref: "#/components/schemas/Failure"}
+        created_at: {$ref: "#/components/schemas/Time"}
+        started_at: {$ref: "#/components/schemas/Time"}
+        finished_at: {$ref: "#/components/schemas/Time"}
+        notices: {type: array, items: {type: string}}
+        steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+    Step:
+      required: [id, name, kind, status]
+      properties:
+        id: {type: [integer, "null"]}
+        parent: {type: [integer, "null"]}
+        name: {type: string}
+        kind: {enum: [run, parallel, for_each, flow, approval, pause, sleep]}
+        status:
+          enum:
+            [PENDING, RUNNING, RETRYING, SLEEPING, PAUSED, WAITING_APPROVAL, SUCCEEDED, FAILED, SKIPPED, CANCELLED]
+        output: {}
+        error: {$ref: "#/components/schemas/Failure"}
+        next_attempt_at: {$ref: "#/components/schemas/Time"}
+        waiting: {type: [object, "null"]}
+        attempts: {type: array, items: {$ref: "#/components/schemas/Attempt"}}
+    Attempt:
+      required: [number, status, exit_code, error, started_at, finished_at]
+      properties:
+        number: {type: integer}
+        status: {enum: [RUNNING, SUCCEEDED, FAILED, CANCELLED]}
+        exit_code: {type: [integer, "null"]}
+        error: {$ref: "#/components/schemas/Failure"}
+        started_at: {$ref: "#/components/schemas/Time"}
+        finished_at: {$ref: "#/components/schemas/Time"}
+    TriggerSettings:
+      properties:
+        flow: {type: string}
+        name: {type: [string, "null"]}
+        cron: {type: string}
+        timezone: {type: string}
+        catch_up: {enum: [latest, none]}
+        at: {$ref: "#/components/schemas/Time"}
+        event: {type: string}
+        webhook: {enum: [standard, github, sapiom]}
+        events: {type: array, items: {type: string}}
+        match: {type: object}
+        input: {type: object}
+    Trigger:
+      $ref: "#/components/schemas/TriggerSettings"
+      required: [id, name, flow, org, kind, status, declared, last_run_at, next_run_at]
+      properties:
+        id: {type: string}
+        kind: {enum: [cron, at, event, webhook]}
+        status: {enum: [active, paused, done]}
+        last_run_at: {$ref: "#/components/schemas/Time"}
+        next_run_at: {$ref: "#/components/schemas/Time"}
+        path: {type: string, description: Where to POST a hook}
+        secret: {type: string, description: "A hook's, when it is made or rotated"}
+    Delivery:
+      required: [id, created_at, trigger_id, kind, flow, outcome, status, message, run_id]
+      properties:
+        id: {type: integer}
+        outcome: {enum: [started, refused, failed, missed, ignored, unmatched]}
+        status: {type: integer, description: An HTTP status}
+        run_id: {type: [string, "null"]}
+        payload: {}
+    Token:
+      required: [id, name, org, scopes, created_at]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        org: {type: string}
+        scopes: {$ref: "#/components/schemas/Scopes"}
+        created_at: {$ref: "#/components/schemas/Time"}
+        token: {type: string, description: Only when it is made}
