@@ -18,13 +18,13 @@ struct flock lock_on_byte(off_t byte) {
   return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
 }
 
-bool has_no_name(const Fd& file) {
-  struct stat status{};
-  return ::fstat(file.get(), &status) == 0 && status.st_nlink == 0;
-}
+std::string stop_mark_path(const Home& home) { return home.file("flowd.stopped"); }
 
 /// A FIFO: its last writer's close wakes any number of readers, where inotify allows a user 128.
-std::string stop_mark_path(const Home& home) { return home.file("flowd.stopped"); }
+/// Those who wait make it, so a home at rest has no file that would block a program that reads it.
+std::string stop_watchers_path(const Home& home) { return home.file("flowd.awaited"); }
+
+bool has_stop_mark(const Home& home) { return ::access(stop_mark_path(home).c_str(), F_OK) == 0; }
 
 }  // namespace
 
@@ -45,22 +45,28 @@ void HomeLock::await_turn() {
   }
 }
 
-bool HomeLock::is_deleted() const { return has_no_name(file_); }
+bool HomeLock::is_deleted() const {
+  struct stat status{};
+  return ::fstat(file_.get(), &status) == 0 && status.st_nlink == 0;
+}
 
 void set_stop_mark(const Home& home) {
   // Where this fails, as on a full disk, the daemon must still stop.
-  ::mkfifo(stop_mark_path(home).c_str(), S_IRUSR | S_IWUSR);
+  ::mknod(stop_mark_path(home).c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
 }
 
 void clear_stop_mark(const Home& home) {
-  const Fd writer(::open(stop_mark_path(home).c_str(), O_RDWR | O_CLOEXEC));
-  if (writer) ::unlink(stop_mark_path(home).c_str());
+  ::unlink(stop_mark_path(home).c_str());
+  const Fd writer(::open(stop_watchers_path(home).c_str(), O_RDWR | O_CLOEXEC));
+  if (writer) ::unlink(stop_watchers_path(home).c_str());
 }
 
 Fd watch_stop_mark(const Home& home) {
-  Fd reader(::open(stop_mark_path(home).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  if (has_no_name(reader)) return {};
-  return reader;
+  if (!has_stop_mark(home)) return {};
+  ::mkfifo(stop_watchers_path(home).c_str(), S_IRUSR | S_IWUSR);
+  Fd reader(::open(stop_watchers_path(home).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  // If the mark is still there, whoever clears it will find this reader.
+  return has_stop_mark(home) ? std::move(reader) : Fd();
 }
 
 }  // namespace flow

@@ -6,8 +6,7 @@
 
 #include <array>
 #include <csignal>
-#include <semaphore>
-#include <thread>
+#include <future>
 
 #include "cli/client/transport.hpp"
 #include "shared/error.hpp"
@@ -77,8 +76,9 @@ class RemoteCall final : public SentCall {
   ~RemoteCall() override {
     ::shutdown(reply_.get(), SHUT_RDWR);
     // Until the thread has connected there is nothing to stop, so once may not be enough.
-    for (client_.stop(); !done_.try_acquire_for(std::chrono::milliseconds(10));) client_.stop();
-    thread_.join();
+    do {
+      client_.stop();
+    } while (done_.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready);
     report_ = failure_;
   }
 
@@ -101,7 +101,7 @@ class RemoteCall final : public SentCall {
     sigset_t before;
     ::sigfillset(&all);
     ::pthread_sigmask(SIG_SETMASK, &all, &before);
-    thread_ = std::thread([this] { run(); });
+    done_ = std::async(std::launch::async, [this] { run(); });
     ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
 
@@ -113,7 +113,6 @@ class RemoteCall final : public SentCall {
     if (failure_.reason.empty()) failure_ = describe_remote_failure(result.error());
     if (result && !is_stream_) relay_whole_reply();
     relay_.reset();
-    done_.release();
   }
 
   bool relay_head(const httplib::Response& head) {
@@ -146,8 +145,7 @@ class RemoteCall final : public SentCall {
   httplib::Request request_;
   RemoteFailure& report_;
   Fd reply_;
-  std::binary_semaphore done_{0};
-  std::thread thread_;
+  std::future<void> done_;
 
   // The thread's own, until it ends.
   Fd relay_;

@@ -81,6 +81,8 @@ Response Response::error(const Error& error) {
     response.headers.emplace_back("Retry-After",
                                   std::to_string(std::max<std::int64_t>(seconds, 1)));
   }
+  if (error.status() == 405)
+    response.headers.emplace_back("Allow", error.details().value("allow", ""));
   if (error.status() == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
   return response;
 }

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "shared/error.hpp"
+#include "shared/json.hpp"
 
 namespace flow {
 namespace {
@@ -51,7 +52,8 @@ const Route& Router::match(Request& request) const {
   if (other_methods.empty()) throw not_found(fmt::format("There is no route {}", request.path));
   throw Error(405, "method_not_allowed",
               fmt::format("{} takes {}, not {}", request.path, fmt::join(other_methods, " or "),
-                          request.method));
+                          request.method),
+              {{"allow", fmt::to_string(fmt::join(other_methods, ", "))}});
 }
 
 std::string url_unescape(std::string_view text) {

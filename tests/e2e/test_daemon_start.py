@@ -139,6 +139,28 @@ def test_a_waiting_client_does_not_undo_stop(home):
     finish_gated_run(home, client)
 
 
+def test_a_client_that_waits_out_a_stop_can_still_cancel(home):
+    client = start_gated_run(home)
+    home.ctl("daemon", "stop")
+    assert "flowd was stopped" in client.stderr.readline()
+    client.send_signal(signal.SIGINT)
+    assert client.wait() == 130
+    assert home.json("show", "last")["status"] == "CANCELLED"
+    home.ctl("daemon", "stop")
+    assert all(path.is_file() or path.is_dir() for path in home.path.iterdir())
+
+
+def test_a_wait_for_a_slot_that_is_sent_again_makes_one_run(home):
+    home.write("one.json", {**GATED, "run_limits": {"max_concurrent_runs": 1}})
+    home.detach("one.json")
+    queued = home.start("run", "one.json", "--wait-for-slot")
+    assert "Run limit reached" in queued.stderr.readline()
+    home.kill_daemon()
+    home.write("go", "")
+    assert (queued.stdout.read(), queued.wait()) == ("before\nafter\n", 0)
+    assert len(home.json("runs")) == 2
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_stops_a_daemon_by_hand_cleanly(home, number):
     daemon = home.serve()

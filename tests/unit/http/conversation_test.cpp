@@ -180,6 +180,11 @@ TEST_CASE("a screen comes before the scope and the body") {
   CHECK(statuses_for("POST /echo/x" + waits + "x") == "100 200");
 }
 
+TEST_CASE("a wrong method is told the right ones") {
+  const std::string reply = HttpPair().ask("PUT /echo/x HTTP/1.1\r\n\r\n");
+  CHECK(reply.find("Allow: POST, GET\r\n") != std::string::npos);
+}
+
 TEST_CASE("an unexpected exception tells a stranger nothing") {
   const std::string reply = HttpPair().ask("GET /crash HTTP/1.1\r\n\r\n");
   CHECK(statuses_of(reply) == "500");

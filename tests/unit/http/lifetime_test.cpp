@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <filesystem>
 #include <future>
-#include <semaphore>
 
 namespace flow {
 namespace {
@@ -25,15 +24,15 @@ struct LifetimeFixture {
 TEST_CASE_FIXTURE(LifetimeFixture, "a busy daemon is not asked again until something happens") {
   Lifetime lifetime(home, lock, Duration(2));
   std::atomic<int> questions = 0;
-  std::counting_semaphore<> asked(0);
+  std::promise<void> asked;
   auto cause = std::async(std::launch::async, [&] {
     return lifetime.wait([&] {
       const bool busy = ++questions == 1;
-      asked.release();
+      if (busy) asked.set_value();
       return busy;
     });
   });
-  asked.acquire();
+  asked.get_future().wait();
   CHECK(cause.wait_for(Duration(40)) == std::future_status::timeout);
   CHECK(questions == 1);
   lifetime.touch();
