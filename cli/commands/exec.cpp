@@ -73,11 +73,20 @@ int exec_one_command(Context& context, const Arguments& arguments) {
   const std::string folder = caller.directory == "/" ? "" : caller.directory;
   body["files"].push_back({{"path", folder + "/flowctl-exec"}, {"text", dump_json(definition)}});
   body["input"]["command"] = caller.command;
-  if (arguments.has("--detach")) return launch_detached(context, "/v1/runs", body);
-  return exec_attached(context,
-                       {.several_attempts = definition.at("retry").at("attempts") > 1,
-                        .log_stdout = arguments.has("--log") || arguments.has("--idempotency-key")},
-                       std::move(body), std::move(caller));
+  try {
+    if (arguments.has("--detach")) return launch_detached(context, "/v1/runs", body);
+    return exec_attached(
+        context,
+        {.several_attempts = definition.at("retry").at("attempts") > 1,
+         .timeout = arguments.text("--timeout"),
+         .log_stdout = arguments.has("--log") || arguments.has("--idempotency-key")},
+        std::move(body), std::move(caller));
+  } catch (const Error& error) {
+    // The definition came from the options, so a place in its file would mean nothing.
+    const Json& problems = member(error.details(), "problems");
+    if (problems.empty()) throw;
+    throw invalid(member_text(problems.front(), "message"));
+  }
 }
 
 std::vector<Option> exec_options() {

@@ -1,4 +1,4 @@
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -55,8 +55,9 @@ int run_flow(Context& context, const Arguments& arguments) {
     return launch_run(context, arguments, "/v1/runs", body);
   } catch (const Error& error) {
     const std::string target = arguments.text("FLOW");
-    if (error.status() != 404 || body.contains("files") || ::access(target.c_str(), R_OK) != 0)
-      throw;
+    struct stat file{};
+    const bool is_file = ::stat(target.c_str(), &file) == 0 && S_ISREG(file.st_mode);
+    if (error.status() != 404 || body.contains("files") || !is_file) throw;
     throw not_found(error.what() + ("\nTo run the file of that name, write ./" + target));
   }
 }

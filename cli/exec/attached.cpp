@@ -8,7 +8,6 @@
 #include "cli/exec/spool.hpp"
 #include "cli/exec/stdio_server.hpp"
 #include "cli/follow/follower.hpp"
-#include "cli/render/describe.hpp"
 #include "shared/bytes.hpp"
 
 namespace flow {
@@ -57,16 +56,19 @@ bool stdout_is_device() {
   return ::fstat(STDOUT_FILENO, &status) == 0 && S_ISCHR(status.st_mode);
 }
 
-int command_exit_code(const Context& context, const Json& run) {
+int command_exit_code(const Context& context, const AttachedCommand& command, const Json& run) {
   if (member(run, "status") != "FAILED") return exit_code_of_run(run);
   const Json& error = member(run, "error");
+  if (member(error, "type") == "StepTimeoutError") {
+    context.note("flowctl: The command timed out (--timeout " + command.timeout + ')');
+    return kExitTimedOut;
+  }
   const Json& attempts = member(run.at("steps").at(0), "attempts");
   const Json exit_code = attempts.empty() ? Json() : member(attempts.back(), "exit_code");
-  int code = exit_code > 0 ? exit_code.get<int>() : kExitFailed;
-  if (member(error, "type") == "StepTimeoutError") code = kExitTimedOut;
+  const int code = exit_code > 0 ? exit_code.get<int>() : kExitFailed;
   const bool speaks_for_itself = member(error, "type") == "StepFailedError" && exit_code > 0 &&
                                  code != kExitNotExecutable && code != kExitNotFound;
-  if (!speaks_for_itself) context.note("flowctl: " + describe_error(error));
+  if (!speaks_for_itself) context.note("flowctl: " + member_text(error, "message"));
   return code;
 }
 
@@ -87,7 +89,7 @@ int exec_attached(Context& context, const AttachedCommand& command, Json body, C
   const Fd held = server.finish();
   if (hold) follower.pass_on(held ? held : follower.held());
   if (context.json()) context.print_json(run);
-  const int code = command_exit_code(context, run);
+  const int code = command_exit_code(context, command, run);
   if (follower.lost_output()) return kExitOutputLost;
   return follower.stopped_for_stdout() && code == kExitCancelled ? kExitBrokenPipe : code;
 }

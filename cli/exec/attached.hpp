@@ -7,6 +7,7 @@ namespace flow {
 
 struct AttachedCommand {
   bool several_attempts = false;
+  std::string timeout;  ///< As typed.
   bool log_stdout = false;
 };
 

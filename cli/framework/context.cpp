@@ -103,7 +103,10 @@ Positional run_positional(Count count) {
 
 Positional flow_positional() { return {"NAME", "A stored flow", Count::kOne, Complete::kFlow}; }
 
-std::string flow_route(std::string_view flow) { return "/v1/flows/" + url_escape(flow); }
+std::string flow_route(std::string_view flow) {
+  if (flow.empty()) throw invalid("NAME is empty: 'flowctl flows' lists the flows");
+  return "/v1/flows/" + url_escape(flow);
+}
 
 std::string run_route(std::string_view run) {
   if (run.empty()) throw invalid("RUN is empty: give a run's id, the start of one, or 'last'");

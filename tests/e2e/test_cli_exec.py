@@ -27,7 +27,7 @@ def test_arguments_directory_and_environment_are_exact(home):
         (["sh", "-c", "kill -9 $$"], 137, ""),
         (["no-such-program"], 127, "no-such-program"),
         (["/dev/null"], 126, "/dev/null"),
-        (["--timeout", "100ms", "sleep", "600"], 124, "StepTimeoutError"),
+        (["--timeout", "100ms", "sleep", "600"], 124, "timed out (--timeout 100ms)"),
     ],
 )
 def test_the_exit_code_is_the_commands(home, command, code, said):
@@ -138,6 +138,11 @@ def test_calls_with_one_name_share_a_limit_and_a_version(home):
     home.ctl(*limited, "false", code=1)
     assert "2 run(s) per 86400 seconds" in home.ctl(*limited, "true", code=75).stderr
     assert len(home.json("versions", "exec:job")) == 1
+
+
+def test_a_bad_name_is_refused_with_no_word_of_a_file(home):
+    refusal = home.ctl("exec", "--name", "a/b", "true", code=2).stderr
+    assert refusal.startswith("flowctl: a flow's name cannot hold /")
 
 
 @pytest.mark.parametrize(
