@@ -1,4 +1,5 @@
 #include "cli/follow/launch.hpp"
+#include "cli/render/trigger_text.hpp"
 #include "shared/bytes.hpp"
 #include "shared/json.hpp"
 
@@ -10,15 +11,7 @@ void print_applied(const Context& context, const Json& applied) {
   context.print(
       printable(member(applied, "changed") == false ? flow + " is unchanged" : "Applied " + flow));
   for (const Json& trigger : member(applied, "triggers")) {
-    std::string line = "  trigger " + member_text(trigger, "name");
-    if (!member(trigger, "next_run_at").is_null()) {
-      line += ": next run " + relative_time(trigger.at("next_run_at"));
-    }
-    if (!member(trigger, "path").is_null()) line += ": POST " + member_text(trigger, "path");
-    if (!member(trigger, "secret").is_null()) {
-      line += ", secret (shown only now) " + member_text(trigger, "secret");
-    }
-    context.print(printable(line));
+    context.print(announce_trigger(trigger));
   }
 }
 

@@ -57,6 +57,9 @@ bool stdout_is_device() {
 }
 
 int command_exit_code(const Context& context, const AttachedCommand& command, const Json& run) {
+  if (member(run, "status") == "CANCELLED" && Interrupts::count() == 0) {
+    context.note("flowctl: Run " + member_text(run, "id") + " was cancelled");
+  }
   if (member(run, "status") != "FAILED") return exit_code_of_run(run);
   const Json& error = member(run, "error");
   if (member(error, "type") == "StepTimeoutError") {

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import socket
+import subprocess
 
 import pytest
 from support.home import alive, until
@@ -100,7 +101,7 @@ def test_input_that_cannot_be_kept_never_passes_for_whole(home):
 
 def test_input_keeps_flowing_while_the_daemon_is_down(home):
     job = ("sh", "-c", "echo >up; cat >copy; cat copy")
-    child = home.start("exec", *RETRIES, *job, stdin=-1)
+    child = home.start("exec", *RETRIES, *job, stdin=subprocess.PIPE)
     home.wait_file("up")
     home.ctl("daemon", "stop")
     child.stdin.write("line\n")
@@ -115,6 +116,21 @@ def test_an_interrupt_ends_the_command_and_its_output_is_not_lost(home):
     assert child.stderr.readline() == "up\n"
     child.terminate()
     assert (child.stdout.read(), child.wait()) == ("held\n", 130)
+
+
+def test_a_cancel_from_elsewhere_is_told(home):
+    child = home.start("exec", "sh", "-c", "echo up; sleep 600")
+    child.stdout.readline()
+    home.ctl("cancel", "last")
+    assert child.wait() == 130 and "was cancelled" in child.stderr.read()
+
+
+def test_held_output_survives_the_daemons_death(home):
+    job = f'echo "$FLOW_ATTEMPT"; {THIRD_TIME} && echo up >&2 && cat >/dev/null && echo end'
+    child = home.start("exec", *RETRIES, "--log", "sh", "-c", job, stdin=subprocess.PIPE)
+    assert "up\n" in iter(child.stderr.readline, "")
+    home.kill_daemon()
+    assert (child.communicate()[0], child.returncode) == ("3\nend\n", 0)
 
 
 def test_a_failed_command_can_be_retried_in_its_directory(home):

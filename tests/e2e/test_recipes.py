@@ -1,10 +1,10 @@
 """Runs the recipes of docs/recipes.md as they are written."""
 
 import re
-import socket
 
 import yaml
 from support.home import ROOT
+from support.server import free_port
 
 GATE = "until [ -e go ]; do sleep 0.02; done"
 ACTIONS = {"GITHUB_ACTIONS": "true", "GITHUB_SHA": "abc123", "GITHUB_RUN_ID": "42"}
@@ -57,8 +57,7 @@ def test_the_ci_job_folds_and_reports(home):
 
 
 def test_a_repeated_deploy_job_joins_the_run_on_the_server(home):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    address = f"127.0.0.1:{free_port()}"
     home.serve("--listen", address)
     deploy = 'echo "$INPUT_SHA ${GITHUB_SHA-unseen}" | tee -a deployed'
     home.write("deploy.json", {"inputs": {"sha": {"type": "string"}}, "steps": [{"run": deploy}]})
