@@ -32,11 +32,13 @@ def start_waiting(flowd: Flowd, way: str, count: int) -> list[Client]:
     return clients
 
 
-def still_waiting(clients: list[Client]) -> bool:
-    hangups = select.poll()
+def still_waiting(clients: list[Client], way: str) -> bool:
+    """A stream is open; any other request has had no reply."""
+    ended = select.POLLRDHUP if "stream" in WAYS_TO_WAIT[way][1] else select.POLLIN
+    sockets = select.poll()
     for client in clients:
-        hangups.register(client.sock, select.POLLRDHUP)
-    return not hangups.poll(0)
+        sockets.register(client.sock, ended)
+    return not sockets.poll(0)
 
 
 def run(scale: Scale) -> Iterator[Table]:
@@ -51,6 +53,6 @@ def run(scale: Scale) -> Iterator[Table]:
             time.sleep(scale.seconds(1))
             speed.ratio(f"Waiting {way}", alone, new_run_ms(), FLAT)
             memory.figure(f"Waiting {way}", memory_mb({flowd.pid}), Target(at_most=100))
-            assert still_waiting(clients), "the daemon turned clients away"
+            assert still_waiting(clients, way), "the daemon turned clients away"
     yield speed
     yield memory
