@@ -22,6 +22,7 @@ dependencies:
   - nlohmann_json
   - openssl
   - sqlitecpp
+  - tomlplusplus
   - yaml-cpp
   # For the unit tests.
   - doctest
