@@ -1,7 +1,7 @@
 # Builds without root, on conda-forge's compiler and libraries:
 #
 #   micromamba create -y -f environment.yml && micromamba activate flowctl
-#   cmake -B build -G Ninja -DFLOW_TESTS=OFF -DCMAKE_INSTALL_PREFIX="$CONDA_PREFIX"
+#   cmake -B build -G Ninja -DFLOW_TESTS=OFF -DCMAKE_{PREFIX_PATH,INSTALL_PREFIX}="$CONDA_PREFIX"
 #   cmake --build build --target install
 name: flowctl
 channels:

@@ -24,6 +24,10 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections)
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  # It flags every call that is given a temporary and returns a reference to something else.
+  add_compile_options(-Wno-dangling-reference)
+endif()
 if(FLOW_WERROR)
   add_compile_options(-Werror)
 endif()

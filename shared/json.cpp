@@ -120,7 +120,8 @@ void require_known_keys(const Json& object, std::initializer_list<std::string_vi
   if (!object.is_object()) throw invalid("The body must be a JSON object");
   for (const auto& [key, value] : object.items()) {
     if (std::ranges::find(keys, key) != keys.end()) continue;
-    throw invalid(fmt::format("Unknown key '{}'. Known keys: {}", key, fmt::join(keys, ", ")));
+    throw invalid(fmt::format("Unknown key '{}'. Known keys: {}", key,
+                              fmt::join(keys.begin(), keys.end(), ", ")));
   }
 }
 
