@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "shared/error.hpp"
@@ -31,6 +32,12 @@ Fd open_file(const std::string& path, int flags, mode_t mode) {
   Fd file(static_cast<int>(TEMP_FAILURE_RETRY(::open(path.c_str(), flags | O_CLOEXEC, mode))));
   if (!file) throw_errno(path);
   return file;
+}
+
+PipeEnds make_pipe_ends() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("pipe");
+  return {Fd(ends[0]), Fd(ends[1])};
 }
 
 void write_all(int fd, std::string_view bytes) {

@@ -37,6 +37,14 @@ class Fd {
 /// open(2) with O_CLOEXEC.
 Fd open_file(const std::string& path, int flags, mode_t mode = 0600);
 
+struct PipeEnds {
+  Fd read_end;
+  Fd write_end;
+};
+
+/// pipe(2) with O_CLOEXEC.
+PipeEnds make_pipe_ends();
+
 /// Waits where the descriptor is non-blocking, as a caller's stdout may be.
 void write_all(int fd, std::string_view bytes);
 

@@ -74,13 +74,11 @@ void spawn_daemon(const Home& home) {
   std::vector<char*> argument_list = exec_list(arguments);
   std::vector<char*> environment_list = exec_list(environment);
 
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("pipe");
-  const Fd report(ends[0]);
-  Fd daemon_end(ends[1]);
+  auto [report, daemon_end] = make_pipe_ends();
   const pid_t child = ::fork();
   if (child < 0) throw_errno("fork");
-  if (child == 0) exec_detached_daemon(ends[1], argument_list.data(), environment_list.data());
+  if (child == 0)
+    exec_detached_daemon(daemon_end.get(), argument_list.data(), environment_list.data());
   daemon_end.reset();
   TEMP_FAILURE_RETRY(::waitpid(child, nullptr, 0));
   await_daemon_report(report, arguments.front());

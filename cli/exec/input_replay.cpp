@@ -33,10 +33,9 @@ InputReplay::InputReplay(int source, bool source_is_socket)
 
 int InputReplay::begin_attempt() {
   end_attempt();
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("pipe");
-  reader_.reset(ends[0]);
-  writer_.reset(ends[1]);
+  PipeEnds ends = make_pipe_ends();
+  reader_ = std::move(ends.read_end);
+  writer_ = std::move(ends.write_end);
   ::fcntl(writer_.get(), F_SETFL, O_NONBLOCK);
   sent_ = 0;
   awaits_source_ = false;

@@ -85,10 +85,11 @@ std::string describe_job(const Json& step) {
   const Json& attempts = member(step, "attempts");
   if (attempts.empty()) return "";
   const Json& job = member(attempts.back(), "job");
-  if (member(job, "id").is_null()) return "";
+  const std::string reason = member_text(job, "reason");
+  if (member(job, "id").is_null()) return reason.empty() ? "" : "Slurm: " + reason;
   const std::string name = "Slurm job " + member_text(job, "id");
-  if (!member(job, "node").is_null()) return name + " on " + member_text(job, "node");
-  return member(job, "reason").is_null() ? name : name + " waits: " + member_text(job, "reason");
+  if (member(job, "node").is_null()) return reason.empty() ? name : name + " waits: " + reason;
+  return name + " on " + member_text(job, "node") + (reason.empty() ? "" : ": " + reason);
 }
 
 std::string describe_wait(const Json& step, WallTime now) {

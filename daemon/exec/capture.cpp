@@ -8,8 +8,6 @@
 #include <algorithm>
 #include <system_error>
 
-#include "shared/error.hpp"
-
 namespace flow {
 namespace {
 
@@ -22,10 +20,9 @@ constexpr int kWidePipeBytes = 1 << 20;
 }  // namespace
 
 Fd Capture::open(OutputStream stream) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("pipe");
-  pipe_of(stream).source.reset(ends[0]);
-  return Fd(ends[1]);
+  PipeEnds ends = make_pipe_ends();
+  pipe_of(stream).source = std::move(ends.read_end);
+  return std::move(ends.write_end);
 }
 
 bool Capture::pump(OutputStream stream, short events) {

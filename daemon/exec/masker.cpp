@@ -43,26 +43,34 @@ class SecretMatcher {
   static constexpr State kRoot = 0;
 
   explicit SecretMatcher(const std::vector<std::string_view>& patterns) {
-    std::size_t prefix = sizeof(std::uint32_t);
-    for (const std::string_view pattern : patterns) prefix = std::min(prefix, pattern.size());
-    std::memset(&prefix_mask_, 0xFF, prefix);
+    for (const std::string_view pattern : patterns) prefix_ = std::min(prefix_, pattern.size());
+    std::memset(&prefix_mask_, 0xFF, prefix_);
     for (const std::string_view pattern : patterns) {
       insert(pattern);
-      std::uint32_t word = 0;
-      std::memcpy(&word, pattern.data(), prefix);
+      std::uint64_t word = 0;
+      std::memcpy(&word, pattern.data(), prefix_);
       may_start_[slot_of(word)] = true;
     }
     link_suffixes();
   }
 
-  /// The first position from `at` on where a secret may start.
-  [[nodiscard]] std::size_t skip(std::string_view bytes, std::size_t at) const {
-    const std::uint32_t mask = prefix_mask_;
-    for (std::uint32_t word = 0; at + sizeof word <= bytes.size(); ++at) {
-      std::memcpy(&word, bytes.data() + at, sizeof word);
+  /// Passes over text in which no secret starts. The bytes before `at` have led to `state`; gives
+  /// the next byte to read, which is always there, and updates the state to match.
+  [[nodiscard]] std::size_t skip(std::string_view bytes, std::size_t at, State& state) const {
+    // Text in the secrets' own alphabet seldom leads back to the root, so a shallow state is
+    // judged too, from where it began. It is too short to hold a secret.
+    const std::size_t depth = nodes_[state].depth;
+    if (depth >= prefix_ || depth > at) return at;
+    const std::size_t first = at - depth;
+    const std::uint64_t mask = prefix_mask_;
+    std::size_t start = first;
+    for (std::uint64_t word = 0; start + sizeof word < bytes.size(); ++start) {
+      std::memcpy(&word, bytes.data() + start, sizeof word);
       if (may_start_[slot_of(word & mask)]) break;
     }
-    return at;
+    if (start == first) return at;
+    state = kRoot;
+    return start;
   }
 
   [[nodiscard]] State step(State state, char byte) const {
@@ -92,8 +100,8 @@ class SecretMatcher {
   };
 
   static constexpr int kSlotBits = 15;
-  static std::size_t slot_of(std::uint32_t word) {
-    return (word * 0x9E3779B1U) >> (32 - kSlotBits);
+  static std::size_t slot_of(std::uint64_t word) {
+    return (word * 0x9E3779B97F4A7C15U) >> (64 - kSlotBits);
   }
 
   [[nodiscard]] State child_of(State state, char byte) const {
@@ -135,7 +143,8 @@ class SecretMatcher {
   std::vector<Node> nodes_{Node{}};
   std::array<State, 256> first_{};
   std::array<bool, std::size_t{1} << kSlotBits> may_start_{};
-  std::uint32_t prefix_mask_ = 0;
+  std::size_t prefix_ = sizeof(std::uint64_t);  ///< How many first bytes the table goes by.
+  std::uint64_t prefix_mask_ = 0;
 };
 
 Masker::Masker(const std::vector<std::string>& secrets) {
@@ -150,7 +159,7 @@ void Masker::feed(std::string_view bytes, std::string& out) {
   }
   const SecretMatcher& matcher = *matcher_;
   for (std::size_t at = 0; at < bytes.size(); ++at) {
-    if (state_ == SecretMatcher::kRoot) at = matcher.skip(bytes, at);
+    at = matcher.skip(bytes, at, state_);
     state_ = matcher.step(state_, bytes[at]);
     if (const std::size_t length = matcher.match_length(state_); length != 0) {
       note_match({position_ + at + 1 - length, position_ + at + 1});

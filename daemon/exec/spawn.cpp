@@ -13,6 +13,7 @@
 #include <system_error>
 
 #include "daemon/exec/folders.hpp"
+#include "shared/file.hpp"
 
 namespace flow {
 namespace {
@@ -26,11 +27,13 @@ struct SpawnPlan {
   std::vector<char*> arguments;         ///< After a spare place, for running it through sh.
   std::vector<char*> environment;
   rlimit open_files{};
+};
 
-  // The child's answer.
-  volatile int error = 0;
-  volatile bool entered_directory = false;
-  const char* volatile found = nullptr;
+/// Sent through a pipe, as under emulators and sanitizers vfork shares no memory.
+struct SpawnFailure {
+  enum class Stage : std::uint8_t { kDirectory, kSearch, kExecution };
+  Stage stage = Stage::kSearch;
+  int error = ENOENT;
 };
 
 std::vector<std::string> program_candidates(const AttemptSpec& spec) {
@@ -66,24 +69,23 @@ SpawnPlan plan_spawn(const AttemptSpec& spec) {
 }
 
 /// Searches as execvp does, which cannot be given another PATH. Returns only on failure.
-int execute_plan(SpawnPlan& plan) {
-  int error = ENOENT;
+SpawnFailure execute_plan(SpawnPlan& plan) {
+  SpawnFailure failure;
   for (std::string& candidate : plan.candidates) {
     if (::access(candidate.c_str(), F_OK) != 0) continue;
-    plan.found = candidate.c_str();
     ::execve(candidate.c_str(), &plan.arguments[1], plan.environment.data());
     if (errno == ENOEXEC) {
       plan.arguments[1] = candidate.data();
       ::execve("/bin/sh", plan.arguments.data(), plan.environment.data());
     }
-    error = errno;
-    if (error != EACCES && error != ENOENT) break;
+    failure = {SpawnFailure::Stage::kExecution, errno};
+    if (errno != EACCES && errno != ENOENT) break;
   }
-  return error;
+  return failure;
 }
 
 [[noreturn]] void become_command(const AttemptSpec& spec, const std::array<int, 3>& stdio,
-                                 SpawnPlan& plan) {
+                                 SpawnPlan& plan, int complaints) {
   ::setpgid(0, 0);
   for (int fd = 0; fd < 3; ++fd) {
     if (stdio[fd] != fd) ::dup2(stdio[fd], fd);
@@ -93,23 +95,25 @@ int execute_plan(SpawnPlan& plan) {
   sigset_t none;
   ::sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
-  plan.entered_directory = ::chdir(spec.directory.c_str()) == 0;
-  plan.error = plan.entered_directory ? execute_plan(plan) : errno;
+  const SpawnFailure failure = ::chdir(spec.directory.c_str()) == 0
+                                   ? execute_plan(plan)
+                                   : SpawnFailure{SpawnFailure::Stage::kDirectory, errno};
+  std::ignore = ::write(complaints, &failure, sizeof failure);
   ::_exit(EXIT_FAILURE);
 }
 
-AttemptResult explain_spawn_failure(const AttemptSpec& spec, const SpawnPlan& plan) {
-  const int error = plan.error;
+AttemptResult explain_spawn_failure(const AttemptSpec& spec, SpawnFailure failed) {
+  const int error = failed.error;
   const std::string cause = std::generic_category().message(error);
   const std::string program = "'" + spec.arguments.front() + "'";
   const auto failure = [](Ending ending, std::string detail) {
     return AttemptResult{.ending = ending, .detail = std::move(detail)};
   };
-  if (!plan.entered_directory) {
+  if (failed.stage == SpawnFailure::Stage::kDirectory) {
     return failure(Ending::kUnrunnable,
                    "Cannot enter the directory '" + spec.directory + "': " + cause);
   }
-  if (plan.found == nullptr) {
+  if (failed.stage == SpawnFailure::Stage::kSearch) {
     const bool is_path = program.find('/') != std::string::npos;
     return failure(Ending::kNotFound, "Command not found: " + program +
                                           (is_path ? " does not exist (from " + spec.directory + ")"
@@ -167,19 +171,22 @@ std::variant<pid_t, AttemptResult> spawn_command(const AttemptSpec& spec,
                              "on. Pass that value by $FLOW_INPUT or `stdin`"};
   }
   SpawnPlan plan = plan_spawn(spec);
+  PipeEnds complaints = make_pipe_ends();
   // posix_spawn would cost two calls for each signal, and cannot say which stage failed.
   // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
   const pid_t pid = ::vfork();
-  if (pid == 0) become_command(spec, stdio, plan);
+  if (pid == 0) become_command(spec, stdio, plan, complaints.write_end.get());
   // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
   if (pid < 0) {
     return AttemptResult{
         .ending = Ending::kLaunchFailed,
         .detail = "Cannot start a process: " + std::generic_category().message(errno)};
   }
-  if (plan.error == 0) return pid;
+  complaints.write_end.reset();
+  SpawnFailure failure;
+  if (::read(complaints.read_end.get(), &failure, sizeof failure) <= 0) return pid;
   ::waitpid(pid, nullptr, 0);
-  return explain_spawn_failure(spec, plan);
+  return explain_spawn_failure(spec, failure);
 }
 
 }  // namespace flow

@@ -17,6 +17,7 @@ void shed_inheritance(int keep);
 /// Starts the spec's arguments, with its environment, directory, umask and open-file limit, as the
 /// leader of a process group. `stdio` become its descriptors 0, 1 and 2. The caller has one thread
 /// and has shed its inheritance. Gives the pid, or how the attempt failed.
+/// Throws std::system_error.
 std::variant<pid_t, AttemptResult> spawn_command(const AttemptSpec& spec,
                                                  const std::array<int, 3>& stdio);
 

@@ -21,7 +21,8 @@ namespace flow {
 namespace {
 
 /// Helpers such as `> >(tee log)` end just after their command, and their output belongs to it.
-constexpr Duration kSettlingTime{100};
+constexpr Duration kWaitForWriters{100};
+constexpr Duration kWaitForOthers{10};
 /// Output is announced a little late, so that bursts merge and a short step's needs no word.
 constexpr Duration kAnnouncementDelay{2};
 constexpr Duration kAnnouncementDelayInJob{200};
@@ -33,18 +34,6 @@ constexpr std::array kAllOrders{Order::kCancel, Order::kKill, Order::kRelease};
 
 SteadyTime limit_from_now(Duration limit) {
   return limit == Duration::zero() ? kNever : steady_now() + limit;
-}
-
-/// TERM, once each, and CONT so that a stopped process can act on it. The command's group gets it
-/// in one call, which no fork can slip past.
-void ask_to_terminate(const std::vector<Process>& processes, pid_t group) {
-  bool group_lives = false;
-  for (const Process& process : processes) {
-    group_lives = group_lives || process.group == group;
-    if (process.group != group && signal_process(process, SIGTERM))
-      signal_process(process, SIGCONT);
-  }
-  if (group_lives && ::killpg(group, SIGTERM) == 0) ::killpg(group, SIGCONT);
 }
 
 }  // namespace
@@ -91,7 +80,7 @@ bool Supervisor::run() {
   // One that has held secrets is not used again: only its end surely wipes every copy.
   const bool heavy =
       capture_.was_heavy() || result.output.size() + spec_.stdin_text.size() > kHeavyAttemptBytes;
-  report.reusable = !has_children_ && !heavy && spec_.secrets.empty();
+  report.reusable = !tree_.has_children() && !heavy && spec_.secrets.empty();
   const bool heard =
       post_.channel && send_message(post_.channel.get(), MessageKind::kReport, report.encode());
   if (heard && report.reusable) return true;
@@ -119,11 +108,10 @@ AttemptResult Supervisor::execute() {
     result = *stopped_;
     end_processes();
   } else {
-    const int status = wait_status_.value_or(0);
+    const int status = tree_.status().value_or(0);
     result.ending = WIFEXITED(status) ? Ending::kExited : Ending::kSignalled;
     result.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
-    const SteadyTime settled = steady_now() + kSettlingTime;
-    while (has_children_ && !stopped_ && steady_now() < settled) wait(settled);
+    await_stragglers();
     if (result.ending == Ending::kExited) files->collect(result);
     settle_leftovers(result);
   }
@@ -153,8 +141,7 @@ std::optional<AttemptResult> Supervisor::launch() {
   const int input = stdio.input ? stdio.input.get() : STDIN_FILENO;
   auto spawned = spawn_command(spec_, {input, stdio.output.get(), errors.get()});
   if (auto* failure = std::get_if<AttemptResult>(&spawned)) return std::move(*failure);
-  command_ = std::get<pid_t>(spawned);
-  has_children_ = true;
+  tree_.plant(std::get<pid_t>(spawned));
   return std::nullopt;
 }
 
@@ -168,10 +155,19 @@ std::optional<HandedStdio> Supervisor::fetch_stdio() {
 }
 
 void Supervisor::await_command() {
-  while (!wait_status_ && !stopped_) {
+  while (!tree_.status() && !stopped_) {
     wait(std::min(deadline_, sandbox_end_));
     if (const auto& failure = capture_.failure()) stop(failure->ending, failure->detail);
-    if (!wait_status_) check_deadlines();
+    if (!tree_.status()) check_deadlines();
+  }
+}
+
+void Supervisor::await_stragglers() {
+  const SteadyTime exited = steady_now();
+  while (tree_.has_children() && !stopped_) {
+    const SteadyTime limit = exited + (capture_.has_writers() ? kWaitForWriters : kWaitForOthers);
+    if (steady_now() >= limit) return;
+    wait(limit);
   }
 }
 
@@ -183,7 +179,7 @@ void Supervisor::check_deadlines() {
 void Supervisor::settle_leftovers(AttemptResult& result) {
   // The command had ended by itself, so whatever came since does not change how.
   const bool told_to_stop = std::exchange(stopped_, std::nullopt).has_value();
-  if ((spec_.keep_processes && !post_.in_job) || !has_processes()) return;
+  if ((spec_.keep_processes && !post_.in_job) || !tree_.lives()) return;
   result.left_processes = !told_to_stop && !post_.in_job && !is_failure(result);
   if (result.left_processes) return;
   end_processes();
@@ -191,44 +187,17 @@ void Supervisor::settle_leftovers(AttemptResult& result) {
 }
 
 void Supervisor::end_processes() {
-  if (!forced_) ask_to_terminate(descendants_of(::getpid()), command_);
+  if (!forced_) tree_.terminate();
   const SteadyTime grace_end = steady_now() + spec_.kill_grace;
-  bool lives = has_processes();
-  while (lives && !forced_ && steady_now() < grace_end) {
-    wait(grace_end);
-    if (std::exchange(reaped_, false)) lives = has_processes();
-  }
-  // A process that moves to a new parent during a search can be missed, so one that finds nothing
-  // counts only if nothing died meanwhile. Those of another user are beyond our reach.
-  for (bool again = true; has_children_ && again;) {
-    again = !wait_status_;
-    for (const Process& process : descendants_of(::getpid())) {
-      again = signal_process(process, SIGKILL) || again;
-    }
-    reaped_ = false;
-    wait(again ? steady_now() + kKillRoundInterval : steady_now());
-    again = again || reaped_;
-  }
+  while (!forced_ && steady_now() < grace_end && tree_.lives()) wait(grace_end);
+  while (tree_.kill()) wait(steady_now() + kKillRoundInterval);
 }
 
 void Supervisor::keep_until_released() {
   forced_ = false;
-  bool lives = true;
-  while (lives && !released_ && steady_now() < sandbox_end_) {
-    wait(sandbox_end_);
-    if (std::exchange(reaped_, false)) lives = has_processes();
-  }
+  while (!released_ && steady_now() < sandbox_end_ && tree_.lives()) wait(sandbox_end_);
   end_processes();
   ::unlink(spool_.note(keeper_).c_str());
-}
-
-bool Supervisor::has_processes() {
-  // As in end_processes: an empty search counts only if nothing died during it.
-  while (has_children_) {
-    if (!wait_status_ || !descendants_of(::getpid()).empty()) return true;
-    if (!reap()) return false;
-  }
-  return false;
 }
 
 bool Supervisor::wait(SteadyTime deadline, int extra) {
@@ -255,7 +224,7 @@ void Supervisor::read_signals() {
   std::ignore = ::read(post_.signals.get(), signals.data(), sizeof signals);
   for (const signalfd_siginfo& info : signals) {
     const auto signal = static_cast<int>(info.ssi_signo);
-    if (signal == SIGCHLD) reaped_ = reap() || reaped_;
+    if (signal == SIGCHLD) tree_.reap();
     if (signal == SIGTERM) stop(Ending::kLost);
     for (const Order order : kAllOrders) {
       if (signal == signal_for(order)) obey(order);
@@ -273,18 +242,6 @@ void Supervisor::obey(Order order) {
   forced_ = forced_ || order == Order::kKill;
   released_ = released_ || order == Order::kRelease;
   stop(ending_for(order));
-}
-
-bool Supervisor::reap() {
-  for (bool any = false;; any = true) {
-    int status = 0;
-    const pid_t pid = ::waitpid(-1, &status, WNOHANG | __WALL);
-    if (pid <= 0) {
-      has_children_ = pid == 0;
-      return any;
-    }
-    if (pid == command_ && !wait_status_) wait_status_ = status;
-  }
 }
 
 void Supervisor::announce_output() {

@@ -6,6 +6,7 @@
 #include "daemon/exec/attempt_file.hpp"
 #include "daemon/exec/capture.hpp"
 #include "daemon/exec/channel.hpp"
+#include "daemon/exec/process_tree.hpp"
 #include "daemon/exec/processes.hpp"
 #include "daemon/exec/spool.hpp"
 #include "daemon/exec/wire.hpp"
@@ -41,6 +42,7 @@ class Supervisor {
   std::optional<AttemptResult> launch();
   std::optional<HandedStdio> fetch_stdio();
   void await_command();
+  void await_stragglers();
   void check_deadlines();
   void settle_leftovers(AttemptResult& result);
   void end_processes();
@@ -51,11 +53,8 @@ class Supervisor {
   void read_signals();
   void read_channel();
   void obey(Order order);
-  /// Gives whether any child had ended.
-  bool reap();
   void announce_output();
   void stop(Ending ending, std::string detail = {});
-  bool has_processes();
 
   SupervisorPost& post_;
   Spool spool_;
@@ -67,10 +66,7 @@ class Supervisor {
   SteadyTime sandbox_end_;
   SteadyTime announcement_ = kNever;
 
-  pid_t command_ = 0;
-  std::optional<int> wait_status_;
-  bool has_children_ = false;
-  bool reaped_ = false;                   ///< A child has ended since this was last cleared.
+  ProcessTree tree_;
   std::optional<AttemptResult> stopped_;  ///< Why the command was not left to finish.
   bool forced_ = false;
   bool released_ = false;

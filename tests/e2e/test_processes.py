@@ -208,7 +208,7 @@ def test_a_huge_binary_log_is_exact_in_flat_memory(home):
         return int(proc(pid, "status").partition("VmHWM:")[2].split()[0])
 
     before = peak_kib(home.daemon_pid())
-    client = home.start("run", flow(home, script), "--json")
+    client = home.start("run", flow(home, script), "--json", stderr=subprocess.DEVNULL)
     assert peak_kib(home.wait_file("supervisor")) < before + 20_000
     home.write("go", "")
     assert '"SUCCEEDED"' in client.communicate()[0]

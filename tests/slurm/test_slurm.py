@@ -92,7 +92,7 @@ def test_a_queued_job_shows_why_holds_no_secret_in_clear_and_cancels(home, clust
     file = flow(home, queued, secrets=["TOKEN"])
     run = home.detach(file, "-i", "a=private-input", env={"TOKEN": "hunter2"})
     job = await_job(home, run, "reason", "PartitionDown")
-    assert "PartitionDown" in home.ctl("show", run).stdout
+    assert f"job {job['id']} waits: PartitionDown" in home.ctl("show", run).stdout
     known = list((cluster.folder / "state").glob(f"*/job.{job['id']}/*"))
     assert known and spooled(home)
     assert not any(b"hunter2" in path.read_bytes() for path in known + spooled(home))
@@ -154,6 +154,7 @@ def test_with_the_controller_down_an_attempt_is_unknown_and_not_retried(home, cl
     try:
         home.write("go", "")
         await_job(home, run, "reason", "Unknown")
+        assert "Unable to contact" in home.ctl("show", run).stdout
         assert [each["status"] for each in attempts(home, run)] == ["RUNNING"]
     finally:
         cluster.start_controller()

@@ -163,6 +163,7 @@ void Clerk::conclude(Job& job, std::optional<AttemptResult> result) {
   if (result && result->ending == Ending::kUnrunnable && job.claimed) {
     result->detail += " (on the node " + job.placed.node + ")";
   }
+  place(job, {});  // It no longer waits for anything.
   jobs_.erase(id);
   report_(result ? ExecutorEvent(AttemptEnded{id, std::move(*result)}) : AttemptUnstarted{id});
   Sandbox& sandbox = sandboxes_[sandbox_id];

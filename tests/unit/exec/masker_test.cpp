@@ -32,19 +32,19 @@ rc::Gen<std::string> text_of_few_letters(int least, int most) {
 
 TEST_CASE("masking matches a naive search however the writes are split") {
   CHECK(rc::check([] {
-    const int shortest = *rc::gen::element(1, 2, 4, 5);
+    const int shortest = *rc::gen::element(1, 2, 4, 9);
     const auto secrets = *rc::gen::resize(
-        5, rc::gen::container<std::vector<std::string>>(text_of_few_letters(shortest, 9)));
+        5, rc::gen::container<std::vector<std::string>>(text_of_few_letters(shortest, 13)));
     Masker masker(secrets);
     for (int stream = 0; stream < 10; ++stream) {
       std::string text;
       for (int part = 0; part < 6; ++part) {
-        text += *text_of_few_letters(0, 8);
+        text += *text_of_few_letters(0, 20);
         if (!secrets.empty()) text += *rc::gen::elementOf(secrets);
       }
       std::string out;
       for (std::size_t at = 0, size = 0; at < text.size(); at += size) {
-        size = *rc::gen::element<std::size_t>(0, 1, 2, 3, 7, 30);
+        size = *rc::gen::element<std::size_t>(0, 1, 2, 3, 7, 30, 200);
         masker.feed(std::string_view(text).substr(at, size), out);
       }
       masker.finish(out);

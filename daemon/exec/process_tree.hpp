@@ -1,0 +1,40 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+
+namespace flow {
+
+/// A command and all that descends from it, as seen by the subreaper that started it.
+class ProcessTree {
+ public:
+  void plant(pid_t command);
+
+  /// The command's wait status, once it has been reaped.
+  [[nodiscard]] std::optional<int> status() const { return status_; }
+
+  /// Independent processes count here, but nowhere below.
+  [[nodiscard]] bool has_children() const { return has_children_; }
+
+  /// Gives whether any child had ended.
+  bool reap();
+
+  /// Whether any process remains. It searches only when a child has ended since the last time.
+  bool lives();
+
+  /// TERM, once each, and CONT so that a stopped process can act on it.
+  void terminate() const;
+
+  /// One round of KILL. Gives whether another is needed. Another user's processes are beyond reach,
+  /// and are left unless the command itself is one.
+  bool kill();
+
+ private:
+  pid_t command_ = 0;
+  std::optional<int> status_;
+  bool has_children_ = false;
+  bool known_to_live_ = false;
+};
+
+}  // namespace flow
