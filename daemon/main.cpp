@@ -20,6 +20,9 @@
 #include "daemon/process/process.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
+#include "daemon/triggers/triggers.hpp"
+#include "daemon/upkeep/backup.hpp"
+#include "daemon/upkeep/retention.hpp"
 #include "shared/error.hpp"
 #include "shared/json.hpp"
 #include "shared/unix_socket.hpp"
@@ -56,7 +59,9 @@ class Daemon {
         readers_(home.database()) {
     engine_.add(activity_);
     engine_.add(tallies_);
+    engine_.add(triggers_);
     add_routes(router_, services_);
+    add_trigger_routes(router_, services_, triggers_);
     add_token_routes(router_, services_, tokens_);
     add_metrics_routes(router_, services_, tallies_);
     add_daemon_routes(router_, services_, lifetime_, addresses_of(ports_));
@@ -66,6 +71,9 @@ class Daemon {
     clear_stop_mark(home_);
     announce_start(home_, config_, addresses_of(ports_));
     listen();
+    if (config_.keep_days > 0) {
+      start_retention(engine_, readers_, *executors_.logs, config_.keep_days);
+    }
     StopCause cause = run_until_told();
     // A run may have been admitted between the finding of idleness and the engine's stop.
     while (cause == StopCause::kIdle && is_busy()) cause = run_until_told();
@@ -99,8 +107,9 @@ class Daemon {
   }
 
   bool is_busy() try {
-    return server_.is_in_use() ||
-           readers_.read([](Database& db) { return store::count_runs_in_flight(db) > 0; });
+    return server_.is_in_use() || readers_.read([](Database& db) {
+      return store::count_runs_in_flight(db) > 0 || anything_scheduled(db);
+    });
   } catch (const StorageError&) {
     return true;
   }
@@ -116,6 +125,7 @@ class Daemon {
   Readers readers_;
   EngineActivity activity_{lifetime_};
   RunTallies tallies_;
+  Triggers triggers_{home_, !ports_.empty(), clock_};
   Tokens tokens_{readers_};
   ThreadedServer server_{[this] { lifetime_.touch(); }};
   Services services_{engine_, readers_, *executors_.logs, home_, config_, server_};
@@ -133,6 +143,7 @@ void serve_home(const Config& config, Launcher launcher) {
         *other, home.path()));
   }
   open_log(home.log());
+  if (unpack_backup(home)) log_event("backup_restored", Json::object());
   Daemon(home, config, lock, std::move(launcher)).run();
 }
 

@@ -16,16 +16,20 @@ constexpr int kCronHorizonYears = 50;
 
 using CivilLookup = absl::TimeZone::TimeInfo;
 
+std::optional<absl::TimeZone> find_time_zone(const std::string& name) {
+  // The library would also take a path, and read whatever is there.
+  const auto plain = [](char c) {
+    return absl::ascii_isalnum(c) || c == '/' || c == '_' || c == '-' || c == '+';
+  };
+  absl::TimeZone zone;
+  const bool found = name.size() <= 64 && absl::ascii_isalpha(name[0]) &&
+                     std::ranges::all_of(name, plain) && absl::LoadTimeZone(name, &zone);
+  return found ? std::optional(zone) : std::nullopt;
+}
+
 absl::TimeZone load_time_zone(const std::string& name) {
   if (name.empty()) return absl::LocalTimeZone();
-  // The library would also take a path, and read whatever is there.
-  const bool plain =
-      name.size() <= 64 && absl::ascii_isalpha(name.front()) &&
-      std::ranges::all_of(name, [](char c) {
-        return absl::ascii_isalnum(c) || c == '/' || c == '_' || c == '-' || c == '+';
-      });
-  absl::TimeZone zone;
-  if (plain && absl::LoadTimeZone(name, &zone)) return zone;
+  if (const auto zone = find_time_zone(name)) return *zone;
   throw invalid(fmt::format(
       "'{}' is not a time zone. Write a name from /usr/share/zoneinfo, such as Europe/Riga or UTC",
       name.substr(0, 100)));
@@ -88,6 +92,8 @@ absl::Time repeated_cron_slot(const CronFields& fields, absl::TimeZone zone, abs
 }
 
 }  // namespace
+
+bool is_time_zone(const std::string& name) { return find_time_zone(name).has_value(); }
 
 void check_time_zone(const std::string& name) { load_time_zone(name); }
 

@@ -25,7 +25,8 @@ struct CronFields {
 /// Throws Error, also for a date that no year has.
 CronFields parse_cron(std::string_view expression);
 
-/// Throws Error unless the name is in the machine's zone database.
+/// Whether the name is in the machine's zone database. `check_time_zone` throws Error if not.
+bool is_time_zone(const std::string& name);
 void check_time_zone(const std::string& name);
 
 /// A schedule by the rules of Debian's cron.

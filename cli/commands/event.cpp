@@ -19,6 +19,10 @@ int send_event(Context& context, const Arguments& arguments) {
   if (arguments.has("--id")) event["id"] = arguments.text("--id");
   const Json receipt = context.send("POST", "/v1/workflows/events", event);
   context.result(receipt, describe_receipt(context, receipt));
+  for (const Json& error : member(receipt, "errors")) {
+    context.note(fmt::format("{} did not start: {}", member_text(error, "flow"),
+                             member_text(error, "message")));
+  }
   return 0;
 }
 

@@ -8,10 +8,16 @@ namespace {
 
 int prune_history(Context& context, const Arguments& arguments) {
   const Duration age = duration_argument("--older-than", arguments.required("--older-than"));
-  const Json pruned = context.send("POST", "/v1/prune", {{"older_than", format_duration(age)}});
+  const Json pruned = context.send(
+      "POST", "/v1/prune",
+      {{"older_than", format_duration(age)}, {"all_orgs", context.client_options().org.empty()}});
   context.result(pruned,
                  fmt::format("Deleted {} run(s) and {} delivery record(s)",
                              member_text(pruned, "runs"), member_text(pruned, "deliveries")));
+  if (member(pruned, "kept_for_keys") > 0) {
+    context.note(fmt::format("Kept {} run(s) until their idempotency keys expire",
+                             member_text(pruned, "kept_for_keys")));
+  }
   return 0;
 }
 
@@ -21,8 +27,9 @@ Command prune_command() {
   return {.name = "prune",
           .summary = "Delete old runs, their logs and old deliveries",
           .details =
-              "It covers the organization's runs that ended longer ago than the duration. "
-              "No budget comes back, and a run whose idempotency key is still good stays.",
+              "It covers what ended longer ago than the duration, in every organization unless "
+              "--org or FLOW_ORG names one. No budget comes back, and a run whose idempotency "
+              "key is still good stays.",
           .options = {{"--older-than", "DURATION", "Such as 30d; required"}},
           .examples = {{"flowctl prune --older-than 30d", "Keep a month of history"}},
           .handler = prune_history};

@@ -6,7 +6,6 @@
 
 #include "cli/framework/context.hpp"
 #include "cli/render/trigger_text.hpp"
-#include "shared/bytes.hpp"
 #include "shared/caller.hpp"
 #include "shared/json.hpp"
 
@@ -55,9 +54,7 @@ int add_one_trigger(Context& context, const Arguments& arguments) {
   Json body = trigger_from_flags(arguments);
   parse_trigger(body);  // So that a mistake starts no daemon.
   body["flow"] = arguments.text("FLOW");
-  if (!context.client().is_remote()) {
-    body["caller"] = to_base64(Caller::current().baseline().encode());
-  }
+  if (!context.client().is_remote()) adopt_time_zone(body, Caller::current());
   return report_trigger(context, context.send("POST", "/v1/triggers", body));
 }
 
@@ -112,6 +109,9 @@ int rotate_trigger(Context& context, const Arguments& arguments) {
 int remove_trigger(Context& context, const Arguments& arguments) {
   const Json removed = context.send("DELETE", trigger_route(arguments));
   context.result(removed, "Removed trigger " + printable(member_text(removed, "id")));
+  if (member(removed, "declared") == true) {
+    context.note("Its flow declares it, so the next apply makes it anew unless the file changes");
+  }
   return 0;
 }
 

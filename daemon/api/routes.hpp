@@ -5,12 +5,18 @@
 
 namespace flow {
 
+class Triggers;
+
 void add_routes(Router& router, Services& services);
 
+void add_delivery_routes(Router& router, Services& services);
 void add_flow_routes(Router& router, Services& services);
+void add_ingress_routes(Router& router, Services& services);
 void add_run_routes(Router& router, Services& services);
 void add_secret_routes(Router& router, Services& services);
 void add_start_routes(Router& router, Services& services);
+void add_trigger_routes(Router& router, Services& services, const Triggers& triggers);
+void add_upkeep_routes(Router& router, Services& services);
 void add_waiting_routes(Router& router, Services& services);
 
 }  // namespace flow

@@ -3,6 +3,7 @@
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/once.hpp"
 #include "shared/bytes.hpp"
+#include "shared/error.hpp"
 #include "shared/json.hpp"
 
 namespace flow {
@@ -19,6 +20,18 @@ Json write_once(Services& services, const Request& request,
                 const std::function<Json(Transaction&)>& work) {
   return services.engine.submit(
       [&](Transaction& tx) { return once(tx, request_key(request), [&] { return work(tx); }); });
+}
+
+Response write_or_refuse(Services& services, const Request& request, int status,
+                         const std::function<Verdict(Transaction&)>& work) {
+  const Json kept = write_once(services, request, [&](Transaction& tx) -> Json {
+    const Verdict verdict = work(tx);
+    const auto* refusal = std::get_if<Error>(&verdict);
+    if (refusal != nullptr) return {{"status", refusal->status()}, {"body", refusal->to_json()}};
+    return {{"status", status}, {"body", std::get<Json>(verdict)}};
+  });
+  if (kept.at("status") == status) return Response::json(kept.at("body"), status);
+  return Response::error(Error::from_json(kept.at("status"), kept.at("body")));
 }
 
 }  // namespace flow

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <variant>
 
 #include "daemon/api/services.hpp"
 #include "daemon/http/message.hpp"
@@ -16,5 +17,12 @@ std::string request_key(const Request& request);
 /// Commits `work` and gives its result. A resend of the request gets the same, and does nothing.
 Json write_once(Services& services, const Request& request,
                 const std::function<Json(Transaction&)>& work);
+
+/// A reply, or a refusal that leaves a record: thrown, it would undo that.
+using Verdict = std::variant<Json, Error>;
+
+/// The same for work that may refuse. A reply gets `status`.
+Response write_or_refuse(Services& services, const Request& request, int status,
+                         const std::function<Verdict(Transaction&)>& work);
 
 }  // namespace flow

@@ -44,6 +44,8 @@ void Spool::create() const {
 
 std::string Spool::attempt(std::string_view id) const { return path(kAttemptsFolder, id); }
 
+std::string Spool::log(std::string_view id) const { return path(kLogsFolder, id); }
+
 std::string Spool::side_file(std::string_view id, SideFile which) const {
   return attempt(id).append(kSideFileSuffixes.at(static_cast<std::size_t>(which)));
 }
@@ -108,7 +110,7 @@ void Spool::retire(std::string_view id) const {
   const Fd file(::open(live.c_str(), O_RDWR | O_CLOEXEC));
   if (!file) return;
   if (strip_result(file.get()) > kMaxInlineLogBytes) {
-    std::ignore = std::rename(live.c_str(), path(kLogsFolder, id).c_str());
+    std::ignore = std::rename(live.c_str(), log(id).c_str());
   } else {
     ::unlink(live.c_str());
   }
@@ -132,7 +134,7 @@ void Spool::clear_except(const std::vector<Orphan>& orphans, const std::vector<S
 
 std::unique_ptr<LogReader> Spool::open_log(std::string_view id) const {
   // In the order that `retire` moves it, so that it cannot slip between the two.
-  for (const std::string& name : {attempt(id), path(kLogsFolder, id)}) {
+  for (const std::string& name : {attempt(id), log(id)}) {
     Fd file(::open(name.c_str(), O_RDONLY | O_CLOEXEC));
     if (file) return read_log_file(std::move(file));
     if (errno != ENOENT) throw_errno(name);
@@ -142,7 +144,7 @@ std::unique_ptr<LogReader> Spool::open_log(std::string_view id) const {
 
 void Spool::remove_log(std::string_view id) const {
   ::unlink(attempt(id).c_str());
-  ::unlink(path(kLogsFolder, id).c_str());
+  ::unlink(log(id).c_str());
 }
 
 }  // namespace flow

@@ -39,6 +39,7 @@ class Spool {
 
   [[nodiscard]] const std::string& root() const { return root_; }
   [[nodiscard]] std::string attempt(std::string_view id) const;
+  [[nodiscard]] std::string log(std::string_view id) const;
   [[nodiscard]] std::string side_file(std::string_view id, SideFile which) const;
   [[nodiscard]] std::string sandbox(std::string_view id) const;
   [[nodiscard]] std::string input(std::string_view sandbox_id) const;

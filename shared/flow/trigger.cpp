@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 
+#include "shared/caller.hpp"
 #include "shared/cron.hpp"
 #include "shared/error.hpp"
 #include "shared/json.hpp"
@@ -148,17 +149,6 @@ void refuse_unknown_trigger_keys(const Json& trigger) {
   }
 }
 
-TriggerKind kind_of_trigger(const Json& trigger) {
-  std::vector<std::size_t> given;
-  for (std::size_t kind = 0; kind < kTriggerKindNames.size(); ++kind) {
-    if (trigger.contains(kTriggerKindNames[kind])) given.push_back(kind);
-  }
-  if (given.size() == 1) return static_cast<TriggerKind>(given[0]);
-  throw trigger_error(given.empty() ? "" : kTriggerKindNames[given[1]],
-                      fmt::format("A trigger needs exactly one of {}, and this has {}",
-                                  fmt::join(kTriggerKindNames, ", "), given.size()));
-}
-
 const Json& payload_value_at(const Json& payload, const std::string& path) {
   static const Json missing;
   const Json* value = &payload;
@@ -181,6 +171,17 @@ std::string_view trigger_kind_name(TriggerKind kind) {
   return kTriggerKindNames.at(static_cast<std::size_t>(kind));
 }
 
+TriggerKind kind_of_trigger(const Json& trigger) {
+  std::vector<std::size_t> given;
+  for (std::size_t kind = 0; kind < kTriggerKindNames.size(); ++kind) {
+    if (trigger.contains(kTriggerKindNames[kind])) given.push_back(kind);
+  }
+  if (given.size() == 1) return static_cast<TriggerKind>(given[0]);
+  throw trigger_error(given.empty() ? "" : kTriggerKindNames[given[1]],
+                      fmt::format("A trigger needs exactly one of {}, and this has {}",
+                                  fmt::join(kTriggerKindNames, ", "), given.size()));
+}
+
 TriggerSpec parse_trigger(const Json& trigger) {
   if (!trigger.is_object()) {
     throw trigger_error("", "A trigger must be an object, such as {name: nightly, cron: '@daily'}");
@@ -195,6 +196,12 @@ TriggerSpec parse_trigger(const Json& trigger) {
     }
   }
   return spec;
+}
+
+void adopt_time_zone(Json& trigger, const Caller& caller) {
+  std::string zone(caller.variable("TZ").value_or(""));
+  if (zone.starts_with(':')) zone.erase(0, 1);
+  if (trigger.contains("cron") && is_time_zone(zone)) trigger.emplace("timezone", zone);
 }
 
 void check_event_type(std::string_view type) { check_trigger_word(type, "an event type"); }

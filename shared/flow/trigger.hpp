@@ -10,6 +10,8 @@
 
 namespace flow {
 
+struct Caller;
+
 inline constexpr std::string_view kRunFailedEvent = "flow.run.failed";
 inline constexpr std::string_view kRunSucceededEvent = "flow.run.succeeded";
 inline constexpr std::string_view kTriggerRefusedEvent = "flow.trigger.refused";
@@ -39,6 +41,13 @@ struct TriggerSpec {
 /// and input. Throws an Error (400) whose details hold `key`: the offending key, or "" where the
 /// fault is in the trigger as a whole.
 TriggerSpec parse_trigger(const Json& trigger);
+
+/// The first of those checks alone.
+TriggerKind kind_of_trigger(const Json& trigger);
+
+/// Gives a cron trigger with no `timezone` the one that the caller's TZ names, if any. The daemon
+/// keeps no caller's variables, and would otherwise disagree with `date` and `flowctl cron`.
+void adopt_time_zone(Json& trigger, const Caller& caller);
 
 /// Throws an Error unless this has the form of an event's type.
 void check_event_type(std::string_view type);

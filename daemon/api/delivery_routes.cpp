@@ -1,0 +1,80 @@
+#include <fmt/format.h>
+
+#include "daemon/api/routes.hpp"
+#include "daemon/api/write.hpp"
+#include "daemon/engine/flows.hpp"
+#include "daemon/engine/transaction.hpp"
+#include "daemon/store/readers.hpp"
+#include "daemon/triggers/registry.hpp"
+#include "daemon/triggers/replay.hpp"
+#include "daemon/triggers/views.hpp"
+
+namespace flow {
+namespace {
+
+constexpr std::int64_t kLargestDeliveryPage = 1000;
+
+/// The history of a deleted flow or a removed trigger can still be asked for.
+DeliveryFilter requested_deliveries(Database& db, const Request& request) {
+  const std::int64_t limit = request.query_integer("limit").value_or(20);
+  if (limit < 1 || limit > kLargestDeliveryPage) {
+    throw invalid(fmt::format("'limit' must be 1 to {}", kLargestDeliveryPage));
+  }
+  DeliveryFilter filter{.org = request.org, .limit = static_cast<std::size_t>(limit)};
+  if (const auto before = request.query_integer("before")) filter.before = DeliveryKey{*before};
+  if (const auto name = request.query("outcome")) filter.outcome = parse_delivery_outcome(*name);
+  if (const auto name = request.query("flow")) {
+    const std::optional<FlowRecord> flow = find_flow_or_deleted(db, request.org, *name);
+    filter.flow = flow ? flow->key : find_flow(db, request.org, *name).key;
+  }
+  if (const auto name = request.query("trigger")) {
+    const bool is_id = name->starts_with(kTriggerIdPrefix);
+    filter.trigger_id = is_id ? *name : find_trigger(db, request.org, *name).id;
+  }
+  return filter;
+}
+
+Response get_deliveries(Services& services, const Request& request) {
+  return Response::json(services.readers.read([&](Database& db) {
+    DeliveryFilter filter = requested_deliveries(db, request);
+    const std::size_t limit = filter.limit++;
+    std::vector<DeliveryRecord> rows = store::list_deliveries(db, filter);
+    const bool more = rows.size() > limit;
+    if (more) rows.pop_back();
+    Json page{{"deliveries", Json::array()},
+              {"next", more ? Json(number_of(rows.back().key)) : Json()}};
+    for (const DeliveryRecord& row : rows) page["deliveries"].push_back(delivery_json(row));
+    return page;
+  }));
+}
+
+Response get_delivery(Services& services, const Request& request) {
+  return Response::json(services.readers.read([&](Database& db) {
+    const DeliveryRecord row = find_delivery(db, request.org, request.parameter("delivery"));
+    Json delivery = delivery_json(row);
+    delivery["payload"] = Json::parse(store::payload_json(db, row.cause.payload));
+    return delivery;
+  }));
+}
+
+Response post_replay(Services& services, const Request& request) {
+  return write_or_refuse(services, request, 201, [&](Transaction& tx) -> Verdict {
+    const Firing firing =
+        replay_delivery(tx, find_delivery(tx.db, request.org, request.parameter("delivery")));
+    if (firing.error) return *firing.error;
+    return delivery_json(firing.delivery);
+  });
+}
+
+}  // namespace
+
+void add_delivery_routes(Router& router, Services& services) {
+  router.add("GET", "/v1/deliveries", Access::kRead,
+             std::bind_front(get_deliveries, std::ref(services)));
+  router.add("GET", "/v1/deliveries/{delivery}", Access::kRead,
+             std::bind_front(get_delivery, std::ref(services)));
+  router.add("POST", "/v1/deliveries/{delivery}/replay", Access::kRun,
+             std::bind_front(post_replay, std::ref(services)));
+}
+
+}  // namespace flow

@@ -1,0 +1,111 @@
+#include <memory>
+
+#include "daemon/api/rate_limiter.hpp"
+#include "daemon/api/routes.hpp"
+#include "daemon/api/write.hpp"
+#include "daemon/base/log.hpp"
+#include "daemon/engine/engine.hpp"
+#include "daemon/process/config.hpp"
+#include "daemon/store/readers.hpp"
+#include "daemon/triggers/kinds/event.hpp"
+#include "daemon/triggers/kinds/webhook.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+Verdict verdict_on(const Receipt& receipt) {
+  if (std::optional<Error> refusal = receipt.refusal()) return *refusal;
+  return receipt.to_json();
+}
+
+Data hook_payload(const Request& request) {
+  if (request.body.starts_with("payload=")) {
+    throw invalid("The body is a form. Set the webhook's content type to application/json");
+  }
+  return std::make_shared<const Json>(request.json());
+}
+
+/// The routes for events and hooks. Rates and signatures are settled on the caller's thread, so
+/// nothing that they refuse reaches the writer.
+class Ingress {
+ public:
+  explicit Ingress(Services& services) : services_(services), config_(services.config) {}
+
+  void screen_event(const Request& request) {
+    admit({{"events_per_ip", "events from one address", config_.events_per_ip, request.source}});
+  }
+
+  void screen_hook(const Request& request) {
+    admit(
+        {{"hooks_per_ip", "webhook calls from one address", config_.hooks_per_ip, request.source}});
+  }
+
+  Response post_event(const Request& request) {
+    const Message event = parse_event(request.org, request.json());
+    const bool wanted =
+        services_.readers.read([&](Database& db) { return event_is_wanted(db, event); });
+    admit({{"events_per_org", "events for one organization", config_.events_per_org, request.org},
+           {"unmatched_events_per_org", "unmatched events for one organization",
+            wanted ? 0 : config_.unmatched_events_per_org, request.org}});
+    return write_or_refuse(services_, request, 202,
+                           [&](Transaction& tx) { return verdict_on(receive_event(tx, event)); });
+  }
+
+  Response post_hook(const Request& request) {
+    Message message = authenticate(request);
+    admit({{"requests_per_hook", "calls of one webhook", config_.requests_per_hook,
+            message.id.hook}});
+    message.payload = hook_payload(request);
+    const Receipt receipt =
+        services_.engine.submit([&](Transaction& tx) { return receive_hook(tx, message); });
+    if (const std::optional<Error> refusal = receipt.refusal()) return Response::error(*refusal);
+    return Response::json(receipt.to_json(), 202);
+  }
+
+ private:
+  void admit(std::initializer_list<Rate> rates) {
+    limiter_.admit(rates, std::chrono::steady_clock::now());
+  }
+
+  Message authenticate(const Request& request) {
+    const std::optional<TriggerRecord> hook = services_.readers.read(
+        [&](Database& db) { return store::find_trigger(db, request.parameter("trigger")); });
+    const auto header = [&request](std::string_view name) { return request.header(name); };
+    try {
+      return authenticate_hook(hook, services_.engine.vault(), {header, request.body}, wall_now());
+    } catch (const Error& error) {
+      // A stranger may not write to the history, but the owner of a wrong secret needs a trace.
+      if (hook) {
+        log_event(
+            "webhook_rejected",
+            {{"trigger_id", hook->id}, {"source", request.source}, {"message", error.what()}});
+      }
+      throw;
+    }
+  }
+
+  Services& services_;
+  const Config& config_;
+  RateLimiter limiter_;
+};
+
+}  // namespace
+
+void add_ingress_routes(Router& router, Services& services) {
+  const auto ingress = std::make_shared<Ingress>(services);
+  router.add({.method = "POST",
+              .pattern = "/v1/workflows/events",
+              .access = Access::kRun,
+              .handler = std::bind_front(&Ingress::post_event, ingress),
+              .max_body = static_cast<std::size_t>(services.config.max_event_bytes),
+              .screen = std::bind_front(&Ingress::screen_event, ingress)});
+  router.add({.method = "POST",
+              .pattern = "/v1/workflows/hooks/{trigger}",
+              .access = Access::kPublic,
+              .handler = std::bind_front(&Ingress::post_hook, ingress),
+              .max_body = static_cast<std::size_t>(services.config.max_hook_bytes),
+              .screen = std::bind_front(&Ingress::screen_hook, ingress)});
+}
+
+}  // namespace flow

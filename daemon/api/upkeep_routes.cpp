@@ -1,0 +1,43 @@
+#include "daemon/api/routes.hpp"
+#include "daemon/upkeep/backup.hpp"
+#include "daemon/upkeep/prune.hpp"
+#include "shared/error.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+Response post_prune(Services& services, const Request& request) {
+  const Json body = request.json();
+  require_known_keys(body, {"older_than", "all_orgs"});
+  if (!body.contains("older_than")) throw invalid("'older_than' is required, as in \"30d\"");
+  const WallTime now = wall_now();
+  const PruneScope scope{
+      .org = optional_flag(body, "all_orgs") ? std::nullopt : std::optional(request.org),
+      .until = now - parse_duration(json_as_text(body.at("older_than")))};
+  const Pruned pruned = prune_history(services.engine, services.readers, services.logs, scope, now);
+  return Response::json({{"runs", pruned.runs},
+                         {"deliveries", pruned.deliveries},
+                         {"kept_for_keys", pruned.kept_for_keys}});
+}
+
+Response post_backup(Services& services, const Request& request) {
+  const Json body = request.json();
+  require_known_keys(body, {"path"});
+  const std::string path = required_string(body, "path");
+  const std::uint64_t bytes = write_backup(services.home, services.logs, path);
+  return Response::json({{"path", path}, {"bytes", bytes}});
+}
+
+}  // namespace
+
+void add_upkeep_routes(Router& router, Services& services) {
+  router.add("POST", "/v1/prune", Access::kAdmin, std::bind_front(post_prune, std::ref(services)));
+  router.add({.method = "POST",
+              .pattern = "/v1/backup",
+              .access = Access::kAdmin,
+              .handler = std::bind_front(post_backup, std::ref(services)),
+              .socket_only = true});
+}
+
+}  // namespace flow

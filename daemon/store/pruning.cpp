@@ -1,0 +1,118 @@
+#include "daemon/store/pruning.hpp"
+
+#include "daemon/store/database.hpp"
+
+namespace flow::store {
+namespace {
+
+/// A row may hold a megabyte, and deleting it reads all of that.
+constexpr int kRowsDeletedAtOnce = 8;
+
+}  // namespace
+
+std::vector<EndedRun> ended_runs(Database& db, const EndedRun& after, WallTime until,
+                                 std::size_t limit) {
+  std::vector<EndedRun> runs;
+  db.each(
+      "SELECT key, finished_at, org, (SELECT max(expires) FROM idempotency_keys "
+      "WHERE run = runs.key) FROM runs INDEXED BY runs_by_end WHERE parent = 0 AND status >= 4 "
+      "AND (finished_at, key) > (?, ?) AND finished_at <= ? ORDER BY finished_at, key LIMIT ?",
+      [&](Query& row) {
+        runs.push_back({row.read<RunKey>(), row.read<WallTime>(), row.read<std::string>(),
+                        row.read<std::optional<WallTime>>()});
+      },
+      after.finished_at, after.key, until, limit);
+  return runs;
+}
+
+std::vector<RunKey> ended_tree(Database& db, const EndedRun& root) {
+  std::vector<RunKey> tree{root.key};
+  bool ended = true;
+  for (std::size_t i = 0; i < tree.size(); ++i) {
+    db.each(
+        "SELECT key, status >= 4 FROM runs INDEXED BY runs_by_parent WHERE org = ? AND parent = ?",
+        [&](Query& row) {
+          tree.push_back(row.read<RunKey>());
+          ended = row.read<bool>() && ended;
+        },
+        root.org, RunKey{tree[i]});
+  }
+  if (!ended) tree.clear();
+  return tree;
+}
+
+std::vector<FiledLog> filed_logs(Database& db, RunKey run) {
+  std::vector<FiledLog> logs;
+  db.each(
+      "SELECT run_id, attempts.key, executor FROM steps CROSS JOIN attempts ON step = steps.key "
+      "WHERE run = ? AND log_in_file",
+      [&](Query& row) {
+        logs.push_back({{row.read<RunId>(), row.read<AttemptKey>()}, row.read<ExecutorKind>()});
+      },
+      run);
+  return logs;
+}
+
+bool delete_part_of_run(Database& db, RunKey run) {
+  const std::vector<StepKey> steps = db.all<StepKey>(
+      "SELECT key FROM steps INDEXED BY steps_by_node WHERE run = ? "
+      "ORDER BY node DESC, scope DESC LIMIT ?",
+      run, kRowsDeletedAtOnce);
+  for (const StepKey step : steps) {
+    db.execute(
+        "DELETE FROM attempts WHERE key IN (SELECT key FROM attempts WHERE step = ? LIMIT ?)", step,
+        kRowsDeletedAtOnce);
+    if (db.changes() == kRowsDeletedAtOnce) return true;
+    db.execute("DELETE FROM steps WHERE key = ?", step);
+  }
+  if (std::ssize(steps) == kRowsDeletedAtOnce) return true;
+  db.execute(
+      "DELETE FROM reusable_steps WHERE rowid IN "
+      "(SELECT rowid FROM reusable_steps WHERE run = ? LIMIT ?)",
+      run, kRowsDeletedAtOnce);
+  if (db.changes() == kRowsDeletedAtOnce) return true;
+  db.execute("DELETE FROM runs WHERE key = ?", run);
+  return false;
+}
+
+bool release_some_space(Database& db) {
+  const auto unused = [&db] { return db.one<std::int64_t>("PRAGMA freelist_count").value_or(0); };
+  const std::int64_t before = unused();
+  db.execute("PRAGMA incremental_vacuum(8)");
+  return unused() < before;
+}
+
+bool delete_some_deliveries(Database& db, const PruneScope& scope, DeliverySweep& sweep) {
+  const std::optional<DeliveryKey> tied = db.one<DeliveryKey>(
+      "SELECT key FROM deliveries INDEXED BY deliveries_by_age WHERE retry_at IS NULL "
+      "AND created_at = ? AND key > ? ORDER BY key LIMIT 1",
+      sweep.created_at, sweep.key);
+  const std::optional<DeliveryKey> key =
+      tied ? tied
+           : db.one<DeliveryKey>(
+                 "SELECT key FROM deliveries INDEXED BY deliveries_by_age WHERE retry_at IS NULL "
+                 "AND created_at > ? AND created_at <= ? ORDER BY created_at, key LIMIT 1",
+                 sweep.created_at, scope.until);
+  const std::optional<DeliveryRecord> delivery = find_delivery(db, key.value_or(DeliveryKey{}));
+  if (!delivery) return false;
+  sweep.created_at = delivery->created_at;
+  sweep.key = delivery->key;
+  if (scope.org && scope.org != delivery->org) return true;
+  db.execute("DELETE FROM deliveries WHERE key = ?", delivery->key);
+  db.execute(
+      "DELETE FROM payloads WHERE key = ?1 AND NOT EXISTS "
+      "(SELECT 1 FROM deliveries WHERE payload = ?1)",
+      delivery->cause.payload);
+  ++sweep.deleted;
+  return true;
+}
+
+std::optional<WallTime> first_history_after(Database& db, WallTime time) {
+  return db.one<WallTime>(
+      "SELECT min(first) FROM (SELECT min(finished_at) AS first FROM runs INDEXED BY runs_by_end "
+      "WHERE parent = 0 AND status >= 4 AND finished_at > ?1 UNION ALL SELECT min(created_at) "
+      "FROM deliveries INDEXED BY deliveries_by_age WHERE retry_at IS NULL AND created_at > ?1)",
+      time);
+}
+
+}  // namespace flow::store

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/base/ids.hpp"
+#include "daemon/store/deliveries.hpp"
+#include "shared/flow/definition.hpp"
+
+namespace flow {
+
+class Database;
+
+struct PruneScope {
+  std::optional<std::string> org;  ///< Without one, all.
+  WallTime until{};                ///< What ended later stays.
+};
+
+/// A run that is no child, and so the root of a tree.
+struct EndedRun {
+  RunKey key{};
+  WallTime finished_at{};
+  std::string org;
+  std::optional<WallTime> key_expires;  ///< Its idempotency key's.
+};
+
+/// How far the deletion of deliveries has come.
+struct DeliverySweep {
+  WallTime created_at = WallTime::min();
+  DeliveryKey key{};
+  std::int64_t deleted = 0;
+};
+
+struct FiledLog {
+  AttemptId attempt;
+  ExecutorKind executor = ExecutorKind::kLocal;
+};
+
+}  // namespace flow
+
+namespace flow::store {
+
+/// The next ones after `after`, in the order of their ends.
+std::vector<EndedRun> ended_runs(Database& db, const EndedRun& after, WallTime until,
+                                 std::size_t limit);
+/// The root and its children, each after its parent. Empty while any of them is in flight.
+std::vector<RunKey> ended_tree(Database& db, const EndedRun& root);
+/// The logs that are not in the database.
+std::vector<FiledLog> filed_logs(Database& db, RunKey run);
+
+// Each of these does a small, bounded piece of work, and gives whether there may be more.
+
+/// The run's own row goes last, so that a later prune finishes what a crash cut short.
+bool delete_part_of_run(Database& db, RunKey run);
+/// Gives the disk back some of the file's unused pages.
+bool release_some_space(Database& db);
+/// With their payloads, but none that is still owed.
+bool delete_some_deliveries(Database& db, const PruneScope& scope, DeliverySweep& sweep);
+
+/// The first time after `time` at which a run ended or a delivery was made.
+std::optional<WallTime> first_history_after(Database& db, WallTime time);
+
+}  // namespace flow::store

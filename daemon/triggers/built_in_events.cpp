@@ -1,0 +1,113 @@
+#include "daemon/triggers/built_in_events.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "daemon/engine/transaction.hpp"
+#include "daemon/triggers/firing.hpp"
+#include "daemon/triggers/views.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+constexpr std::int64_t kMaxEventDepth = 8;
+
+struct BuiltInEvent {
+  Cause cause;
+  Json payload;
+  std::vector<FlowKey> origins;  ///< The flows whose own event this is.
+};
+
+void deliver_built_in(Transaction& tx, Trigger& trigger, const BuiltInEvent& event) {
+  std::optional<std::string> reason = reason_to_ignore(trigger, event.payload);
+  if (event.cause.event_depth > kMaxEventDepth) {
+    reason = fmt::format("A chain of flow.* events stops at depth {}", kMaxEventDepth);
+  }
+  if (reason) {
+    pass_over(tx, trigger, event.cause, DeliveryOutcome::kIgnored, *reason);
+    return;
+  }
+  Firing firing = try_to_start(tx, trigger, event.cause, event.payload);
+  if (firing.may_succeed_later()) firing.delivery.retry_at = tx.now.wall + kFiringRetryDelay;
+  record_firing(tx, firing);
+}
+
+void publish_built_in(Transaction& tx, std::vector<TriggerRecord> subscribers, BuiltInEvent event) {
+  for (TriggerRecord& row : subscribers) {
+    if (std::ranges::count(event.origins, row.flow) > 0) continue;
+    Trigger trigger = Trigger::load(std::move(row));
+    // Unrecorded, or watching one flow would leave a record for each run of every other.
+    if (!trigger_matches(trigger.spec, event.payload)) continue;
+    if (!event.cause.payload) {
+      event.cause.payload = store::insert_payload(tx.db, dump_json(event.payload));
+    }
+    deliver_built_in(tx, trigger, event);
+  }
+}
+
+std::vector<FlowKey> flows_of_lineage(Transaction& tx, const RunRecord& run) {
+  std::vector<FlowKey> flows{run.flow};
+  for (RunKey above = run.parent; is_set(above); above = tx.run(above).parent) {
+    flows.push_back(tx.run(above).flow);
+  }
+  return flows;
+}
+
+}  // namespace
+
+void announce_run_end(Transaction& tx, const RunRecord& run) {
+  if (run.status == RunStatus::kCancelled) return;
+  const bool failed = run.status == RunStatus::kFailed;
+  const std::string type(failed ? kRunFailedEvent : kRunSucceededEvent);
+  std::vector<TriggerRecord> subscribers = store::event_subscribers(tx.db, run.org, type);
+  if (subscribers.empty()) return;
+  Json payload{{"flow", run.flow_name},
+               {"run_id", run.id.text},
+               {"parent_id", nullable_json(run.parent_id)}};
+  if (failed) payload.update({{"step", run.error.step}, {"error_type", run.error.type}});
+  publish_built_in(tx, std::move(subscribers),
+                   {.cause = {.event = type, .event_depth = run.event_depth + 1},
+                    .payload = std::move(payload),
+                    .origins = flows_of_lineage(tx, run)});
+}
+
+void announce_refusal(Transaction& tx, const DeliveryRecord& refused) {
+  // It is tried again anyway, and busy subscribers would multiply each other's refusals.
+  if (refused.cause.event == kTriggerRefusedEvent) return;
+  const std::string type(kTriggerRefusedEvent);
+  std::vector<TriggerRecord> subscribers = store::event_subscribers(tx.db, refused.org, type);
+  if (subscribers.empty()) return;
+  publish_built_in(tx, std::move(subscribers),
+                   {.cause = {.event = type, .event_depth = refused.cause.event_depth + 1},
+                    .payload = {{"flow", nullable_json(refused.flow_name)},
+                                {"trigger_id", nullable_json(refused.trigger_id)},
+                                {"kind", refused.kind},
+                                {"delivery_id", number_of(refused.key)},
+                                {"message", refused.message}},
+                    .origins = {refused.flow}});
+}
+
+void retry_built_in_event(Transaction& tx, DeliveryRecord owed) {
+  owed.retry_at.reset();
+  std::optional<TriggerRecord> row = store::find_trigger(tx.db, owed.trigger_id.value_or(""));
+  if (row && row->event == owed.cause.event) {
+    Trigger trigger = Trigger::load(std::move(*row));
+    Cause cause = owed.cause;
+    cause.replay_of = owed.key;
+    const Json payload = Json::parse(store::payload_json(tx.db, cause.payload));
+    if (const auto reason = reason_to_ignore(trigger, payload)) {
+      pass_over(tx, trigger, cause, DeliveryOutcome::kIgnored, *reason);
+    } else if (Firing firing = try_to_start(tx, trigger, cause, payload);
+               firing.may_succeed_later()) {
+      // In place, so that a backlog does not add its own size to the history every few minutes.
+      owed.retry_at = tx.now.wall + kFiringRetryDelay;
+    } else {
+      record_firing(tx, firing);
+    }
+  }
+  store::update_delivery(tx.db, owed);
+}
+
+}  // namespace flow

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "daemon/store/deliveries.hpp"
+#include "daemon/store/records.hpp"
+
+// The flow.* events. With no subscriber, each costs one look into an index and writes nothing.
+namespace flow {
+
+class Transaction;
+
+void announce_run_end(Transaction& tx, const RunRecord& run);
+void announce_refusal(Transaction& tx, const DeliveryRecord& refused);
+
+/// For a delivery whose `retry_at` has come.
+void retry_built_in_event(Transaction& tx, DeliveryRecord owed);
+
+}  // namespace flow

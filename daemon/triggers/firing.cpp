@@ -1,0 +1,97 @@
+#include "daemon/triggers/firing.hpp"
+
+#include "daemon/engine/create_run.hpp"
+#include "daemon/engine/transaction.hpp"
+#include "daemon/triggers/built_in_events.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+DeliveryRecord delivery_for(Transaction& tx, const Trigger& trigger, const Cause& cause) {
+  return {.org = trigger.row.org,
+          .created_at = tx.now.wall,
+          .kind = std::string(trigger_kind_name(trigger.spec.kind)),
+          .trigger_id = trigger.row.id,
+          .trigger_name = trigger.row.name,
+          .flow = trigger.row.flow,
+          .flow_name = trigger.row.flow_name,
+          .cause = cause};
+}
+
+RunRequest run_request_for(Transaction& tx, const Trigger& trigger, const Cause& cause,
+                           Json input) {
+  if (trigger.spec.input) input.update(*trigger.spec.input);
+  return {.org = trigger.row.org,
+          .target = find_target(tx.db, store::get_flow(tx.db, trigger.row.flow)),
+          .trigger = rules_of(trigger.spec.kind).run_trigger,
+          .input = std::make_shared<const Json>(std::move(input)),
+          .unknown_inputs = UnknownInputs::kKeep,
+          .event_depth = cause.event_depth};
+}
+
+}  // namespace
+
+Firing try_to_start(Transaction& tx, Trigger& trigger, const Cause& cause, const Json& payload) {
+  Firing firing{delivery_for(tx, trigger, cause)};
+  DeliveryRecord& delivery = firing.delivery;
+  try {
+    const RunId run = create_run(tx, run_request_for(tx, trigger, cause, payload)).id;
+    delivery.status = 201;
+    delivery.run_id = run;
+    delivery.message = "Started run " + run.text;
+    trigger.row.last_run_at = tx.now.wall;
+    trigger.row.last_run_id = run;
+    store::update_trigger(tx.db, trigger.row);
+  } catch (const Error& error) {
+    delivery.outcome = error.status() == 429 ? DeliveryOutcome::kRefused : DeliveryOutcome::kFailed;
+    delivery.status = error.status();
+    delivery.message = error.what();
+    firing.error = error;
+  }
+  return firing;
+}
+
+void record_firing(Transaction& tx, Firing& firing) {
+  store::insert_delivery(tx.db, firing.delivery);
+  if (firing.refused()) announce_refusal(tx, firing.delivery);
+}
+
+Firing fire(Transaction& tx, Trigger& trigger, const Cause& cause, const Json& payload) {
+  Firing firing = try_to_start(tx, trigger, cause, payload);
+  record_firing(tx, firing);
+  return firing;
+}
+
+Firing fire_slot(Transaction& tx, Trigger& trigger, WallTime slot) {
+  Firing firing = fire(tx, trigger, {.scheduled_at = slot}, Json::object());
+  if (firing.error) {
+    tx.log("schedule_run_skipped", {{"reason", firing.error->code()},
+                                    {"org", trigger.row.org},
+                                    {"flow", trigger.row.flow_name},
+                                    {"trigger_id", trigger.row.id},
+                                    {"scheduled_at", format_time(slot)},
+                                    {"message", firing.delivery.message}});
+  }
+  return firing;
+}
+
+Firing pass_over(Transaction& tx, const Trigger& trigger, const Cause& cause,
+                 DeliveryOutcome outcome, std::string message) {
+  Firing firing{delivery_for(tx, trigger, cause)};
+  firing.delivery.outcome = outcome;
+  firing.delivery.status = outcome == DeliveryOutcome::kMissed ? 410 : 204;
+  firing.delivery.message = std::move(message);
+  store::insert_delivery(tx.db, firing.delivery);
+  return firing;
+}
+
+std::optional<std::string> reason_to_ignore(const Trigger& trigger, const Json& payload) {
+  if (!trigger_matches(trigger.spec, payload)) {
+    return "The payload does not match " + dump_json(*trigger.spec.match);
+  }
+  if (trigger.row.paused) return "The trigger is paused";
+  return std::nullopt;
+}
+
+}  // namespace flow

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "daemon/store/deliveries.hpp"
+#include "daemon/triggers/trigger.hpp"
+#include "shared/error.hpp"
+
+namespace flow {
+
+struct Firing {
+  DeliveryRecord delivery;
+  std::optional<Error> error;  ///< Why no run began, where one should have.
+
+  [[nodiscard]] bool started() const { return delivery.outcome == DeliveryOutcome::kStarted; }
+  [[nodiscard]] bool refused() const { return delivery.outcome == DeliveryOutcome::kRefused; }
+  /// A run limit or a full disk stood in the way, and both pass.
+  [[nodiscard]] bool may_succeed_later() const { return refused() || delivery.status == 503; }
+};
+
+/// Asks admission for a run. A start is noted on the trigger, but the delivery is not stored.
+Firing try_to_start(Transaction& tx, Trigger& trigger, const Cause& cause, const Json& payload);
+
+/// Stores the delivery, and announces a refusal as flow.trigger.refused.
+void record_firing(Transaction& tx, Firing& firing);
+
+/// Both of the above.
+Firing fire(Transaction& tx, Trigger& trigger, const Cause& cause, const Json& payload);
+
+/// Fires a schedule's slot, and logs it where a run limit skips it.
+Firing fire_slot(Transaction& tx, Trigger& trigger, WallTime slot);
+
+/// Stores a delivery that says why a run was not even asked for.
+Firing pass_over(Transaction& tx, const Trigger& trigger, const Cause& cause,
+                 DeliveryOutcome outcome, std::string message);
+
+/// Why the trigger does not take a message; nothing if it does.
+std::optional<std::string> reason_to_ignore(const Trigger& trigger, const Json& payload);
+
+}  // namespace flow

@@ -1,0 +1,116 @@
+#include "daemon/triggers/receipt.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "daemon/engine/transaction.hpp"
+#include "daemon/triggers/views.hpp"
+#include "shared/bytes.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+constexpr Duration kMessageIdLifetime = std::chrono::days(7);
+constexpr std::size_t kLongestMessageId = 256;
+
+ReceiptRecord receipt_record_for(Transaction& tx, MessageId message) {
+  if (message.text.size() > kLongestMessageId) {
+    throw invalid(fmt::format("An id has at most {} bytes: shorten it", kLongestMessageId));
+  }
+  if (auto known = store::recall_receipt(tx.db, message, tx.now.wall - kMessageIdLifetime)) {
+    return std::move(*known);
+  }
+  std::string id = "rcpt_" + random_id(20);
+  // So that a sender who gave no id can still resend to the refused subscribers alone.
+  if (message.text.empty()) message.text = id;
+  return {.message = std::move(message), .id = std::move(id)};
+}
+
+void note_started_run(Json& started, const DeliveryRecord& delivery) {
+  if (delivery.run_id && delivery.trigger_id) started[*delivery.trigger_id] = delivery.run_id->text;
+}
+
+/// A hook has one flow, so its sender hears of any failure. An event's sender hears only of what a
+/// resend can mend, as one broken subscriber must not fail the event for the others.
+bool turns_sender_away(const Firing& firing) {
+  return firing.may_succeed_later() || (firing.error && firing.delivery.kind == "webhook");
+}
+
+std::int64_t seconds_to_wait(const Error& error) {
+  const Json wait = error.details().value("retry_after_seconds", Json());
+  return wait.is_number() ? wait.get<std::int64_t>() : 0;
+}
+
+}  // namespace
+
+Json Receipt::to_json() const {
+  Json runs = Json::array();
+  Json errors = Json::array();
+  for (const auto& [delivery, error] : firings) {
+    if (delivery.run_id) runs.push_back(delivery.run_id->text);
+    if (!error) continue;
+    errors.push_back({{"flow", nullable_json(delivery.flow_name)},
+                      {"status", delivery.status},
+                      {"message", delivery.message}});
+  }
+  return {{"receipt_id", id},
+          {"outcome", matched ? "matched" : "unmatched"},
+          {"duplicate", duplicate},
+          {"run_ids", std::move(runs)},
+          {"earlier_run_ids", earlier_runs},
+          {"errors", std::move(errors)}};
+}
+
+std::optional<Error> Receipt::refusal() const {
+  const Error* longest = nullptr;
+  for (const Firing& firing : firings) {
+    if (!firing.error || !turns_sender_away(firing)) continue;
+    if (longest == nullptr || seconds_to_wait(*firing.error) > seconds_to_wait(*longest)) {
+      longest = &*firing.error;
+    }
+  }
+  if (longest == nullptr) return std::nullopt;
+  Json details = to_json();
+  details.update(longest->details());
+  return Error(longest->status(), longest->code(), longest->what(), std::move(details));
+}
+
+Receipt receive_once(Transaction& tx, const Message& message, const MessageOffer& offer) {
+  ReceiptRecord record = receipt_record_for(tx, message.id);
+  Json started = Json::parse(record.started);
+  Receipt receipt{.id = record.id, .duplicate = record.accepted, .matched = record.matched};
+  for (const Json& run : started) receipt.earlier_runs.push_back(run);
+  if (receipt.duplicate) return receipt;
+
+  receipt.firings = offer({.event = message.event,
+                           .event_id = record.message.text,
+                           .receipt_id = record.id,
+                           .payload = store::insert_payload(tx.db, dump_json(*message.payload))},
+                          started);
+  for (const Firing& firing : receipt.firings) {
+    note_started_run(started, firing.delivery);
+    receipt.matched = receipt.matched || firing.started() || firing.error;
+  }
+  record.at = tx.now.wall;
+  record.accepted = std::ranges::none_of(receipt.firings, turns_sender_away);
+  record.matched = receipt.matched;
+  record.started = dump_json(started);
+  store::save_receipt(tx.db, record);
+  return receipt;
+}
+
+void credit_replay(Transaction& tx, const DeliveryRecord& replayed) {
+  const MessageId message{replayed.org,
+                          replayed.kind == "webhook" ? replayed.trigger_id.value_or("") : "",
+                          replayed.cause.event_id.value_or("")};
+  auto record = store::recall_receipt(tx.db, message, tx.now.wall - kMessageIdLifetime);
+  if (!record || record->id != replayed.cause.receipt_id) return;
+  Json started = Json::parse(record->started);
+  note_started_run(started, replayed);
+  record->started = dump_json(started);
+  store::save_receipt(tx.db, *record);
+}
+
+}  // namespace flow

@@ -1,0 +1,110 @@
+#include "daemon/triggers/triggers.hpp"
+
+#include <set>
+
+#include "daemon/engine/transaction.hpp"
+#include "daemon/store/vault.hpp"
+#include "daemon/triggers/built_in_events.hpp"
+#include "daemon/triggers/registry.hpp"
+#include "daemon/triggers/views.hpp"
+#include "shared/caller.hpp"
+#include "shared/error.hpp"
+
+namespace flow {
+namespace {
+
+/// Callers get their turn between batches, however many schedules share a slot.
+constexpr std::size_t kFiringsPerBatch = 32;
+
+std::optional<WallTime> next_firing_time(Database& db) {
+  return earlier_of(store::next_trigger_time(db), store::next_delivery_retry(db));
+}
+
+/// A schedule that can no longer be read is paused, or it would hold up all the others.
+template <typename Work>
+void work_on_schedule(Transaction& tx, TriggerRecord row, Work work) {
+  try {
+    Trigger trigger = Trigger::load(row);
+    work(trigger);
+    store::update_trigger(tx.db, trigger.row);
+  } catch (const Error& error) {
+    tx.log("trigger_paused", {{"trigger_id", row.id}, {"message", error.what()}});
+    row.planned_at.reset();
+    pause_trigger(tx, row);
+  }
+}
+
+Json declared_triggers(Transaction& tx, const FlowRecord& flow, const Flow& definition) {
+  if (!definition.triggers) return Json::array();
+  Json triggers = *definition.triggers;
+  if (flow.baseline.bytes.empty()) return triggers;
+  const Caller caller = Caller::decode(tx.vault.open(flow.baseline));
+  for (Json& trigger : triggers) adopt_time_zone(trigger, caller);
+  return triggers;
+}
+
+}  // namespace
+
+std::vector<std::string> Triggers::notices_for(TriggerKind kind) const {
+  std::vector<std::string> notices;
+  if (rules_of(kind).needs_daemon && !home_.has_service()) {
+    notices.emplace_back(
+        "Schedules and webhooks need flowd running, and no service starts it after a reboot: "
+        "`flowctl daemon install` adds one");
+  }
+  if (kind == TriggerKind::kWebhook && !listening_) {
+    notices.push_back(
+        "flowd has no TCP address, so a webhook can reach it only by its socket: put "
+        "listen = \"127.0.0.1:8080\" in " +
+        home_.config() + ", then run `flowctl daemon restart`");
+  }
+  return notices;
+}
+
+std::optional<WallTime> Triggers::next_due(Database& db) {
+  const bool corrected =
+      !store::triggers_planned_after(db, clock_.wall() + kClockCorrection, 1).empty();
+  return corrected ? WallTime{} : next_firing_time(db);
+}
+
+void Triggers::run_due(Transaction& tx) {
+  const WallTime now = tx.now.wall;
+  if (started_ > now) started_ = WallTime{};  // The clock was set back, so the start says nothing.
+  for (auto& row : store::triggers_planned_after(tx.db, now + kClockCorrection, kFiringsPerBatch)) {
+    work_on_schedule(tx, std::move(row),
+                     [&](Trigger& trigger) { rules_of(trigger.spec.kind).arm(tx, trigger); });
+  }
+  for (auto& row : store::due_triggers(tx.db, now, kFiringsPerBatch)) {
+    work_on_schedule(tx, std::move(row), [&](Trigger& trigger) {
+      rules_of(trigger.spec.kind).on_due(tx, trigger, started_);
+    });
+  }
+  for (auto& owed : store::due_deliveries(tx.db, now, kFiringsPerBatch)) {
+    retry_built_in_event(tx, std::move(owed));
+  }
+}
+
+void Triggers::run_ended(Transaction& tx, const RunRecord& run) { announce_run_end(tx, run); }
+
+void Triggers::flow_applied(Transaction& tx, const FlowRecord& flow, const Flow& definition,
+                            Json& reply) {
+  std::set<TriggerKind> armed_kinds;
+  for (const auto& [trigger, armed] :
+       reconcile_triggers(tx, flow, declared_triggers(tx, flow, definition))) {
+    reply["triggers"].push_back(trigger_json(trigger));
+    if (armed) armed_kinds.insert(trigger.spec.kind);
+  }
+  std::set<std::string> notices;
+  for (const TriggerKind kind : armed_kinds) {
+    for (std::string& notice : notices_for(kind)) notices.insert(std::move(notice));
+  }
+  for (const std::string& notice : notices) reply["notices"].push_back(notice);
+}
+
+void Triggers::flow_deleted(Transaction& tx, const FlowRecord& flow) {
+  store::delete_triggers(tx.db, flow.key);
+}
+
+bool anything_scheduled(Database& db) { return next_firing_time(db).has_value(); }
+
+}  // namespace flow

@@ -1,0 +1,123 @@
+#include "daemon/upkeep/prune.hpp"
+
+#include "daemon/base/log.hpp"
+#include "daemon/engine/engine.hpp"
+#include "daemon/exec/log_reader.hpp"
+#include "daemon/store/readers.hpp"
+#include "shared/error.hpp"
+#include "shared/json.hpp"
+
+namespace flow {
+namespace {
+
+constexpr std::size_t kTreesPlannedAtOnce = 500;
+/// How long one transaction works, and so about how long it holds up any other.
+constexpr Duration kPruneSlice{3};
+
+/// Keeps each checkpoint as small as the slice before it, and lets the write-ahead log start over
+/// where the disk has no room for it to grow.
+void checkpoint_after(Transaction& tx) {
+  tx.after_commit([&db = tx.db] {
+    try {
+      db.checkpoint();
+    } catch (const StorageError& error) {
+      log_event("storage_error", {{"message", error.what()}});
+    }
+  });
+}
+
+/// Calls `advance(Database&, State&)` on the writer until it gives false. A transaction may be
+/// rolled back, so each works on a copy of the state.
+template <typename State, typename Advance>
+State work_in_slices(Engine& engine, State state, Advance advance) {
+  Duration slice = kPruneSlice;
+  const auto one_slice = [&](Transaction& tx) {
+    const auto deadline = std::chrono::steady_clock::now() + slice;
+    State next = state;
+    bool more = advance(tx.db, next);
+    while (more && std::chrono::steady_clock::now() < deadline) more = advance(tx.db, next);
+    checkpoint_after(tx);
+    return std::pair(next, more);
+  };
+  for (bool more = true; more;) {
+    try {
+      std::tie(state, more) = engine.submit(one_slice);
+    } catch (const Error&) {
+      // A nearly full disk may still have room for the smallest of transactions.
+      if (std::exchange(slice, Duration::zero()) == Duration::zero()) throw;
+    }
+  }
+  return state;
+}
+
+struct DoomedRuns {
+  std::vector<RunKey> runs;  ///< Children before their parents.
+  std::vector<FiledLog> logs;
+
+  void add_tree(Database& db, const EndedRun& root) {
+    const std::vector<RunKey> tree = store::ended_tree(db, root);
+    runs.insert(runs.end(), tree.rbegin(), tree.rend());
+    for (const RunKey run : tree) {
+      std::ranges::move(store::filed_logs(db, run), std::back_inserter(logs));
+    }
+  }
+};
+
+void delete_doomed_runs(Engine& engine, const LogFiles& logs, const DoomedRuns& doomed) {
+  if (doomed.runs.empty()) return;
+  // Files first: that makes room on a full disk, and a crash leaves no file without a row.
+  for (const FiledLog& log : doomed.logs) logs.remove(log.attempt, log.executor);
+  work_in_slices(engine, std::size_t{0}, [&](Database& db, std::size_t& next) {
+    if (!store::delete_part_of_run(db, doomed.runs[next])) ++next;
+    return next < doomed.runs.size();
+  });
+}
+
+Pruned prune_runs(Engine& engine, Readers& readers, const LogFiles& logs, const PruneScope& scope,
+                  WallTime now) {
+  Pruned pruned;
+  EndedRun last{.finished_at = WallTime::min()};
+  for (bool more = true; more;) {
+    DoomedRuns doomed;
+    readers.read([&](Database& db) {
+      const auto roots = store::ended_runs(db, last, scope.until, kTreesPlannedAtOnce);
+      more = roots.size() == kTreesPlannedAtOnce;
+      for (const EndedRun& root : roots) {
+        last = root;
+        if (scope.org && scope.org != root.org) continue;
+        if (root.key_expires > now) {
+          ++pruned.kept_for_keys;
+          pruned.first_key_expiry = earlier_of(pruned.first_key_expiry, root.key_expires);
+        } else {
+          doomed.add_tree(db, root);
+        }
+      }
+    });
+    delete_doomed_runs(engine, logs, doomed);
+    pruned.runs += std::ssize(doomed.runs);
+  }
+  return pruned;
+}
+
+std::int64_t prune_deliveries(Engine& engine, const PruneScope& scope) {
+  const auto advance = [&](Database& db, DeliverySweep& sweep) {
+    return store::delete_some_deliveries(db, scope, sweep);
+  };
+  return work_in_slices(engine, DeliverySweep{}, advance).deleted;
+}
+
+}  // namespace
+
+Pruned prune_history(Engine& engine, Readers& readers, const LogFiles& logs,
+                     const PruneScope& scope, WallTime now) {
+  Pruned pruned = prune_runs(engine, readers, logs, scope, now);
+  pruned.deliveries = prune_deliveries(engine, scope);
+  work_in_slices(engine, std::monostate{},
+                 [](Database& db, std::monostate&) { return store::release_some_space(db); });
+  if (pruned.runs + pruned.deliveries > 0) {
+    log_event("pruned", {{"runs", pruned.runs}, {"deliveries", pruned.deliveries}});
+  }
+  return pruned;
+}
+
+}  // namespace flow

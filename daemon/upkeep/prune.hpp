@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "daemon/store/pruning.hpp"
+
+namespace flow {
+
+class Engine;
+class LogFiles;
+class Readers;
+
+struct Pruned {
+  std::int64_t runs = 0;  ///< Children too.
+  std::int64_t deliveries = 0;
+  std::int64_t kept_for_keys = 0;  ///< Old enough, but an idempotency key still names them.
+  std::optional<WallTime> first_key_expiry;
+};
+
+/// Deletes whole trees of runs with their logs, then deliveries, and shrinks the file. It works in
+/// many short transactions and waits for each, so call it from a thread other than the engine's.
+/// Throws Error or StorageError.
+Pruned prune_history(Engine& engine, Readers& readers, const LogFiles& logs,
+                     const PruneScope& scope, WallTime now);
+
+}  // namespace flow
