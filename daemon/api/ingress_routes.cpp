@@ -42,7 +42,7 @@ class Ingress {
   }
 
   Response post_event(const Request& request) {
-    const Message event = parse_event(request.org, request.json());
+    const Inbound event = parse_event(request.org, request.json());
     const bool wanted =
         services_.readers.read([&](Database& db) { return event_is_wanted(db, event); });
     admit({{"events_per_org", "events for one organization", config_.events_per_org, request.org},
@@ -53,7 +53,7 @@ class Ingress {
   }
 
   Response post_hook(const Request& request) {
-    Message message = authenticate(request);
+    Inbound message = authenticate(request);
     admit({{"requests_per_hook", "calls of one webhook", config_.requests_per_hook,
             message.id.hook}});
     message.payload = hook_payload(request);
@@ -68,7 +68,7 @@ class Ingress {
     limiter_.admit(rates, std::chrono::steady_clock::now());
   }
 
-  Message authenticate(const Request& request) {
+  Inbound authenticate(const Request& request) {
     const std::optional<TriggerRecord> hook = services_.readers.read(
         [&](Database& db) { return store::find_trigger(db, request.parameter("trigger")); });
     const auto header = [&request](std::string_view name) { return request.header(name); };

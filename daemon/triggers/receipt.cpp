@@ -77,7 +77,7 @@ std::optional<Error> Receipt::refusal() const {
   return Error(longest->status(), longest->code(), longest->what(), std::move(details));
 }
 
-Receipt receive_once(Transaction& tx, const Message& message, const MessageOffer& offer) {
+Receipt receive_once(Transaction& tx, const Inbound& message, const MessageOffer& offer) {
   ReceiptRecord record = receipt_record_for(tx, message.id);
   Json started = Json::parse(record.started);
   Receipt receipt{.id = record.id, .duplicate = record.accepted, .matched = record.matched};

@@ -11,7 +11,7 @@
 namespace flow {
 
 /// An event or a webhook's POST.
-struct Message {
+struct Inbound {
   MessageId id;  ///< Its text is empty where the sender gave none.
   std::optional<std::string> event;
   Data payload;  ///< An object.
@@ -36,7 +36,7 @@ struct Receipt {
 using MessageOffer = std::function<std::vector<Firing>(const Cause& cause, const Json& started)>;
 
 /// Calls `offer`, unless the message's id was accepted in the last 7 days.
-Receipt receive_once(Transaction& tx, const Message& message, const MessageOffer& offer);
+Receipt receive_once(Transaction& tx, const Inbound& message, const MessageOffer& offer);
 
 /// Keeps a resend of the message from starting what this replay has started.
 void credit_replay(Transaction& tx, const DeliveryRecord& replayed);

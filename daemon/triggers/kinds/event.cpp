@@ -32,7 +32,7 @@ KindRules event_rules() {
       .run_trigger = "event", .has_payload = true, .needs_daemon = false, .arm = arm_subscription};
 }
 
-Message parse_event(const std::string& org, Json body) {
+Inbound parse_event(const std::string& org, Json body) {
   require_known_keys(body, {"type", "payload", "id"});
   const std::string type = required_string(body, "type");
   check_event_type(type);
@@ -52,14 +52,14 @@ Message parse_event(const std::string& org, Json body) {
           std::make_shared<const Json>(std::move(payload))};
 }
 
-bool event_is_wanted(Database& db, const Message& event) {
+bool event_is_wanted(Database& db, const Inbound& event) {
   for (TriggerRecord& row : store::event_subscribers(db, event.id.org, event.event.value_or(""))) {
     if (!reason_to_ignore(Trigger::load(std::move(row)), *event.payload)) return true;
   }
   return false;
 }
 
-Receipt receive_event(Transaction& tx, const Message& event) {
+Receipt receive_event(Transaction& tx, const Inbound& event) {
   return receive_once(tx, event, [&](const Cause& cause, const Json& started) {
     return offer_event(tx, event.id.org, cause, *event.payload, started);
   });

@@ -8,12 +8,12 @@
 namespace flow {
 
 /// From the body of the events route. Throws Error.
-Message parse_event(const std::string& org, Json body);
+Inbound parse_event(const std::string& org, Json body);
 
 /// Whether any trigger would fire for it.
-bool event_is_wanted(Database& db, const Message& event);
+bool event_is_wanted(Database& db, const Inbound& event);
 
-Receipt receive_event(Transaction& tx, const Message& event);
+Receipt receive_event(Transaction& tx, const Inbound& event);
 
 /// As a MessageOffer does. With no subscriber, it gives one delivery that says so.
 std::vector<Firing> offer_event(Transaction& tx, const std::string& org, const Cause& cause,

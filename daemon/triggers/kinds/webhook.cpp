@@ -23,7 +23,7 @@ void arm_hook(Transaction& tx, Trigger& hook) {
   if (!hook.row.secret) issue_hook_secret(tx, hook);
 }
 
-std::optional<std::string> reason_to_ignore_post(const Trigger& hook, const Message& message) {
+std::optional<std::string> reason_to_ignore_post(const Trigger& hook, const Inbound& message) {
   const std::string event = message.event.value_or("");
   if (event == "ping") return "A ping starts nothing";
   if (!hook.spec.events.empty() && std::ranges::count(hook.spec.events, event) == 0) {
@@ -39,7 +39,7 @@ KindRules webhook_rules() {
   return {.run_trigger = "webhook", .has_payload = true, .arm = arm_hook};
 }
 
-Message authenticate_hook(const std::optional<TriggerRecord>& hook, const Vault& vault,
+Inbound authenticate_hook(const std::optional<TriggerRecord>& hook, const Vault& vault,
                           const SignedMessage& message, WallTime now) {
   if (!hook || !hook->secret) throw unauthorized_hook();
   std::vector<std::string> secrets{vault.open(*hook->secret)};
@@ -52,7 +52,7 @@ Message authenticate_hook(const std::optional<TriggerRecord>& hook, const Vault&
           headers.event.empty() ? std::nullopt : std::optional(headers.event)};
 }
 
-Receipt receive_hook(Transaction& tx, const Message& message) {
+Receipt receive_hook(Transaction& tx, const Inbound& message) {
   std::optional<TriggerRecord> row = store::find_trigger(tx.db, message.id.hook);
   if (!row || !row->secret) throw unauthorized_hook();
   Trigger hook = Trigger::load(std::move(*row));

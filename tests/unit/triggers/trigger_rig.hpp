@@ -61,7 +61,7 @@ class TriggerRig : public EngineRig {
   }
 
   Receipt send(const char* event) {
-    const Message message = parse_event(org, Json::parse(event));
+    const Inbound message = parse_event(org, Json::parse(event));
     return commit([&](Transaction& tx) { return receive_event(tx, message); });
   }
 
