@@ -482,7 +482,9 @@ paths:
           application/json:
             schema:
               required: [older_than]
-              properties: {older_than: {$ref: "#/components/schemas/Duration"}}
+              properties:
+                older_than: {$ref: "#/components/schemas/Duration"}
+                all_orgs: {type: boolean}
       responses:
         "200":
           description: How many went
