@@ -12,14 +12,17 @@ namespace {
 
 constexpr int kBusyTimeoutMs = 5000;
 
-// The log is checkpointed at about 16 MB, so that a checkpoint's fsyncs are spread over many runs.
+// A commit changes a few bytes in each of several tables and writes whole pages, so pages are small.
+// The log is checkpointed at about kUsualLogBytes, which spreads those fsyncs over many runs.
+constexpr sqlite3_int64 kUsualLogBytes = 4'400'000;
 constexpr const char* kWriterSettings = R"(
+  PRAGMA page_size = 2048;
   PRAGMA synchronous = FULL;
   PRAGMA foreign_keys = ON;
   PRAGMA temp_store = MEMORY;
   PRAGMA secure_delete = FAST;
   PRAGMA cache_size = -4096;
-  PRAGMA wal_autocheckpoint = 4000;
+  PRAGMA wal_autocheckpoint = 2000;
   PRAGMA journal_size_limit = 33554432;
 )";
 
@@ -32,6 +35,21 @@ decltype(auto) with_storage_errors(Call call) {
     return call();
   } catch (const SQLite::Exception& error) {
     throw StorageError(error.what(), (error.getErrorCode() & 0xff) == SQLITE_FULL);
+  }
+}
+
+/// Syncing a file that has grown costs about three times as much as syncing one that was only
+/// overwritten, so the log is given its usual size at once. SQLite takes zeros for its end.
+void grow_log_in_advance(sqlite3* connection) {
+  sqlite3_file* log = nullptr;
+  sqlite3_int64 size = 0;
+  sqlite3_file_control(connection, "main", SQLITE_FCNTL_JOURNAL_POINTER, static_cast<void*>(&log));
+  if (log == nullptr || log->pMethods == nullptr) return;
+  int status = log->pMethods->xFileSize(log, &size);
+  constexpr int kBlockBytes = 64 << 10;
+  const std::string zeros(kBlockBytes, '\0');
+  for (; status == SQLITE_OK && size < kUsualLogBytes; size += kBlockBytes) {
+    status = log->pMethods->xWrite(log, zeros.data(), kBlockBytes, size);
   }
 }
 
@@ -89,7 +107,9 @@ Database::Database(const std::string& path, Mode mode) {
   try {
     connection_ = with_storage_errors([&] { return std::make_unique<Connection>(path, mode); });
     script(mode == Mode::kWrite ? kWriterSettings : kReaderSettings);
-    if (mode == Mode::kWrite) store::migrate(*this);
+    if (mode == Mode::kRead) return;
+    store::migrate(*this);
+    grow_log_in_advance(connection_->handle.getHandle());
   } catch (const StorageError& error) {
     throw StorageError("Cannot open " + path + ": " + error.what() +
                            ". It was left as it is. Check the disk's space and the file's "
