@@ -20,6 +20,8 @@ namespace {
 /// How much a running attempt may send before the others get their turn.
 constexpr std::size_t kOutputBytesATurn = std::size_t{4} << 20;
 
+constexpr Duration kGatheringTime = std::chrono::milliseconds(10);
+
 class RunStream {
  public:
   RunStream(Services& services, const Request& request, RunKey run, Sink& sink)
@@ -30,7 +32,8 @@ class RunStream {
         follow_(request.query_flag("follow", true)),
         with_output_(request.query_flag("output", true)),
         cursor_(run, request.query("step")),
-        watch_(services.engine.changes(), run, Watch::Detail::kEverything) {}
+        watch_(services.engine.changes(), run, Watch::Detail::kEverything),
+        end_watch_(services.engine.changes(), run, Watch::Detail::kEndOnly) {}
 
   void send_all() {
     StreamPass pass = services_.readers.read([&](Database& db) { return cursor_.read_all(db); });
@@ -39,6 +42,7 @@ class RunStream {
     if (follow_ && !ended) free_callers_worker(services_, request_);
     while (follow_ && !ended) {
       if (!connected_ || !sink_.flush()) return;
+      if (unfinished_.empty()) let_changes_gather();
       if (unfinished_.empty() && await_readable(request_, watch_.fd()) != Awaited::kReady) return;
       Unseen unseen = watch_.take();
       unseen.grown_logs.merge(std::exchange(unfinished_, {}));
@@ -51,6 +55,9 @@ class RunStream {
   }
 
  private:
+  /// Short steps then go out several at a time, each read once. The run's end waits for nothing.
+  void let_changes_gather() { await_readable(request_, end_watch_.fd(), kGatheringTime); }
+
   void emit(const char* name, Json event) {
     connected_ = connected_ && write_event(sink_, name, std::move(event));
   }
@@ -140,6 +147,7 @@ class RunStream {
   bool connected_ = true;
   StreamCursor cursor_;
   Watch watch_;
+  Watch end_watch_;
   std::map<AttemptKey, std::unique_ptr<LogReader>> logs_;  ///< Of the attempts under way.
   std::set<StepKey> unfinished_;
 };

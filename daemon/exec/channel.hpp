@@ -25,6 +25,7 @@ enum class MessageKind : std::uint8_t {
   kOrder,
   kOutput,
   kReport,
+  kAlive,  ///< A new supervisor's first word.
 };
 
 struct Message {

@@ -37,9 +37,26 @@ void LocalExecutor::start(AttemptSpec spec) {
   try {
     if (!sandbox.prepared) spool_.open_sandbox(spec);
     sandbox.prepared = true;
-    launch(attempt);
   } catch (const std::system_error& error) {
-    fail_launch(attempt, error.what());
+    return fail_launch(attempt, error.what());
+  }
+  attempt.waiting = true;
+  waiting_.push_back(attempt.id);
+  launch_waiting();
+}
+
+/// Forking a supervisor costs more than a short command. So of many attempts that start together,
+/// each takes whichever comes first: the next new supervisor, or one that has finished.
+void LocalExecutor::launch_waiting() {
+  while (!waiting_.empty() && (pool_.has_idle() || being_forked_.empty())) {
+    const auto attempt = attempts_.find(waiting_.front());
+    waiting_.pop_front();
+    if (attempt == attempts_.end() || !std::exchange(attempt->second.waiting, false)) continue;
+    try {
+      launch(attempt->second);
+    } catch (const std::system_error& error) {
+      fail_launch(attempt->second, error.what());
+    }
   }
 }
 
@@ -47,7 +64,9 @@ void LocalExecutor::launch(Attempt& attempt) {
   const std::string path = spool_.attempt(attempt.id.text());
   const Fd file = open_file(path, O_WRONLY | O_CREAT);
   if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) throw_errno(path);
-  attempt.channel = attempt.launches++ == 0 ? pool_.take() : pool_.take_fresh();
+  const bool fresh = attempt.launches++ > 0 || !pool_.has_idle();
+  attempt.channel = fresh ? pool_.take_fresh() : pool_.take_idle();
+  if (fresh) being_forked_.insert(attempt.channel.get());
   by_channel_[attempt.channel.get()] = &attempt;
   const bool sent =
       send_message(attempt.channel.get(), MessageKind::kAssignment, attempt.assignment, file.get());
@@ -71,6 +90,9 @@ void LocalExecutor::cancel(const AttemptId& id, bool force) {
 void LocalExecutor::give(Attempt& attempt, Order order) {
   if (std::ranges::find(attempt.orders, order) != attempt.orders.end()) return;
   attempt.orders.push_back(order);
+  if (std::exchange(attempt.waiting, false)) {
+    chores_.post([this, id = attempt.id] { accept_fate(id, {}); });
+  }
   if (attempt.channel) send_order(attempt.channel.get(), order);
   if (attempt.assignment.empty()) signal_orders(attempt);
 }
@@ -129,12 +151,16 @@ std::vector<ExecutorEvent> LocalExecutor::take_events() {
       pool_.attend(fd);
     }
   }
+  launch_waiting();
+  trim_pool();
   return std::exchange(events_, {});
 }
 
 void LocalExecutor::read_channel(Attempt& attempt) {
   const Message message = receive_message(attempt.channel.get(), MSG_DONTWAIT);
   if (message.kind == MessageKind::kNothing) return;
+  being_forked_.erase(attempt.channel.get());
+  if (message.kind == MessageKind::kAlive) return;
   if (message.kind == MessageKind::kOutput) {
     events_.emplace_back(OutputAvailable{attempt.id});
     return;
@@ -150,9 +176,9 @@ void LocalExecutor::read_channel(Attempt& attempt) {
 
 void LocalExecutor::detach_channel(Attempt& attempt, bool reusable) {
   by_channel_.erase(attempt.channel.get());
+  being_forked_.erase(attempt.channel.get());
   if (reusable) {
     pool_.put_back(std::move(attempt.channel));
-    trim_pool();
   } else {
     pool_.drop(std::move(attempt.channel));
   }

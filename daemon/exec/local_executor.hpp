@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <optional>
 #include <set>
@@ -41,6 +42,7 @@ class LocalExecutor final : public Executor {
     AttemptId id;
     SandboxId sandbox;
     std::string assignment;  ///< Empty for one that an earlier daemon started.
+    bool waiting = false;
     int launches = 0;
     Fd channel;
     int watch = -1;             ///< In place of a channel, for an adopted attempt.
@@ -55,6 +57,7 @@ class LocalExecutor final : public Executor {
     std::vector<Keeper> keepers;
   };
 
+  void launch_waiting();
   void launch(Attempt& attempt);
   void fail_launch(Attempt& attempt, const std::string& cause);
   void give(Attempt& attempt, Order order);
@@ -79,6 +82,8 @@ class LocalExecutor final : public Executor {
   SupervisorPool pool_;
   Fd watcher_;  ///< inotify, once an attempt has been adopted.
   std::map<AttemptId, Attempt> attempts_;
+  std::deque<AttemptId> waiting_;  ///< For a supervisor.
+  std::set<int> being_forked_;     ///< Channels whose supervisors have yet to speak.
   std::unordered_map<int, Attempt*> by_channel_;
   std::unordered_map<int, Attempt*> by_watch_;
   std::map<SandboxId, Sandbox> sandboxes_;

@@ -260,6 +260,7 @@ void Supervisor::stop(Ending ending, std::string detail) {
 
 void serve_assignments(Fd channel) {
   SupervisorPost post = SupervisorPost::take_up(std::move(channel));
+  send_message(post.channel.get(), MessageKind::kAlive);
   while (post.signals) {
     Message message = receive_message(post.channel.get(), 0);
     if (message.kind == MessageKind::kOrder) continue;  // It crossed the last report.

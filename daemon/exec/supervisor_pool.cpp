@@ -11,8 +11,7 @@
 
 namespace flow {
 
-Fd SupervisorPool::take() {
-  if (idle_.empty()) return take_fresh();
+Fd SupervisorPool::take_idle() {
   Fd channel = std::move(idle_.back());
   idle_.pop_back();
   return channel;

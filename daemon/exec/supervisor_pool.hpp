@@ -16,13 +16,14 @@ class SupervisorPool {
   SupervisorPool(Launcher launcher, Poller& poller)
       : launcher_(std::move(launcher)), poller_(poller) {}
 
-  /// An idle one if there is any. Throws std::system_error.
-  Fd take();
+  /// There must be one.
+  Fd take_idle();
 
   /// Its supervisor is forked in the background; if that fails, the channel closes.
   /// Throws std::system_error.
   Fd take_fresh();
 
+  [[nodiscard]] bool has_idle() const { return !idle_.empty(); }
   void put_back(Fd channel) { idle_.push_back(std::move(channel)); }
   void drop(Fd channel) { poller_.remove(channel.get()); }
   void trim(std::size_t most_idle);

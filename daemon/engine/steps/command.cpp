@@ -38,6 +38,7 @@ void launch_command(Transaction& tx, const ActiveStep& step) {
                           .sandbox_generation = step.run.sandbox_generation,
                           .boot_id = tx.facilities.boot_id,
                           .holds_worker = local};
+    if (!is_set(step.row.attempt)) step.row.started_at = tx.now.wall;
     open_attempt(tx, step, attempt);
     enter_phase(tx, step, Phase::kRunning);
     if (!local) occupy_sandbox(tx, step.run);
