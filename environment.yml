@@ -1,8 +1,4 @@
-# Builds without root, on conda-forge's compiler and libraries:
-#
-#   micromamba create -y -f environment.yml && micromamba activate flowctl
-#   cmake -B build -G Ninja -DFLOW_TESTS=OFF -DCMAKE_{PREFIX_PATH,INSTALL_PREFIX}="$CONDA_PREFIX"
-#   cmake --build build --target install
+# The compiler and libraries for a build without root: see docs/install.md.
 name: flowctl
 channels:
   - conda-forge

@@ -43,6 +43,8 @@ void Narrator::on_event(const Json& event) {
     on_attempt_started(event);
   } else if (kind == "attempt_ended") {
     if (open_group_ == event.at("attempt").get<std::int64_t>()) close_group();
+    const Json& error = member(event.at("result"), "error");
+    if (!error.is_null()) untold_failures_[member_text(event, "step_id")] = describe_error(error);
   } else if (kind == "waiting") {
     const Json& error = event.at("error");
     if (!first_time("waiting " + member_text(error, "limit"))) return;
@@ -74,8 +76,15 @@ void Narrator::on_attempt_started(const Json& event) {
   const int number = event.value("number", 0);
   const auto attempt = event.at("attempt").get<std::int64_t>();
   std::string title = member_text(event, "step");
-  if (voice_ != Voice::kFull || number == 0 || is_loop_item(title)) return;
+  const auto untold = untold_failures_.extract(member_text(event, "step_id"));
   if (!first_time("attempt " + std::to_string(attempt))) return;
+  // A short backoff can be over before the stream has shown it.
+  if (!untold.empty()) {
+    tell_retry(title, untold.mapped(),
+               "attempt " + std::to_string(number) + " of " + member_text(event, "max_attempts") +
+                   " starts now");
+  }
+  if (voice_ != Voice::kFull || number == 0 || is_loop_item(title)) return;
   if (number > 1) title += " (attempt " + std::to_string(number) + ')';
   const std::string group = event.value("prefixed", false) ? "" : ci_.open_group(attempt, title);
   if (group.empty()) {
@@ -96,6 +105,7 @@ void Narrator::on_step(const Json& step) {
     child_labels_[child] = label + '/';
   }
   if (live_) live_steps_.update(label, step);
+  if (status == "RETRYING" || has_ended(status)) untold_failures_.erase(member_text(step, "id"));
   if (status == "RUNNING" && !is_loop_item(label)) tell_placement(label, step);
   if (status == "RUNNING" || status == "PENDING") return;
   if (is_loop_item(label) && (status == "SUCCEEDED" || status == "SKIPPED")) return;
@@ -125,6 +135,11 @@ void Narrator::tell_backoff(const std::string& label, const Json& step) {
   const std::string why = describe_error(member(failed, "error"));
   const std::string next =
       describe_wait(step, member_time(failed, "finished_at").value_or(wall_now()));
+  tell_retry(label, why, next);
+}
+
+void Narrator::tell_retry(const std::string& label, const std::string& why,
+                          const std::string& next) {
   if (voice_ != Voice::kFull) {
     remark(why + "; " + next);
     return;

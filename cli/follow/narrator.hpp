@@ -42,6 +42,7 @@ class Narrator {
   void on_step(const Json& step);
   void tell_placement(const std::string& label, const Json& step);
   void tell_backoff(const std::string& label, const Json& step);
+  void tell_retry(const std::string& label, const std::string& why, const std::string& next);
   void tell_end(const std::string& label, const Json& step);
   void tell(std::string_view status, const std::string& text);
   void tell_commands(const std::vector<std::string>& commands);
@@ -57,7 +58,8 @@ class Narrator {
   LiveSteps live_steps_;
   std::chrono::steady_clock::time_point next_redraw_;
   std::optional<std::int64_t> open_group_;
-  std::map<std::string, std::string> child_labels_;  ///< By run id: "deploy/".
+  std::map<std::string, std::string> child_labels_;     ///< By run id: "deploy/".
+  std::map<std::string, std::string> untold_failures_;  ///< By step id.
   std::set<std::string> told_;
 };
 

@@ -95,6 +95,7 @@ class RunStream {
       Json event;
       event["attempt"] = number_of(attempt.key);
       event["number"] = attempt.number;
+      event["max_attempts"] = step.row.max_attempts;
       event["run_id"] = step.run_id.text;
       event["step_id"] = number_of(step.row.key);
       event["step"] = step.label;
@@ -109,6 +110,7 @@ class RunStream {
     logs_.erase(open);
     Json event;
     event["attempt"] = number_of(attempt.key);
+    event["step_id"] = number_of(step.row.key);
     event["result"] = attempt_json(attempt);
     emit("attempt_ended", std::move(event));
   }

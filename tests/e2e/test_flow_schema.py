@@ -103,9 +103,3 @@ def test_the_references_name_every_key(page, form):
     text = (ROOT / page).read_text()
     keys = {key for schema, _ in MAPPINGS.values() for key in schema["properties"]}
     assert sorted(key for key in keys if not re.search(form.format(key), text)) == []
-
-
-def test_the_references_flows_are_valid(home):
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/flow-format.md").read_text(), re.S)
-    assert blocks
-    home.ctl("validate", *(home.write(f"{n}.yaml", block) for n, block in enumerate(blocks)))

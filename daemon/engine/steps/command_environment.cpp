@@ -80,8 +80,7 @@ class Overlay {
 void offer_inputs(Overlay& overlay, const Flow& flow, const Json& input) {
   if (!flow.inputs) return;
   for (const auto& [name, declared] : *flow.inputs) {
-    if (declared.type == InputType::kArray || declared.type == InputType::kObject) continue;
-    overlay.offer(input_variable(name), input.at(name));
+    if (is_scalar_input(declared.type)) overlay.offer(input_variable(name), input.at(name));
   }
 }
 

@@ -1,0 +1,83 @@
+"""The README and docs/: their flows run, their commands exist, and their links lead somewhere."""
+
+import os
+import re
+
+import pytest
+import yaml
+
+from support.home import IN_FLIGHT, ROOT, until
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    for page in PAGES:
+        found = re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
+        for number, text in enumerate(found, 1):
+            yield f"{page.name}-{number}", text
+
+
+# Those with `jobs` are GitHub's, and test_recipes.py runs them.
+FLOWS = {name: text for name, text in blocks("yaml") if "jobs" not in yaml.safe_load(text)}
+
+
+def stand_ins(home, text):
+    """Programs that succeed, for the user's own that an example calls."""
+    for name in re.findall(r"\./([\w-]+(?:\.\w+)?)", text) + ["bin/make", "bin/git", "bin/python3"]:
+        os.chmod(home.work / home.write(name, "#!/bin/sh\n"), 0o755)
+    return {"PATH": f"{home.work}/bin:{home.env['PATH']}"}
+
+
+@pytest.mark.parametrize("name", FLOWS)
+def test_a_flow_runs(home, name):
+    flow = yaml.safe_load(FLOWS[name])
+    file = home.write(
+        "example.yaml", FLOWS[name] + ("" if "steps" in flow else "steps: [{run: make}]")
+    )
+    if "executor: slurm" in FLOWS[name]:
+        home.ctl("validate", file)
+        return
+    env = {**stand_ins(home, FLOWS[name]), **dict.fromkeys(flow.get("secrets", []), "a-secret")}
+    required = [key for key, spec in flow.get("inputs", {}).items() if spec.get("required")]
+    home.ctl("apply", file, env=env)
+    run = home.detach(
+        file, "--no-retry", *(f'--input={{"{key}": "1"}}' for key in required), env=env
+    )
+
+    def ended():
+        shown = home.json("show", run)
+        if shown["status"] == "WAITING_APPROVAL":
+            home.ctl("approve", run)
+        return None if shown["status"] in IN_FLIGHT else shown
+
+    shown = until(ended)
+    assert shown["status"] == "SUCCEEDED", shown["error"]
+
+
+def test_the_readmes_one_liner_runs(home):
+    (line,) = [text for _, text in blocks("sh") if text.startswith("flowctl exec --name deploy")][
+        :1
+    ]
+    home.sh(line, env=stand_ins(home, line))
+    assert home.json("show", "last")["flow"] == "exec:deploy"
+
+
+def test_each_command_and_flag_in_a_shell_example_exists(home):
+    calls = [call for _, text in blocks("sh") for call in re.findall(r"\bflowctl ([a-z].*)", text)]
+    assert calls
+    for call in calls:
+        own = re.split(r" -- | # |[|;)]", call)[0]
+        command = re.match(r"(?:daemon|token|trigger|secret|step) [a-z]+|[a-z]+", own)[0]
+        manual = home.ctl(*command.split(), "--help").stdout
+        assert [flag for flag in re.findall(r"--[a-z-]+", own) if flag not in manual] == [], call
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text())
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
