@@ -82,7 +82,8 @@ void LocalExecutor::read_watches() {
 void LocalExecutor::signal_orders(Attempt& attempt) {
   if (attempt.orders_signalled == attempt.orders.size()) return;
   const Fd file(::open(spool_.attempt(attempt.id.text()).c_str(), O_RDONLY | O_CLOEXEC));
-  const std::optional<Custody> custody = read_attempt(file.get()).custody;
+  const auto [begun, custody, result] = read_attempt(file.get());
+  if (result) return;    // Its supervisor may have gone on to another attempt.
   if (!custody) return;  // Its supervisor has yet to begin: that write brings us back here.
   const std::optional<ProcessHandle> supervisor = custody->supervisor();
   for (; attempt.orders_signalled < attempt.orders.size(); ++attempt.orders_signalled) {

@@ -165,6 +165,23 @@ def test_killed_helpers_are_replaced(home):
     home.ctl("run", file)
 
 
+@pytest.mark.parametrize("daemon_too", [False, True])
+def test_attempts_queued_at_a_killed_launcher_run_once(home, daemon_too):
+    busy = home.detach(flow(home, f"echo > up; {AWAIT_GO}", name="busy"))
+    home.wait_file("up")
+    [launcher] = helpers(home, "flow-launcher")
+    os.kill(launcher, signal.SIGSTOP)
+    run = home.detach(flow(home, "echo >> ran"))
+    until(lambda: list((home.path / "attempts").glob(f"{run}-*")), "the attempt's file")
+    if daemon_too:
+        home.kill_daemon()
+    os.kill(launcher, signal.SIGKILL)
+    home.ctl("wait", run)
+    home.write("go", "")
+    home.ctl("wait", busy)
+    assert home.read("ran") == "\n"
+
+
 def test_a_burst_leaves_one_idle_supervisor_and_a_stop_none(home):
     home.ctl("run", flow(home, {"for_each": list(range(40)), "max_parallel": 40, "run": "true"}))
     until(lambda: len(helpers(home, "flow-supervisor")) == 1, "the pool to shrink")

@@ -1,5 +1,6 @@
 """200 steps on a private Slurm cluster, beside the same jobs given to sbatch. Needs root."""
 
+import subprocess
 from collections.abc import Iterator
 
 from bench.engines.flowd import TRUE, Flowd
@@ -10,6 +11,8 @@ from support.cluster import Cluster
 
 def run(scale: Scale) -> Iterator[Table]:
     jobs = scale.size(200)
+    # Slurm's name look-ups fail where 127.0.0.1 is the only address, as in this namespace.
+    subprocess.check_call(["ip", "address", "replace", "127.0.0.2/8", "dev", "lo"])
     with Cluster() as cluster, Flowd() as flowd:
         flowd.env.update(cluster.settings)
         flowd.home.mkdir(0o700)

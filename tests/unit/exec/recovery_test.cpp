@@ -44,6 +44,19 @@ TEST_CASE_FIXTURE(Rig, "an attempt adopted before its supervisor exists can be c
   CHECK(await_end(spec.id).ending == Ending::kCancelled);
 }
 
+TEST_CASE_FIXTURE(Rig, "cancelling an ended orphan spares its supervisor's next attempt") {
+  const AttemptSpec ended = script("true");
+  const AttemptSpec next = script("echo $$ > pid; until [ -e go ]; do sleep 0.01; done");
+  run(ended);
+  executor().start(next);
+  await_pid("pid");
+  restart({orphan_of(ended), orphan_of(next)});
+  executor().cancel(ended.id, true);
+  CHECK(await_end(ended.id).ending == Ending::kExited);
+  write("go", "");
+  CHECK(await_end(next.id).ending == Ending::kExited);
+}
+
 TEST_CASE_FIXTURE(Rig, "a deadline fires with no daemon") {
   AttemptSpec spec = command({"sleep", "600"});
   spec.timeout = Duration(100);
