@@ -8,7 +8,6 @@
 #include <filesystem>
 
 #include "shared/error.hpp"
-#include "shared/file.hpp"
 #include "shared/split.hpp"
 
 namespace flow {
@@ -31,6 +30,12 @@ std::string companion_program(const std::string& name) {
   throw Error(503, "not_installed",
               fmt::format("There is no {} in {} or on PATH: install it beside flowctl", name,
                           beside.string()));
+}
+
+Fd open_process(pid_t pid) {
+  // The same on every architecture. Older C libraries have neither a wrapper nor a name for it.
+  constexpr long kPidfdOpenCall = 434;
+  return Fd(static_cast<int>(::syscall(kPidfdOpenCall, pid, 0)));
 }
 
 std::vector<char*> exec_list(std::vector<std::string>& words) {

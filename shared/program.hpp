@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "shared/file.hpp"
+
 namespace flow {
 
 /// The path that this process was started from, even if an upgrade has since replaced the file.
@@ -10,6 +12,9 @@ std::string own_program();
 
 /// The program of that name beside this one, or else on PATH. Throws Error.
 std::string companion_program(const std::string& name);
+
+/// A pidfd, which is readable once the process has ended; none where there is no such process.
+Fd open_process(pid_t pid);
 
 /// The null-terminated list that exec takes. It points into `words`.
 std::vector<char*> exec_list(std::vector<std::string>& words);

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <poll.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -12,6 +11,7 @@
 #include "cli/client/reply.hpp"
 #include "shared/error.hpp"
 #include "shared/home_lock.hpp"
+#include "shared/program.hpp"
 #include "shared/unix_socket.hpp"
 
 namespace flow {
@@ -64,7 +64,7 @@ std::optional<pid_t> stop_daemon_in_turn(const Home& home, StopReason reason) {
   const Fd connection = connect_to_daemon(home);
   if (!connection) return std::nullopt;
   const pid_t pid = peer_of(connection.get()).pid;
-  const Fd process(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
+  const Fd process = open_process(pid);
   const Json reply = ask_daemon_to_stop(connection, reason);
   if (!reply.is_null() && !optional_flag(reply, "stopping")) return std::nullopt;
   if (optional_flag(reply, "restarts_itself")) {

@@ -1,13 +1,13 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 
 #include "cli/client/local_daemon.hpp"
 #include "shared/error.hpp"
@@ -33,13 +33,24 @@ void lift_inherited_soft_limits() {
   }
 }
 
+std::vector<int> descriptors_beyond_stderr() {
+  std::vector<int> descriptors;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    const int fd = std::stoi(entry.path().filename());
+    if (fd > STDERR_FILENO) descriptors.push_back(fd);
+  }
+  return descriptors;
+}
+
 /// In a child of a process that may have threads, so it allocates nothing.
-[[noreturn]] void exec_detached_daemon(int report, char** arguments, char** environment) {
+[[noreturn]] void exec_detached_daemon(int report, const std::vector<int>& inherited,
+                                       char** arguments, char** environment) {
   ::dup2(report, STDERR_FILENO);
   const int null = ::open("/dev/null", O_RDWR);
   ::dup2(null, STDIN_FILENO);
   ::dup2(null, STDOUT_FILENO);
-  ::syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
+  ::close(null);
+  for (const int fd : inherited) ::close(fd);
   reset_inherited_signals();
   lift_inherited_soft_limits();
   // The second fork leaves the daemon nobody's child. Leading a session is what tells a
@@ -75,10 +86,12 @@ void spawn_daemon(const Home& home) {
   std::vector<char*> environment_list = exec_list(environment);
 
   auto [report, daemon_end] = make_pipe_ends();
+  const std::vector<int> inherited = descriptors_beyond_stderr();
   const pid_t child = ::fork();
   if (child < 0) throw_errno("fork");
   if (child == 0)
-    exec_detached_daemon(daemon_end.get(), argument_list.data(), environment_list.data());
+    exec_detached_daemon(daemon_end.get(), inherited, argument_list.data(),
+                         environment_list.data());
   daemon_end.reset();
   TEMP_FAILURE_RETRY(::waitpid(child, nullptr, 0));
   await_daemon_report(report, arguments.front());

@@ -13,14 +13,14 @@
 #include <system_error>
 
 #include "daemon/exec/folders.hpp"
+#include "shared/program.hpp"
 #include "shared/split.hpp"
 
 namespace flow {
 namespace {
 
-// The same on every architecture. Older C libraries have neither wrappers nor names for them.
+// The same on every architecture. Older C libraries have neither a wrapper nor a name for it.
 constexpr long kPidfdSendSignalCall = 424;
-constexpr long kPidfdOpenCall = 434;
 
 /// Empty where the process has gone or is not ours to read.
 std::string read_proc_file(const std::string& path) {
@@ -111,7 +111,7 @@ std::vector<Process> descendants_of(pid_t root) {
 }
 
 std::optional<ProcessHandle> ProcessHandle::open(pid_t pid, std::uint64_t alive_at) {
-  Fd pidfd(static_cast<int>(::syscall(kPidfdOpenCall, pid, 0)));
+  Fd pidfd = open_process(pid);
   if (!pidfd) return std::nullopt;
   // Checked after opening: a process that has had the pid ever since then is the one opened.
   const std::optional<Process> process = find_process(pid);

@@ -43,7 +43,7 @@ def copy_at_version(home, program, version):
     copy = home.work / version / program
     copy.parent.mkdir(exist_ok=True)
     text = (BIN / program).read_bytes()
-    copy.write_bytes(re.sub(rb"(?<![\w.])" + re.escape(own) + b"(?=\0)", version.encode(), text))
+    copy.write_bytes(text.replace(own + b"\0", version.encode() + b"\0"))
     copy.chmod(0o755)
     return copy
 
