@@ -2,10 +2,14 @@
 
 #include <SQLiteCpp/SQLiteCpp.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include <cstdio>
 #include <unordered_map>
 
 #include "daemon/store/schema.hpp"
+#include "shared/error.hpp"
 
 namespace flow {
 namespace {
@@ -34,7 +38,9 @@ decltype(auto) with_storage_errors(Call call) {
   try {
     return call();
   } catch (const SQLite::Exception& error) {
-    throw StorageError(error.what(), (error.getErrorCode() & 0xff) == SQLITE_FULL);
+    const int code = error.getErrorCode() & 0xff;
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) throw damaged_database(error.what());
+    throw StorageError(error.what(), code == SQLITE_FULL);
   }
 }
 
@@ -54,12 +60,45 @@ void grow_log_in_advance(sqlite3* connection) {
 }
 
 int open_flags(Database::Mode mode) {
-  return SQLITE_OPEN_NOMUTEX |
-         (mode == Database::Mode::kWrite ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
-                                         : SQLITE_OPEN_READONLY);
+  if (mode == Database::Mode::kRead) return SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READONLY;
+  const int create = mode == Database::Mode::kDraft ? SQLITE_OPEN_CREATE : 0;
+  return SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE | create;
+}
+
+/// Nothing where there is no such file.
+std::optional<off_t> size_on_disk(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) == 0) return status.st_size;
+  if (errno != ENOENT) throw_errno(path);
+  return std::nullopt;
+}
+
+/// A database gets its name only once it is whole, so an empty one is always a damaged one. SQLite
+/// would take it for new, and delete its log. The folder is synced when SQLite creates that log.
+void create_database_if_new(const std::string& path) {
+  constexpr off_t kHeaderBytes = 100;
+  if (const auto size = size_on_disk(path)) {
+    if (*size < kHeaderBytes) throw damaged_database("it is empty or cut short");
+    return;
+  }
+  if (size_on_disk(path + "-wal") > 0) throw damaged_database("it is missing, and its log is not");
+  const std::string draft = path + ".new";
+  ::unlink(draft.c_str());
+  {
+    Database db(draft, Database::Mode::kDraft);
+    store::create_schema(db);
+  }
+  if (std::rename(draft.c_str(), path.c_str()) != 0) throw_errno(path);
 }
 
 }  // namespace
+
+StorageError damaged_database(const std::string& sign) {
+  return {"the database is damaged (" + sign +
+              "). Stop flowd and restore a backup, or move flowd.db and flowd.db-wal away to start "
+              "afresh",
+          false};
+}
 
 Query::~Query() { statement_->tryReset(); }
 
@@ -105,16 +144,20 @@ Database::Database(const std::string& path, Mode mode) {
   // Counting allocations takes a lock that every connection would share.
   [[maybe_unused]] static const int once = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   try {
+    if (mode == Mode::kWrite) create_database_if_new(path);
     connection_ = with_storage_errors([&] { return std::make_unique<Connection>(path, mode); });
-    script(mode == Mode::kWrite ? kWriterSettings : kReaderSettings);
-    if (mode == Mode::kRead) return;
+    if (mode == Mode::kRead) script(kReaderSettings);
+    if (mode != Mode::kWrite) return;
+    // A database that is refused must stay as it was found.
+    sqlite3* handle = connection_->handle.getHandle();
+    sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+    script(kWriterSettings);
     store::migrate(*this);
-    grow_log_in_advance(connection_->handle.getHandle());
+    sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
+    grow_log_in_advance(handle);
   } catch (const StorageError& error) {
-    throw StorageError("Cannot open " + path + ": " + error.what() +
-                           ". It was left as it is. Check the disk's space and the file's "
-                           "permissions; if it is damaged, restore a backup or move it away",
-                       error.disk_full());
+    if (mode == Mode::kDraft) throw;
+    throw StorageError("Cannot open " + path + ": " + error.what(), error.disk_full());
   }
 }
 
@@ -137,6 +180,20 @@ std::int64_t Database::last_row() const { return connection_->handle.getLastInse
 std::int64_t Database::changes() const { return sqlite3_changes(connection_->handle.getHandle()); }
 
 int Database::change_mark() const { return connection_->handle.getTotalChanges(); }
+
+void Database::commit() {
+  try {
+    execute("COMMIT");
+  } catch (const StorageError&) {
+    // Where only the sync failed, the log holds a whole transaction, which recovery after a crash
+    // would bring back though its callers were refused. The next one is written over it, so write
+    // one that changes nothing. That serves even if its own sync fails too.
+    roll_back();
+    const int schema = one<int>("PRAGMA user_version").value();
+    connection_->handle.tryExec("PRAGMA user_version = " + std::to_string(schema));
+    throw;
+  }
+}
 
 void Database::roll_back() {
   if (sqlite3_get_autocommit(connection_->handle.getHandle()) == 0) execute("ROLLBACK");

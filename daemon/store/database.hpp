@@ -31,6 +31,9 @@ class StorageError : public std::runtime_error {
   bool disk_full_;
 };
 
+/// Names the remedy too.
+StorageError damaged_database(const std::string& sign);
+
 /// One use of a prepared statement. Binds and reads integers, enums, times, text, Blob, RunId and
 /// optionals of them, each in turn. A function of the Query binds any number of values.
 class Query {
@@ -93,7 +96,11 @@ class Query {
 /// throws StorageError.
 class Database {
  public:
-  enum class Mode : std::uint8_t { kRead, kWrite };
+  enum class Mode : std::uint8_t {
+    kRead,
+    kWrite,
+    kDraft,  ///< A new file with no schema and no settings.
+  };
 
   /// The one writer creates or migrates the file; readers open it afterwards.
   Database(const std::string& path, Mode mode);
@@ -140,7 +147,7 @@ class Database {
 
   void begin_read() { execute("BEGIN"); }
   void begin_write() { execute("BEGIN IMMEDIATE"); }
-  void commit() { execute("COMMIT"); }
+  void commit();
   /// Also where a storage error has rolled the transaction back already.
   void roll_back();
 

@@ -1,8 +1,10 @@
 #include "daemon/store/reserve.hpp"
 
 #include <fcntl.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <cstdint>
 #include <utility>
 
 #include "shared/file.hpp"
@@ -11,6 +13,14 @@ namespace flow {
 namespace {
 
 constexpr off_t kReserveBytes = off_t{2} << 20;
+
+/// Commits can go on in space that SQLite's log has already, though no step could store a byte.
+bool disk_is_full_at(const std::string& path) {
+  constexpr std::uint64_t kLeastFreeBytes = 256 << 10;
+  struct statvfs disk{};
+  if (::statvfs(path.c_str(), &disk) != 0 || disk.f_blocks == 0) return false;  // It cannot say.
+  return (::geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize < kLeastFreeBytes;
+}
 
 }  // namespace
 
@@ -22,7 +32,7 @@ bool Reserve::spend() {
 }
 
 bool Reserve::replenish() {
-  if (held_) return true;
+  if (held_ && !disk_is_full_at(path_)) return true;
   const Fd file(::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   // Twice as much must be free, or the next run would fill the disk again at once.
   held_ = file && ::posix_fallocate(file.get(), 0, 2 * kReserveBytes) == 0 &&

@@ -155,7 +155,21 @@ CREATE INDEX receipts_by_age ON receipts (at);
 /// Migration N brings schema N - 1 to schema N. A released one never changes.
 constexpr std::array kMigrations{kSchema1};
 
+void apply_migrations(Database& db, std::size_t first) {
+  for (std::size_t next = first; next < kMigrations.size(); ++next) {
+    db.script(fmt::format("BEGIN IMMEDIATE; {} PRAGMA user_version = {}; COMMIT;",
+                          kMigrations.at(next), next + 1));
+  }
+}
+
 }  // namespace
+
+void create_schema(Database& db) {
+  // The vacuum setting lets pruning give space back to the disk, and only a new file takes it.
+  db.script("PRAGMA journal_mode = MEMORY; PRAGMA auto_vacuum = INCREMENTAL");
+  apply_migrations(db, 0);
+  db.script("PRAGMA journal_mode = WAL");
+}
 
 void migrate(Database& db) {
   const auto found = db.one<std::size_t>("PRAGMA user_version").value_or(0);
@@ -164,16 +178,9 @@ void migrate(Database& db) {
         "The database has schema {}, and flowd {} knows only schema {}: use a newer flowd", found,
         FLOW_VERSION, kMigrations.size()));
   }
-  if (found == 0 && db.one<int>("SELECT count(*) FROM sqlite_schema") != 0) {
-    throw StorageError("it is not a flowd database", false);
-  }
-  // So that pruning can give space back to the disk. Only a new file takes the setting.
-  if (found == 0) db.script("PRAGMA auto_vacuum = INCREMENTAL");
+  if (found == 0) throw damaged_database("it has no schema of flowd's");
   db.script("PRAGMA journal_mode = WAL");
-  for (std::size_t next = found; next < kMigrations.size(); ++next) {
-    db.script(fmt::format("BEGIN IMMEDIATE; {} PRAGMA user_version = {}; COMMIT;",
-                          kMigrations.at(next), next + 1));
-  }
+  apply_migrations(db, found);
 }
 
 }  // namespace flow::store
