@@ -5,11 +5,13 @@
 #include <future>
 
 #include "daemon/base/log.hpp"
+#include "daemon/engine/abandon.hpp"
 #include "daemon/engine/admission.hpp"
 #include "daemon/engine/executor_events.hpp"
 #include "daemon/engine/extension.hpp"
 #include "daemon/engine/step.hpp"
 #include "daemon/engine/workers.hpp"
+#include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/json.hpp"
 
@@ -146,6 +148,7 @@ void Engine::apply_due_work() {
 
 /// Work that nobody waits for: a fault in it is logged, and spares the rest of the batch.
 void Engine::apply_own(const std::function<void(Transaction&)>& work) {
+  facilities_.tree_in_hand = {};
   try {
     apply_in_savepoint(work);
   } catch (const StorageError&) {
@@ -153,6 +156,10 @@ void Engine::apply_own(const std::function<void(Transaction&)>& work) {
   } catch (const std::exception& error) {
     log_event("internal_error", {{"message", error.what()}});
     resting_until_ = timeline_.now().instant + kRestAfterFault;
+    // It would fault again, at the head of a queue that every run shares.
+    const RunKey culprit = facilities_.tree_in_hand;
+    if (!store::find_run(db_, culprit)) return;
+    apply_own([&](Transaction& tx) { abandon_run(tx, culprit, error.what()); });
   }
 }
 
@@ -223,6 +230,7 @@ void Engine::undo_batch(const StorageError& error) {
   effects_ = {};
   facilities_.forget_cached();
   timeline_.forget_record();
+  waiters_.make_all_due();  // The run that one waits behind may never have existed.
   next_timer_ = Instant{};
   next_extension_ = WallTime{};
   for (; !answers_.empty(); answers_.pop_back()) {

@@ -1,5 +1,6 @@
 #include "daemon/engine/run_progress.hpp"
 
+#include "daemon/engine/abandon.hpp"
 #include "daemon/engine/run_context.hpp"
 #include "daemon/engine/scope.hpp"
 #include "daemon/engine/steps/group.hpp"
@@ -126,6 +127,12 @@ void cancel_run(Transaction& tx, RunRecord& run, CancelLevel level) {
 }
 
 void request_cancel(Transaction& tx, RunRecord& run) {
+  if (run.stage == Stage::kClosing) return;
+  try {
+    tx.definition(run.version);
+  } catch (const Error& error) {
+    return abandon_run(tx, run.key, error.what());
+  }
   const bool first = run.cancel_level == CancelLevel::kNone;
   cancel_run(tx, run, first ? CancelLevel::kGraceful : CancelLevel::kForced);
 }

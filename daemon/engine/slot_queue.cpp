@@ -33,6 +33,10 @@ Command SlotQueue::remove(BudgetKey budget, Place place) {
   return command;
 }
 
+void SlotQueue::make_all_due() {
+  for (auto& [budget, line] : lines_) line.retry_at = Instant{};
+}
+
 std::vector<BudgetKey> SlotQueue::budgets() const {
   std::vector<BudgetKey> all;
   all.reserve(lines_.size());

@@ -18,6 +18,7 @@ class SlotQueue {
   void park(BudgetKey budget, Command command, std::optional<Instant> retry_at);
   std::optional<Command> take_first(BudgetKey budget);
   std::optional<Command> take(std::uint64_t ticket);
+  void make_all_due();
 
   [[nodiscard]] std::vector<BudgetKey> budgets() const;
   [[nodiscard]] std::vector<BudgetKey> budgets_due(Instant now) const;

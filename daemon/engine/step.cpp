@@ -59,6 +59,7 @@ void tell_surroundings(Transaction& tx, StepKey ended) {
 ActiveStep active_step(Transaction& tx, StepKey key) {
   StepRecord& row = tx.step(key);
   RunRecord& run = tx.run(row.run);
+  tx.facilities.tree_in_hand = tx.root_of(run).key;
   const Flow& flow = tx.definition(run.version);
   return {run, flow, *flow.all_steps.at(row.node), row};
 }
@@ -135,15 +136,18 @@ void fail_step(Transaction& tx, const ActiveStep& step, const char* type, std::s
   end_step(tx, step, Phase::kFailed);
 }
 
-void end_step(Transaction& tx, const ActiveStep& step, Phase ending) {
-  StepRecord& row = step.row;
+void record_step_end(Transaction& tx, StepRecord& row, Phase ending) {
   stop_waiting(row);
   if (ending != Phase::kFailed) row.error = {};
   if (ending != Phase::kSucceeded) row.output = {};
   row.phase = ending;
   row.finished_at = tx.now.wall;
   tx.save(row);
-  tx.defer([&tx, key = row.key] { tell_surroundings(tx, key); });
+}
+
+void end_step(Transaction& tx, const ActiveStep& step, Phase ending) {
+  record_step_end(tx, step.row, ending);
+  tx.defer([&tx, key = step.row.key] { tell_surroundings(tx, key); });
 }
 
 void fail_step_on_error(Transaction& tx, const ActiveStep& step,

@@ -63,6 +63,8 @@ void succeed_with_foreign_output(Transaction& tx, const ActiveStep& step,
                                  const GuardedJson& output);
 void fail_step(Transaction& tx, const ActiveStep& step, const char* type, std::string message);
 void end_step(Transaction& tx, const ActiveStep& step, Phase ending);
+/// The same, without telling its group or run.
+void record_step_end(Transaction& tx, StepRecord& row, Phase ending);
 
 /// Runs `work`, and fails the step with what Error it throws: no retry would mend that.
 void fail_step_on_error(Transaction& tx, const ActiveStep& step, const std::function<void()>& work);

@@ -36,6 +36,10 @@ RunRecord& Transaction::run(RunKey key) {
   return load_once(runs_, key, [&] { return store::get_run(db, key); });
 }
 
+const RunRecord& Transaction::root_of(const RunRecord& descendant) {
+  return is_set(descendant.parent) ? root_of(run(descendant.parent)) : descendant;
+}
+
 StepRecord& Transaction::step(StepKey key) {
   return load_once(steps_, key, [&] { return store::get_step(db, key); });
 }

@@ -31,6 +31,7 @@ struct Facilities {
   std::string home;
   std::string boot_id;
   std::vector<Extension*> extensions;
+  RunKey tree_in_hand{};  ///< The root of the run that is to blame if the present work throws.
   // Both go by a run's random id, as a row's number can come again after pruning.
   Recent<RunId, RunContext> contexts{std::size_t{4} << 20};
   Recent<std::pair<RunId, StepKey>, Json> outputs{std::size_t{4} << 20};
@@ -68,6 +69,7 @@ class Transaction {
   void log(std::string event, Json fields);
 
   RunRecord& run(RunKey key);
+  const RunRecord& root_of(const RunRecord& descendant);
   StepRecord& step(StepKey key);
   const Flow& definition(VersionKey version);
   const RunContext& context(const RunRecord& run);
@@ -94,6 +96,9 @@ class Transaction {
   /// Bounds a recursion that fans out with no command in between. False past the bound.
   static constexpr std::size_t kMaxChildRunsAtOnce = 20'000;
   bool count_child_run() { return ++child_runs_ <= kMaxChildRunsAtOnce; }
+  /// The same for groups within groups.
+  static constexpr std::size_t kMaxMembersAtOnce = 500'000;
+  bool count_members(std::size_t count) { return (members_ += count) <= kMaxMembersAtOnce; }
 
   [[nodiscard]] bool touched_runs() const { return !changes_.empty(); }
 
@@ -111,6 +116,7 @@ class Transaction {
   std::set<RunKey> unsettled_;
   std::deque<std::function<void()>> deferred_;
   std::size_t child_runs_ = 0;
+  std::size_t members_ = 0;
 };
 
 }  // namespace flow

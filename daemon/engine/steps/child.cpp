@@ -31,12 +31,29 @@ Target child_target(Transaction& tx, const FlowRecord& parent, const Source& sou
   return {store::get_flow(tx.db, version.flow), std::move(version), own.encode()};
 }
 
+/// Whether the run has only done again what an ancestor did just now. With no command in between,
+/// nothing can make the next turn differ, so it need not fan out to find the depth limit.
+bool recurs_without_end(Transaction& tx, const RunRecord& run) {
+  const auto is_untouched = [&](const RunRecord& each) {
+    return each.created_at == tx.now.wall && each.sandbox_generation == 0 && !each.retry_of;
+  };
+  for (const RunRecord* inner = &run; is_untouched(*inner) && is_set(inner->parent);) {
+    inner = &tx.run(inner->parent);
+    if (is_untouched(*inner) && inner->version == run.version &&
+        tx.context(*inner).source.path == tx.context(run).source.path &&
+        *tx.context(*inner).input_json == *tx.context(run).input_json) {
+      return true;
+    }
+  }
+  return false;
+}
+
 void check_child_bounds(Transaction& tx, const RunRecord& parent) {
   int depth = 1;
   for (const RunRecord* run = &parent; is_set(run->parent); run = &tx.run(run->parent)) ++depth;
-  if (depth > kMaxChildDepth) {
+  if (depth > kMaxChildDepth || recurs_without_end(tx, parent)) {
     throw invalid(
-        fmt::format("Child runs are nested more than {} deep (the depth limit): end the "
+        fmt::format("Child runs would nest more than {} deep (the depth limit): end the "
                     "recursion with an `if`",
                     kMaxChildDepth));
   }
@@ -110,6 +127,7 @@ bool waits_for_child(const StepRecord& step) {
 }
 
 void child_changed(Transaction& tx, const RunRecord& child) {
+  if (has_ended(tx.step(child.parent_step).phase)) return;  // The parent was abandoned.
   const ActiveStep step = active_step(tx, child.parent_step);
   if (has_ended(child.status)) return child_ended(tx, step, child);
   Phase phase = Phase::kChildActive;

@@ -36,10 +36,24 @@ Json render_items(Transaction& tx, const ActiveStep& step) {
   return items;
 }
 
+/// A few short lists inside each other would otherwise make more steps than any disk holds.
+void check_nested_items(Transaction& tx, const ActiveStep& step, std::size_t count) {
+  constexpr std::size_t kMaxNestedItems = 1'000'000;
+  for (const StepRecord* level : levels_of(tx, step.row)) {
+    if (level->is_item) count *= static_cast<std::size_t>(tx.step(level->parent).members);
+  }
+  if (count <= kMaxNestedItems) return;
+  throw invalid(
+      fmt::format("`for_each` of step '{}' and those around it multiply to {} items, and the limit "
+                  "is {}: give each item a batch of the work",
+                  step.spec.name, count, kMaxNestedItems));
+}
+
 }  // namespace
 
 void begin_for_each(Transaction& tx, const ActiveStep& step) {
   const Json items = render_items(tx, step);
+  check_nested_items(tx, step, items.size());
   const RunContext& context = tx.context(step.run);
   begin_group(tx, step, items.size(), [&](std::size_t position) {
     StepRecord item = new_step(step.run, step.spec, step.row.visit);

@@ -55,17 +55,6 @@ void end_group(Transaction& tx, const ActiveStep& group) {
   fail_step_on_error(tx, group, [&] { succeed_with_outputs(tx, group); });
 }
 
-void advance_group(Transaction& tx, const ActiveStep& group) {
-  if (group.row.members_done == group.row.members) return end_group(tx, group);
-  while (has_room(group)) {
-    const auto ready = store::first_ready_member(tx.db, group.row);
-    if (!ready) break;
-    group.row.members_active += 1;
-    start_step(tx, active_step(tx, *ready));
-  }
-  tx.save(group.row);
-}
-
 void cancel_members(Transaction& tx, const ActiveStep& group, CancelLevel level) {
   for (const StepKey member : store::open_members(tx.db, group.run.key, group.row.key)) {
     cancel_step(tx, active_step(tx, member), level);
@@ -81,12 +70,32 @@ void member_failed(Transaction& tx, const ActiveStep& group, const Failure& erro
   if (fatal || fails_fast(group)) cancel_members(tx, group, CancelLevel::kGraceful);
 }
 
+void advance_group(Transaction& tx, const ActiveStep& group) {
+  if (group.row.members_done == group.row.members) return end_group(tx, group);
+  while (has_room(group)) {
+    const auto ready = store::first_ready_member(tx.db, group.row);
+    if (!ready) break;
+    group.row.members_active += 1;
+    const ActiveStep member = active_step(tx, *ready);
+    start_step(tx, member);
+    // One that fails as it starts, or holds one that does, stops the rest before its end is told.
+    if (member.row.error && !member.spec.continue_on_error)
+      member_failed(tx, group, member.row.error);
+  }
+  tx.save(group.row);
+}
+
 }  // namespace
 
 void begin_group(Transaction& tx, const ActiveStep& group, std::size_t count,
                  const std::function<StepRecord(std::size_t)>& make) {
   // `step finish` came while this group's `if` ran.
   if (group.run.finishing) return end_step(tx, group, Phase::kSkipped);
+  if (!tx.count_members(count)) {
+    throw invalid(fmt::format(
+        "More than {} steps would start at once: give each item of `for_each` a batch of the work",
+        Transaction::kMaxMembersAtOnce));
+  }
   for (std::size_t position = 0; position < count; ++position) {
     StepRecord member = make(position);
     member.parent = group.row.key;

@@ -24,9 +24,7 @@ Blob wait_key_for(const std::string& org, const std::string& name, const std::st
 }
 
 SignalTaker taker_for(Transaction& tx, const RunRecord& run) {
-  const RunRecord* root = &run;
-  while (is_set(root->parent)) root = &tx.run(root->parent);
-  return {root->key, run.key};
+  return {tx.root_of(run).key, run.key};
 }
 
 void resume_with(Transaction& tx, const ActiveStep& step, const Json& payload) {

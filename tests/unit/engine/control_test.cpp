@@ -177,7 +177,7 @@ TEST_CASE_FIXTURE(EngineRig, "a child that overruns its step's timeout is cancel
 }
 
 TEST_CASE_FIXTURE(EngineRig, "children nest 16 deep and no further") {
-  apply("{steps: [{flow: flow}]}");
+  apply("{steps: [{flow: flow, input: {parent: '${{ run.id }}'}}]}");
   const RunId run = start("flow");
   CHECK(status(run) == "FAILED");
   CHECK(commit([](Transaction& tx) { return number_of(store::newest_run(tx.db)); }) == 17);

@@ -1,0 +1,71 @@
+// No one run may stop the engine for the others.
+#include "daemon/store/runs.hpp"
+#include "tests/support/engine_rig.hpp"
+
+namespace flow::test {
+namespace {
+
+using std::chrono::seconds;
+
+struct SpoiltRig : EngineRig {
+  /// As if a newer flowd refused what an older one had stored.
+  void spoil_definitions() {
+    commit([](Transaction& tx) { tx.db.execute("UPDATE versions SET definition_json = '[]'"); });
+    restart();
+  }
+
+  RunRecord row(const RunId& run) {
+    return commit([&](Transaction& tx) { return store::find_run(tx.db, run).value(); });
+  }
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(SpoiltRig, "a run that the engine cannot take further fails, and blocks nobody") {
+  workers = 2;
+  restart();
+  apply("{name: child, steps: [{parallel: [{name: a, run: x}, {name: b, run: x}]}]}");
+  const RunId running_run = start("{name: parent, steps: [{flow: child}]}");
+  const RunId queued = start("{name: queued, steps: [{run: x}]}");
+  const RunId asleep = start("{name: asleep, steps: [{sleep_seconds: 1}]}");
+  const RunId paused = start("{name: paused, steps: [{pause: {signal: go}}]}");
+  spoil_definitions();
+  start("{name: healthy, steps: [{name: fine, run: x}]}");
+  end("a");
+  advance(seconds(5));
+  cancel(paused);
+  CHECK(running() == "fine");
+  for (const RunId& run : {running_run, queued, asleep, paused}) {
+    CHECK(row(run).status == RunStatus::kFailed);
+    CHECK(row(run).error.type == "InternalError");
+  }
+  CHECK(commit([](Transaction& tx) { return store::count_runs_in_flight(tx.db); }) == 1);
+}
+
+TEST_CASE_FIXTURE(EngineRig, "a member that fails as it starts keeps the next from starting") {
+  apply("{name: child, steps: [{run: x}]}");
+  const RunId run = start("{steps: [{parallel: [{flow: missing}, {name: next, flow: child}]}]}");
+  CHECK(status(run) == "FAILED");
+  CHECK(step(run, "next")["status"] == "SKIPPED");
+  CHECK(executor.started.empty());
+}
+
+TEST_CASE_FIXTURE(EngineRig, "a recursion that cannot end fails before it fans out") {
+  apply("{name: ping, steps: [{for_each: [1, 2, 3], max_parallel: 3, flow: pong}]}");
+  apply("{name: pong, steps: [{for_each: [1, 2, 3], max_parallel: 3, flow: ping}]}");
+  const Json run = show(start("ping"));
+  CHECK(run["error"]["message"].get<std::string>().find("16 deep") != std::string::npos);
+  CHECK(commit([](Transaction& tx) { return store::newest_run(tx.db); }) <= RunKey{20});
+}
+
+TEST_CASE_FIXTURE(EngineRig, "lists inside each other fail before they multiply") {
+  std::string flow = "{sleep_seconds: 0}";
+  for (int depth = 0; depth < 15; ++depth) {
+    flow = "{for_each: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9], max_parallel: 10, parallel: [" + flow + "]}";
+  }
+  const Json run = show(start("{steps: [" + flow + "]}"));
+  CHECK(run["error"]["message"].get<std::string>().find("limit is 1000000") != std::string::npos);
+  CHECK(run["steps"].size() < 200);
+}
+
+}  // namespace flow::test
