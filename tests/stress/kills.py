@@ -1,0 +1,176 @@
+"""Kills the daemon again and again under load, and checks that nothing is lost or repeated.
+
+usage (from tests/): python3 -m stress.kills [--kills N] [--everything]
+"""
+
+import argparse
+import collections
+import contextlib
+import itertools
+import os
+import random
+import select
+import signal
+import socket
+import sqlite3
+import struct
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from support.home import Home, until
+
+CLIENTS = 6
+SLOTS = 3
+LINES = 6000  # Too many for the database, so that this log stays in its file.
+STEPS = ("first", "left", "right", "inner", "flaky", "last")
+
+# A step holds a lock for as long as any of its processes lives, so an overlap cannot hide.
+RECORD = """
+    exec 9>>"locks/$INPUT_JOB.$FLOW_STEP"
+    flock -n 9 || echo "$INPUT_JOB $FLOW_STEP $FLOW_ATTEMPT" >> overlaps
+    echo "$INPUT_JOB $FLOW_STEP $FLOW_ATTEMPT" >> ledger
+"""
+COMMON = {"inputs": {"job": {"type": "string"}}, "retry": {"attempts": 50, "backoff_seconds": [0]}}
+
+
+def recorded(name, script):
+    return {"name": name, "run": RECORD + script}
+
+
+FLOW = {
+    **COMMON,
+    "run_limits": {"max_concurrent_runs": SLOTS},
+    "steps": [
+        recorded("first", f'echo "first $INPUT_JOB"; sleep 0.02; seq {LINES}'),
+        {"parallel": [recorded("left", "sleep 0.01"), recorded("right", "")]},
+        {"flow": "./child.json", "input": {"job": "${{ input.job }}"}},
+        {"sleep_seconds": 0.01},
+        recorded("flaky", 'echo "try $FLOW_ATTEMPT"; [ "$FLOW_ATTEMPT" -gt 1 ]'),
+    ],
+    "finally": [recorded("last", "printf 'no line end'")],
+}
+CHILD = {**COMMON, "steps": [recorded("inner", "echo inner; sleep 0.01; echo more")]}
+
+
+def output_of(job):
+    numbers = "".join(f"{n}\n" for n in range(1, LINES + 1))
+    return f"first {job}\n{numbers}inner\nmore\ntry 1\ntry 2\nno line end"
+
+
+def kill_and_await(pid):
+    with contextlib.suppress(ProcessLookupError), open(os.pidfd_open(pid)) as process:
+        signal.pidfd_send_signal(process.fileno(), signal.SIGKILL)
+        select.select([process], [], [])
+        return True
+    return False
+
+
+class Siege:
+    """With `everything`, supervisors and clients are killed too, and a step may be retried."""
+
+    def __init__(self, home, everything=False):
+        self.home = home
+        self.everything = everything
+        self.random = random.Random()
+        self.jobs = itertools.count()
+        self.over = threading.Event()
+        self.attached = {}
+        self.finished = []
+        self.killed = collections.Counter()
+        (home.work / "locks").mkdir()
+        home.write("load.json", FLOW)
+        home.write("child.json", CHILD)
+
+    def run(self, kills):
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            clients = [pool.submit(self.be_a_client) for _ in range(CLIENTS)]
+            try:
+                while self.killed["daemons"] < kills and not any(c.done() for c in clients):
+                    self.strike()
+            finally:
+                self.over.set()
+            for client in clients:
+                client.result()
+        until(lambda: not self.home.json("runs", "--status", "PENDING,RUNNING"), "the last runs")
+        return self.check()
+
+    def be_a_client(self):
+        while not self.over.is_set():
+            job = f"job{next(self.jobs)}"
+            client = self.home.start("run", "load.json", "-i", f"job={job}", "--wait-for-slot")
+            self.attached[job] = client
+            out, err = client.communicate()
+            del self.attached[job]
+            if self.everything and client.returncode == -signal.SIGKILL:
+                continue
+            assert client.returncode == 0, f"{job} exited {client.returncode}: {err}"
+            assert self.everything or out == output_of(job), f"{job} printed {out[:40]}…{out[-60:]}"
+            self.finished.append(job)
+
+    def listening_daemon(self):
+        """It listens before it has recovered, so kills fall in its start too."""
+        with socket.socket(socket.AF_UNIX) as probe, contextlib.suppress(OSError):
+            probe.connect(str(self.home.path / "flowd.sock"))
+            return struct.unpack("3i", probe.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[
+                0
+            ]
+
+    def supervisors(self):
+        for pid in self.home.processes():
+            with contextlib.suppress(OSError):
+                if Path(f"/proc/{pid}/comm").read_text() == "flow-supervisor\n":
+                    yield pid
+
+    def strike(self):
+        daemon = until(self.listening_daemon, "a daemon")
+        time.sleep(self.random.uniform(0, self.random.choice([0.02, 0.1, 0.3])))
+        if self.everything:
+            if supervisors := list(self.supervisors()):
+                self.killed["supervisors"] += kill_and_await(self.random.choice(supervisors))
+            if self.random.random() < 0.3 and (clients := list(self.attached.values())):
+                self.random.choice(clients).kill()
+                self.killed["clients"] += 1
+            time.sleep(self.random.uniform(0, 0.02))
+        self.killed["daemons"] += kill_and_await(daemon)
+
+    def check(self):
+        assert self.home.read("overlaps") == ""
+        ledger = collections.Counter(self.home.read("ledger").splitlines())
+        assert [line for line, times in ledger.items() if times > 1] == []
+        self.home.ctl("daemon", "stop")
+        with contextlib.closing(sqlite3.connect(self.home.path / "flowd.db")) as db:
+            assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+            runs = db.execute(
+                "SELECT input ->> 'job', status, created_at, finished_at "
+                "FROM runs JOIN run_data ON run = key WHERE parent = 0"
+            ).fetchall()
+            lost = "SELECT count(*) FROM attempts WHERE error_type = 'AttemptLostError'"
+            (attempts_lost,) = db.execute(lost).fetchone()
+        jobs = [job for job, *_ in runs]
+        assert len(set(jobs)) == len(jobs), "a request made two runs"
+        assert set(self.finished) <= set(jobs) and self.finished
+        assert {status for _, status, *_ in runs} == {4}, "a run did not succeed"
+        changes = sorted(change for *_, start, end in runs for change in [(start, 1), (end, -1)])
+        assert max(itertools.accumulate(change for _, change in changes)) <= SLOTS
+        expected = {f"{job} {step}" for job in jobs for step in STEPS}
+        assert {line.rpartition(" ")[0] for line in ledger} == expected
+        if not self.everything:
+            assert attempts_lost == 0 and len(ledger) == len(expected) + len(jobs)
+        counts = {"runs": len(runs), "executions": len(ledger), "attempts lost": attempts_lost}
+        return {**{f"{kind} killed": n for kind, n in self.killed.items()}, **counts}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=1000)
+    parser.add_argument("--everything", action="store_true", help="supervisors and clients too")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, contextlib.closing(Home(Path(folder))) as home:
+        print(Siege(home, options.everything).run(options.kills))
+
+
+if __name__ == "__main__":
+    main()
