@@ -1,0 +1,178 @@
+#include "tests/unit/simulation/world.hpp"
+
+#include <poll.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "daemon/base/log.hpp"
+#include "daemon/engine/admission.hpp"
+#include "daemon/engine/once.hpp"
+#include "shared/json.hpp"
+
+namespace flow::test {
+namespace {
+
+constexpr int kMostTurnsAtOneTime = 10'000;
+constexpr std::size_t kLargestSimulatedLog = std::size_t{64} << 20;
+
+/// In memory, as no simulated crash takes the page cache with it, and fsync would only cost time.
+Home make_simulated_home() {
+  std::string path = "/dev/shm/flow-simulation-XXXXXX";
+  if (::mkdtemp(path.data()) == nullptr) throw_errno(path);
+  return Home(path);
+}
+
+std::string request_of(const Call& call) { return "request " + std::to_string(call.number); }
+
+}  // namespace
+
+World::World(std::int64_t workers, Tally& tally)
+    : model(plans, machine, tally), workers_(workers), tally_(tally), home_(make_simulated_home()) {
+  open_log(home_.log());
+  Database writer(home_.database(), Database::Mode::kWrite);
+  install_journal(writer);
+  reader_ = std::make_unique<Database>(home_.database(), Database::Mode::kRead);
+  journal_position(*reader_);  // An open reader keeps a dying daemon from tidying the database.
+}
+
+World::~World() {
+  engine_.reset();
+  std::error_code ignored;
+  std::filesystem::remove_all(home_.path(), ignored);
+}
+
+void World::send(Call call) {
+  call.number = ++calls_made_;
+  Call& kept = calls[calls_made_] = std::move(call);
+  if (engine_) post(kept);
+}
+
+void World::post(Call& call) {
+  ++call.times_sent;
+  Command command;
+  command.apply = [&call](Transaction& tx) {
+    once(tx, request_of(call), [&] {
+      call.work(tx, call);
+      add_to_journal(tx.db, "once", request_of(call));
+      return Json();
+    });
+  };
+  command.done = [this, number = call.number](const std::exception_ptr& error) {
+    if (faults.struck && fault_kills) throw Crash{};
+    machine.brink();
+    answers_.emplace_back(number, error);
+  };
+  if (call.waits_for_slot) {
+    command.wait = {call.number, WallTime{}, [this](const Error&) { ++tally_["wait"]; }};
+  }
+  engine_->post(std::move(command));
+}
+
+void World::withdraw(std::uint64_t call) {
+  if (engine_) engine_->withdraw(call);
+}
+
+void World::answer(const Call& call, const std::exception_ptr& error) try {
+  if (error) std::rethrow_exception(error);
+  promise(model.has_happened(request_of(call)), "An answer has nothing on disk", request_of(call));
+} catch (const RunRefused&) {
+  ++tally_["refusal"];
+  promise(!model.has_happened(request_of(call)), "A refused run exists", request_of(call));
+  promise(!call.claim || !model.fits(*call.claim), "A run fits, and is refused", request_of(call));
+} catch (const Error& refusal) {
+  ++tally_["answer " + std::to_string(refusal.status())];
+  promise(refusal.status() != 400, "A good request is called bad", refusal.what());
+  // Where the first sending was stored, a daemon that cannot use its store cannot say so.
+  const bool may_exist = refusal.status() == 503 && call.times_sent > 1;
+  promise(may_exist || !model.has_happened(request_of(call)), "A failed request took effect",
+          request_of(call));
+}
+
+void World::kill_daemon() {
+  ++tally_["crash"];
+  engine_.reset();
+  fault_kills = false;
+}
+
+void World::start_daemon() {
+  faults.work_until_failure = 0;
+  engine_ = std::make_unique<Engine>(home_, workers_, machine.clock, machine);
+  triggers_ = std::make_unique<Triggers>(home_, true, machine.clock);
+  engine_->add(*triggers_);
+  for (auto& [number, call] : calls) post(call);
+}
+
+Duration World::time_to_alarm() const {
+  if (!engine_) return Duration::zero();
+  const Alarms alarms = engine_->alarms();
+  return std::min(alarms.uptime ? *alarms.uptime - machine.clock.up : Duration::max(),
+                  alarms.wall ? *alarms.wall - machine.clock.wall_time : Duration::max());
+}
+
+Duration World::quiet_time() const { return std::min(time_to_alarm(), machine.time_to_deadline()); }
+
+bool World::would_wake() const {
+  if (!machine.events.empty() || time_to_alarm() <= Duration::zero()) return true;
+  pollfd commands{engine_->command_fd(), POLLIN};
+  return ::poll(&commands, 1, 0) > 0;
+}
+
+void World::turn() {
+  faults.struck = false;
+  try {
+    if (!engine_) start_daemon();
+    engine_->turn();
+    if (faults.struck && fault_kills) throw Crash{};
+  } catch (const Crash&) {
+    kill_daemon();
+  }
+  if (faults.struck) ++tally_["storage fault"];
+  model.catch_up(*reader_);
+  for (const auto& [number, error] : std::exchange(answers_, {})) {
+    answer(calls.at(number), error);
+    calls.erase(number);
+  }
+}
+
+void World::settle() {
+  for (int turns = 0; would_wake(); ++turns) {
+    promise(turns < kMostTurnsAtOneTime, "The engine spins");
+    turn();
+  }
+  if (faults.struck) return;  // It rests, and then tries again.
+  model.check_rest(workers_);
+  check_waiters();
+}
+
+void World::check_waiters() const {
+  std::vector<Claim> firsts;
+  for (const auto& [number, call] : calls) {
+    promise(call.waits_for_slot && call.claim, "A request has no answer", request_of(call));
+    Claim claim = call.claim.value();
+    claim.position = model.position();
+    const auto ahead = [&](const Claim& first) { return model.same_budget(first, claim); };
+    if (std::ranges::any_of(firsts, ahead)) continue;
+    promise(!model.fits(claim), "The first in line fits, and still waits", request_of(call));
+    firsts.push_back(std::move(claim));
+  }
+}
+
+void World::advance(Duration time) {
+  settle();
+  for (const Duration end = machine.elapsed + time; machine.elapsed < end;) {
+    machine.pass(std::min(end - machine.elapsed, quiet_time()));
+    settle();
+  }
+}
+
+void World::check_home() {
+  promise(reader_->one<std::string>("PRAGMA integrity_check") == "ok", "The database is damaged");
+  promise(reader_->one<int>("SELECT count(*) FROM run_environments") == 0,
+          "An environment outlives its run");
+  const std::string log = read_file(home_.log(), kLargestSimulatedLog);
+  const std::size_t fault = std::min(log.find("internal_error"), log.size());
+  promise(fault == log.size(), "The engine faulted", log.substr(fault, 300));
+}
+
+}  // namespace flow::test
