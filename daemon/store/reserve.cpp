@@ -32,7 +32,7 @@ bool Reserve::spend() {
 }
 
 bool Reserve::replenish() {
-  if (held_ && !disk_is_full_at(path_)) return true;
+  if (held_) return !disk_is_full_at(path_);
   const Fd file(::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   // Twice as much must be free, or the next run would fill the disk again at once.
   held_ = file && ::posix_fallocate(file.get(), 0, 2 * kReserveBytes) == 0 &&

@@ -11,7 +11,7 @@ class Reserve {
 
   /// Gives the space back to the disk. False where none was held.
   bool spend();
-  /// Whether the space is held, after taking it again if the disk now has room.
+  /// Whether the disk has room beside this space, which is taken again if it was spent.
   bool replenish();
 
  private:

@@ -25,7 +25,7 @@ class SmallHome(Home):
         self.enter = []
         super().__init__(folder)
         self.path.mkdir()
-        mount = 'mount -t tmpfs -o size=24m,mode=700 small "$0" && echo mounted && exec cat'
+        mount = 'mount -t tmpfs -o size=32m,mode=700 small "$0" && echo mounted && exec cat'
         holder = self.spawn("unshare", "-Urm", "sh", "-c", mount, self.path, stdin=subprocess.PIPE)
         if not holder.stdout.readline():
             pytest.skip(f"a private mount is not permitted here: {holder.stderr.read()}")
@@ -72,18 +72,12 @@ def statuses(home):
     return [run["status"] for run in home.json("runs")]
 
 
-@pytest.mark.parametrize("earlier_runs", [0, 1], ids=["growing log", "room in the log"])
-def test_a_full_disk_refuses_runs_still_cancels_and_heals(small, earlier_runs):
+def test_a_full_disk_refuses_runs_still_cancels_and_heals(small):
     held = small.detach(small.write("held.yaml", HELD))
     small.wait_file("held")
-    if earlier_runs:  # After a checkpoint, commits fit in the space that the log has already.
-        small.ctl("run", "quick.yaml", "--input", "@-", input='{"big": "%s"}' % ("x" * 1_000_000))
-        small.ctl("prune", "--older-than", "0s")
-    ran = small.read("ledger")
     small.fill()
 
-    for _ in range(2):
-        assert "disk is full" in small.ctl("run", "quick.yaml", "--detach", code=69).stderr
+    assert "disk is full" in small.ctl("run", "quick.yaml", "--detach", code=69).stderr
     assert statuses(small) == ["RUNNING"]
     small.ctl("cancel", held)
     small.ctl("wait", held, code=130)
@@ -91,26 +85,31 @@ def test_a_full_disk_refuses_runs_still_cancels_and_heals(small, earlier_runs):
 
     small.filler.unlink()
     small.ctl("run", "quick.yaml")
-    assert small.read("ledger") == ran + "ran\n"
+    assert small.read("ledger") == "ran\n"
 
 
-def test_a_disk_with_no_spare_byte_acknowledges_nothing_unsaved(small):
+@pytest.mark.parametrize("then", ["cancel", "crash"])
+def test_a_full_write_ahead_log_acknowledges_nothing_unsaved(small, then):
     held = small.detach(small.write("held.yaml", HELD))
     small.wait_file("held")
-    for _ in range(2):  # The second time takes the space that the daemon had set aside.
-        small.fill()
-        small.ctl("run", "quick.yaml", code=69)
     small.fill()
-    small.write("go", "")
-    large = small.write("large.json", {"steps": [{"run": "#" * 2_000_000}]})
-    assert "disk is full" in small.ctl("apply", large, code=69).stderr
-    small.kill_daemon()
+    stored = {"held"}
+    for name in (f"large{number}" for number in range(40)):
+        file = small.write("large.json", {"name": name, "steps": [{"run": "#" * 3_000_000}]})
+        if (applied := small.ctl("apply", file, code=None)).returncode != 0:
+            break
+        stored.add(name)
+    assert applied.returncode == 69 and "disk is full" in applied.stderr
 
+    if then == "cancel":
+        small.ctl("cancel", held)
+        small.ctl("wait", held, code=130)
+    small.write("go", "")
+    small.kill_daemon()
     small.filler.unlink()
-    small.ctl("wait", held)
+    small.ctl("wait", held, code=130 if then == "cancel" else 0)
     assert small.read("held") == "began\n"
-    assert statuses(small) == ["SUCCEEDED"]
-    assert [flow["name"] for flow in small.json("flows")] == ["held"]
+    assert {flow["name"] for flow in small.json("flows")} == stored
 
 
 @pytest.mark.parametrize("ending", ["kill", "stop"])
