@@ -247,11 +247,13 @@ void Supervisor::obey(Order order) {
 void Supervisor::announce_output() {
   announcement_ = kNever;
   if (post_.in_job) writer_.flush();
-  // An announcement that the daemon has yet to read covers this output too.
+  // An announcement that the daemon has yet to read covers this output too. Before the first, what
+  // is unread is another kind of message.
   int unread = 0;
-  if (post_.channel && ::ioctl(post_.channel.get(), SIOCOUTQ, &unread) == 0 && unread <= 1) {
-    send_message(post_.channel.get(), MessageKind::kOutput);
-  }
+  if (!post_.channel || ::ioctl(post_.channel.get(), SIOCOUTQ, &unread) != 0) return;
+  if (has_announced_ && unread > 1) return;
+  send_message(post_.channel.get(), MessageKind::kOutput);
+  has_announced_ = true;
 }
 
 void Supervisor::stop(Ending ending, std::string detail) {

@@ -65,6 +65,7 @@ class Supervisor {
   SteadyTime deadline_;
   SteadyTime sandbox_end_;
   SteadyTime announcement_ = kNever;
+  bool has_announced_ = false;
 
   ProcessTree tree_;
   std::optional<AttemptResult> stopped_;  ///< Why the command was not left to finish.
