@@ -62,7 +62,7 @@ paths:
       parameters:
         - {name: follow, in: query, schema: {type: boolean, default: true}}
         - {name: output, in: query, schema: {type: boolean, default: true}}
-        - {name: steps, in: query, schema: {type: boolean, default: true}}
+        - {name: brief, in: query, schema: {type: boolean}}
         - {name: step, in: query, schema: {type: string}}
       responses:
         "200": {$ref: "#/components/responses/Stream"}

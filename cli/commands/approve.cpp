@@ -12,7 +12,8 @@ int decide_approval(Context& context, const Arguments& arguments, const std::str
   const std::string by =
       arguments.find("--by").value_or(context.client().is_remote() ? "" : environment_text("USER"));
   if (!by.empty()) body["by"] = by;
-  const Json run = context.send("POST", run_route(arguments.text("RUN")) + '/' + verb, body);
+  const Json run = context.send(
+      "POST", run_route(arguments.text("RUN")) + '/' + verb + '?' + context.brevity(), body);
   context.result(run, done + " run " + member_text(run, "id") + " of " + member_text(run, "flow"));
   return 0;
 }

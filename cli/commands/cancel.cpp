@@ -19,7 +19,7 @@ int cancel_runs(Context& context, const Arguments& arguments) {
   int code = 0;
   for (const std::string& run : given) {
     try {
-      results.push_back(context.send("POST", run_route(run) + "/cancel"));
+      results.push_back(context.send("POST", run_route(run) + "/cancel?" + context.brevity()));
       if (!context.json()) context.print(describe_cancellation(results.back()));
     } catch (const Error& error) {
       // One wrong id must not leave the runs after it going.

@@ -129,7 +129,7 @@ int print_json_log(Context& context, const Call& call) {
 }
 
 int print_run_log(Context& context, const Arguments& arguments) {
-  Call call{"GET", context.pinned_run_route(arguments.text("RUN")) + "/stream?steps=false", ""};
+  Call call{"GET", context.pinned_run_route(arguments.text("RUN")) + "/stream?brief=true", ""};
   if (!arguments.has("--follow")) call.target += "&follow=false";
   if (const auto step = arguments.find("--step")) call.target += "&step=" + url_escape(*step);
   if (context.json()) return print_json_log(context, call);

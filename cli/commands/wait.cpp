@@ -11,12 +11,13 @@ int wait_for_runs(Context& context, const Arguments& arguments) {
   for (const std::string& run : given) {
     // Of several, a mistyped one is refused now and not after the others have ended.
     routes.push_back(given.size() == 1 ? context.pinned_run_route(run)
-                                       : run_route(member_text(context.get(run_route(run)), "id")));
+                                       : run_route(member_text(
+                                             context.get(run_route(run) + "?brief=true"), "id")));
   }
   Json runs = Json::array();
   int code = 0;
   for (const std::string& route : routes) {
-    Json run = context.get(route + "?wait=true");
+    Json run = context.get(route + "?wait=true&" + context.brevity());
     if (!arguments.has("--quiet")) context.note(context.err().fold(describe_outcome(run)));
     if (const int own = exit_code_of_run(run); own != 0 && code != kExitFailed) code = own;
     if (context.json()) runs.push_back(std::move(run));

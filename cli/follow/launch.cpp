@@ -48,7 +48,7 @@ Json await_admission(Context& context, const std::string& route, const Json& bod
     return context.client().stream({"POST", route + "?stream=true", dump_json(body)},
                                    watcher)["run"];
   } catch (const AdmissionWatcher::Admitted& admitted) {
-    return context.get(run_route(admitted.run_id));
+    return context.get(run_route(admitted.run_id) + '?' + context.brevity());
   }
 }
 
@@ -64,7 +64,7 @@ int launch_attached(Context& context, const Arguments& arguments, const std::str
   JunitReport report;
   Follower follower(context, arguments.has("--quiet") ? Voice::kQuiet : Voice::kFull,
                     junit ? &report : nullptr);
-  const char* query = junit || context.json() ? "?stream=true" : "?stream=true&steps=false";
+  const char* query = junit || context.json() ? "?stream=true" : "?stream=true&brief=true";
   Json run;
   try {
     run = follower.follow({"POST", route + query, dump_json(body)});
@@ -135,8 +135,9 @@ Json flow_files_json(const std::string& path) {
 }
 
 int launch_detached(Context& context, const std::string& route, const Json& body) {
-  const Json run = body.contains("wait_for_slot") ? await_admission(context, route, body)
-                                                  : context.send("POST", route, body);
+  const Json run = body.contains("wait_for_slot")
+                       ? await_admission(context, route, body)
+                       : context.send("POST", route + '?' + context.brevity(), body);
   context.note_each(member(run, "notices"));
   context.result(run, member_text(run, "id"));
   return 0;

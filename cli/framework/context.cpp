@@ -38,7 +38,7 @@ Json Context::send(const std::string& method, const std::string& target, const J
 }
 
 std::string Context::pinned_run_route(const std::string& run) {
-  return run_route(run == "last" ? member_text(get(run_route(run)), "id") : run);
+  return run_route(run == "last" ? member_text(get(run_route(run) + "?brief=true"), "id") : run);
 }
 
 void Context::print(std::string_view line) const { out_.write(std::string(line) + '\n'); }

@@ -40,6 +40,9 @@ class Context {
   /// As run_route, for a request that may be sent again later, when `last` could be another run.
   std::string pinned_run_route(const std::string& run);
 
+  /// For the query of a route that replies with a run: only --json needs the whole of it.
+  [[nodiscard]] std::string brevity() const { return json_ ? "brief=false" : "brief=true"; }
+
   /// "flowctl", with any --org and --server: the start of a suggested command.
   [[nodiscard]] const std::string& invocation() const { return invocation_; }
 

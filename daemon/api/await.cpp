@@ -51,7 +51,7 @@ Json read_run(Services& services, const Request& request, RunKey run) {
   if (request.query_flag("wait")) await_end(services, request, run);
   return services.readers.read([&](Database& db) {
     const RunRecord record = store::get_run(db, run);
-    if (!request.query_flag("steps", true)) return run_without_steps(db, record);
+    if (request.query_flag("brief")) return run_summary(record);
     return run_json(db, services.engine.catalog(), record);
   });
 }

@@ -73,7 +73,7 @@ RunRecord& insert_and_begin(Transaction& tx, RunRecord record, RunContext contex
     record.retry_of = predecessor->run.id;
     context.also_mask(secrets_in(tx.vault, store::get_run_data(tx.db, predecessor->run.key).input));
   }
-  const RunData data{.source = target.source, .input = context.guard(tx.vault, *context.input)};
+  const RunData data{.source = target.source, .input = context.guard_input(tx.vault)};
   store::insert_run(tx.db, record, data, context.seal(tx.vault));
   RunRecord& run = tx.adopt(std::move(record), std::move(context));
   if (predecessor) offer_successes(tx, run, *predecessor);

@@ -76,6 +76,10 @@ GuardedJson RunContext::guard(const Vault& vault, const Json& value) const {
   return {std::move(masked), vault.seal(real)};
 }
 
+GuardedJson RunContext::guard_input(const Vault& vault) const {
+  return masker_ ? guard(vault, *input) : GuardedJson{*input_json};
+}
+
 // A secret is a variable, so it holds no NUL, and its name no '='.
 RunEnvironment RunContext::seal(const Vault& vault) const {
   std::string entries;

@@ -34,6 +34,7 @@ struct RunContext {
 
   [[nodiscard]] std::string mask(std::string text) const;
   [[nodiscard]] GuardedJson guard(const Vault& vault, const Json& value) const;
+  [[nodiscard]] GuardedJson guard_input(const Vault& vault) const;
 
   [[nodiscard]] RunEnvironment seal(const Vault& vault) const;
   static RunContext load(Database& db, const Vault& vault, RunKey run);
