@@ -2,13 +2,17 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <link.h>
 #include <malloc.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdint>
 #include <cstdio>
+#include <span>
 
 #include "daemon/base/log.hpp"
 #include "shared/json.hpp"
@@ -19,6 +23,25 @@
 #endif
 
 namespace flow {
+namespace {
+
+/// Loading the libraries maps megabytes of symbol tables and set-up code, OpenSSL's above all, that
+/// are never read again. Any page that is wanted after all comes back from its file.
+int release_loader_pages(dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
+  if (library->dlpi_name[0] != '/') return 0;
+  const auto page = static_cast<std::uintptr_t>(::getpagesize());
+  for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0) continue;
+    const std::uintptr_t start = library->dlpi_addr + segment.p_vaddr;
+    const std::uintptr_t first = (start + page - 1) / page * page;
+    const std::uintptr_t end = (start + segment.p_memsz) / page * page;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
+    if (first < end) ::madvise(reinterpret_cast<void*>(first), end - first, MADV_DONTNEED);
+  }
+  return 0;
+}
+
+}  // namespace
 
 void prepare_process() {
   ::umask(S_IRWXG | S_IRWXO);
@@ -31,6 +54,7 @@ void prepare_process() {
   ::setrlimit(RLIMIT_NOFILE, &files);
   // Each arena keeps its own freed memory, and by default there are eight for every core.
   ::mallopt(M_ARENA_MAX, 4);
+  ::dl_iterate_phdr(release_loader_pages, nullptr);
 }
 
 void report_ready() {
