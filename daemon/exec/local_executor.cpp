@@ -17,6 +17,9 @@ namespace {
 /// A supervisor or the launcher may be found dead only when it is given work.
 constexpr int kMostLaunches = 3;
 
+/// More than one, so that a burst still spreads while the engine waits for a slow disk.
+constexpr std::size_t kMostBeingForked = 4;
+
 // Idle supervisors: one for a daemon at rest, and more while runs may soon want them.
 constexpr std::size_t kIdlePerSandbox = 8;
 constexpr std::size_t kMostIdle = 32;
@@ -48,7 +51,7 @@ void LocalExecutor::start(AttemptSpec spec) {
 /// Forking a supervisor costs more than a short command. So of many attempts that start together,
 /// each takes whichever comes first: the next new supervisor, or one that has finished.
 void LocalExecutor::launch_waiting() {
-  while (!waiting_.empty() && (pool_.has_idle() || being_forked_.empty())) {
+  while (!waiting_.empty() && (pool_.has_idle() || being_forked_.size() < kMostBeingForked)) {
     const auto attempt = attempts_.find(waiting_.front());
     waiting_.pop_front();
     if (attempt == attempts_.end() || !std::exchange(attempt->second.waiting, false)) continue;

@@ -212,6 +212,13 @@ def test_a_daemon_that_a_step_started_outlives_the_step(home, ending):
         home.ctl("daemon", "stop", env=inner)
 
 
+def test_a_home_with_a_long_and_odd_path_runs_steps(home):
+    home.env["FLOW_HOME"] = str(home.path.joinpath(*["a b+é.%j" * 20] * 10))
+    script = 'cat "$FLOW_INPUT"; seq 20000; touch "$FLOW_SANDBOX_DIR/x"; sleep 600 & echo $! > pid'
+    assert home.ctl("run", flow(home, script)).stdout.endswith("\n20000\n")
+    assert not alive(home.wait_file("pid"))
+
+
 def test_a_huge_binary_log_is_exact_in_flat_memory(home):
     block, copies = (b"\0\xff\r*" + bytes(range(11, 256))) * 4000, 201
     (home.work / "block").write_bytes(block)
