@@ -123,7 +123,10 @@ void Engine::commit_batch() {
     apply_own([&](Transaction& tx) { give_out_workers(tx, workers_, last_served_org_); });
   } while (!effects_.freed_slots.empty());
   plan_next_turn();
-  if (db_.change_mark() != unchanged) timeline_.record(db_);
+  if (db_.change_mark() != unchanged) {
+    timeline_.record(db_);
+    db_.claim_space();
+  }
   db_.commit();
   events_.clear();
 }

@@ -138,6 +138,8 @@ struct Database::Connection {
   SQLite::Database handle;
   std::unordered_map<std::string, std::unique_ptr<SQLite::Statement>, SqlHash, std::equal_to<>>
       statements;
+  std::int64_t page_bytes = 0;
+  std::int64_t claimed_chunks = 0;
 };
 
 Database::Database(const std::string& path, Mode mode) {
@@ -193,6 +195,21 @@ void Database::commit() {
     connection_->handle.tryExec("PRAGMA user_version = " + std::to_string(schema));
     throw;
   }
+}
+
+void Database::claim_space() {
+  int chunk_bytes = 256 << 10;
+  std::int64_t& page_bytes = connection_->page_bytes;
+  if (page_bytes == 0) page_bytes = one<std::int64_t>("PRAGMA page_size").value_or(0);
+  sqlite3_int64 bytes = one<std::int64_t>("PRAGMA page_count").value_or(0) * page_bytes;
+  const std::int64_t chunks = (bytes + chunk_bytes - 1) / chunk_bytes;
+  if (chunks == connection_->claimed_chunks) return;
+  sqlite3* const handle = connection_->handle.getHandle();
+  sqlite3_file_control(handle, "main", SQLITE_FCNTL_CHUNK_SIZE, &chunk_bytes);
+  if (sqlite3_file_control(handle, "main", SQLITE_FCNTL_SIZE_HINT, &bytes) != SQLITE_OK) {
+    throw StorageError(sqlite3_errstr(SQLITE_FULL), true);
+  }
+  connection_->claimed_chunks = chunks;
 }
 
 void Database::roll_back() {

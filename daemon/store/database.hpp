@@ -147,6 +147,9 @@ class Database {
 
   void begin_read() { execute("BEGIN"); }
   void begin_write() { execute("BEGIN IMMEDIATE"); }
+  /// Before a commit: takes the disk space that its checkpoint will need. A log that cannot be
+  /// checkpointed cannot be reused, and then not even a prune could be committed.
+  void claim_space();
   void commit();
   /// Also where a storage error has rolled the transaction back already.
   void roll_back();

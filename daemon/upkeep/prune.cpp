@@ -1,5 +1,7 @@
 #include "daemon/upkeep/prune.hpp"
 
+#include <thread>
+
 #include "daemon/base/log.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/exec/log_reader.hpp"
@@ -14,8 +16,7 @@ constexpr std::size_t kTreesPlannedAtOnce = 500;
 /// How long one transaction works, and so about how long it holds up any other.
 constexpr Duration kPruneSlice{3};
 
-/// Keeps each checkpoint as small as the slice before it, and lets the write-ahead log start over
-/// where the disk has no room for it to grow.
+/// The file shrinks only when the write-ahead log is moved into it.
 void checkpoint_after(Transaction& tx) {
   tx.after_commit([&db = tx.db] {
     try {
@@ -36,14 +37,16 @@ State work_in_slices(Engine& engine, State state, Advance advance) {
     State next = state;
     bool more = advance(tx.db, next);
     while (more && std::chrono::steady_clock::now() < deadline) more = advance(tx.db, next);
-    checkpoint_after(tx);
     return std::pair(next, more);
   };
   for (bool more = true; more;) {
     try {
       std::tie(state, more) = engine.submit(one_slice);
+      slice = kPruneSlice;
+      // Or a caller that has waited out one slice would share its commit with the next.
+      if (more) std::this_thread::sleep_for(kPruneSlice);
     } catch (const Error&) {
-      // A nearly full disk may still have room for the smallest of transactions.
+      // On a full disk the engine has now emptied its log, which leaves room for a little more.
       if (std::exchange(slice, Duration::zero()) == Duration::zero()) throw;
     }
   }
@@ -114,6 +117,7 @@ Pruned prune_history(Engine& engine, Readers& readers, const LogFiles& logs,
   pruned.deliveries = prune_deliveries(engine, scope);
   work_in_slices(engine, std::monostate{},
                  [](Database& db, std::monostate&) { return store::release_some_space(db); });
+  engine.submit([](Transaction& tx) { checkpoint_after(tx); });
   if (pruned.runs + pruned.deliveries > 0) {
     log_event("pruned", {{"runs", pruned.runs}, {"deliveries", pruned.deliveries}});
   }

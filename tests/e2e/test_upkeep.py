@@ -39,6 +39,24 @@ def test_prune_takes_logs_and_gives_space_back(home):
     home.ctl("prune", code=2)
 
 
+def test_prune_heals_a_disk_that_history_has_filled(home):
+    own_mounts = ["unshare", "--map-root-user", "--mount"]
+    if home.call(*own_mounts, "true", code=None).returncode != 0:
+        pytest.skip("needs user namespaces")
+    (home.work / "disk").mkdir()
+    home.env["FLOW_HOME"] = str(home.work / "disk/home")
+    home.write("input.json", {"text": "x" * 500_000})
+    home.write("big.yaml", "steps: [{sleep_seconds: 1ms}]")
+    script = """
+        mount -t tmpfs -o size=28m none disk
+        while flowctl run big.yaml --quiet --input @input.json; do :; done
+        cat /dev/zero > disk/filler || true
+        flowctl prune --older-than 0
+        flowctl run big.yaml --quiet
+    """
+    assert "full" in home.call(*own_mounts, "sh", "-ec", script).stderr
+
+
 def test_keep_days_prunes_what_has_expired(home):
     flow = home.write("quiet.yaml", "steps: [{run: 'true'}]")
     old, recent = (home.json("run", flow)["id"] for _ in range(2))
