@@ -71,9 +71,8 @@ Response show_run(Services& services, const Request& request) {
 }
 
 Response follow_run(Services& services, const Request& request) {
-  return stream_events([&services, &request, run = requested_run(services, request)](Sink& sink) {
-    stream_run(services, request, run, sink);
-  });
+  return stream_events(request, [&services, &request, run = requested_run(services, request)](
+                                    Sink& sink) { stream_run(services, request, run, sink); });
 }
 
 Response cancel_requested_run(Services& services, const Request& request) {
@@ -87,7 +86,7 @@ Response cancel_requested_run(Services& services, const Request& request) {
 }
 
 Response follow_changes(Services& services, const Request& request) {
-  return stream_events([&services, &request](Sink& sink) {
+  return stream_events(request, [&services, &request](Sink& sink) {
     Watch watch(services.engine.changes(), request.org);
     // The first event is empty: it says that from now on nothing is missed.
     do {

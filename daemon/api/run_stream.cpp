@@ -9,6 +9,7 @@
 #include "daemon/api/stream_pass.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/exec/log_reader.hpp"
+#include "daemon/http/conversation.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/readers.hpp"
 #include "shared/error.hpp"
@@ -161,12 +162,13 @@ bool write_event(Sink& sink, const char* name, Json event) {
   return sink.write(dump_json(event) + '\n');
 }
 
-Response stream_events(std::function<void(Sink&)> produce, int status) {
+Response stream_events(const Request& request, std::function<void(Sink&)> produce, int status) {
   return Response::streamed(
-      [produce = std::move(produce)](Sink& sink) {
+      [&request, produce = std::move(produce)](Sink& sink) {
         try {
           produce(sink);
-        } catch (const Error& error) {
+        } catch (const std::exception&) {
+          const Error error = error_of_current_exception(request);
           Json event = error.to_json();
           event["status"] = error.status();
           write_event(sink, "error", std::move(event));

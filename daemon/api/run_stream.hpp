@@ -12,7 +12,8 @@ namespace flow {
 bool write_event(Sink& sink, const char* name, Json event);
 
 /// A streamed reply in which an Error that `produce` throws becomes the last event.
-Response stream_events(std::function<void(Sink&)> produce, int status = 200);
+Response stream_events(const Request& request, std::function<void(Sink&)> produce,
+                       int status = 200);
 
 /// A run and its children from their start, to the `end` event.
 void stream_run(Services& services, const Request& request, RunKey run, Sink& sink);

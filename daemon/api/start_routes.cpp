@@ -112,13 +112,14 @@ StartedRun carry_out(Services& services, const Request& request, const StartPlan
 Response start_and_reply(Services& services, const Request& request, StartPlan plan) {
   const bool streams = request.query_flag("stream");
   if (streams && plan.run.waits_for_slot) {
-    return stream_events([&services, &request, plan = std::move(plan)](Sink& sink) {
+    return stream_events(request, [&services, &request, plan = std::move(plan)](Sink& sink) {
       stream_run(services, request, carry_out(services, request, plan, &sink).key, sink);
     });
   }
   const StartedRun run = carry_out(services, request, plan, nullptr);
   if (!streams) return Response::json(read_run(services, request, run.key), run.status);
   return stream_events(
+      request,
       [&services, &request, run](Sink& sink) { stream_run(services, request, run.key, sink); },
       run.status);
 }

@@ -16,24 +16,6 @@
 namespace flow {
 namespace {
 
-/// The Error for the exception being handled. An unexpected one's text may hold anything, so only
-/// the log and an admin get it.
-Error error_of_current_exception(const Request& request) {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return error;
-  } catch (const StorageError& error) {
-    return unavailable(fmt::format("flowd cannot use its database: {}", error.what()));
-  } catch (const std::exception& error) {
-    log_event("request_failed",
-              {{"method", request.method}, {"path", request.path}, {"message", error.what()}});
-    return {500, "internal",
-            fmt::format("flowd could not answer: {}",
-                        request.admin ? error.what() : "flowd.log has the cause")};
-  }
-}
-
 std::string checked_request_id(const Request& request) {
   constexpr std::size_t kLongest = 128;
   const std::string_view id = request.header("x-flow-request-id").value_or("");
@@ -186,6 +168,22 @@ class HttpConversation {
 };
 
 }  // namespace
+
+Error error_of_current_exception(const Request& request) {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const StorageError& error) {
+    return unavailable(fmt::format("flowd cannot use its database: {}", error.what()));
+  } catch (const std::exception& error) {
+    log_event("request_failed",
+              {{"method", request.method}, {"path", request.path}, {"message", error.what()}});
+    return {500, "internal",
+            fmt::format("flowd could not answer: {}",
+                        request.admin ? error.what() : "flowd.log has the cause")};
+  }
+}
 
 void serve_connection(int socket, bool on_socket, const Listener& listener,
                       const HttpBounds& bounds) {

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import signal
 import sqlite3
 
 from stress.kills import Siege, kill_and_await
@@ -28,6 +29,20 @@ def test_killing_the_daemon_under_load_loses_and_repeats_nothing(home):
 
 def test_killing_supervisors_and_clients_too_never_overlaps_a_step(home):
     assert Siege(home, everything=True).run(kills=15)["supervisors killed"] > 0
+
+
+def test_a_silent_step_under_a_frozen_supervisor_is_not_taken_for_dead(home):
+    script = "echo $PPID >> ledger; until [ -e go ]; do sleep 0.02; done"
+    run = home.detach(home.write("silent.json", {"steps": [{"run": script}]}))
+    supervisor = int(home.wait_file("ledger"))
+    os.kill(supervisor, signal.SIGSTOP)
+    home.kill_daemon()
+    home.ctl("run", home.write("other.json", {"steps": [{"run": "true"}]}))
+    assert home.json("show", run)["status"] == "RUNNING"
+    os.kill(supervisor, signal.SIGCONT)
+    home.write("go", "")
+    assert len(step(home.json("wait", run), "step1")["attempts"]) == 1
+    assert home.read("ledger") == f"{supervisor}\n"
 
 
 def test_a_reboot_loses_only_the_attempt_that_was_running(home):

@@ -211,15 +211,20 @@ def test_the_log_of_a_lost_database_is_not_thrown_away(home, harm):
     assert statuses(home) == []
 
 
-def test_damage_that_shows_only_later_is_named_too(home):
+@pytest.mark.parametrize("table", ["runs", "attempts"])
+def test_damage_that_shows_only_later_is_named_too(home, table):
     database = settled_database(home)
     with contextlib.closing(sqlite3.connect(database)) as db:
-        (page,) = db.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'runs'").fetchone()
+        (page,) = db.execute(
+            "SELECT rootpage FROM sqlite_schema WHERE name = ?", [table]
+        ).fetchone()
     with open(database, "r+b") as file:
         file.seek((page - 1) * 4096)
         file.write(b"\xa5" * 4096)
-    for command in (["runs"], ["run", "quick.yaml"]):
+    for command in (["show", "last"], ["logs", "last"], ["run", "quick.yaml"]):
         assert "restore a backup" in home.ctl(*command, code=69).stderr
+    # A stream that only broke off would be asked for again and again.
+    assert "restore a backup" in str(home.http("GET", "/v1/runs/last/stream")[1])
     assert home.read("ledger") == "ran\n"
 
 

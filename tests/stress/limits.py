@@ -4,13 +4,14 @@ usage (from tests/): python3 -m stress.limits
 """
 
 import contextlib
+import http.client
 import json
 import resource
 import tempfile
 import time
 from pathlib import Path
 
-from support.home import Home
+from support.home import Home, UnixConnection
 
 NOTHING = {"sleep_seconds": 0}  # The engine's own cost, with no command's.
 OVER_INPUT = {"steps": [{"for_each": "${{ input.list }}", **NOTHING}]}
@@ -116,12 +117,34 @@ def fresh_home():
         yield home
 
 
+def check_connections(home):
+    """Opens connections until one is refused. Gives how many were served, and that one's wait."""
+    home.serve()
+    with contextlib.ExitStack() as held:
+        for served in range(4097):
+            began = time.monotonic()
+            connection = UnixConnection(home.path / "flowd.sock")
+            held.callback(connection.close)
+            with contextlib.suppress(BrokenPipeError):
+                connection.request("GET", "/healthz")
+            reply = http.client.HTTPResponse(connection.sock)
+            reply.begin()
+            if reply.status != 200:
+                assert reply.status == 503 and b"connections open" in reply.read()
+                return served, time.monotonic() - began
+    raise AssertionError("no connection was refused")
+
+
 def main():
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
     for limit in PAST:
         with fresh_home() as home:
             seconds = check_refusal(home, limit)
             print(f"past {limit}: refused in {seconds:.2f} s; flowd {peak_megabytes(home)} MB")
+    with fresh_home() as home:
+        print("past {:,} connections: refused in {:.3f} s".format(*check_connections(home)))
     for make, usual in BELOW.items():
         for count in (usual, 10 * usual):
             with fresh_home() as home:

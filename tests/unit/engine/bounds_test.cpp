@@ -42,6 +42,37 @@ TEST_CASE_FIXTURE(SpoiltRig, "a run that the engine cannot take further fails, a
   CHECK(commit([](Transaction& tx) { return store::count_runs_in_flight(tx.db); }) == 1);
 }
 
+TEST_CASE_FIXTURE(EngineRig, "a run with no process cancels at once, and twice frees one slot") {
+  workers = 1;
+  restart();
+  executor.cancels_at_once = executor.releases_at_once = false;
+  const RunId in_backoff = start("{name: failing, steps: [{run: x}]}");
+  end("", {.code = 1});
+  start("{name: busy, steps: [{run: x}]}");
+  apply("{run_limits: {max_concurrent_runs: 1}, steps: [{run: x}]}");
+  for (const RunId& run :
+       {in_backoff, start("flow"), start("{name: a, steps: [{sleep_seconds: 9}]}"),
+        start("{name: b, steps: [{pause: {signal: go}}]}")}) {
+    cancel(run);
+    CHECK(status(run) == "CANCELLED");
+    cancel(run);
+  }
+  CHECK(refusal("flow").is_null());
+  CHECK(refusal("flow")["code"] == "run_limit");
+}
+
+TEST_CASE_FIXTURE(EngineRig, "a waiter is not left behind a run that was rolled back") {
+  apply("{run_limits: {max_concurrent_runs: 1}, steps: [{run: x}]}");
+  const auto ask = [this](Transaction& tx) { create(tx, "flow"); };
+  engine().post({ask});
+  engine().post({ask, nullptr, SlotWait{1, clock.wall(), [](const Error&) {}}});
+  engine().post({[](Transaction&) { throw StorageError("disk I/O error", false); }});
+  settle();
+  CHECK(running().empty());
+  advance(seconds(2));
+  CHECK(running() == "step1");
+}
+
 TEST_CASE_FIXTURE(EngineRig, "a member that fails as it starts keeps the next from starting") {
   apply("{name: child, steps: [{run: x}]}");
   const RunId run = start("{steps: [{parallel: [{flow: missing}, {name: next, flow: child}]}]}");

@@ -114,6 +114,7 @@ class Simulation {
 
   /// Never more than an hour from the truth, so that no schedule takes it for a correction.
   void step_clock() {
+    if (rebooted_at_entry_ == world_.model.position()) return;
     const Duration error = seconds(dice_.one_of({-3600, -60, 0, 60, 3600}));
     world_.machine.clock.wall_time += error - std::exchange(clock_error_, error);
     stepped_at_entry_ = world_.model.position();
@@ -126,12 +127,12 @@ class Simulation {
     world_.machine.pass(random_time());
   }
 
-  /// Across a reboot only the wall clock measures time, so the daemon must have seen its last step.
   void reboot() {
     if (stepped_at_entry_ == world_.model.position()) return;
     world_.kill_daemon();
     world_.machine.reboot(dice_.percent(50));
     world_.machine.pass(random_time());
+    rebooted_at_entry_ = world_.model.position();
     ++tally_["reboot"];
   }
 
@@ -178,7 +179,10 @@ class Simulation {
   Tally& tally_;
   Story story_;
   Duration clock_error_{};
+  // From one boot's last commit to the next one's first, only the wall clock measures time. So a
+  // commit must come between a clock step and a reboot.
   std::int64_t stepped_at_entry_ = -1;
+  std::int64_t rebooted_at_entry_ = -1;
 };
 
 }  // namespace
