@@ -20,7 +20,7 @@ constexpr int kMostLaunches = 3;
 /// More than one, so that a burst still spreads while the engine waits for a slow disk.
 constexpr std::size_t kMostBeingForked = 4;
 
-// Idle supervisors: one for a daemon at rest, and more while runs may soon want them.
+// Idle supervisors: one between runs, and more while runs may soon want them.
 constexpr std::size_t kIdlePerSandbox = 8;
 constexpr std::size_t kMostIdle = 32;
 

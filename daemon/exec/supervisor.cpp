@@ -26,6 +26,8 @@ constexpr Duration kWaitForOthers{10};
 /// Output is announced a little late, so that bursts merge and a short step's needs no word.
 constexpr Duration kAnnouncementDelay{2};
 constexpr Duration kAnnouncementDelayInJob{200};
+/// After this, forking another costs less than the memory that this one holds.
+constexpr Duration kLongestIdleTime{2000};
 constexpr Duration kKillRoundInterval{50};
 /// A supervisor that has handled more than this would keep the memory while idle.
 constexpr std::size_t kHeavyAttemptBytes = std::size_t{64} << 10;
@@ -264,6 +266,8 @@ void serve_assignments(Fd channel) {
   SupervisorPost post = SupervisorPost::take_up(std::move(channel));
   send_message(post.channel.get(), MessageKind::kAlive);
   while (post.signals) {
+    pollfd work{post.channel.get(), POLLIN};
+    if (::poll(&work, 1, poll_timeout(steady_now() + kLongestIdleTime)) == 0) return;
     Message message = receive_message(post.channel.get(), 0);
     if (message.kind == MessageKind::kOrder) continue;  // It crossed the last report.
     std::optional<Assignment> assignment = decode_assignment(message.body);

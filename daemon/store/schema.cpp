@@ -78,7 +78,8 @@ CREATE TABLE steps (
   error_type TEXT, error_message TEXT, error_step TEXT, item TEXT, sealed_item BLOB,
   output TEXT, sealed_output BLOB);
 CREATE INDEX steps_by_node ON steps (run, node, scope);
-CREATE INDEX steps_open ON steps (run, phase, parent) WHERE phase < 20;
+-- With a condition on phase, SQLite would scan that range instead of seeking one phase.
+CREATE INDEX steps_open ON steps (run, phase, parent) WHERE finished_at IS NULL;
 CREATE INDEX steps_queued ON steps (org) WHERE phase = 1;
 CREATE INDEX steps_waiting ON steps (org) WHERE phase IN (6, 8);
 CREATE INDEX steps_by_due ON steps (due) WHERE due IS NOT NULL;

@@ -93,28 +93,29 @@ std::optional<StepKey> latest_success(Database& db, RunKey run, std::size_t node
 
 std::optional<Phase> lowest_open_phase(Database& db, RunKey run) {
   return db.one<Phase>(
-      "SELECT phase FROM steps INDEXED BY steps_open WHERE run = ? AND phase < 20 "
+      "SELECT phase FROM steps INDEXED BY steps_open WHERE run = ? AND finished_at IS NULL "
       "ORDER BY phase LIMIT 1",
       run);
 }
 
 std::vector<StepKey> open_steps(Database& db, RunKey run, Phase phase) {
-  return in_key_order(db.all<StepKey>(
-      "SELECT key FROM steps INDEXED BY steps_open WHERE run = ? AND phase < 20 AND phase = ?", run,
-      phase));
+  return in_key_order(
+      db.all<StepKey>("SELECT key FROM steps INDEXED BY steps_open WHERE run = ? AND finished_at "
+                      "IS NULL AND phase = ?",
+                      run, phase));
 }
 
 std::vector<StepKey> open_members(Database& db, RunKey run, StepKey group) {
   // Naming each phase lets the index go straight to the group in each.
-  return in_key_order(
-      db.all<StepKey>("SELECT key FROM steps INDEXED BY steps_open WHERE run = ? AND phase < 20 "
-                      "AND phase IN (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12) AND parent = ?",
-                      run, group));
+  return in_key_order(db.all<StepKey>(
+      "SELECT key FROM steps INDEXED BY steps_open WHERE run = ? AND finished_at IS NULL "
+      "AND phase IN (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12) AND parent = ?",
+      run, group));
 }
 
 std::optional<StepKey> first_ready_member(Database& db, const StepRecord& group) {
   return db.one<StepKey>(
-      "SELECT key FROM steps INDEXED BY steps_open WHERE run = ? AND phase < 20 "
+      "SELECT key FROM steps INDEXED BY steps_open WHERE run = ? AND finished_at IS NULL "
       "AND phase = ? AND parent = ? ORDER BY key LIMIT 1",
       group.run, Phase::kReady, group.key);
 }
