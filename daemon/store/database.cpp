@@ -16,7 +16,7 @@ namespace {
 
 constexpr int kBusyTimeoutMs = 5000;
 
-// A commit changes a few bytes in each of several tables and writes whole pages, so pages are small.
+// A commit changes a few bytes in several tables and writes whole pages, so pages are small.
 // The log is checkpointed at about kUsualLogBytes, which spreads those fsyncs over many runs.
 constexpr sqlite3_int64 kUsualLogBytes = 4'400'000;
 constexpr const char* kWriterSettings = R"(

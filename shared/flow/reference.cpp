@@ -44,7 +44,7 @@ class ReferenceRenderer {
   std::string text(std::string_view rest) {
     std::string rendered;
     while (const auto reference = find_reference(rest)) {
-      rendered.append(rest.data(), reference->written.data());
+      rendered += rest.substr(0, static_cast<std::size_t>(reference->written.data() - rest.data()));
       rendered += json_as_text(value_of(*reference));
       rest = text_after(*reference, rest);
     }

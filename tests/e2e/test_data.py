@@ -129,7 +129,9 @@ def test_directives_need_no_daemon(home):
         steps:
           - name: a
             next: [c]
-            run: echo > started; until [ -e go ]; do sleep 0.01; done; flowctl step goto c; echo > ended
+            run: |
+              echo > started; until [ -e go ]; do sleep 0.01; done
+              flowctl step goto c; echo > ended
           - {name: b, run: "false"}
           - {name: c, run: flowctl step fail "as asked"}
         """,
