@@ -81,8 +81,9 @@ class StepTree {
     for (const Json* step : family->second) {
       const bool last = step == family->second.back();
       const std::string name = member_text(*step, "name");
-      rows_.push_back({(top ? "" : indent + (last ? "└ " : "├ ")) + name,
-                       member_text(*step, "status"), member_time(*step, "started_at"),
+      const std::string branch = top ? "" : indent + (last ? "└ " : "├ ");
+      rows_.push_back({branch + name, member_text(*step, "status"),
+                       member_time(*step, "started_at"),
                        elapsed_of(*step, now_).value_or(Duration{}), step_note(*step)});
       add_remarks(*step, path + name);
       const std::string below = top ? "" : indent + (last ? "  " : "│ ");

@@ -47,6 +47,7 @@ const Step* stating(const Step& spec, States states) {
 template <typename Get, typename Value>
 Value inherited(const Step& spec, Get get, Value otherwise) {
   const Step* level = stating(spec, [&](const Step& step) { return bool(std::invoke(get, step)); });
+  // NOLINTNEXTLINE(bugprone-optional-value-conversion): only some Values are optional.
   return level != nullptr ? Value(*std::invoke(get, *level)) : std::move(otherwise);
 }
 

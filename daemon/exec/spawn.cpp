@@ -173,10 +173,10 @@ std::variant<pid_t, AttemptResult> spawn_command(const AttemptSpec& spec,
   SpawnPlan plan = plan_spawn(spec);
   PipeEnds complaints = make_pipe_ends();
   // posix_spawn would cost two calls for each signal, and cannot say which stage failed.
-  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  // NOLINTBEGIN(bugprone-unsafe-functions)
   const pid_t pid = ::vfork();
   if (pid == 0) become_command(spec, stdio, plan, complaints.write_end.get());
-  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  // NOLINTEND(bugprone-unsafe-functions)
   if (pid < 0) {
     return AttemptResult{
         .ending = Ending::kLaunchFailed,

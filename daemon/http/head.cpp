@@ -72,8 +72,9 @@ std::string lower_case_header(const Request& request, std::string_view name) {
 void read_body_framing(const Request& request, Framing& framing) {
   const auto length = request.header("content-length");
   if (length) {
-    const char* end = length->data() + length->size();
-    const auto [stop, error] = std::from_chars(length->data(), end, framing.length);
+    const char* begin = length->data();
+    const char* end = begin + length->size();
+    const auto [stop, error] = std::from_chars(begin, end, framing.length);
     if (error != std::errc() || stop != end) throw invalid("Content-Length must be one number");
   }
   framing.chunked = request.header("transfer-encoding").has_value();

@@ -92,7 +92,8 @@ TEST_CASE_FIXTURE(EngineRig, "a recursion that cannot end fails before it fans o
 TEST_CASE_FIXTURE(EngineRig, "lists inside each other fail before they multiply") {
   std::string flow = "{sleep_seconds: 0}";
   for (int depth = 0; depth < 15; ++depth) {
-    flow = "{for_each: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9], max_parallel: 10, parallel: [" + flow + "]}";
+    flow.insert(0, "{for_each: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9], max_parallel: 10, parallel: [");
+    flow += "]}";
   }
   const Json run = show(start("{steps: [" + flow + "]}"));
   CHECK(run["error"]["message"].get<std::string>().find("limit is 1000000") != std::string::npos);
