@@ -7,7 +7,8 @@
 namespace flow::test {
 
 void Machine::brink() {
-  if (effects_until_crash > 0 && --effects_until_crash == 0) throw Crash{};
+  if (effects_until_crash <= 0) return;
+  if (--effects_until_crash == 0) throw Crash{};
 }
 
 void Machine::end(std::size_t process, AttemptResult result) {

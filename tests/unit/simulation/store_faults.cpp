@@ -19,7 +19,8 @@ int fail_commit_if_due(void* /*unused*/) {
 }
 
 int fail_statement_if_due(void* /*unused*/) {
-  if (current_faults->work_until_failure == 0 || --current_faults->work_until_failure > 0) return 0;
+  if (current_faults->work_until_failure == 0) return 0;
+  if (--current_faults->work_until_failure > 0) return 0;
   current_faults->struck = true;
   return 1;
 }
