@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <unordered_map>
 
+#include "daemon/store/long_path.hpp"
 #include "daemon/store/schema.hpp"
 #include "shared/error.hpp"
 
@@ -130,7 +131,8 @@ struct Database::Connection {
     using is_transparent = void;
   };
 
-  Connection(const std::string& path, Mode mode) : handle(path, open_flags(mode), kBusyTimeoutMs) {
+  Connection(const SqliteAddress& address, Mode mode)
+      : handle(address.path, open_flags(mode), kBusyTimeoutMs, address.vfs) {
     // Or SQLite prepares a statement again for each value bound, to see if a better plan fits.
     sqlite3_db_config(handle.getHandle(), SQLITE_DBCONFIG_ENABLE_QPSG, 1, nullptr);
   }
@@ -147,7 +149,8 @@ Database::Database(const std::string& path, Mode mode) {
   [[maybe_unused]] static const int once = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   try {
     if (mode == Mode::kWrite) create_database_if_new(path);
-    connection_ = with_storage_errors([&] { return std::make_unique<Connection>(path, mode); });
+    const SqliteAddress address = sqlite_address(path);
+    connection_ = with_storage_errors([&] { return std::make_unique<Connection>(address, mode); });
     if (mode == Mode::kRead) script(kReaderSettings);
     if (mode != Mode::kWrite) return;
     // A database that is refused must stay as it was found.

@@ -216,6 +216,8 @@ def test_a_home_with_a_long_and_odd_path_runs_steps(home):
     home.env["FLOW_HOME"] = str(home.path.joinpath(*["a b+é.%j" * 20] * 10))
     script = 'cat "$FLOW_INPUT"; seq 20000; touch "$FLOW_SANDBOX_DIR/x"; sleep 600 & echo $! > pid'
     assert home.ctl("run", flow(home, script)).stdout.endswith("\n20000\n")
+    home.kill_daemon()
+    assert home.ctl("logs", "last").stdout.endswith("\n20000\n")
     assert not alive(home.wait_file("pid"))
 
 
