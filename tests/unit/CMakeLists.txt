@@ -13,7 +13,9 @@ foreach(folder IN LISTS folders)
   add_executable(test_${folder} ${files})
   # Optimising assertions takes far longer than running them.
   target_compile_options(test_${folder} PRIVATE -O0)
-  target_link_libraries(test_${folder} PRIVATE test_main rapidcheck flow_daemon flow_cli)
+  # Never both: the two programs use some of the same names for different types.
+  target_link_libraries(test_${folder} PRIVATE test_main rapidcheck
+                        $<IF:$<STREQUAL:${folder},cli>,flow_cli,flow_daemon>)
   set_target_properties(test_${folder} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME unit.${folder} COMMAND test_${folder})

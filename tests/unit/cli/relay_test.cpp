@@ -1,7 +1,7 @@
 #include "cli/follow/relay.hpp"
+#include "tests/support/property.hpp"
 
 #include <doctest/doctest.h>
-#include <rapidcheck.h>
 
 namespace flow {
 namespace {
@@ -51,7 +51,7 @@ TEST_CASE_FIXTURE(RelayFixture, "an endless line is not held, and is broken only
 }
 
 TEST_CASE("how output is cut into writes makes no difference") {
-  CHECK(rc::check([] {
+  check_property([] {
     const auto piece = rc::gen::container<std::string>(rc::gen::element('a', '\n', '\0'));
     RelayFixture whole;
     RelayFixture cut;
@@ -64,7 +64,7 @@ TEST_CASE("how output is cut into writes makes no difference") {
     whole.relay.end_all();
     cut.relay.end_all();
     RC_ASSERT(cut.out == whole.out);
-  }));
+  });
 }
 
 }  // namespace flow

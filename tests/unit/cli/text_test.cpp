@@ -1,11 +1,11 @@
 #include "cli/render/text.hpp"
 
 #include <doctest/doctest.h>
-#include <rapidcheck.h>
 
 #include <algorithm>
 
 #include "cli/render/table.hpp"
+#include "tests/support/property.hpp"
 
 namespace flow {
 
@@ -19,10 +19,11 @@ TEST_CASE("printable text cannot steer a terminal") {
 }
 
 TEST_CASE("any bytes become UTF-8 that fits the width asked for") {
-  CHECK(rc::check([](const std::string& bytes, std::uint8_t width) {
+  check_property([](const std::string& bytes, std::uint8_t width) {
     const std::string text = printable(bytes);
     RC_ASSERT(is_utf8(text));
-    RC_ASSERT(std::ranges::none_of(text, [](unsigned char c) { return c < ' '; }));
+    RC_ASSERT(std::ranges::none_of(text, [](unsigned char c) {
+      return c < ' '; });
     RC_ASSERT(display_width(clip(text, width)) <= width);
   }));
 }

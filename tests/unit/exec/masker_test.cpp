@@ -1,7 +1,7 @@
 #include "daemon/exec/masker.hpp"
+#include "tests/support/property.hpp"
 
 #include <doctest/doctest.h>
-#include <rapidcheck.h>
 
 namespace flow {
 namespace {
@@ -31,7 +31,7 @@ rc::Gen<std::string> text_of_few_letters(int least, int most) {
 }
 
 TEST_CASE("masking matches a naive search however the writes are split") {
-  CHECK(rc::check([] {
+  check_property([] {
     const int shortest = *rc::gen::element(1, 2, 4, 9);
     const auto secrets = *rc::gen::resize(
         5, rc::gen::container<std::vector<std::string>>(text_of_few_letters(shortest, 13)));
@@ -50,7 +50,7 @@ TEST_CASE("masking matches a naive search however the writes are split") {
       masker.finish(out);
       RC_ASSERT(out == mask_naively(text, secrets));
     }
-  }));
+  });
 }
 
 TEST_CASE("overlapping secrets leave no part showing") {

@@ -1,7 +1,6 @@
 #include "daemon/api/rate_limiter.hpp"
 
 #include <doctest/doctest.h>
-#include <rapidcheck.h>
 
 #include <algorithm>
 #include <map>
@@ -9,6 +8,7 @@
 
 #include "shared/error.hpp"
 #include "shared/json.hpp"
+#include "tests/support/property.hpp"
 
 namespace flow {
 namespace {
@@ -54,7 +54,7 @@ TEST_CASE("a full limiter answers 503, and heals") {
 }
 
 TEST_CASE("the limiter agrees with counting every request") {
-  CHECK(rc::check([](const std::vector<std::pair<std::uint16_t, std::uint8_t>>& requests) {
+  check_property([](const std::vector<std::pair<std::uint16_t, std::uint8_t>>& requests) {
     RateLimiter limiter;
     std::map<std::string, std::vector<int>> admitted;
     int now = 0;
@@ -66,7 +66,7 @@ TEST_CASE("the limiter agrees with counting every request") {
       RC_ASSERT((ask_limiter(limiter, {{"n", "calls", 3, subject}}, now) == "ok") == fits);
       if (fits) admitted[subject].push_back(now);
     }
-  }));
+  });
 }
 
 }  // namespace
