@@ -22,10 +22,9 @@ TEST_CASE("any bytes become UTF-8 that fits the width asked for") {
   check_property([](const std::string& bytes, std::uint8_t width) {
     const std::string text = printable(bytes);
     RC_ASSERT(is_utf8(text));
-    RC_ASSERT(std::ranges::none_of(text, [](unsigned char c) {
-      return c < ' '; });
+    RC_ASSERT(std::ranges::none_of(text, [](unsigned char c) { return c < ' '; }));
     RC_ASSERT(display_width(clip(text, width)) <= width);
-  }));
+  });
 }
 
 TEST_CASE("a character cut short is told from a whole one") {
