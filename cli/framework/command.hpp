@@ -35,7 +35,7 @@ struct Option {
   std::string_view help;
   char letter = '\0';  ///< The short form.
   bool repeatable = false;
-  bool value_optional = false;  ///< `--name` or `--name=VALUE`.
+  bool value_optional = false;  ///< `--name` alone, or with a duration.
   Complete complete = Complete::kNothing;
   std::vector<std::string_view> choices;  ///< Where given, nothing else is accepted.
 };

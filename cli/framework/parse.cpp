@@ -84,8 +84,10 @@ void parse_options(const ScannedLine& line, Arguments& arguments) {
 void check_subcommand(const ScannedLine& line) {
   const Command& command = line.path.last();
   if (line.operands.empty() || command.subcommands.empty() || !command.positionals.empty()) return;
-  throw usage_error(line.path,
-                    unknown_word("command", line.operands.front(), subcommand_names(command)));
+  const std::vector<std::string_view> known = subcommand_names(command);
+  std::string problem = unknown_word("command", line.operands.front(), known);
+  if (line.path.commands.size() > 1) problem += "\nCommands: " + list_choices(known);
+  throw usage_error(line.path, problem);
 }
 
 void parse_operands(const ScannedLine& line, Arguments& arguments) {

@@ -3,12 +3,28 @@
 #include <algorithm>
 #include <cctype>
 
+#include "shared/error.hpp"
+#include "shared/time.hpp"
+
 namespace flow {
 namespace {
 
 bool looks_like_option(std::string_view word) {
   return word.size() > 1 && word[0] == '-' &&
          std::isdigit(static_cast<unsigned char>(word[1])) == 0;
+}
+
+/// An optional value is a duration, so the word after the option is known for one by its look.
+bool is_optional_value(const ScannedLine& line, const std::string& option_word,
+                       const std::string& word) {
+  const Option* option = line.path.find_option(option_word);
+  if (option == nullptr || !option->value_optional) return false;
+  try {
+    parse_duration(word);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 void scan_option(ScannedLine& line, const std::string& word) {
@@ -35,6 +51,28 @@ void scan_operand(ScannedLine& line, const std::string& word) {
   const Positional* positional = positional_at(line.path.last(), line.operands.size());
   if (positional != nullptr && positional->count == Count::kVerbatim) line.options_ended = true;
   line.operands.push_back(word);
+}
+
+ScannedLine scan_words(const Command& root, std::span<const std::string> words,
+                       bool takes_optional_values) {
+  ScannedLine line{.path = {{&root}}};
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    if (line.awaiting_value != nullptr) {
+      line.option_words.push_back(word);
+      line.awaiting_value = nullptr;
+    } else if (line.options_ended || !looks_like_option(word)) {
+      scan_operand(line, word);
+    } else if (word == "--") {
+      line.options_ended = true;
+    } else if (takes_optional_values && i + 1 < words.size() &&
+               is_optional_value(line, word, words[i + 1])) {
+      line.option_words.push_back(word + '=' + words[++i]);
+    } else {
+      scan_option(line, word);
+    }
+  }
+  return line;
 }
 
 }  // namespace
@@ -72,19 +110,9 @@ const Option* CommandPath::find_option(std::string_view word) const {
 }
 
 ScannedLine scan_line(const Command& root, std::span<const std::string> words) {
-  ScannedLine line{.path = {{&root}}};
-  for (const std::string& word : words) {
-    if (line.awaiting_value != nullptr) {
-      line.option_words.push_back(word);
-      line.awaiting_value = nullptr;
-    } else if (line.options_ended || !looks_like_option(word)) {
-      scan_operand(line, word);
-    } else if (word == "--") {
-      line.options_ended = true;
-    } else {
-      scan_option(line, word);
-    }
-  }
+  ScannedLine line = scan_words(root, words, true);
+  // In `retry --wait-for-slot 5d`, the only word that can be the run is not the duration.
+  if (line.operands.empty()) return scan_words(root, words, false);
   return line;
 }
 

@@ -64,7 +64,11 @@ TEST_CASE("values arrive exactly as typed") {
   CHECK(parse_typed({"approve", "--comment=", "r"}).find("--comment") == "");
 }
 
-TEST_CASE("an optional value needs its equals sign") {
+TEST_CASE("an optional value is taken from the next word only where that leaves an operand") {
+  CHECK(parse_typed({"run", "--wait-for-slot", "5m", "f"}).text("--wait-for-slot") == "5m");
+  CHECK(parse_typed({"run", "f", "--wait-for-slot", "0.5"}).text("--wait-for-slot") == "0.5");
+  CHECK(parse_typed({"exec", "--wait-for-slot", "5m", "--", "make"}).text("COMMAND") == "make");
+  CHECK(parse_typed({"exec", "--wait-for-slot", "7z", "a"}).all("COMMAND").front() == "7z");
   const Arguments bare = parse_typed({"run", "--wait-for-slot", "10"});
   CHECK(bare.find("--wait-for-slot") == "");
   CHECK(bare.text("FLOW") == "10");
