@@ -9,6 +9,7 @@
 #include "daemon/engine/run_progress.hpp"
 #include "daemon/engine/scope.hpp"
 #include "daemon/engine/steps/child.hpp"
+#include "daemon/engine/steps/command_environment.hpp"
 #include "daemon/store/repeats.hpp"
 #include "daemon/store/reserve.hpp"
 #include "daemon/store/secrets.hpp"
@@ -116,6 +117,10 @@ CreatedRun create_run(Transaction& tx, const RunRequest& request) {
     if (auto joined = join_keyed_run(tx, key, context)) return std::move(*joined);
   }
   context.set_secrets(gather_secrets(tx, request.org, definition, context.caller));
+  if (is_set(request.calling_run)) {
+    // A step's flowctl hands on the step's environment, and so its secrets.
+    context.also_mask(tx.context(tx.run(request.calling_run)).secret_values());
+  }
   if (!tx.facilities.reserve.replenish()) {
     throw unavailable(
         fmt::format("The disk is full at {}, so no run can start: free some space, "
@@ -147,8 +152,10 @@ RunRecord& create_child_run(Transaction& tx, const ActiveStep& parent, const Tar
                             Json input, const std::optional<Predecessor>& predecessor) {
   const Flow& definition = tx.definition(target.version.key);
   const RunContext& inherited = tx.context(parent.run);
+  Caller caller = inherited.caller;
+  caller.environment = environment_for_child(tx, parent);
   RunContext context =
-      context_for(target, inherited.caller, resolve_child_input(definition, std::move(input)));
+      context_for(target, std::move(caller), resolve_child_input(definition, std::move(input)));
   context.set_secrets(gather_secrets(tx, parent.run.org, definition, context.caller));
   context.also_mask(inherited.secret_values());
 

@@ -144,3 +144,43 @@ def test_directives_need_no_daemon(home):
     assert home.daemon_pid() is None
     error = json.loads(home.ctl("wait", run, "--json", code=1).stdout)["error"]
     assert error == {"type": "StepFailedError", "message": "as asked", "step": "c"}
+
+
+def test_a_child_gets_the_env_of_its_step_and_group_but_not_of_the_flow(home):
+    home.write("child.yaml", "{env: {C: child}, steps: [{run: 'echo $A $B $C [$D]'}]}")
+    flow = home.write(
+        "f.yaml",
+        """
+        env: {D: flow}
+        steps:
+          - env: {A: group, B: group}
+            parallel:
+              - {for_each: [item], flow: ./child.yaml, env: {B: "${{ item }}", C: step}}
+        """,
+    )
+    assert home.ctl("run", flow).stdout.endswith(" group item child []\n")
+
+
+def test_a_secret_stays_masked_in_the_runs_that_a_step_starts(home):
+    home.write("inner.yaml", "steps: [{run: 'echo $KEY'}]")
+    flow = home.write(
+        "f.yaml",
+        """
+        secrets: [KEY]
+        steps:
+          - run: flowctl run inner.yaml -i "key=$KEY"
+          - run: test "$(flowctl exec -- sh -c 'echo $0; echo $0 >&2' "$KEY")" = "$KEY"
+        """,
+    )
+    home.ctl("run", flow, "--no-retry", env={"KEY": "hunter2-hunter2"})
+    command, inner, _ = home.json("runs")
+    assert inner["input"] == {"key": "***"}
+    assert home.ctl("logs", inner["id"]).stdout == "***\n"
+    assert home.ctl("logs", command["id"]).stderr == "***\n"
+    files = [path for path in home.path.rglob("*") if path.is_file()]
+    assert [path for path in files if b"hunter2" in path.read_bytes()] == []
+
+
+def test_a_shell_may_mark_the_scripts_place_as_in_github_actions(home):
+    steps = [{"shell": "bash -u {0}", "run": 'false; test -f "$0" && echo file'}]
+    assert home.ctl("run", home.write("f.json", {"steps": steps}), "--no-retry").stdout == "file\n"

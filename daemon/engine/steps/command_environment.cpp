@@ -31,7 +31,7 @@ bool fits_in_variable(std::string_view name, std::string_view value) {
 /// The variables that a step is given on top of its caller's. No value means "leave it unset".
 class Overlay {
  public:
-  explicit Overlay(const AttemptSpec& spec) : spec_(spec) {
+  explicit Overlay(std::string_view script = {}) : script_(script) {
     for (const std::string_view name : kNeverInherited) values_.emplace(name, std::nullopt);
   }
 
@@ -51,7 +51,7 @@ class Overlay {
     const auto* text = value.get_ptr<const std::string*>();
     const std::string dumped = text != nullptr ? "" : json_as_text(value);
     const std::string& offered = text != nullptr ? *text : dumped;
-    const bool named = spec_.script && spec_.script->find(name) != std::string::npos;
+    const bool named = script_.find(name) != std::string_view::npos;
     if (named || fits_in_variable(name, offered)) return set(name, offered);
     values_[name].reset();
   }
@@ -73,7 +73,7 @@ class Overlay {
   }
 
  private:
-  const AttemptSpec& spec_;
+  std::string_view script_;
   std::map<std::string, std::optional<std::string>, std::less<>> values_;
 };
 
@@ -82,6 +82,13 @@ void offer_inputs(Overlay& overlay, const Flow& flow, const Json& input) {
   for (const auto& [name, declared] : *flow.inputs) {
     if (is_scalar_input(declared.type)) overlay.offer(input_variable(name), input.at(name));
   }
+}
+
+void render_step_env(Overlay& overlay, Transaction& tx, const ActiveStep& step) {
+  const std::vector<const StepRecord*> levels = levels_of(tx, step.row);
+  std::for_each(levels.rbegin(), levels.rend(), [&](const StepRecord* level) {
+    overlay.render(step.flow.all_steps[level->node]->env, RunScope(tx, step.run, level));
+  });
 }
 
 void set_own_variables(Overlay& overlay, Transaction& tx, const ActiveStep& step) {
@@ -108,20 +115,23 @@ void set_own_variables(Overlay& overlay, Transaction& tx, const ActiveStep& step
 std::vector<std::string> environment_for(Transaction& tx, const ActiveStep& step,
                                          const AttemptSpec& spec, std::int64_t attempt_number) {
   const RunContext& context = tx.context(step.run);
-  Overlay overlay(spec);
+  Overlay overlay(spec.script ? std::string_view(*spec.script) : std::string_view());
   if (spec.directory != context.caller.directory) overlay.set("PWD", spec.directory);
   for (const Secret& secret : context.secrets()) {
     if (!secret.name.empty()) overlay.set(secret.name, secret.value);
   }
   offer_inputs(overlay, step.flow, *context.input);
   overlay.render(step.flow.env, RunScope(tx, step.run, nullptr));
-  const std::vector<const StepRecord*> levels = levels_of(tx, step.row);
-  std::for_each(levels.rbegin(), levels.rend(), [&](const StepRecord* level) {
-    overlay.render(step.flow.all_steps[level->node]->env, RunScope(tx, step.run, level));
-  });
+  render_step_env(overlay, tx, step);
   set_own_variables(overlay, tx, step);
   overlay.set("FLOW_ATTEMPT", std::to_string(attempt_number));
   return overlay.over(context.caller.environment);
+}
+
+std::vector<std::string> environment_for_child(Transaction& tx, const ActiveStep& step) {
+  Overlay overlay;
+  render_step_env(overlay, tx, step);
+  return overlay.over(tx.context(step.run).caller.environment);
 }
 
 }  // namespace flow

@@ -20,6 +20,12 @@ void set_interpreter(AttemptSpec& spec, const std::string& shell) {
   const std::string program = spec.arguments[0].substr(spec.arguments[0].rfind('/') + 1);
   const bool has_pipefail = program == "bash" || program == "zsh";
   const bool is_posix = has_pipefail || program == "sh" || program == "dash";
+  // GitHub Actions marks the place of the script's file so.
+  if (spec.arguments.size() > 1 && spec.arguments.back() == "{0}") {
+    spec.arguments.pop_back();
+    spec.script_in_file = true;
+    return;
+  }
   // To node, perl and ruby, -c means "check the syntax and run nothing".
   spec.script_in_file = !is_posix;
   if (spec.arguments.size() > 1 || !is_posix) return;
