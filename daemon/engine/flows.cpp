@@ -163,9 +163,11 @@ Json apply_files(Transaction& tx, const std::string& org, const std::vector<Pars
   Target target = store_files(tx, org, files, caller);
   if (caller) target.flow.baseline = tx.vault.seal(caller->baseline().encode());
   make_current(tx, target);
+  const bool changed = !before.applied || before.current_version != target.version.key ||
+                       before.source != target.source;
   Json reply{{"name", definition.name},
              {"version", target.version.number},
-             {"changed", !before.applied || before.current_version != target.version.key},
+             {"changed", changed},
              {"notices", child_limit_notices(tx, target)},
              {"triggers", Json::array()}};
   for (Extension* extension : tx.facilities.extensions) {

@@ -122,3 +122,11 @@ def test_a_piped_flow_runs_in_the_callers_directory(home):
     home.write("child.yaml", "steps: [{run: pwd}]")
     assert home.ctl("run", "/dev/stdin", input="steps: [{run: pwd}]").stdout == f"{home.work}\n"
     assert home.sh("flowctl run <(echo 'steps: [{flow: child.yaml}]')").stdout == f"{home.work}\n"
+
+
+def test_applying_a_flow_whose_child_was_edited_is_a_change(home):
+    home.write("f.yaml", "steps: [{flow: child.yaml}]")
+    for word, changed in [("old", True), ("old", False), ("new", True)]:
+        home.write("child.yaml", {"steps": [{"run": f"echo {word}"}]})
+        assert home.json("apply", "f.yaml")["changed"] is changed
+        assert home.ctl("run", "f").stdout == f"{word}\n"
