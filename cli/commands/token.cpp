@@ -76,7 +76,7 @@ Command token_command() {
                            .handler = list_tokens},
                           {.name = "revoke",
                            .summary = "Delete a token, with effect from the next request",
-                           .positionals = {{"TOKEN", "A token's id or name"}},
+                           .positionals = {{"TOKEN", "A token's id or name, or the token itself"}},
                            .handler = revoke_token}}};
 }
 

@@ -49,10 +49,10 @@ Json insert_new_token(Transaction& tx, TokenRecord token) {
 }
 
 Json delete_named_token(Transaction& tx, const std::string& org, const std::string& name) {
-  const std::optional<TokenRecord> token = store::find_token(tx.db, org, name);
-  if (!token) {
-    throw not_found(fmt::format("There is no token '{}': see 'flowctl token list --all'", name));
-  }
+  std::optional<TokenRecord> token = store::find_token(tx.db, org, name);
+  // Whoever finds a leaked token has neither its id nor its name.
+  if (!token) token = store::find_token_with_digest(tx.db, {digest(name)});
+  if (!token) throw not_found("There is no such token: see 'flowctl token list --all'");
   store::delete_token(tx.db, *token);
   Json reply = token_json(*token);
   tx.log("token_revoked", reply);

@@ -26,6 +26,10 @@ std::optional<TokenRecord> find_token(Database& db, const std::string& org,
   return token_table().one(db, "WHERE id = ?2 OR (org = ?1 AND name = ?2)", org, id_or_name);
 }
 
+std::optional<TokenRecord> find_token_with_digest(Database& db, const Blob& digest) {
+  return token_table().one(db, "WHERE digest = ?", digest);
+}
+
 void delete_token(Database& db, const TokenRecord& token) {
   db.execute("DELETE FROM tokens WHERE key = ?", token.key);
 }

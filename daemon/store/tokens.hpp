@@ -30,6 +30,7 @@ void insert_token(Database& db, TokenRecord& token);
 /// By its id, or by its name in the organization.
 std::optional<TokenRecord> find_token(Database& db, const std::string& org,
                                       const std::string& id_or_name);
+std::optional<TokenRecord> find_token_with_digest(Database& db, const Blob& digest);
 void delete_token(Database& db, const TokenRecord& token);
 /// Of every organization, oldest first.
 std::vector<TokenRecord> list_tokens(Database& db);

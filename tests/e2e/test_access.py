@@ -138,3 +138,10 @@ def test_a_socket_that_another_user_serves_is_sent_nothing(public_home):
     home.path.chmod(0o700)
     assert "served by another user" in home.ctl("flows", code=69).stderr
     assert planter.stdout.read() == "b''\n"
+
+
+def test_a_leaked_token_is_revoked_by_itself_and_never_echoed(home):
+    token = home.json("token", "create", "--org", "web")["token"]
+    assert home.json("token", "revoke", token)["org"] == "web"
+    assert home.json("token", "list", "--all") == []
+    assert token not in home.ctl("token", "revoke", token, code=2).stderr
