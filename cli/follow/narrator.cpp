@@ -45,6 +45,8 @@ void Narrator::on_event(const Json& event) {
     if (open_group_ == event.at("attempt").get<std::int64_t>()) close_group();
     const Json& error = member(event.at("result"), "error");
     if (!error.is_null()) untold_failures_[member_text(event, "step_id")] = describe_error(error);
+  } else if (kind == "joined") {
+    if (first_time("joined")) aside("the idempotency key has a run already; this is its output");
   } else if (kind == "waiting") {
     const Json& error = event.at("error");
     if (!first_time("waiting " + member_text(error, "limit"))) return;

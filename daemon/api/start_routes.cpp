@@ -93,7 +93,7 @@ Json create_planned_run(Transaction& tx, const Request& request, const StartPlan
 
 struct StartedRun {
   RunKey key;
-  int status;
+  bool joined;
 };
 
 StartedRun carry_out(Services& services, const Request& request, const StartPlan& plan,
@@ -106,22 +106,29 @@ StartedRun carry_out(Services& services, const Request& request, const StartPlan
       plan.run.waits_for_slot
           ? write_when_admitted(services, request, plan.longest_wait, work, waiting)
           : write_once(services, request, work);
-  return {created.at(0).get<RunKey>(), created.at(1).get<bool>() ? 200 : 201};
+  return {created.at(0).get<RunKey>(), created.at(1).get<bool>()};
+}
+
+void stream_started_run(Services& services, const Request& request, StartedRun run, Sink& sink) {
+  if (run.joined) write_event(sink, "joined", Json::object());
+  stream_run(services, request, run.key, sink);
 }
 
 Response start_and_reply(Services& services, const Request& request, StartPlan plan) {
   const bool streams = request.query_flag("stream");
   if (streams && plan.run.waits_for_slot) {
     return stream_events(request, [&services, &request, plan = std::move(plan)](Sink& sink) {
-      stream_run(services, request, carry_out(services, request, plan, &sink).key, sink);
+      stream_started_run(services, request, carry_out(services, request, plan, &sink), sink);
     });
   }
   const StartedRun run = carry_out(services, request, plan, nullptr);
-  if (!streams) return Response::json(read_run(services, request, run.key), run.status);
-  return stream_events(
-      request,
-      [&services, &request, run](Sink& sink) { stream_run(services, request, run.key, sink); },
-      run.status);
+  const auto produce = [&services, &request, run](Sink& sink) {
+    stream_started_run(services, request, run, sink);
+  };
+  Response reply = streams ? stream_events(request, produce, 201)
+                           : Response::json(read_run(services, request, run.key), 201);
+  if (run.joined) reply.headers.emplace_back("Idempotent-Replayed", "true");
+  return reply;
 }
 
 Response start_new_run(Services& services, const Request& request) {
