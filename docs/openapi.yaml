@@ -21,7 +21,6 @@ paths:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/NewRun"}}}
       responses:
-        "200": {$ref: "#/components/responses/Run", description: The run of a repeated idempotency key}
         "201": {$ref: "#/components/responses/Run"}
         "429": {$ref: "#/components/responses/Refusal"}
         default: {$ref: "#/components/responses/Error"}
@@ -32,11 +31,12 @@ paths:
         - {name: flow, in: query, schema: {type: string}}
         - {name: status, in: query, description: Several with commas, schema: {type: string}}
         - {name: parent, in: query, schema: {type: string}}
+        - {name: brief, in: query, description: Without input and output, schema: {type: boolean}}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/before"
       responses:
         "200":
-          description: A page of runs, without steps, input and output
+          description: A page of runs, without steps
           content:
             application/json:
               schema:
@@ -464,7 +464,7 @@ paths:
         default: {$ref: "#/components/responses/Error"}
   /v1/tokens/{token}:
     parameters:
-      - {name: token, in: path, required: true, description: An id or a name, schema: {type: string}}
+      - {name: token, in: path, required: true, description: Its id or name or itself, schema: {type: string}}
     delete:
       summary: Revoke a token
       security: [token: [admin]]

@@ -1,8 +1,18 @@
+#include <pwd.h>
+#include <unistd.h>
+
 #include "cli/framework/context.hpp"
 #include "shared/json.hpp"
 
 namespace flow {
 namespace {
+
+/// Containers and some crons set no $USER.
+std::string local_user_name() {
+  if (std::string user = environment_text("USER"); !user.empty()) return user;
+  const passwd* account = ::getpwuid(::getuid());
+  return account != nullptr ? account->pw_name : "uid " + std::to_string(::getuid());
+}
 
 int decide_approval(Context& context, const Arguments& arguments, const std::string& verb,
                     const std::string& done) {
@@ -10,7 +20,7 @@ int decide_approval(Context& context, const Arguments& arguments, const std::str
   if (const auto step = arguments.find("--step")) body["step"] = *step;
   if (const auto comment = arguments.find("--comment")) body["comment"] = *comment;
   const std::string by =
-      arguments.find("--by").value_or(context.client().is_remote() ? "" : environment_text("USER"));
+      arguments.find("--by").value_or(context.client().is_remote() ? "" : local_user_name());
   if (!by.empty()) body["by"] = by;
   const Json run = context.send(
       "POST", run_route(arguments.text("RUN")) + '/' + verb + '?' + context.brevity(), body);

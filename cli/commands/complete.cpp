@@ -57,7 +57,7 @@ class Completer {
     }
     if (kind == Complete::kRun) {
       offer("last", "The newest run");
-      for (const Json& run : stored("/v1/runs?limit=50", "runs")) {
+      for (const Json& run : stored("/v1/runs?limit=50&brief=true", "runs")) {
         offer(member_text(run, "id"), member_text(run, "flow") + ' ' + member_text(run, "status") +
                                           ' ' + relative_time(member(run, "created_at")));
       }

@@ -1,14 +1,11 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
+#include "cli/commands/history.hpp"
 #include "cli/framework/context.hpp"
 #include "shared/json.hpp"
 
 namespace flow {
 namespace {
-
-constexpr std::int64_t kDeliveriesPerPage = 1000;
 
 std::string delivery_route(const Arguments& arguments) {
   return "/v1/deliveries/" + url_escape(arguments.text("DELIVERY"));
@@ -21,17 +18,7 @@ Json fetch_deliveries(Context& context, const Arguments& arguments) {
       filters += fmt::format("&{}={}", name, url_escape(*value));
     }
   }
-  const std::int64_t limit = arguments.integer("--limit", 1).value_or(20);
-  Json deliveries = Json::array();
-  std::string before;
-  while (std::ssize(deliveries) < limit) {
-    const std::int64_t count = std::min(limit - std::ssize(deliveries), kDeliveriesPerPage);
-    Json page = context.get(fmt::format("/v1/deliveries?limit={}{}{}", count, filters, before));
-    for (Json& delivery : page.at("deliveries")) deliveries.push_back(std::move(delivery));
-    if (page.at("next").is_null()) break;
-    before = "&before=" + member_text(page, "next");
-  }
-  return deliveries;
+  return fetch_history(context, arguments, "deliveries", filters);
 }
 
 Cell delivery_outcome_cell(const Json& delivery) {
@@ -86,7 +73,7 @@ Command deliveries_command() {
                    .value = "OUTCOME",
                    .help = "Only those that ended so",
                    .choices = {"started", "refused", "failed", "missed", "ignored", "unmatched"}},
-                  {"--limit", "N", "How many to show, newest first (default: 20)"}},
+                  history_limit_option()},
       .subcommands = {{.name = "show",
                        .summary = "Print a delivery with its payload, as JSON",
                        .positionals = {delivery},

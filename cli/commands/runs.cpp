@@ -1,5 +1,4 @@
-#include <algorithm>
-
+#include "cli/commands/history.hpp"
 #include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
 #include "shared/json.hpp"
@@ -7,29 +6,14 @@
 namespace flow {
 namespace {
 
-constexpr std::size_t kRunsPerPage = 1000;
-
 Json fetch_run_pages(Context& context, const Arguments& arguments) {
-  std::string filter;
+  std::string filter = context.json() ? "" : "&brief=true";
   if (const auto flow = arguments.find("--flow")) filter += "&flow=" + url_escape(*flow);
-  if (auto status = arguments.find("--status")) {
-    for (char& c : *status) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-    filter += "&status=" + url_escape(*status);
-  }
+  if (const auto status = arguments.find("--status")) filter += "&status=" + url_escape(*status);
   if (const auto parent = arguments.find("--parent")) {
     filter += "&parent=" + member_text(context.get(run_route(*parent)), "id");
   }
-  const auto wanted = static_cast<std::size_t>(arguments.integer("--limit", 1).value_or(20));
-  Json runs = Json::array();
-  for (std::string before; runs.size() < wanted;) {
-    std::string target =
-        "/v1/runs?limit=" + std::to_string(std::min(wanted - runs.size(), kRunsPerPage));
-    Json page = context.get(target.append(filter).append(before));
-    for (Json& run : page.at("runs")) runs.push_back(std::move(run));
-    if (member(page, "next").is_null()) break;
-    before = "&before=" + url_escape(member_text(page, "next"));
-  }
-  return runs;
+  return fetch_history(context, arguments, "runs", filter);
 }
 
 int list_recent_runs(Context& context, const Arguments& arguments) {
@@ -69,7 +53,7 @@ Command runs_command() {
                        .value = "RUN",
                        .help = "Only this run's children",
                        .complete = Complete::kRun},
-                      {"--limit", "N", "How many (default: 20)", 'n'}},
+                      history_limit_option()},
           .examples = {{"flowctl runs --flow nightly --status failed", ""}},
           .handler = list_recent_runs};
 }

@@ -4,6 +4,20 @@
 namespace flow {
 namespace {
 
+/// "kept" reads as "it came early", which misleads where the run already waits, on another pair.
+void explain_unmatched_pause(Context& context, const std::string& run_name) {
+  Json run;
+  try {
+    run = context.get(run_route(run_name) + "?brief=true");
+  } catch (const Error&) {
+    return;  // The signal is sent, and a token that may signal need not read.
+  }
+  if (member_text(run, "status") != "PAUSED") return;
+  context.note("flowctl: the run is paused on another signal or correlation, or in a child. '" +
+               context.invocation() + " show " + member_text(run, "id") +
+               "' tells how to resume it");
+}
+
 int send_signal(Context& context, const Arguments& arguments) {
   if (arguments.has("--run") == arguments.has("--correlation")) {
     throw invalid("give either --run RUN or --correlation ID");
@@ -19,6 +33,9 @@ int send_signal(Context& context, const Arguments& arguments) {
     if (key != "matched") line += ", " + dump_json(key) + ": " + dump_json(value);
   }
   context.print(line + '}');
+  if (arguments.has("--run") && reply.contains("kept")) {
+    explain_unmatched_pause(context, arguments.text("--run"));
+  }
   return 0;
 }
 

@@ -1,5 +1,4 @@
-#include <fmt/format.h>
-
+#include "daemon/api/paging.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/write.hpp"
 #include "daemon/engine/flows.hpp"
@@ -12,15 +11,9 @@
 namespace flow {
 namespace {
 
-constexpr std::int64_t kLargestDeliveryPage = 1000;
-
 /// The history of a deleted flow or a removed trigger can still be asked for.
 DeliveryFilter requested_deliveries(Database& db, const Request& request) {
-  const std::int64_t limit = request.query_integer("limit").value_or(20);
-  if (limit < 1 || limit > kLargestDeliveryPage) {
-    throw invalid(fmt::format("'limit' must be 1 to {}", kLargestDeliveryPage));
-  }
-  DeliveryFilter filter{.org = request.org, .limit = static_cast<std::size_t>(limit)};
+  DeliveryFilter filter{.org = request.org, .limit = page_size(request)};
   if (const auto before = request.query_integer("before")) filter.before = DeliveryKey{*before};
   if (const auto name = request.query("outcome")) filter.outcome = parse_delivery_outcome(*name);
   if (const auto name = request.query("flow")) {

@@ -22,6 +22,8 @@ namespace {
 
 /// A busy organization's changes are sent together, at most this often.
 constexpr Duration kPauseBetweenChanges = std::chrono::milliseconds(100);
+/// A page of runs ends early once their inputs and outputs are this large.
+constexpr std::size_t kRunPageBytes = std::size_t{4} << 20U;
 
 std::vector<RunStatus> read_statuses(const std::string& names) {
   std::vector<RunStatus> statuses;
@@ -52,13 +54,27 @@ RunFilter read_run_filter(Database& db, const Request& request) {
   return filter;
 }
 
+Json read_run_page(Database& db, const Request& request) {
+  const bool brief = request.query_flag("brief");
+  RunFilter filter = read_run_filter(db, request);
+  const std::size_t limit = filter.limit++;  // One more tells whether there is a next page.
+  const std::vector<RunRecord> runs = store::list_runs(db, filter);
+  Json page = Json::array();
+  std::size_t bytes = 0;
+  for (const RunRecord& run : runs) {
+    if (page.size() == limit || bytes > kRunPageBytes) break;
+    page.push_back(brief ? run_summary(run) : run_without_steps(db, run));
+    if (!brief) bytes += dump_json(page.back()).size();
+  }
+  Json reply;
+  reply["next"] = page.size() < runs.size() ? Json(number_of(runs[page.size() - 1].key)) : Json();
+  reply["runs"] = std::move(page);
+  return reply;
+}
+
 Response list_runs(Services& services, const Request& request) {
-  const std::vector<RunRecord> runs = services.readers.read(
-      [&](Database& db) { return store::list_runs(db, read_run_filter(db, request)); });
-  Json reply{{"runs", Json::array()}, {"next", nullptr}};
-  for (const RunRecord& run : runs) reply["runs"].push_back(run_summary(run));
-  if (runs.size() == page_size(request)) reply["next"] = number_of(runs.back().key);
-  return Response::json(reply);
+  return Response::json(
+      services.readers.read([&](Database& db) { return read_run_page(db, request); }));
 }
 
 RunKey requested_run(Services& services, const Request& request) {

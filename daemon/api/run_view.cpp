@@ -200,12 +200,17 @@ Json attempt_json(const AttemptRecord& attempt) {
   return json;
 }
 
-Json run_json(Database& db, Catalog& catalog, const RunRecord& run) {
-  const FlowPtr flow = catalog.load(db, run.version);
+Json run_without_steps(Database& db, const RunRecord& run) {
   const RunData data = store::get_run_data(db, run.key);
   Json json = run_summary(run);
   json["input"] = shown(data.input);
   json["output"] = shown(data.output);
+  return json;
+}
+
+Json run_json(Database& db, Catalog& catalog, const RunRecord& run) {
+  const FlowPtr flow = catalog.load(db, run.version);
+  Json json = run_without_steps(db, run);
   json["steps"] = StepList(db, *flow, run).build();
   return json;
 }

@@ -19,6 +19,7 @@ Json time_json(std::optional<WallTime> time);
 
 /// Without input, output and steps.
 Json run_summary(const RunRecord& run);
+Json run_without_steps(Database& db, const RunRecord& run);
 Json run_json(Database& db, Catalog& catalog, const RunRecord& run);
 
 /// Without output, and with no attempts yet in its list.

@@ -77,3 +77,30 @@ def test_a_secret_loses_only_its_last_line_end(home):
     assert home.ctl("secret", "list").stdout.splitlines()[1].startswith("KEY ")
     home.ctl("secret", "remove", "KEY")
     assert home.json("secret", "list") == []
+
+
+def test_runs_are_listed_with_their_data_and_never_cut_short_in_silence(home):
+    home.ctl("apply", home.write("f.yaml", "{steps: [{sleep_seconds: 0}], output: {a: 1}}"))
+    inputs = [{"n": n, "pad": "x" * (3 << 20 if n < 3 else 0)} for n in range(21)]
+    for data in inputs:
+        home.http("POST", "/v1/runs?wait=true", {"flow": "f", "input": data})
+    listed = home.json("runs")
+    assert [run["input"] for run in reversed(listed)] == inputs
+    assert listed[0]["output"] == {"a": 1}
+    assert len(home.http("GET", "/v1/runs?limit=50")[1]["runs"]) == 20, "a page's size is bounded"
+    assert home.http("GET", "/v1/runs?limit=21&brief=true")[1]["next"] is None
+    assert "--limit" in home.ctl("runs").stderr
+    assert home.ctl("runs", "--limit", "5").stderr == ""
+
+
+def test_an_approval_names_its_account_where_no_user_is_set(home):
+    run = home.detach(home.write("f.yaml", "steps: [{approval: {}}]"))
+    approved = home.json("approve", run, env={"USER": ""})
+    assert approved["steps"][0]["output"]["by"] == home.call("id", "-un").stdout.strip()
+
+
+def test_a_signal_that_misses_its_runs_pause_says_so(home):
+    run = home.detach(home.write("f.yaml", "steps: [{pause: {signal: s, correlation: job}}]"))
+    result = home.ctl("signal", "s", "--run", run)
+    assert result.stdout == '{"matched": 0, "kept": true}\n'
+    assert "paused on another signal or correlation" in result.stderr

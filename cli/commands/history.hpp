@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "cli/framework/context.hpp"
+
+// What the commands share that list the newest entries of a long history.
+namespace flow {
+
+Option history_limit_option();
+
+/// The entries of /v1/`list`, through as many pages as --limit asks for. `filters` is more of the
+/// query, each part with its "&". Where the default limit leaves some out, the user is told.
+Json fetch_history(Context& context, const Arguments& arguments, const std::string& list,
+                   const std::string& filters);
+
+}  // namespace flow
