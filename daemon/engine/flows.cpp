@@ -21,9 +21,10 @@ constexpr std::string_view kSharedPrefix = "shared/";
 Error no_such_flow(Database& db, const std::string& org, const std::string& name) {
   std::vector<std::string> names;
   for (const FlowRecord& flow : flows_open_to(db, org)) names.push_back(flow_name_for(flow, org));
-  const std::string as_shared = std::string(kSharedPrefix) + name;
-  const auto near =
-      std::ranges::count(names, as_shared) > 0 ? as_shared : closest_match(name, names);
+  const auto prefixed = std::ranges::find_if(names, [&](const std::string& known) {
+    return known == std::string(kSharedPrefix) + name || known == "exec:" + name;
+  });
+  const auto near = prefixed != names.end() ? *prefixed : closest_match(name, names);
   return not_found(fmt::format("No flow named '{}' in the organization '{}'. {}", name, org,
                                near ? fmt::format("Did you mean '{}'?", *near)
                                     : "`flowctl flows` lists them, and `flowctl apply` adds one"));

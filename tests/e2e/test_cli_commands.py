@@ -104,3 +104,8 @@ def test_a_signal_that_misses_its_runs_pause_says_so(home):
     result = home.ctl("signal", "s", "--run", run)
     assert result.stdout == '{"matched": 0, "kept": true}\n'
     assert "paused on another signal or correlation" in result.stderr
+
+
+def test_the_bare_name_of_an_exec_leads_to_its_flow(home):
+    home.ctl("exec", "--name", "db", "true")
+    assert "Did you mean 'exec:db'?" in home.ctl("limits", "db", code=2).stderr
