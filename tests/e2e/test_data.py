@@ -184,3 +184,10 @@ def test_a_secret_stays_masked_in_the_runs_that_a_step_starts(home):
 def test_a_shell_may_mark_the_scripts_place_as_in_github_actions(home):
     steps = [{"shell": "bash -u {0}", "run": 'false; test -f "$0" && echo file'}]
     assert home.ctl("run", home.write("f.json", {"steps": steps}), "--no-retry").stdout == "file\n"
+
+
+def test_directives_work_where_flowctl_is_not_on_the_callers_path(home):
+    steps = [{"run": "echo $PATH"}, {"run": "flowctl step finish"}, {"run": "false"}]
+    flow = home.write("f.json", {"steps": steps})
+    result = home.ctl("run", flow, "--no-retry", env={"PATH": "/usr/bin:/bin"})
+    assert result.stdout == "/usr/bin:/bin\n"

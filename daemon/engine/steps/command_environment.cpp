@@ -1,5 +1,6 @@
 #include "daemon/engine/steps/command_environment.hpp"
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 #include "shared/error.hpp"
 #include "shared/flow/inputs.hpp"
 #include "shared/json.hpp"
+#include "shared/program.hpp"
 
 namespace flow {
 namespace {
@@ -110,6 +112,23 @@ void set_own_variables(Overlay& overlay, Transaction& tx, const ActiveStep& step
   }
 }
 
+/// A flowctl that cron started by its full path is not on PATH, yet directives need it. Only a
+/// command that names it is given its folder, so that every other keeps its caller's exact PATH.
+void put_flowctl_in_reach(std::vector<std::string>& environment, const AttemptSpec& spec) {
+  constexpr std::string_view kName = "flowctl";
+  constexpr std::string_view kPath = "PATH=";
+  const bool named =
+      spec.script ? spec.script->find(kName) != std::string::npos : spec.arguments.front() == kName;
+  if (!named) return;
+  static const std::string daemon = own_program();
+  const std::string folder = daemon.substr(0, daemon.rfind('/'));
+  for (std::string& entry : environment) {
+    if (!entry.starts_with(kPath)) continue;
+    const std::vector<std::string> folders = absl::StrSplit(entry.substr(kPath.size()), ':');
+    if (std::ranges::count(folders, folder) == 0) entry += ':' + folder;
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> environment_for(Transaction& tx, const ActiveStep& step,
@@ -125,7 +144,9 @@ std::vector<std::string> environment_for(Transaction& tx, const ActiveStep& step
   render_step_env(overlay, tx, step);
   set_own_variables(overlay, tx, step);
   overlay.set("FLOW_ATTEMPT", std::to_string(attempt_number));
-  return overlay.over(context.caller.environment);
+  std::vector<std::string> environment = overlay.over(context.caller.environment);
+  put_flowctl_in_reach(environment, spec);
+  return environment;
 }
 
 std::vector<std::string> environment_for_child(Transaction& tx, const ActiveStep& step) {
