@@ -1,5 +1,15 @@
 flow_sources(sources "^main\\.cpp$")
-add_library(flow_daemon STATIC ${sources})
+
+set(page ${CMAKE_CURRENT_SOURCE_DIR}/ui/page)
+set(embedder ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake)
+file(GLOB_RECURSE page_files CONFIGURE_DEPENDS ${page}/*)
+add_custom_command(OUTPUT page_files.cpp DEPENDS ${page_files} ${embedder} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DFOLDER=${page} -DOUTPUT=page_files.cpp -P ${embedder})
+# On its own, an edit of the page compiles in a moment.
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_library(flow_daemon STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp)
 target_link_libraries(flow_daemon PUBLIC flow_shared SQLiteCpp SQLite::SQLite3 dep_httplib
                       CLI11::CLI11 tomlplusplus::tomlplusplus Threads::Threads)
 

@@ -21,6 +21,7 @@
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/triggers/triggers.hpp"
+#include "daemon/ui/dashboard.hpp"
 #include "daemon/upkeep/backup.hpp"
 #include "daemon/upkeep/retention.hpp"
 #include "shared/error.hpp"
@@ -64,6 +65,7 @@ class Daemon {
     add_trigger_routes(router_, services_, triggers_);
     add_token_routes(router_, services_, tokens_);
     add_metrics_routes(router_, services_, tallies_);
+    add_dashboard_routes(router_, services_);
     add_daemon_routes(router_, services_, lifetime_, addresses_of(ports_));
   }
 

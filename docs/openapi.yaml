@@ -67,6 +67,20 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Stream"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/runs/{run}/attempts/{attempt}/log:
+    parameters:
+      - $ref: "#/components/parameters/run"
+      - {name: attempt, in: path, required: true, schema: {type: integer}}
+    get:
+      summary: Stream the end of an attempt's log, or the part at an offset
+      security: [token: [read]]
+      parameters:
+        - {name: bytes, in: query, schema: {type: integer, default: 65536, minimum: 1, maximum: 1048576}}
+        - {name: from, in: query, schema: {type: integer, minimum: 0}}
+        - {name: follow, in: query, schema: {type: boolean}}
+      responses:
+        "200": {$ref: "#/components/responses/Stream"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/runs/{run}/cancel:
     parameters: [$ref: "#/components/parameters/run"]
     post:
@@ -167,6 +181,15 @@ paths:
         "200": {$ref: "#/components/responses/Stream"}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/orgs:
+    get:
+      summary: List the organizations that have a flow, a trigger or a run
+      security: [token: [admin]]
+      responses:
+        "200":
+          description: Their names
+          content: {application/json: {schema: {required: [orgs]}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/flows:
     get:
       summary: List the stored flows
@@ -212,7 +235,9 @@ paths:
     get:
       summary: Show a version of a flow, by default the current one
       security: [token: [read]]
-      parameters: [{name: version, in: query, schema: {type: integer}}]
+      parameters:
+        - {name: version, in: query, schema: {type: integer}}
+        - {name: yaml, in: query, schema: {type: boolean}}
       responses:
         "200":
           description: The version
@@ -533,6 +558,24 @@ paths:
         "200":
           description: What the daemon does next
           content: {application/json: {schema: {required: [stopping, restarts_itself]}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/ui:
+    post:
+      summary: Serve the dashboard on loopback, and make a private link to it
+      security: [token: [admin]]
+      x-socket-only: true
+      requestBody:
+        content:
+          application/json:
+            schema:
+              properties:
+                expires_in: {type: [string, number], default: 12h}
+                port: {type: integer, minimum: 0, maximum: 65535}
+                user: {type: string}
+      responses:
+        "201":
+          description: The link
+          content: {application/json: {schema: {required: [url, launch_url, expires_at]}}}
         default: {$ref: "#/components/responses/Error"}
   /v1:
     get:

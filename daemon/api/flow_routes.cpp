@@ -5,9 +5,12 @@
 #include "daemon/api/write.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/source.hpp"
+#include "daemon/store/orgs.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
 #include "shared/error.hpp"
+#include "shared/flow/errors.hpp"
+#include "shared/flow/export.hpp"
 #include "shared/json.hpp"
 
 namespace flow {
@@ -55,6 +58,7 @@ Response show_flow(Services& services, const Request& request) {
     Json reply = version_json(target);
     reply["name"] = flow_name_for(target.flow, request.org);
     reply["definition"] = Json::parse(store::definition_json(db, target.version.key));
+    if (request.query_flag("yaml")) reply["yaml"] = to_yaml(reply["definition"]);
     return reply;
   }));
 }
@@ -97,19 +101,42 @@ Response show_limits(Services& services, const Request& request) {
   }));
 }
 
-Response set_limits(Services& services, const Request& request) {
+/// Adds `fields`, so that a form can show each problem at the limit that it names.
+Error with_limit_fields(const Error& error) {
+  Json details = error.details();
+  Json fields = Json::object();
+  const Json limits = run_limits_json({});
+  for (const Json& problem : details.at("problems")) {
+    const std::string message = problem.at("message");
+    for (const auto& [key, usual] : limits.items()) {
+      if (message.find('\'' + key + '\'') != std::string::npos) fields.emplace(key, message);
+    }
+  }
+  details["fields"] = std::move(fields);
+  return {error.status(), error.code(), error.what(), std::move(details)};
+}
+
+Response set_limits(Services& services, const Request& request) try {
   const Json body = request.json();
   require_known_keys(body, {"max_concurrent_runs", "max_runs_per_window", "window_seconds",
                             "cooldown_seconds", "key"});
   return Response::json(write_once(services, request, [&](Transaction& tx) {
     return limits_json(tx, request.org, change_limits(tx, requested_flow(tx.db, request), body));
   }));
+} catch (const Error& error) {
+  if (error.code() != kInvalidDefinition) throw;
+  throw with_limit_fields(error);
+}
+
+Response list_organizations(Services& services, const Request& /*request*/) {
+  return Response::json({{"orgs", services.readers.read(store::list_orgs)}});
 }
 
 }  // namespace
 
 void add_flow_routes(Router& router, Services& services) {
   const auto with = [&](auto handler) { return std::bind_front(handler, std::ref(services)); };
+  router.add("GET", "/v1/orgs", Access::kAdmin, with(list_organizations));
   router.add("GET", "/v1/flows", Access::kRead, with(list_flows));
   router.add({"POST", "/v1/flows", Access::kAdmin, with(apply_flow), kMaxFlowBodyBytes});
   router.add("GET", "/v1/flows/{flow}", Access::kRead, with(show_flow));

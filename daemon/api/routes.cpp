@@ -5,6 +5,7 @@ namespace flow {
 void add_routes(Router& router, Services& services) {
   add_start_routes(router, services);
   add_run_routes(router, services);
+  add_log_routes(router, services);
   add_waiting_routes(router, services);
   add_flow_routes(router, services);
   add_secret_routes(router, services);

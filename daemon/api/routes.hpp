@@ -12,6 +12,7 @@ void add_routes(Router& router, Services& services);
 void add_delivery_routes(Router& router, Services& services);
 void add_flow_routes(Router& router, Services& services);
 void add_ingress_routes(Router& router, Services& services);
+void add_log_routes(Router& router, Services& services);
 void add_run_routes(Router& router, Services& services);
 void add_secret_routes(Router& router, Services& services);
 void add_start_routes(Router& router, Services& services);

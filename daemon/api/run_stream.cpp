@@ -4,13 +4,12 @@
 
 #include <algorithm>
 
+#include "daemon/api/attempt_log.hpp"
 #include "daemon/api/await.hpp"
 #include "daemon/api/run_view.hpp"
 #include "daemon/api/stream_pass.hpp"
 #include "daemon/engine/engine.hpp"
-#include "daemon/exec/log_reader.hpp"
 #include "daemon/http/conversation.hpp"
-#include "daemon/store/attempts.hpp"
 #include "daemon/store/readers.hpp"
 #include "shared/error.hpp"
 #include "shared/json.hpp"
@@ -105,7 +104,9 @@ class RunStream {
     }
     const bool running = attempt.status == AttemptStatus::kRunning;
     std::unique_ptr<LogReader>& log = open->second;
-    if (with_output_ && !log && (!running || step.log_has_grown)) log = open_log_of(attempt);
+    if (with_output_ && !log && (!running || step.log_has_grown)) {
+      log = open_attempt_log(services_, attempt);
+    }
     if (log && !send_output(attempt, *log, running && follow_)) unfinished_.insert(step.row.key);
     if (running) return;
     logs_.erase(open);
@@ -114,16 +115,6 @@ class RunStream {
     event["step_id"] = number_of(step.row.key);
     event["result"] = attempt_json(attempt);
     emit("attempt_ended", std::move(event));
-  }
-
-  std::unique_ptr<LogReader> open_log_of(const AttemptRecord& attempt) {
-    if (attempt.log_inline) {
-      return read_inline_log(services_.readers.read(
-          [&](Database& db) { return store::get_inline_log(db, attempt.key).bytes; }));
-    }
-    const bool in_file = attempt.log_in_file || attempt.status == AttemptStatus::kRunning;
-    if (!in_file || !attempt.executor) return nullptr;
-    return services_.logs.open(attempt.id(), *attempt.executor);
   }
 
   /// False where it stopped to give others their turn.

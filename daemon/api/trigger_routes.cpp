@@ -1,5 +1,6 @@
 #include "daemon/api/routes.hpp"
 #include "daemon/api/write.hpp"
+#include "daemon/engine/announce.hpp"
 #include "daemon/engine/flows.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/readers.hpp"
@@ -71,6 +72,7 @@ template <typename Change>
 Handler changing_trigger(Services& services, Change change) {
   return [&services, change](const Request& request) {
     return Response::json(write_once(services, request, [&](Transaction& tx) {
+      announce_change(tx, request.org);
       return change(tx, requested_trigger(tx.db, request));
     }));
   };

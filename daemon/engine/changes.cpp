@@ -25,6 +25,12 @@ Unseen Watch::take() {
 }
 
 void Watch::note(const RunChange& change) {
+  if (change.lineage.empty()) {
+    // Every organization sees the shared flows.
+    const bool seen = change.org == org_ || change.org == "shared";
+    if (seen && !std::exchange(woken_, true)) waker_.wake();
+    return;
+  }
   const RunKey changed = change.lineage.front();
   if (!is_set(run_)) {
     if (change.org != org_ || (!change.run_changed && change.steps.empty())) return;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "daemon/engine/announce.hpp"
 #include "daemon/engine/extension.hpp"
 #include "daemon/engine/source.hpp"
 #include "daemon/engine/steps/child.hpp"
@@ -95,6 +96,7 @@ void make_current(Transaction& tx, Target& target) {
   target.flow.source = target.source;
   store::update_flow(tx.db, target.flow);
   tx.effects.limits_changed = true;
+  announce_change(tx, target.flow.org);
 }
 
 void require_same_file(const FlowRecord& flow, const std::string& path) {
@@ -196,6 +198,7 @@ void delete_flow(Transaction& tx, FlowRecord flow) {
   flow.baseline = {};
   store::update_flow(tx.db, flow);
   tx.effects.limits_changed = true;
+  announce_change(tx, flow.org);
   for (Extension* extension : tx.facilities.extensions) extension->flow_deleted(tx, flow);
   tx.log("flow_deleted", {{"org", flow.org}, {"flow", flow.name}});
 }

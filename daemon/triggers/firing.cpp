@@ -1,5 +1,6 @@
 #include "daemon/triggers/firing.hpp"
 
+#include "daemon/engine/announce.hpp"
 #include "daemon/engine/create_run.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/triggers/built_in_events.hpp"
@@ -54,6 +55,7 @@ Firing try_to_start(Transaction& tx, Trigger& trigger, const Cause& cause, const
 
 void record_firing(Transaction& tx, Firing& firing) {
   store::insert_delivery(tx.db, firing.delivery);
+  announce_change(tx, firing.delivery.org);
   if (firing.refused()) announce_refusal(tx, firing.delivery);
 }
 
@@ -83,6 +85,7 @@ Firing pass_over(Transaction& tx, const Trigger& trigger, const Cause& cause,
   firing.delivery.status = outcome == DeliveryOutcome::kMissed ? 410 : 204;
   firing.delivery.message = std::move(message);
   store::insert_delivery(tx.db, firing.delivery);
+  announce_change(tx, firing.delivery.org);
   return firing;
 }
 

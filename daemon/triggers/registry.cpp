@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "daemon/engine/announce.hpp"
 #include "daemon/engine/flows.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "shared/bytes.hpp"
@@ -47,6 +48,7 @@ Trigger insert_new_trigger(Transaction& tx, const std::string& org, const FlowRe
                   std::move(spec)};
   rules_of(trigger.spec.kind).arm(tx, trigger);
   store::insert_trigger(tx.db, trigger.row);
+  announce_change(tx, org);
   return trigger;
 }
 

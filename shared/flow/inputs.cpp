@@ -36,9 +36,11 @@ bool has_input_type(InputType type, const Json& value) {
 
 class InputProblems {
  public:
-  void add(const std::string& name, const std::string& message) {
+  /// `advice` is for a command line, so a form's field does without it.
+  void add(const std::string& name, const std::string& message, const std::string& advice = "") {
     if (!fields_.emplace(name, message).second) return;
-    lines_ += fmt::format("{}Input '{}' {}", lines_.empty() ? "" : "\n", excerpt(name), message);
+    lines_ += fmt::format("{}Input '{}' {}{}", lines_.empty() ? "" : "\n", excerpt(name), message,
+                          advice);
     if (fields_.size() >= kMaxProblems) throw_any();
   }
 
@@ -61,8 +63,9 @@ void settle_input(const std::string& name, const Input& input, Json& value,
                   InputProblems& problems) {
   if (value.is_null() && input.default_value) value = *input.default_value;
   if (value.is_null()) {
-    if (input.required)
-      problems.add(name, fmt::format("is required: give it as -i {}=VALUE", name));
+    if (input.required) {
+      problems.add(name, "is required", fmt::format(": give it as -i {}=VALUE", name));
+    }
     return;
   }
   if (input.type == InputType::kInteger) narrow_whole_number(value);

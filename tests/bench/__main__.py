@@ -14,7 +14,9 @@ from pathlib import Path
 from bench import processes
 from bench.measure import Scale
 
-USUAL = "peers sustained disk growth waiters width steps paused refusals schedules scripts".split()
+USUAL = (
+    "peers sustained disk growth waiters width steps paused refusals schedules scripts dashboard"
+).split()
 SUITES = {name: import_module(f"bench.suites.{name}") for name in [*USUAL, "others", "slurm"]}
 
 

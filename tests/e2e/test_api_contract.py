@@ -69,7 +69,8 @@ class Owner:
 
     def start_run(self):
         self.names["run"] = self.home.detach("owned")
-        self.home.wait_status(self.names["run"], "WAITING_APPROVAL")
+        run = self.home.wait_status(self.names["run"], "WAITING_APPROVAL")
+        self.names["attempt"] = run["steps"][0]["attempts"][0]["id"]
 
     def ask(self, token, route, org="owner"):
         """The status and text of a reply, which must fit its description. Of a stream, one line."""

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "daemon/engine/announce.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "shared/json.hpp"
 
@@ -22,6 +23,7 @@ Firing record_unmatched(Transaction& tx, const std::string& org, const Cause& ca
        .status = 404,
        .message = fmt::format("No trigger subscribes to '{}'", cause.event.value_or(""))}};
   store::insert_delivery(tx.db, firing.delivery);
+  announce_change(tx, firing.delivery.org);
   return firing;
 }
 

@@ -42,7 +42,8 @@ RunLimits read_run_limits(const Field& field) {
   if (key.filled()) limits.key = key.template_text().value_or("");
   if (limits.max_runs_per_window > 0 && limits.window == Duration::zero()) {
     field["window_seconds"].report(
-        "a window of 0 seconds would count no runs; lengthen it, or set max_runs_per_window to 0");
+        "in 'window_seconds', a window of 0 seconds would count no runs; lengthen it, or set "
+        "max_runs_per_window to 0");
   }
   return limits;
 }

@@ -84,7 +84,7 @@ TEST_CASE("Every wrong input is named") {
                {"e", R"(must be one of ["x","y"], not "z")"},
                {"i", R"(must be an integer, not "3")"},
                {"n", R"(must be a number, not "nan")"},
-               {"s", "is required: give it as -i s=VALUE"},
+               {"s", "is required"},
                {"ss", "is not declared by f; did you mean 's'?"}});
   }
 }

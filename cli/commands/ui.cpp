@@ -1,0 +1,71 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#include "cli/framework/context.hpp"
+#include "shared/json.hpp"
+#include "shared/program.hpp"
+
+namespace flow {
+namespace {
+
+bool has_display() {
+  return !environment_text("DISPLAY").empty() || !environment_text("WAYLAND_DISPLAY").empty();
+}
+
+/// The browser may live long, so it gets neither our terminal nor our pipes.
+bool open_in_browser(const std::string& url) {
+  std::vector<std::string> words{"xdg-open", url};
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+  posix_spawn_file_actions_t files;
+  ::posix_spawn_file_actions_init(&files);
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    ::posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
+  }
+  const int failure =
+      ::posix_spawnp(nullptr, "xdg-open", &files, &attributes, exec_list(words).data(), environ);
+  ::posix_spawn_file_actions_destroy(&files);
+  ::posix_spawnattr_destroy(&attributes);
+  return failure == 0;
+}
+
+int show_dashboard(Context& context, const Arguments& arguments) {
+  Json body = Json::object();
+  if (const auto lifetime = arguments.duration("--expires")) {
+    body["expires_in"] = format_duration(*lifetime);
+  }
+  if (const auto port = arguments.integer("--port")) body["port"] = *port;
+  if (const std::string user = environment_text("USER"); !user.empty()) body["user"] = user;
+  const Json link = context.send("POST", "/v1/ui", body);
+  context.result(link, member_text(link, "url"));
+  if (context.json()) return 0;
+  context.note(fmt::format("Keep this link private: it acts as you. It expires {}.",
+                           relative_time(link.at("expires_at"))));
+  const bool wanted = has_display() && !arguments.has("--no-open");
+  if (wanted && !open_in_browser(member_text(link, "launch_url"))) {
+    context.note("Open it in a browser yourself: xdg-open is not installed.");
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command ui_command() {
+  return {.name = "ui",
+          .summary = "Open the dashboard in a browser",
+          .details =
+              "The daemon serves it on 127.0.0.1. The link that is printed is the only way in, and "
+              "works until it expires or the daemon stops. It is opened where there is a display, "
+              "unless --json is given.",
+          .options = {{"--no-open", "", "Only print the link"},
+                      {"--expires", "DURATION", "How long the link works (default: 12h)"},
+                      {"--port", "PORT", "The port to serve it on (default: any free one)"}},
+          .examples = {{"flowctl ui --org web", "Start at another organization"},
+                       {"flowctl ui --port 8700", "On a server, for ssh -L 8700:127.0.0.1:8700"}},
+          .handler = show_dashboard};
+}
+
+}  // namespace flow

@@ -1,0 +1,127 @@
+#include <absl/strings/numbers.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "daemon/api/attempt_log.hpp"
+#include "daemon/api/await.hpp"
+#include "daemon/api/routes.hpp"
+#include "daemon/api/run_stream.hpp"
+#include "daemon/api/run_view.hpp"
+#include "daemon/engine/engine.hpp"
+#include "daemon/store/attempts.hpp"
+#include "daemon/store/readers.hpp"
+#include "shared/error.hpp"
+#include "shared/json.hpp"
+
+// A bounded part of one attempt's log, for a reader that cannot take all of it.
+namespace flow {
+namespace {
+
+constexpr std::int64_t kUsualExcerptBytes = std::int64_t{64} << 10;
+constexpr std::int64_t kLargestExcerptBytes = std::int64_t{1} << 20;
+constexpr Duration kPauseBetweenExcerpts = std::chrono::milliseconds(100);
+
+/// Keeps the bytes at `from`, or without one the last that were read.
+class LogExcerpt {
+ public:
+  explicit LogExcerpt(const Request& request) {
+    const std::int64_t bytes = request.query_integer("bytes").value_or(kUsualExcerptBytes);
+    const auto from = request.query_integer("from");
+    if (bytes < 1 || bytes > kLargestExcerptBytes || from.value_or(0) < 0) {
+      throw invalid(
+          fmt::format("'bytes' must be 1 to {}, and 'from' 0 or more", kLargestExcerptBytes));
+    }
+    most_ = static_cast<std::size_t>(bytes);
+    if (from) stop_ = (from_ = static_cast<std::size_t>(*from)) + most_;
+  }
+
+  /// Whether it has all that was asked for, however the log grows.
+  [[nodiscard]] bool is_complete() const { return end_ >= stop_; }
+  [[nodiscard]] bool is_empty() const { return kept_.empty(); }
+
+  void read(LogReader& log) {
+    while (!is_complete()) {
+      const auto chunk = log.next();
+      if (!chunk) return;
+      const std::string_view bytes = chunk->bytes.substr(0, stop_ - end_);
+      const std::size_t unwanted = std::min(from_ - std::min(from_, end_), bytes.size());
+      end_ += bytes.size();
+      kept_ += bytes.substr(std::max(unwanted, bytes.size() - std::min(bytes.size(), most_)));
+      if (kept_.size() >= 2 * most_) trim();
+    }
+  }
+
+  bool send(Sink& sink) {
+    trim();
+    const std::string bytes = std::exchange(kept_, {});
+    const Json event{{"offset", end_ - bytes.size()}, {"bytes", bytes.size()}};
+    return write_event(sink, "output", event) && sink.write(bytes);
+  }
+
+ private:
+  void trim() { kept_.erase(0, kept_.size() - std::min(kept_.size(), most_)); }
+
+  std::size_t most_ = 0;
+  // Offsets in the log.
+  std::size_t from_ = 0;
+  std::size_t stop_ = SIZE_MAX;
+  std::size_t end_ = 0;
+  std::string kept_;
+};
+
+struct NamedAttempt {
+  RunKey run;
+  AttemptRecord record;
+};
+
+NamedAttempt requested_attempt(Services& services, const Request& request) {
+  return services.readers.read([&](Database& db) {
+    const RunRecord run = find_run_named(db, request.org, request.parameter("run"));
+    const std::string& id = request.parameter("attempt");
+    std::int64_t key = 0;
+    auto found = absl::SimpleAtoi(id, &key) ? store::find_attempt(db, {run.id, AttemptKey{key}})
+                                            : std::nullopt;
+    if (!found) throw not_found(fmt::format("Run {} has no attempt '{}'", run.id.text, id));
+    return NamedAttempt{run.key, std::move(*found)};
+  });
+}
+
+void send_excerpts(Services& services, const Request& request, const NamedAttempt& asked,
+                   LogExcerpt excerpt, Sink& sink) {
+  const bool follow = request.query_flag("follow");
+  Watch watch(services.engine.changes(), asked.run, Watch::Detail::kEverything);
+  std::unique_ptr<LogReader> log;
+  for (bool first = true;; first = false) {
+    watch.take();
+    const auto attempt = services.readers.read(
+        [&](Database& db) { return store::find_attempt(db, asked.record.id()); });
+    if (!attempt) break;
+    if (!log) log = open_attempt_log(services, *attempt);
+    if (log) excerpt.read(*log);
+    if ((first || !excerpt.is_empty()) && !excerpt.send(sink)) return;
+    if (!follow || excerpt.is_complete() || attempt->status != AttemptStatus::kRunning) break;
+    const bool go_on = sink.flush() &&
+                       await_readable(request, -1, kPauseBetweenExcerpts) == Awaited::kTimedOut &&
+                       await_readable(request, watch.fd()) == Awaited::kReady;
+    if (!go_on) return;
+  }
+  write_event(sink, "end", Json::object());
+}
+
+Response show_log_excerpt(Services& services, const Request& request) {
+  return stream_events(request,
+                       [&services, &request, attempt = requested_attempt(services, request),
+                        excerpt = LogExcerpt(request)](Sink& sink) {
+                         send_excerpts(services, request, attempt, excerpt, sink);
+                       });
+}
+
+}  // namespace
+
+void add_log_routes(Router& router, Services& services) {
+  router.add("GET", "/v1/runs/{run}/attempts/{attempt}/log", Access::kRead,
+             std::bind_front(show_log_excerpt, std::ref(services)));
+}
+
+}  // namespace flow

@@ -1,0 +1,20 @@
+"""Small flows for the dashboard's tests."""
+
+PASS = {"name": "work", "run": "true"}
+FAIL = {"name": "work", "run": "exit 3", "retry": {"attempts": 1}}
+ASK = {"name": "ask", "approval": {"message": "Ship it?"}}
+
+
+def apply(home, name, *steps, org="default", **keys):
+    definition = {"name": name, "steps": list(steps), **keys}
+    home.ctl("apply", home.write(f"{name}.json", definition), "--org", org)
+
+
+def finished(home, flow, *options):
+    """Runs a flow to its end, whatever that is, and returns the run's id."""
+    return home.json("run", flow, *options, code=None)["id"]
+
+
+def gate(name):
+    """Shell text that waits until the test writes the file."""
+    return f"until [ -e {name} ]; do sleep 0.02; done"
