@@ -69,7 +69,7 @@ export function flowPage(name, tab = "") {
     const limits = await loadLimits();
     if (tab === "settings") return () => [limitsForm(action, name, limits), gauges(name, limits)];
     /** @type {RunList} */
-    const { runs } = await get(["runs"], { flow: name, limit: 10 });
+    const { runs } = await get(["runs"], { flow: name, limit: 10, brief: "true" });
     return () => [
       gauges(name, limits),
       h("div.columns.narrow-first", {}, startForm(action, flow), recentRuns(name, runs)),

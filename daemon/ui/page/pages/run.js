@@ -36,7 +36,7 @@ async function definitionOf({ flow, version }) {
  */
 const childrenOf = async ({ id, steps }) =>
   steps.some((step) => step.child_run_id)
-    ? get(["runs"], { parent: id, limit: 25 })
+    ? get(["runs"], { parent: id, limit: 25, brief: "true" })
     : { runs: [], next: null };
 
 /** @param {Run} run */

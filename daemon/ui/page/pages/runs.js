@@ -46,7 +46,7 @@ export const runsPage = () => ({
     const { flow, status, before, parent } = query;
     /** @type {[RunList, {flows: FlowSummary[]}]} */
     const [{ runs, next }, { flows }] = await Promise.all([
-      get(["runs"], { flow, status, before, parent, limit: 50 }),
+      get(["runs"], { flow, status, before, parent, limit: 50, brief: "true" }),
       get(["flows"]),
     ]);
     return () => [
