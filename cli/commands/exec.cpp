@@ -4,6 +4,7 @@
 #include "cli/commands/limit_options.hpp"
 #include "cli/exec/attached.hpp"
 #include "cli/follow/launch.hpp"
+#include "shared/exec_prefix.hpp"
 #include "shared/json.hpp"
 
 namespace flow {
@@ -16,13 +17,13 @@ bool fits_exec_name(unsigned char c) {
 std::string exec_flow_name(const Arguments& arguments, bool has_limits) {
   if (const auto name = arguments.find("--name")) {
     if (name->empty()) throw invalid("--name is empty: is its variable set?");
-    return "exec:" + *name;
+    return std::string(kExecPrefix) + *name;
   }
   if (has_limits) throw invalid("a limit needs --name NAME: calls with the same name share it");
   const std::string& program = arguments.all("COMMAND").front();
   std::string name = program.substr(program.rfind('/') + 1, 64);
   std::ranges::replace_if(name, std::not_fn(fits_exec_name), '_');
-  return "exec:" + (name.empty() ? "command" : name);
+  return std::string(kExecPrefix) + (name.empty() ? "command" : name);
 }
 
 Json exec_retry_policy(const Arguments& arguments) {

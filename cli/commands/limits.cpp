@@ -44,6 +44,11 @@ int show_or_set_limits(Context& context, const Arguments& arguments) {
   }
   context.print_list(state, table, "");
   context.note_each(member(state, "notices"));
+  if (!changes.empty()) {
+    context.note(
+        "The flow's file is unchanged, and running or applying it uses its own run_limits: edit "
+        "them too");
+  }
   return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/vault.hpp"
 #include "shared/error.hpp"
+#include "shared/exec_prefix.hpp"
 #include "shared/flow/loader.hpp"
 #include "shared/json.hpp"
 #include "shared/suggest.hpp"
@@ -23,7 +24,7 @@ Error no_such_flow(Database& db, const std::string& org, const std::string& name
   std::vector<std::string> names;
   for (const FlowRecord& flow : flows_open_to(db, org)) names.push_back(flow_name_for(flow, org));
   const auto prefixed = std::ranges::find_if(names, [&](const std::string& known) {
-    return known == std::string(kSharedPrefix) + name || known == "exec:" + name;
+    return known == std::string(kSharedPrefix) + name || known == std::string(kExecPrefix) + name;
   });
   const auto near = prefixed != names.end() ? *prefixed : closest_match(name, names);
   return not_found(fmt::format("No flow named '{}' in the organization '{}'. {}", name, org,
@@ -90,7 +91,6 @@ void follow_newest(Transaction& tx, Target& target, const std::optional<Caller>&
 }
 
 void make_current(Transaction& tx, Target& target) {
-  target.flow.applied = true;
   target.flow.deleted = false;
   target.flow.current_version = target.version.key;
   target.flow.source = target.source;
@@ -165,6 +165,7 @@ Json apply_files(Transaction& tx, const std::string& org, const std::vector<Pars
   if (before.applied && !force) require_same_file(before, files.front().path);
   Target target = store_files(tx, org, files, caller);
   if (caller) target.flow.baseline = tx.vault.seal(caller->baseline().encode());
+  target.flow.applied = true;
   make_current(tx, target);
   const bool changed = !before.applied || before.current_version != target.version.key ||
                        before.source != target.source;
@@ -181,6 +182,12 @@ Json apply_files(Transaction& tx, const std::string& org, const std::vector<Pars
 }
 
 Target change_limits(Transaction& tx, const FlowRecord& flow, const Json& limits) {
+  if (flow.name.starts_with(kExecPrefix)) {
+    throw invalid(
+        fmt::format("Each call of `flowctl exec` brings its own limits, so a change to '{}' would "
+                    "bind none. Give the option to `flowctl exec`",
+                    flow.name));
+  }
   Json definition = Json::parse(tx.definition(flow.current_version).canonical);
   definition["run_limits"].merge_patch(limits);
   const ParsedFile file = tx.facilities.catalog.parse(dump_json(definition), "run_limits.json");
