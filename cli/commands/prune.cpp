@@ -6,8 +6,20 @@
 namespace flow {
 namespace {
 
+/// Elsewhere a bare number is seconds, but whoever writes 30 here means days, and would lose them.
+Duration age_to_prune(const Arguments& arguments) {
+  if (!arguments.has("--older-than")) throw invalid("say how much to keep, as in --older-than 30d");
+  const std::string text = arguments.text("--older-than");
+  const Duration age = duration_argument("--older-than", text);
+  if (age > Duration::zero() && text.find_first_of("smhd") == std::string::npos) {
+    throw invalid(
+        fmt::format("--older-than needs a unit: {0}d for days, or {0}s for seconds", text));
+  }
+  return age;
+}
+
 int prune_history(Context& context, const Arguments& arguments) {
-  const Duration age = duration_argument("--older-than", arguments.required("--older-than"));
+  const Duration age = age_to_prune(arguments);
   const Json pruned = context.send(
       "POST", "/v1/prune",
       {{"older_than", format_duration(age)}, {"all_orgs", context.client_options().org.empty()}});

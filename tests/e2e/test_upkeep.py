@@ -28,6 +28,7 @@ def test_prune_takes_logs_and_gives_space_back(home):
     home.ctl("run", "loud", "--input", "@input.json")
     home.ctl("run", "loud.yaml", "--org", "other")
     keyed = home.json("run", "loud", "--idempotency-key", "k")["id"]
+    assert "30d for days" in home.ctl("prune", "--older-than", "30", code=2).stderr
     assert home.json("prune", "--older-than", "1h")["runs"] == 0
     assert (home.path / "flowd.db").stat().st_size > 3_000_000
     assert home.json("prune", "--older-than", "0", "--org", "other")["runs"] == 1
