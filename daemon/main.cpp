@@ -140,9 +140,10 @@ void serve_home(const Config& config, Launcher launcher) {
   HomeLock lock(home);
   if (const std::optional<pid_t> other = claim_home(home, lock)) {
     if (config.on_demand) return report_ready();
-    throw unavailable(fmt::format(
-        "A daemon is already running (pid {}) for {}. 'flowctl daemon stop' stops it, and no step",
-        *other, home.path()));
+    throw unavailable(
+        fmt::format("A daemon is already running (pid {}) for {}. 'flowctl daemon stop' stops it, "
+                    "and leaves steps running",
+                    *other, home.path()));
   }
   open_log(home.log());
   if (unpack_backup(home)) log_event("backup_restored", Json::object());

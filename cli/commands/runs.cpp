@@ -33,7 +33,9 @@ int list_recent_runs(Context& context, const Arguments& arguments) {
          elapsed_text(run, wall_now()), member_text(run, "trigger"),
          status != "FAILED" ? "" : (step.empty() ? "" : step + ": ") + member_text(error, "type")});
   }
-  context.print_table(table, "No runs.");
+  context.print_table(table, arguments.has("--flow")
+                                 ? "No runs. 'flowctl flows' lists the flows' names."
+                                 : "No runs.");
   return 0;
 }
 

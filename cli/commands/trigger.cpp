@@ -72,7 +72,9 @@ int list_triggers(Context& context, const Arguments& arguments) {
                member_text(trigger, "name"), trigger_cause(trigger), member_text(trigger, "status"),
                relative_time(trigger.at("next_run_at")), relative_time(trigger.at("last_run_at"))});
   }
-  context.print_table(table, "No triggers yet. 'flowctl trigger add' makes one.");
+  context.print_table(table,
+                      "No triggers yet. 'flowctl apply FILE' starts those of a flow's file, and "
+                      "'flowctl trigger add' makes one.");
   return 0;
 }
 

@@ -4,6 +4,14 @@
 namespace flow {
 namespace {
 
+void tell_outcome(Context& context, const Json& run) {
+  context.note(context.err().fold(describe_outcome(run)));
+  if (member_text(run, "status") != "FAILED") return;
+  for (const std::string& command : recovery_commands(run, context.invocation())) {
+    context.note("    " + command);
+  }
+}
+
 int wait_for_runs(Context& context, const Arguments& arguments) {
   const std::vector<std::string>& given = arguments.all("RUN");
   std::vector<std::string> routes;
@@ -18,7 +26,7 @@ int wait_for_runs(Context& context, const Arguments& arguments) {
   int code = 0;
   for (const std::string& route : routes) {
     Json run = context.get(route + "?wait=true&" + context.brevity());
-    if (!arguments.has("--quiet")) context.note(context.err().fold(describe_outcome(run)));
+    if (!arguments.has("--quiet")) tell_outcome(context, run);
     if (const int own = exit_code_of_run(run); own != 0 && code != kExitFailed) code = own;
     if (context.json()) runs.push_back(std::move(run));
   }

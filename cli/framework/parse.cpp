@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 
 #include "cli/framework/help.hpp"
 #include "shared/error.hpp"
@@ -10,8 +11,26 @@
 namespace flow {
 namespace {
 
+/// What other tools call a command, and what does that job here.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kFamiliarCommands{
+    {{"history", "runs"},
+     {"kill", "cancel"},
+     {"list", "runs"},
+     {"ls", "runs"},
+     {"ps", "runs"},
+     {"rerun", "retry"},
+     {"restore", "backup --help"},
+     {"schedule", "trigger add"},
+     {"start", "run"},
+     {"status", "runs"},
+     {"stop", "cancel"}}};
+
 Error usage_error(const CommandPath& path, const std::string& problem) {
-  return invalid(problem + "\nUsage: " + usage_line(path) + "\nSee '" + path.name() + " --help'.");
+  std::string text = problem + "\nUsage: " + usage_line(path);
+  if (const auto& examples = path.last().examples; !examples.empty()) {
+    text.append("\nExample: ").append(examples.front().line);
+  }
+  return invalid(text + "\nSee '" + path.name() + " --help'.");
 }
 
 std::string suggestion_for(std::string_view word, const std::vector<std::string_view>& known) {
@@ -84,8 +103,14 @@ void parse_options(const ScannedLine& line, Arguments& arguments) {
 void check_subcommand(const ScannedLine& line) {
   const Command& command = line.path.last();
   if (line.operands.empty() || command.subcommands.empty() || !command.positionals.empty()) return;
+  const std::string& word = line.operands.front();
+  for (const auto& [familiar, ours] : kFamiliarCommands) {
+    if (word != familiar || line.path.commands.size() > 1) continue;
+    throw usage_error(line.path,
+                      "unknown command '" + word + "'; did you mean '" + std::string(ours) + "'?");
+  }
   const std::vector<std::string_view> known = subcommand_names(command);
-  std::string problem = unknown_word("command", line.operands.front(), known);
+  std::string problem = unknown_word("command", word, known);
   if (line.path.commands.size() > 1) problem += "\nCommands: " + list_choices(known);
   throw usage_error(line.path, problem);
 }

@@ -21,6 +21,9 @@ std::string announce_trigger(const Json& trigger) {
         fmt::format("\n  next run  {} ({})", printable(json_as_text(next)), relative_time(next));
   }
   if (trigger.contains("path")) text += "\n  path      " + printable(member_text(trigger, "path"));
+  if (member_text(trigger, "webhook") == "github") {
+    text += "\n  content   application/json  (choose it on GitHub, whose default is a form)";
+  }
   if (trigger.contains("secret")) {
     text += fmt::format("\n  secret    {}  (shown only now)",
                         printable(member_text(trigger, "secret")));

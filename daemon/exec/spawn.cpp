@@ -115,9 +115,13 @@ AttemptResult explain_spawn_failure(const AttemptSpec& spec, SpawnFailure failed
   }
   if (failed.stage == SpawnFailure::Stage::kSearch) {
     const bool is_path = program.find('/') != std::string::npos;
-    return failure(Ending::kNotFound, "Command not found: " + program +
-                                          (is_path ? " does not exist (from " + spec.directory + ")"
-                                                   : " is not on PATH"));
+    std::string text =
+        "Command not found: " + program +
+        (is_path ? " does not exist (from " + spec.directory + ")" : " is not on PATH");
+    if (program.find(' ') != std::string::npos) {
+      text += ". No shell splits it: give each argument apart, or put `bash -c` before it";
+    }
+    return failure(Ending::kNotFound, std::move(text));
   }
   const std::string cannot = "Cannot run " + program + ": ";
   if (error == E2BIG) {

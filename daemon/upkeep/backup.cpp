@@ -37,6 +37,10 @@ struct BackupDraft {
 void check_backup_target(const Home& home, const std::filesystem::path& path) {
   if (!path.is_absolute()) throw invalid("'path' must be absolute");
   if (!std::filesystem::exists(path)) return;
+  if (std::filesystem::is_directory(path)) {
+    throw invalid(fmt::format("{} is a folder: name a file, such as {}", path.string(),
+                              (path / "flowd.backup").string()));
+  }
   const bool in_home =
       std::filesystem::equivalent(std::filesystem::canonical(path).parent_path(), home.path());
   const bool replaceable =
