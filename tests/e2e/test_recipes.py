@@ -15,7 +15,8 @@ def recipes(language):
 
 
 def job_step(job):
-    (found,) = [w["jobs"][job] for w in map(yaml.safe_load, recipes("yaml")) if job in w["jobs"]]
+    workflows = [yaml.safe_load(text).get("jobs", {}) for text in recipes("yaml")]
+    (found,) = [jobs[job] for jobs in workflows if job in jobs]
     return found["steps"][-1]
 
 
