@@ -17,12 +17,14 @@ bool runs_commands(const StreamedStep& step) {
          !step.attempts.back().is_condition();
 }
 
-/// When a step that runs no command came to its present state. Of steps that end together, the
-/// inner ones were made later and end first.
+/// When a step that runs no command came to its present state. Steps that end together go in
+/// the order in which they were made, but a group after its last member.
 std::pair<WallTime, std::int64_t> turning_point(const StreamItem& item) {
   const StepRecord& row = item.step->row;
-  if (row.finished_at) return {*row.finished_at, -number_of(row.key)};
-  return {row.started_at.value_or(WallTime{}), number_of(row.key)};
+  const std::int64_t place = 2 * number_of(row.key);
+  if (!row.finished_at) return {row.started_at.value_or(WallTime{}), place};
+  const std::int64_t after_members = 2 * (number_of(row.first_member) + row.members) - 1;
+  return {*row.finished_at, row.members > 0 ? after_members : place};
 }
 
 /// Attempts go by their keys, which is the order of cause and effect and keeps output in order

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 
 import pytest
@@ -134,3 +135,10 @@ def test_retry_obeys_the_limits_and_takes_a_fixed_file(home):
     home.ctl("retry", failed, "--file", fixed, env={"WHO": "second"})
     assert home.read("ran") == "a\nb second\n"
     home.ctl("retry", failed, code=75)
+
+
+def test_retry_tells_of_reused_steps_in_their_order(home):
+    steps = [{"name": name, "run": "true"} for name in "abc"] + [{"run": 'test "$FIXED"'}]
+    home.ctl("run", home.write("f.json", {"steps": steps}), "--no-retry", code=1)
+    told = home.ctl("retry", "last", env={"FIXED": "1"}).stderr
+    assert re.findall(r"(\w) reused", told) == ["a", "b", "c"]
