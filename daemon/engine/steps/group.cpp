@@ -112,7 +112,10 @@ void member_ended(Transaction& tx, const ActiveStep& group, const ActiveStep& me
   if (member.row.started_at) group.row.members_active -= 1;
   if (has_failed_hard(member)) member_failed(tx, group, member.row.error);
   if (!group.is_for_each()) unblock_dependents(tx, group, member.spec);
-  advance_group(tx, group);
+  // Another member may have failed at the same moment, and be told of only after this one.
+  tx.defer([&tx, group] {
+    if (!has_ended(group.row.phase)) advance_group(tx, group);
+  });
 }
 
 void skip_unstarted_members(Transaction& tx, const ActiveStep& group) {

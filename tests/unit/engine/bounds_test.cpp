@@ -81,6 +81,18 @@ TEST_CASE_FIXTURE(EngineRig, "a member that fails as it starts keeps the next fr
   CHECK(executor.started.empty());
 }
 
+TEST_CASE_FIXTURE(EngineRig, "where one signal ends a good item and a failed one, none follows") {
+  const RunId run =
+      start(R"({steps: [{name: items, for_each: [0, 1, 2], max_parallel: 2, parallel: [
+      {pause: {signal: go}}, {name: work, run: x, retry: {attempts: 1}}]}]})");
+  end("work");
+  end("work", {.code = 1});
+  signal("go", run.text);
+  CHECK(status(run) == "FAILED");
+  CHECK(step(run, "items[2]")["status"] == "SKIPPED");
+  CHECK(dump_json(show(run)).find("work[2]") == std::string::npos);
+}
+
 TEST_CASE_FIXTURE(EngineRig, "a recursion that cannot end fails before it fans out") {
   apply("{name: ping, steps: [{for_each: [1, 2, 3], max_parallel: 3, flow: pong}]}");
   apply("{name: pong, steps: [{for_each: [1, 2, 3], max_parallel: 3, flow: ping}]}");
