@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support.home import until
+from support.home import BIN, until
 from support.server import ECHO, Server, read_reply
 
 EVENTS = "/v1/workflows/events"
@@ -119,6 +119,8 @@ def test_more_waiting_clients_than_select_could_hold_are_all_answered(home):
 
 
 def test_an_idle_daemon_does_not_wake(home):
+    if b"__tsan_init" in (BIN / "flowd").read_bytes():
+        pytest.skip("TSan has a thread of its own that wakes")
     home.ctl("run", home.write("echo.json", ECHO))
     tasks = Path(f"/proc/{home.daemon_pid()}/task")
 
