@@ -48,7 +48,9 @@ def test_parallel_lines_stay_whole_and_named(home):
 
 def test_a_long_line_is_relayed_in_flat_memory(home):
     big = {"name": "big", "run": f"head -c 100000000 /dev/zero; {GATE}"}
-    child = home.start("run", flow(home, {"parallel": [big, {"run": "true"}]}), text=False)
+    # ASan would hold on to what is freed.
+    env = {"ASAN_OPTIONS": "quarantine_size_mb=1"}
+    child = home.start("run", flow(home, {"parallel": [big, {"run": "true"}]}), text=False, env=env)
 
     def peak_kib():
         with open(f"/proc/{child.pid}/status") as status:
