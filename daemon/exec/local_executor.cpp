@@ -20,8 +20,7 @@ constexpr int kMostLaunches = 3;
 /// More than one, so that a burst still spreads while the engine waits for a slow disk.
 constexpr std::size_t kMostBeingForked = 4;
 
-// Idle supervisors: one between runs, and more while runs may soon want them.
-constexpr std::size_t kIdlePerSandbox = 8;
+/// Idle supervisors are kept for the next burst. Each ends by itself if that does not come soon.
 constexpr std::size_t kMostIdle = 32;
 
 }  // namespace
@@ -135,11 +134,6 @@ void LocalExecutor::finish_release(const SandboxId& id) {
 void LocalExecutor::discard(const SandboxId& id) {
   spool_.remove_sandbox(id.text(), chores_);
   sandboxes_.erase(id);
-  trim_pool();
-}
-
-void LocalExecutor::trim_pool() {
-  pool_.trim(std::min(1 + kIdlePerSandbox * sandboxes_.size(), kMostIdle));
 }
 
 std::vector<ExecutorEvent> LocalExecutor::take_events() {
@@ -155,7 +149,7 @@ std::vector<ExecutorEvent> LocalExecutor::take_events() {
     }
   }
   launch_waiting();
-  trim_pool();
+  pool_.trim(kMostIdle);
   return std::exchange(events_, {});
 }
 

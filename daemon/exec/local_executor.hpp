@@ -74,7 +74,6 @@ class LocalExecutor final : public Executor {
 
   void conclude(const AttemptId& id, Fate fate);
   void finish_release(const SandboxId& id);
-  void trim_pool();
 
   Spool spool_;
   Poller poller_;
