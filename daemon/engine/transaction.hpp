@@ -97,7 +97,7 @@ class Transaction {
   static constexpr std::size_t kMaxChildRunsAtOnce = 20'000;
   bool count_child_run() { return ++child_runs_ <= kMaxChildRunsAtOnce; }
   /// The same for groups within groups.
-  static constexpr std::size_t kMaxMembersAtOnce = 500'000;
+  static constexpr std::size_t kMaxMembersAtOnce = 250'000;
   bool count_members(std::size_t count) { return (members_ += count) <= kMaxMembersAtOnce; }
 
   [[nodiscard]] bool touched_runs() const { return !changes_.empty(); }

@@ -3,7 +3,7 @@
 import pytest
 from stress.limits import PAST, check_refusal
 
-SLOW_WITHOUT_OPTIMISATION = {"steps", "group members at once"}
+SLOW_WITHOUT_OPTIMISATION = {"steps", "steps in YAML"}
 
 
 @pytest.mark.parametrize("limit", sorted(PAST.keys() - SLOW_WITHOUT_OPTIMISATION))

@@ -34,6 +34,24 @@ def children(count):
     return {"steps": [step]}, {"list": [0] * count}
 
 
+def children_side_by_side():
+    return {"steps": [{"parallel": [{"flow": "leaf"}] * 20_001}]}, {}
+
+
+def children_of_lists():
+    inner, values = children(150)
+    outer = {"for_each": "${{ input.list }}", "max_parallel": 150, "parallel": inner["steps"]}
+    return {"steps": [outer]}, values
+
+
+def yaml_steps(count):
+    return "steps:\n" + "  - run: make\n" * count, {}
+
+
+def yaml_values(count):
+    return "steps: [{run: make}]\noutput:\n" + "  - x\n" * count, {}
+
+
 def input_bytes(count):
     return {"steps": [NOTHING]}, {"text": "x" * count}
 
@@ -70,14 +88,18 @@ PAST = {
     "definition nesting": (lambda: ("steps: " + "[" * 100_000, {}), 2, "60"),
     "aliases": (alias_bomb, 2, "alias"),
     "steps": (lambda: steps(200_001), 2, "200"),
+    "steps in YAML": (lambda: yaml_steps(200_001), 2, "400000 keys"),
+    "values in YAML": (lambda: yaml_values(2_000_001), 2, "400000 keys"),
     "input size": (lambda: input_bytes(9 << 20), 2, "8 MiB"),
     "input nesting": (lambda: ({"steps": [NOTHING]}, '{"a":' * 100_000), 2, "60"),
     "for_each items": (lambda: items(100_001), 1, "the limit is 100000"),
-    "nested for_each": (nested_lists, 1, "the limit is 1000000"),
+    "nested for_each": (nested_lists, 1, "the limit is 250000"),
     "child depth": (lambda: calling_itself(1), 1, "16 deep"),
     "children at once": (lambda: children(20_001), 1, "20000 child runs"),
     "branching recursion": (lambda: calling_itself(10), 1, "16 deep"),
-    "group members at once": (wide_groups, 1, "500000 steps"),
+    "steps in a for_each": (wide_groups, 1, "the limit is 250000"),
+    "children in a parallel": (children_side_by_side, 1, "20000 child runs"),
+    "children in nested lists": (children_of_lists, 1, "20000 child runs"),
 }
 BELOW = {
     steps: 10_000,

@@ -36,35 +36,10 @@ Json render_items(Transaction& tx, const ActiveStep& step) {
   return items;
 }
 
-/// A few short lists inside each other would otherwise make more steps than any disk holds.
-void check_nested_items(Transaction& tx, const ActiveStep& step, std::size_t count) {
-  constexpr std::size_t kMaxNestedItems = 1'000'000;
-  for (const StepRecord* level : levels_of(tx, step.row)) {
-    if (level->is_item) count *= static_cast<std::size_t>(tx.step(level->parent).members);
-  }
-  if (count <= kMaxNestedItems) return;
-  throw invalid(
-      fmt::format("`for_each` of step '{}' and those around it multiply to {} items, and the limit "
-                  "is {}: give each item a batch of the work",
-                  step.spec.name, count, kMaxNestedItems));
-}
-
-/// Says at the start what would otherwise show only once that many children had been made.
-void check_children_at_once(const Step& spec, std::size_t items) {
-  const auto at_once = std::min(items, static_cast<std::size_t>(items_at_once(spec)));
-  const bool starts_children = std::holds_alternative<ChildAction>(spec.action) && !spec.condition;
-  if (!starts_children || at_once <= Transaction::kMaxChildRunsAtOnce) return;
-  throw invalid(
-      fmt::format("More than {} child runs would start at once: lower `max_parallel` of step '{}'",
-                  Transaction::kMaxChildRunsAtOnce, spec.name));
-}
-
 }  // namespace
 
 void begin_for_each(Transaction& tx, const ActiveStep& step) {
   const Json items = render_items(tx, step);
-  check_nested_items(tx, step, items.size());
-  check_children_at_once(step.spec, items.size());
   const RunContext& context = tx.context(step.run);
   begin_group(tx, step, items.size(), [&](std::size_t position) {
     StepRecord item = new_step(step.run, step.spec, step.row.visit);

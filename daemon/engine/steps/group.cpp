@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "daemon/engine/run_context.hpp"
+#include "daemon/engine/steps/fan_out.hpp"
 #include "daemon/engine/steps/for_each.hpp"
 #include "daemon/engine/steps/parallel.hpp"
 #include "daemon/store/steps.hpp"
-#include "shared/error.hpp"
 #include "shared/json.hpp"
 
 namespace flow {
@@ -91,11 +91,7 @@ void begin_group(Transaction& tx, const ActiveStep& group, std::size_t count,
                  const std::function<StepRecord(std::size_t)>& make) {
   // `step finish` came while this group's `if` ran.
   if (group.run.finishing) return end_step(tx, group, Phase::kSkipped);
-  if (!tx.count_members(count)) {
-    throw invalid(fmt::format(
-        "More than {} steps would start at once: give each item of `for_each` a batch of the work",
-        Transaction::kMaxMembersAtOnce));
-  }
+  check_fan_out(tx, group, count);
   for (std::size_t position = 0; position < count; ++position) {
     StepRecord member = make(position);
     member.parent = group.row.key;

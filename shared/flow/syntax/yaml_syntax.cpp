@@ -12,12 +12,20 @@ namespace flow {
 namespace {
 
 /// Hands the text to yaml-cpp, which queues every token of a bracketed value before it reports the
-/// first. No budget on events can bound that, so this bounds how far it reads ahead of them.
+/// first. No budget on events can bound that, so this bounds how far it reads ahead of them. It
+/// also bounds the events, lower than for JSON: the library would take seconds to reach that limit.
 class MeteredYamlInput : public std::streambuf {
  public:
   explicit MeteredYamlInput(SourceFile& source) : source_(source) {}
 
-  void note_event() { marks_ahead_ = 0; }
+  void note_event(std::size_t offset) {
+    constexpr std::size_t kMostEvents = 400'000;
+    marks_ahead_ = 0;
+    if (++events_ <= kMostEvents) return;
+    source_.abandon(offset,
+                    "this passes the limit of 400000 keys and values for YAML; split the flow up, "
+                    "or write it as JSON");
+  }
 
  protected:
   int_type underflow() override {
@@ -43,6 +51,7 @@ class MeteredYamlInput : public std::streambuf {
   std::string chunk_;
   std::size_t read_ = 0;
   std::ptrdiff_t marks_ahead_ = 0;
+  std::size_t events_ = 0;
 };
 
 std::size_t offset_of(const YAML::Mark& mark) {
@@ -126,7 +135,7 @@ class YamlSyntaxHandler : public YAML::EventHandler {
   }
 
   std::size_t reach(const YAML::Mark& mark) {
-    input_.note_event();
+    input_.note_event(offset_of(mark));
     return last_offset_ = offset_of(mark);
   }
 
