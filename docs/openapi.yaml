@@ -528,7 +528,7 @@ paths:
       responses:
         "200":
           description: It is written
-          content: {application/json: {schema: {required: [path, bytes]}}}
+          content: {application/json: {schema: {required: [path, bytes, missing_logs]}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/daemon:
     get:

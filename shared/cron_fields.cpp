@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <span>
 #include <vector>
 
 #include "shared/cron.hpp"
 #include "shared/error.hpp"
+#include "shared/split.hpp"
 
 namespace flow {
 namespace {
@@ -36,13 +36,6 @@ constexpr std::array<CronShorthand, 7> kCronShorthands{{{"@hourly", "0 * * * *"}
 
 Error bad_cron(std::string_view expression, std::string_view reason) {
   return invalid(fmt::format("'{}' is not a cron expression: {}", expression, reason));
-}
-
-std::optional<int> cron_number(std::string_view text) {
-  int number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
 }
 
 /// Reads one field of `expression`.
@@ -89,7 +82,7 @@ struct CronFieldReader {
     if (const auto name = std::ranges::find(names, text); name != names.end()) {
       return first + static_cast<int>(name - names.begin());
     }
-    const std::optional<int> number = cron_number(text);
+    const std::optional<int> number = parse_all_as<int>(text);
     if (number && *number >= first && *number <= last) return *number;
     const std::string or_name =
         names.empty() ? "" : fmt::format(", or {} to {}", names.front(), names.back());
@@ -99,7 +92,7 @@ struct CronFieldReader {
 
   /// Cron takes `*/90` for minutes and runs it hourly, which nobody means.
   [[nodiscard]] int read_step(std::string_view text) const {
-    const std::optional<int> step = cron_number(text);
+    const std::optional<int> step = parse_all_as<int>(text);
     const int span = last - first + 1;
     if (step && *step >= 1 && *step <= span) return *step;
     throw bad_cron(expression, fmt::format("the step of the {} is '{}', but must be 1 to {}", title,

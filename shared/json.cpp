@@ -95,6 +95,16 @@ std::string json_as_text(const Json& value) {
   return value.is_null() ? std::string() : dump_json(value);
 }
 
+const Json& member(const Json& object, std::string_view key) {
+  static const Json kAbsent;
+  const auto found = object.find(key);
+  return found == object.end() ? kAbsent : *found;
+}
+
+std::string member_text(const Json& object, std::string_view key) {
+  return json_as_text(member(object, key));
+}
+
 std::optional<std::string> optional_string(const Json& object, std::string_view key) {
   const Json* member = typed_member(object, key, &Json::is_string, "a string");
   return member != nullptr ? std::optional(member->get<std::string>()) : std::nullopt;

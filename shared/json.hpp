@@ -21,6 +21,11 @@ std::string dump_json(const Json& value, int indent = -1);
 /// A value as a command sees it: a string's own text, nothing for null, JSON for the rest.
 std::string json_as_text(const Json& value);
 
+/// A member of an object from the API as text; empty where it is null or absent.
+std::string member_text(const Json& object, std::string_view key);
+/// The member itself; null where it is absent or `object` is null.
+const Json& member(const Json& object, std::string_view key);
+
 /// An optional member of an object from outside. Absent and null are alike; another type is an
 /// Error that names the key.
 std::optional<std::string> optional_string(const Json& object, std::string_view key);

@@ -19,14 +19,24 @@ std::string own_program() {
   return path;
 }
 
+std::string environment_text(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::optional<std::string> folder_holding(const std::string& program, std::string_view folders) {
+  while (!folders.empty()) {
+    const std::filesystem::path folder = take_until(folders, ':');
+    if (folder.is_absolute() && ::access((folder / program).c_str(), X_OK) == 0) return folder;
+  }
+  return std::nullopt;
+}
+
 std::string companion_program(const std::string& name) {
   const std::filesystem::path beside = std::filesystem::path(own_program()).parent_path();
   if (::access((beside / name).c_str(), X_OK) == 0) return beside / name;
-  const char* search = std::getenv("PATH");
-  for (std::string_view folders = search != nullptr ? search : ""; !folders.empty();) {
-    const std::filesystem::path path = std::filesystem::path(take_until(folders, ':')) / name;
-    if (path.is_absolute() && ::access(path.c_str(), X_OK) == 0) return path;
-  }
+  if (const auto folder = folder_holding(name, environment_text("PATH")))
+    return *folder + '/' + name;
   throw Error(503, "not_installed",
               fmt::format("There is no {} in {} or on PATH: install it beside flowctl", name,
                           beside.string()));

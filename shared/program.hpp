@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "shared/file.hpp"
@@ -9,6 +11,12 @@ namespace flow {
 
 /// The path that this process was started from, even if an upgrade has since replaced the file.
 std::string own_program();
+
+/// An environment variable; empty where it is not set.
+std::string environment_text(const char* name);
+
+/// The first absolute folder of a list like PATH that holds the program.
+std::optional<std::string> folder_holding(const std::string& program, std::string_view folders);
 
 /// The program of that name beside this one, or else on PATH. Throws Error.
 std::string companion_program(const std::string& name);

@@ -14,6 +14,11 @@ int back_up_home(Context& context, const Arguments& arguments) {
   const Json backup = context.send("POST", "/v1/backup", {{"path", path}});
   context.result(backup,
                  fmt::format("Wrote {} ({} bytes)", printable(path), member_text(backup, "bytes")));
+  if (member(backup, "missing_logs") > 0) {
+    context.note(fmt::format(
+        "It lacks {} log(s) whose files were deleted, or are in a Slurm spool that is not mounted",
+        member_text(backup, "missing_logs")));
+  }
   return 0;
 }
 

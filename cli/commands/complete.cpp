@@ -43,7 +43,7 @@ class Completer {
     const Positional* positional = positional_at(command, line_.operands.size());
     if (positional == nullptr) return;
     const bool past_program = positional->complete == Complete::kProgram && !line_.operands.empty();
-    offer_values(past_program ? Complete::kFile : positional->complete, positional->choices);
+    offer_values(past_program ? Complete::kFile : positional->complete, {});
   }
 
   void offer_values(Complete kind, const std::vector<std::string_view>& choices) {

@@ -40,7 +40,8 @@ Command cron_command() {
                       {"--count", "N", "How many times to show (default: 5)"}},
           .examples = {{"flowctl cron '30 2 * * mon-fri' --timezone America/New_York",
                         "The next five weeknights at 02:30"}},
-          .handler = print_cron_slots};
+          .handler = print_cron_slots,
+          .offline = true};
 }
 
 }  // namespace flow

@@ -27,10 +27,6 @@ std::string disk_use_text(double bytes) {
 int show_daemon_status(Context& context, const Arguments& /*arguments*/) {
   context.client_options().start_daemon = false;
   const Json status = context.get("/v1/daemon");
-  if (context.json()) {
-    context.print_json(status);
-    return 0;
-  }
   const auto addresses = status.at("listen").get<std::vector<std::string>>();
   Table table;
   const auto row = [&](std::string_view label, const std::string& value) {
@@ -44,7 +40,7 @@ int show_daemon_status(Context& context, const Arguments& /*arguments*/) {
   row("workers", member_text(status, "workers"));
   row("runs in flight", member_text(status, "runs_in_flight"));
   row("disk use", disk_use_text(status.at("disk_bytes").get<double>()));
-  context.print_table(table, "");
+  context.print_list(status, table, "");
   return 0;
 }
 

@@ -30,10 +30,6 @@ Cell delivery_outcome_cell(const Json& delivery) {
 
 int list_deliveries(Context& context, const Arguments& arguments) {
   const Json deliveries = fetch_deliveries(context, arguments);
-  if (context.json()) {
-    context.print_json(deliveries);
-    return 0;
-  }
   Table table({"ID", "WHEN", "FLOW", "TRIGGER", "STATUS", "MESSAGE"});
   for (const Json& delivery : deliveries) {
     const std::string name = member_text(delivery, "trigger_name");
@@ -42,7 +38,7 @@ int list_deliveries(Context& context, const Arguments& arguments) {
                name.empty() ? member_text(delivery, "trigger_id") : name,
                delivery_outcome_cell(delivery), member_text(delivery, "message")});
   }
-  context.print_table(table, "No deliveries.");
+  context.print_list(deliveries, table, "No deliveries.");
   return 0;
 }
 

@@ -1,3 +1,5 @@
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -31,11 +33,9 @@ Json exec_retry_policy(const Arguments& arguments) {
   if (!arguments.has("--backoff")) return retry;
   if (!arguments.has("--attempts")) throw invalid("--backoff needs --attempts N");
   const std::string list = arguments.text("--backoff");
-  for (std::size_t start = 0; start <= list.size();) {
-    const std::size_t end = std::min(list.find(',', start), list.size());
-    const Duration delay = duration_argument("--backoff", list.substr(start, end - start));
-    retry["backoff_seconds"].push_back(format_duration(delay));
-    start = end + 1;
+  for (const auto delay : absl::StrSplit(list, ',')) {
+    retry["backoff_seconds"].push_back(
+        format_duration(duration_argument("--backoff", std::string(delay))));
   }
   return retry;
 }
@@ -52,6 +52,7 @@ Json exec_definition(const Arguments& arguments) {
       {"keep_processes", true},
       {"timeout_seconds", format_duration(arguments.duration("--timeout").value_or(Duration{}))}};
   return {{"name", exec_flow_name(arguments, !limits.empty())},
+          {"inputs", {{"command", {{"type", "array"}, {"required", true}}}}},
           {"run_limits", limits},
           {"sandbox_lifetime_seconds", 0},
           {"max_log_bytes", 0},

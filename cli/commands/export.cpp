@@ -7,7 +7,7 @@ namespace flow {
 namespace {
 
 int export_flow(Context& context, const Arguments& arguments) {
-  const FlowVersion wanted = FlowVersion::parse(arguments.text("NAME[@VERSION]"));
+  const FlowVersion wanted = flow_version_argument(arguments.text("NAME[@VERSION]"));
   const std::string query = wanted.version ? "?version=" + std::to_string(*wanted.version) : "";
   const Json definition = context.get(flow_route(wanted.name) + query).at("definition");
   if (context.json()) {

@@ -28,7 +28,8 @@ Command graph_command() {
                        .complete = Complete::kFile}},
       .options = {{"--mermaid", "", "Write a Mermaid flowchart, which GitHub and GitLab draw"}},
       .examples = {{"flowctl graph release.yaml --mermaid > release.mmd", "A chart for a README"}},
-      .handler = draw_flow_graph};
+      .handler = draw_flow_graph,
+      .offline = true};
 }
 
 }  // namespace flow

@@ -76,7 +76,8 @@ Command init_command() {
                            .count = Count::kOptional,
                            .complete = Complete::kFile}},
           .examples = {{"flowctl init deploy.yaml", "A flow named deploy"}},
-          .handler = write_starter_flow};
+          .handler = write_starter_flow,
+          .offline = true};
 }
 
 }  // namespace flow

@@ -32,7 +32,7 @@ Bad usage, definition or input; no such flow or run.
 The daemon cannot be reached, or cannot store.
 .TP
 .B 74
-The run's output could not be written to stdout.
+Output could not be written to stdout.
 .TP
 .B 75
 Refused by a limit: try later.
@@ -84,7 +84,7 @@ std::string roff_description(const Command& command) {
   std::string page;
   for (const std::string_view text : paragraphs(command.details)) page += ".PP\n" + roff_line(text);
   for (const Positional& each : command.positionals) {
-    page += roff_entry(each.name, describe_argument(each.help, each.choices));
+    page += roff_entry(each.name, each.help);
   }
   for (const Option& each : command.options) {
     page += roff_entry(option_label(each), describe_argument(each.help, each.choices));

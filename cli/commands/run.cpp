@@ -1,23 +1,10 @@
 #include <sys/stat.h>
 
-#include <algorithm>
-#include <array>
-
 #include "cli/follow/launch.hpp"
 #include "shared/json.hpp"
 
 namespace flow {
 namespace {
-
-/// By its spelling alone, so that a stray file cannot stand in for a stored flow.
-bool names_flow_file(std::string_view target) {
-  constexpr std::array<std::string_view, 4> kExtensions{".yaml", ".yml", ".json", ".jsonc"};
-  if (std::ranges::any_of(kExtensions, [&](auto ending) { return target.ends_with(ending); })) {
-    return true;
-  }
-  if (target.starts_with("shared/")) target.remove_prefix(std::string_view("shared/").size());
-  return target.find('/') != std::string_view::npos;
-}
 
 Json run_input_texts(const Arguments& arguments) {
   Json texts = Json::object();
@@ -37,7 +24,7 @@ Json run_request(Context& context, const Arguments& arguments) {
   if (names_flow_file(target)) {
     body["files"] = flow_files_json(target);
   } else {
-    const FlowVersion flow = FlowVersion::parse(target);
+    const FlowVersion flow = flow_version_argument(target);
     body["flow"] = flow.name;
     if (flow.version) body["version"] = *flow.version;
   }

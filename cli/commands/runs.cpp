@@ -18,10 +18,6 @@ Json fetch_run_pages(Context& context, const Arguments& arguments) {
 
 int list_recent_runs(Context& context, const Arguments& arguments) {
   const Json runs = fetch_run_pages(context, arguments);
-  if (context.json()) {
-    context.print_json(runs);
-    return 0;
-  }
   Table table({"RUN", "FLOW", "STATUS", "CREATED", "TIME", "TRIGGER", "ERROR"});
   for (const Json& run : runs) {
     const std::string status = member_text(run, "status");
@@ -33,9 +29,9 @@ int list_recent_runs(Context& context, const Arguments& arguments) {
          elapsed_text(run, wall_now()), member_text(run, "trigger"),
          status != "FAILED" ? "" : (step.empty() ? "" : step + ": ") + member_text(error, "type")});
   }
-  context.print_table(table, arguments.has("--flow")
-                                 ? "No runs. 'flowctl flows' lists the flows' names."
-                                 : "No runs.");
+  context.print_list(
+      runs, table,
+      arguments.has("--flow") ? "No runs. 'flowctl flows' lists the flows' names." : "No runs.");
   return 0;
 }
 

@@ -54,7 +54,8 @@ Command step_command() {
                         {"--timeout", "DURATION", "Fail the run if none comes in this time"}},
             .handler = leave_directive<Kind::kPause>}},
       .examples = {{"make test || flowctl step goto fix", "Branch on a result"},
-                   {R"(flowctl step pause job.done --correlation "$job")", "Wait for a callback"}}};
+                   {R"(flowctl step pause job.done --correlation "$job")", "Wait for a callback"}},
+      .offline = true};
 }
 
 }  // namespace flow

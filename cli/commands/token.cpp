@@ -27,16 +27,12 @@ int create_token(Context& context, const Arguments& arguments) {
 int list_tokens(Context& context, const Arguments& arguments) {
   const Json tokens =
       context.get(arguments.has("--all") ? "/v1/tokens?all=true" : "/v1/tokens").at("tokens");
-  if (context.json()) {
-    context.print_json(tokens);
-    return 0;
-  }
   Table table({"ID", "NAME", "ORG", "SCOPES", "CREATED"});
   for (const Json& token : tokens) {
     table.add({member_text(token, "id"), member_text(token, "name"), member_text(token, "org"),
                token_scopes_text(token), relative_time(token.at("created_at"))});
   }
-  context.print_table(table, "No tokens yet. 'flowctl token create' makes one.");
+  context.print_list(tokens, table, "No tokens yet. 'flowctl token create' makes one.");
   return 0;
 }
 

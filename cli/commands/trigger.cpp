@@ -62,28 +62,20 @@ int list_triggers(Context& context, const Arguments& arguments) {
   const std::string filter =
       arguments.has("--flow") ? "?flow=" + url_escape(arguments.text("--flow")) : "";
   const Json triggers = context.get("/v1/triggers" + filter).at("triggers");
-  if (context.json()) {
-    context.print_json(triggers);
-    return 0;
-  }
   Table table({"ID", "FLOW", "NAME", "FIRES ON", "STATUS", "NEXT RUN", "LAST RUN"});
   for (const Json& trigger : triggers) {
     table.add({member_text(trigger, "id"), member_text(trigger, "flow"),
                member_text(trigger, "name"), trigger_cause(trigger), member_text(trigger, "status"),
                relative_time(trigger.at("next_run_at")), relative_time(trigger.at("last_run_at"))});
   }
-  context.print_table(table,
-                      "No triggers yet. 'flowctl apply FILE' starts those of a flow's file, and "
-                      "'flowctl trigger add' makes one.");
+  context.print_list(triggers, table,
+                     "No triggers yet. 'flowctl apply FILE' starts those of a flow's file, and "
+                     "'flowctl trigger add' makes one.");
   return 0;
 }
 
 int show_trigger(Context& context, const Arguments& arguments) {
   const Json trigger = context.get(trigger_route(arguments));
-  if (context.json()) {
-    context.print_json(trigger);
-    return 0;
-  }
   Table table;
   for (const char* key : {"id", "name", "flow", "status", "cron", "timezone", "catch_up", "at",
                           "event", "webhook", "path", "events", "match", "input", "declared",
@@ -92,7 +84,7 @@ int show_trigger(Context& context, const Arguments& arguments) {
       table.add({Cell(key, Colour::kDim), value});
     }
   }
-  context.print_table(table, "");
+  context.print_list(trigger, table, "");
   return 0;
 }
 

@@ -42,7 +42,8 @@ Command validate_command() {
                            .count = Count::kOneOrMore,
                            .complete = Complete::kFile}},
           .examples = {{"flowctl validate flows/*.yaml", "Exits 2 if any has a problem"}},
-          .handler = validate_flows};
+          .handler = validate_flows,
+          .offline = true};
 }
 
 }  // namespace flow

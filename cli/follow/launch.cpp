@@ -7,6 +7,7 @@
 
 #include "cli/follow/follower.hpp"
 #include "shared/bytes.hpp"
+#include "shared/flow/keys.hpp"
 #include "shared/flow/loader.hpp"
 
 namespace flow {
@@ -97,7 +98,7 @@ std::vector<Option> with_run_options(std::vector<Option> own) {
                          {.name = "--executor",
                           .value = "KIND",
                           .help = "Where to run the steps that name no executor",
-                          .choices = {"local", "slurm"}},
+                          .choices = {kExecutorNames.begin(), kExecutorNames.end()}},
                          {"--quiet", "", "Show no progress: only steps' output and a failure", 'q'},
                          {.name = "--junit",
                           .value = "FILE",

@@ -2,29 +2,27 @@
 
 #include <unistd.h>
 
-#include <charconv>
 #include <system_error>
 
-#include "cli/render/text.hpp"
 #include "shared/error.hpp"
 #include "shared/file.hpp"
 #include "shared/flow/inputs.hpp"
 #include "shared/flow/loader.hpp"
+#include "shared/flow/syntax/encoding.hpp"
 #include "shared/json.hpp"
+#include "shared/split.hpp"
 
 namespace flow {
 namespace {
 
 std::int64_t integer_argument(std::string_view name, const std::string& text,
                               std::int64_t minimum) {
-  std::int64_t number = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, problem] = std::from_chars(text.data(), end, number);
-  if (problem != std::errc() || stop != end || number < minimum) {
+  const auto number = parse_all_as<std::int64_t>(text);
+  if (!number || *number < minimum) {
     throw invalid(std::string(name) + " takes a whole number, " + std::to_string(minimum) +
                   " or more, not '" + text + "'");
   }
-  return number;
+  return *number;
 }
 
 std::string read_argument_file(const std::string& name, const std::string& path) {
@@ -60,11 +58,6 @@ std::optional<std::string> Arguments::find(std::string_view name) const {
 
 std::string Arguments::text(std::string_view name) const { return find(name).value_or(""); }
 
-std::string Arguments::required(std::string_view name) const {
-  if (!has(name)) throw invalid(std::string(name) + " is required");
-  return text(name);
-}
-
 std::optional<std::int64_t> Arguments::integer(std::string_view name, std::int64_t minimum) const {
   if (!has(name)) return std::nullopt;
   return integer_argument(name, text(name), minimum);
@@ -92,16 +85,15 @@ Duration duration_argument(std::string_view name, std::string_view text) {
 }
 
 std::string require_utf8(std::string_view what, std::string text) {
-  if (!is_utf8(text))
+  if (find_invalid_utf8(text) != std::string::npos) {
     throw invalid(std::string(what) + " must be UTF-8 text; encode other bytes first");
+  }
   return text;
 }
 
-FlowVersion FlowVersion::parse(std::string_view text) {
-  const std::size_t at = text.rfind('@');
-  if (at == std::string_view::npos) return {std::string(text), std::nullopt};
-  return {std::string(text.substr(0, at)),
-          integer_argument("The version after @", std::string(text.substr(at + 1)), 1)};
+FlowVersion flow_version_argument(const std::string& text) {
+  if (auto flow = FlowVersion::parse(text)) return std::move(*flow);
+  throw invalid("give NAME, or NAME@VERSION with a whole number from 1, not '" + text + "'");
 }
 
 }  // namespace flow

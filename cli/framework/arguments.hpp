@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "shared/flow/target.hpp"
 #include "shared/json_fwd.hpp"
 #include "shared/time.hpp"
 
@@ -23,8 +24,6 @@ class Arguments {
   /// Empty where it was left out, as for a flag.
   [[nodiscard]] std::string text(std::string_view name) const;
   [[nodiscard]] std::optional<std::string> find(std::string_view name) const;
-  /// For an option that the command cannot do without.
-  [[nodiscard]] std::string required(std::string_view name) const;
 
   [[nodiscard]] std::optional<std::int64_t> integer(std::string_view name,
                                                     std::int64_t minimum = 0) const;
@@ -42,12 +41,6 @@ Duration duration_argument(std::string_view name, std::string_view text);
 /// Gives `text`, or throws where JSON could not carry it unchanged.
 std::string require_utf8(std::string_view what, std::string text);
 
-/// NAME or NAME@VERSION.
-struct FlowVersion {
-  std::string name;
-  std::optional<std::int64_t> version;
-
-  static FlowVersion parse(std::string_view text);
-};
+FlowVersion flow_version_argument(const std::string& text);
 
 }  // namespace flow

@@ -26,7 +26,6 @@ struct Positional {
   std::string_view help;
   Count count = Count::kOne;
   Complete complete = Complete::kNothing;
-  std::vector<std::string_view> choices;  ///< Where given, nothing else is accepted.
 };
 
 struct Option {
@@ -57,6 +56,7 @@ struct Command {
   std::vector<Command> subcommands;
   std::vector<Example> examples;
   Handler handler = nullptr;  ///< Without one, a subcommand is required.
+  bool offline = false;       ///< It and its subcommands never call a daemon.
 };
 
 /// flowctl itself: the global options, and the commands of cli/commands/list.def.

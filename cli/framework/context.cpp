@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
-
 #include "cli/render/describe.hpp"
 #include "shared/json.hpp"
 
@@ -47,19 +45,13 @@ void Context::print_json(const Json& value) const {
   print(dump_json(value, out_.interactive ? 2 : -1));
 }
 
-void Context::print_table(const Table& table, std::string_view if_empty) const {
-  if (table.empty()) {
-    note(if_empty);
-  } else {
-    out_.write(table.render(out_));
-  }
-}
-
 void Context::print_list(const Json& value, const Table& table, std::string_view if_empty) const {
   if (json_) {
     print_json(value);
+  } else if (table.empty()) {
+    note(if_empty);
   } else {
-    print_table(table, if_empty);
+    out_.write(table.render(out_));
   }
 }
 
@@ -88,13 +80,9 @@ int Context::report(const Error& error) const {
 
 int exit_code_for(const Error& error) {
   if (error.code() == "withdrawn") return kExitCancelled;
+  if (error.code() == "output_lost") return kExitOutputLost;
   if (error.status() == 429) return kExitRefused;
   return error.status() >= 500 ? kExitUnavailable : kExitUsage;
-}
-
-std::string environment_text(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
 }
 
 Positional run_positional(Count count) {

@@ -11,6 +11,7 @@
 #include "cli/render/terminal.hpp"
 #include "cli/render/text.hpp"
 #include "shared/error.hpp"
+#include "shared/program.hpp"
 
 namespace flow {
 
@@ -52,9 +53,7 @@ class Context {
   /// A line on stdout.
   void print(std::string_view line) const;
   void print_json(const Json& value) const;
-  /// With no rows, only `if_empty` is written, to stderr.
-  void print_table(const Table& table, std::string_view if_empty) const;
-  /// `value` with --json, else the table.
+  /// `value` with --json, else the table. With no rows, only `if_empty` is written, to stderr.
   void print_list(const Json& value, const Table& table, std::string_view if_empty) const;
   /// `value` with --json, else the line.
   void result(const Json& value, std::string_view line) const;
@@ -76,9 +75,6 @@ class Context {
 };
 
 int exit_code_for(const Error& error);
-
-/// An environment variable; empty where it is not set.
-std::string environment_text(const char* name);
 
 /// RUN and NAME, as most commands take them.
 Positional run_positional(Count count = Count::kOne);

@@ -22,7 +22,10 @@ int invoke_command(const ScannedLine& line) {
     context.result({{"version", FLOW_VERSION}}, "flowctl " FLOW_VERSION);
     return 0;
   }
-  become_remote_if_needed(context.client_options());  // Before a command can read stdin.
+  if (arguments.find("--org") == "") throw invalid("--org is empty: is its variable set?");
+  // Before a command can read stdin.
+  if (std::ranges::none_of(line.path.commands, &Command::offline))
+    become_remote_if_needed(context.client_options());
   return line.path.last().handler(context, arguments);
 }
 

@@ -63,7 +63,7 @@ std::vector<HelpEntry> positional_entries(const Command& command) {
   std::vector<HelpEntry> entries;
   entries.reserve(command.positionals.size());
   for (const Positional& each : command.positionals) {
-    entries.push_back({std::string(each.name), describe_argument(each.help, each.choices)});
+    entries.push_back({std::string(each.name), std::string(each.help)});
   }
   return entries;
 }

@@ -125,7 +125,6 @@ void parse_operands(const ScannedLine& line, Arguments& arguments) {
     if (positional == nullptr) {
       throw usage_error(line.path, "unexpected argument '" + line.operands[i] + "'");
     }
-    check_choice(positional->name, positional->choices, line.operands[i]);
     arguments.add(positional->name, line.operands[i]);
   }
   for (const Positional& positional : command.positionals) {

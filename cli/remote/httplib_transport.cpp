@@ -171,8 +171,9 @@ class RemoteTransport final : public Transport {
   }
 
   void recover(const LostCall& loss) override {
-    // A server that was there gets about two minutes to come back, another a few seconds.
-    const int most_losses = loss.answered ? 64 : 5;
+    // A call that was answered, or that waits for a run, is worth about two minutes. A wait may get
+    // no byte until the run ends.
+    const int most_losses = loss.answered || loss.waiting ? 64 : 5;
     const bool never_there = !loss.answered && !failure_.was_sent && loss.in_a_row == 1;
     if (never_there || loss.in_a_row > most_losses) {
       throw Error(503, "unreachable",

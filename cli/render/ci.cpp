@@ -2,8 +2,9 @@
 
 #include <ctime>
 
-#include "cli/framework/context.hpp"
+#include "cli/render/text.hpp"
 #include "shared/bytes.hpp"
+#include "shared/program.hpp"
 
 namespace flow {
 namespace {

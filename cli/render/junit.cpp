@@ -1,5 +1,7 @@
 #include "cli/render/junit.hpp"
 
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <set>
 
@@ -11,14 +13,8 @@ namespace flow {
 namespace {
 
 std::string xml_text(std::string_view text) {
-  static const std::map<char, std::string_view> kEntities{
-      {'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}};
-  std::string escaped;
-  for (const char& c : printable_lines(text)) {
-    const auto entity = kEntities.find(c);
-    escaped += entity == kEntities.end() ? std::string_view(&c, 1) : entity->second;
-  }
-  return escaped;
+  return absl::StrReplaceAll(printable_lines(text),
+                             {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}});
 }
 
 std::string xml_attribute(const std::string& name, std::string_view value) {

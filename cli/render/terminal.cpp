@@ -5,8 +5,10 @@
 #include <array>
 #include <system_error>
 
-#include "cli/framework/context.hpp"
+#include "cli/render/text.hpp"
+#include "shared/error.hpp"
 #include "shared/file.hpp"
+#include "shared/program.hpp"
 
 namespace flow {
 
@@ -38,11 +40,16 @@ std::string Terminal::fold(std::string_view prose) const {
   return folded;
 }
 
-void Terminal::write(std::string_view bytes) const { write_all(fd, bytes); }
+void Terminal::write(std::string_view bytes) const {
+  const int error = try_write(bytes);
+  if (error == 0) return;
+  throw Error(500, "output_lost",
+              "Cannot write to stdout: " + std::generic_category().message(error));
+}
 
 int Terminal::try_write(std::string_view bytes) const {
   try {
-    write(bytes);
+    write_all(fd, bytes);
     return 0;
   } catch (const std::system_error& error) {
     return error.code().value();

@@ -25,7 +25,7 @@ struct Terminal {
   /// leaves room for as much. For a pipe it stays one line.
   [[nodiscard]] std::string fold(std::string_view prose) const;
 
-  /// Throws std::system_error.
+  /// Throws an Error.
   void write(std::string_view bytes) const;
   /// For what is not worth failing over. Gives zero, or the error's number.
   int try_write(std::string_view bytes) const;  // NOLINT(modernize-use-nodiscard)

@@ -1,42 +1,26 @@
 #include "cli/render/text.hpp"
 
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <clocale>
 #include <cwchar>
 
+#include "shared/flow/syntax/encoding.hpp"
 #include "shared/json.hpp"
 
 namespace flow {
 namespace {
-
-constexpr char32_t kNotUtf8 = 0xFFFD;
-
-struct Glyph {
-  char32_t code;
-  std::string_view bytes;
-};
 
 std::size_t glyph_length(unsigned char lead) {
   return lead < 0xC2 || lead > 0xF4 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
 }
 
 /// Takes the first character off text that is not empty.
-Glyph take_glyph(std::string_view& text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  const std::size_t length = glyph_length(lead);
-  char32_t code = length == 1 ? lead : lead & (0x7FU >> length);
-  bool valid = (lead < 0x80 || length > 1) && text.size() >= length;
-  for (std::size_t i = 1; valid && i < length; ++i) {
-    const auto next = static_cast<unsigned char>(text[i]);
-    valid = (next & 0xC0U) == 0x80;
-    code = (code << 6U) | (next & 0x3FU);
-  }
-  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  const bool reserved = code >= 0xD800 && code < 0xE000;
-  valid = valid && !overlong && !reserved && code <= 0x10FFFF;
-  const Glyph glyph = valid ? Glyph{code, text.substr(0, length)} : Glyph{kNotUtf8, "\uFFFD"};
-  text.remove_prefix(valid ? length : 1);
-  return glyph;
+Utf8Character take_glyph(std::string_view& text) {
+  const auto character = first_character(text);
+  text.remove_prefix(character ? character->bytes.size() : 1);
+  return character.value_or(Utf8Character{0xFFFD, "\uFFFD"});
 }
 
 bool is_unprintable(char32_t code) {
@@ -66,7 +50,7 @@ std::string two_units(std::int64_t count, std::int64_t ratio, char large, char s
 std::string printable_lines(std::string_view text) {
   std::string clean;
   while (!text.empty()) {
-    const Glyph glyph = take_glyph(text);
+    const Utf8Character glyph = take_glyph(text);
     if (glyph.code == '\n' || glyph.code == '\t' || !is_unprintable(glyph.code)) {
       clean += glyph.bytes;
     }
@@ -78,15 +62,6 @@ std::string printable(std::string_view text) {
   std::string clean = printable_lines(text);
   std::ranges::replace_if(clean, [](char c) { return c == '\n' || c == '\t'; }, ' ');
   return clean;
-}
-
-bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
-    const std::size_t before = text.size();
-    const std::size_t length = take_glyph(text).bytes.size();
-    if (before - text.size() != length) return false;
-  }
-  return true;
 }
 
 std::size_t whole_characters(std::string_view text) {
@@ -108,7 +83,7 @@ std::string clip(std::string_view text, std::size_t width) {
   if (width == 0) return "";
   std::string kept;
   for (std::size_t used = 0;;) {
-    const Glyph glyph = take_glyph(text);
+    const Utf8Character glyph = take_glyph(text);
     used += glyph_columns(glyph.code);
     if (used >= width) return kept + "…";
     kept += glyph.bytes;
@@ -137,9 +112,7 @@ std::string shell_quote(std::string_view word) {
            std::string_view("_-.,:/@%+=").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + '\'';
+  return '\'' + absl::StrReplaceAll(std::string(word), {{"'", "'\\''"}}) + '\'';
 }
 
 std::string format_elapsed(Duration elapsed) {
@@ -166,16 +139,6 @@ std::string format_relative(WallTime time, WallTime now) {
 std::string relative_time(const Json& time) {
   if (time.is_null()) return "-";
   return format_relative(parse_time(time.get_ref<const std::string&>()), wall_now());
-}
-
-const Json& member(const Json& object, std::string_view key) {
-  static const Json kAbsent;
-  const auto found = object.find(key);
-  return found == object.end() ? kAbsent : *found;
-}
-
-std::string member_text(const Json& object, std::string_view key) {
-  return json_as_text(member(object, key));
 }
 
 }  // namespace flow

@@ -16,7 +16,6 @@ std::string printable(std::string_view text);
 /// The same, but it keeps newlines and tabs.
 std::string printable_lines(std::string_view text);
 
-bool is_utf8(std::string_view text);
 /// The length of `text` without a last character that is cut short.
 std::size_t whole_characters(std::string_view text);
 
@@ -35,10 +34,5 @@ std::string format_elapsed(Duration elapsed);
 std::string format_relative(WallTime time, WallTime now);
 /// The same for a time from the API; "-" for null.
 std::string relative_time(const Json& time);
-
-/// A member of an object from the API as text; empty where it is null or absent.
-std::string member_text(const Json& object, std::string_view key);
-/// The member itself; null where it is absent or `object` is null.
-const Json& member(const Json& object, std::string_view key);
 
 }  // namespace flow

@@ -1,5 +1,6 @@
 #include "daemon/api/metrics.hpp"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include "daemon/engine/run_status.hpp"
@@ -34,12 +35,10 @@ class MetricsPage {
 
  private:
   static std::string quote(std::string_view text) {
-    std::string quoted = "\"";
-    for (const char c : text) {
-      if (c == '\\' || c == '"' || c == '\n') quoted += '\\';
-      quoted += c == '\n' ? 'n' : c;
-    }
-    return quoted + '"';
+    return '"' +
+           absl::StrReplaceAll(std::string(text),
+                               {{"\\", R"(\\)"}, {"\"", R"(\")"}, {"\n", R"(\n)"}}) +
+           '"';
   }
 
   std::string org_;

@@ -1,7 +1,4 @@
-#include <absl/strings/ascii.h>
 #include <fmt/format.h>
-
-#include <algorithm>
 
 #include "daemon/api/routes.hpp"
 #include "daemon/api/write.hpp"
@@ -11,25 +8,10 @@
 #include "daemon/store/vault.hpp"
 #include "shared/error.hpp"
 #include "shared/json.hpp"
+#include "shared/secret.hpp"
 
 namespace flow {
 namespace {
-
-/// Well inside what Linux allows one variable.
-constexpr std::size_t kMaxSecretBytes = std::size_t{64} << 10;
-
-void check_secret(const std::string& name, const std::string& value) {
-  const bool is_variable_name =
-      !name.empty() && !absl::ascii_isdigit(static_cast<unsigned char>(name.front())) &&
-      std::ranges::all_of(name, [](unsigned char c) { return absl::ascii_isalnum(c) || c == '_'; });
-  if (!is_variable_name) {
-    throw invalid(fmt::format(
-        "'{}' cannot name a secret, which is a variable: use letters, digits and '_'", name));
-  }
-  if (value.size() > kMaxSecretBytes || value.find('\0') != std::string::npos) {
-    throw invalid("A secret is text of at most 64 KiB, with no NUL: encode binary data as base64");
-  }
-}
 
 Response list_secrets(Services& services, const Request& request) {
   Json secrets = Json::array();

@@ -25,8 +25,9 @@ Response post_backup(Services& services, const Request& request) {
   const Json body = request.json();
   require_known_keys(body, {"path"});
   const std::string path = required_string(body, "path");
-  const std::uint64_t bytes = write_backup(services.home, services.logs, path);
-  return Response::json({{"path", path}, {"bytes", bytes}});
+  const WrittenBackup backup = write_backup(services.home, services.logs, path);
+  return Response::json(
+      {{"path", path}, {"bytes", backup.bytes}, {"missing_logs", backup.missing_logs}});
 }
 
 }  // namespace

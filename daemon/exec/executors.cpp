@@ -12,25 +12,28 @@ namespace {
 
 class SpooledLogs final : public LogFiles {
  public:
-  SpooledLogs(Spool local, const std::optional<SlurmSite>& site)
-      : local_(std::move(local)), cluster_(site ? site->spool : local_) {}
+  explicit SpooledLogs(const std::string& home)
+      : local_{Spool(home)}, cluster_(slurm_spools_of(home)) {}
 
   [[nodiscard]] std::unique_ptr<LogReader> open(const AttemptId& id,
                                                 ExecutorKind executor) const override {
-    return spool_of(executor).open_log(id.text());
+    for (const Spool& spool : spools_of(executor)) {
+      if (auto log = spool.open_log(id.text())) return log;
+    }
+    return nullptr;
   }
 
   void remove(const AttemptId& id, ExecutorKind executor) const override {
-    spool_of(executor).remove_log(id.text());
+    for (const Spool& spool : spools_of(executor)) spool.remove_log(id.text());
   }
 
  private:
-  [[nodiscard]] const Spool& spool_of(ExecutorKind executor) const {
+  [[nodiscard]] const std::vector<Spool>& spools_of(ExecutorKind executor) const {
     return executor == ExecutorKind::kLocal ? local_ : cluster_;
   }
 
-  Spool local_;
-  Spool cluster_;
+  std::vector<Spool> local_;
+  std::vector<Spool> cluster_;
 };
 
 }  // namespace
@@ -43,11 +46,10 @@ Launcher start_launcher(int argc, char** argv) {
 }
 
 Executors make_executors(Launcher launcher, const ExecutorSettings& settings) {
-  const Spool spool(settings.home);
   const std::optional<SlurmSite> site = SlurmSite::open(settings.home, settings.slurm_spool);
-  auto local = std::make_unique<LocalExecutor>(std::move(launcher), spool);
+  auto local = std::make_unique<LocalExecutor>(std::move(launcher), Spool(settings.home));
   return {std::make_unique<ClusterExecutor>(std::move(local), site),
-          std::make_unique<SpooledLogs>(spool, site)};
+          std::make_unique<SpooledLogs>(settings.home)};
 }
 
 }  // namespace flow

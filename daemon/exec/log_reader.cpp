@@ -3,9 +3,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstring>
+#include <system_error>
 
 #include "daemon/exec/attempt_file.hpp"
+#include "shared/error.hpp"
 
 namespace flow {
 namespace {
@@ -60,7 +63,9 @@ class RecordReader final : public LogReader {
     offset_ += std::exchange(used_, 0);
     const ssize_t count =
         ::pread(file_.get(), buffer_.data(), buffer_.size(), static_cast<off_t>(offset_));
-    filled_ = count > 0 ? static_cast<std::size_t>(count) : 0;
+    if (count < 0)
+      throw unavailable("Cannot read a log: " + std::generic_category().message(errno));
+    filled_ = static_cast<std::size_t>(count);
     return filled_ > 0;
   }
 

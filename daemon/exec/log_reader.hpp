@@ -23,7 +23,7 @@ struct LogChunk {
 class LogReader {
  public:
   virtual ~LogReader() = default;
-  /// Nothing at the present end; a running attempt's log may have more later.
+  /// Nothing at the present end; a running attempt's log may have more later. Throws Error.
   virtual std::optional<LogChunk> next() = 0;
 };
 

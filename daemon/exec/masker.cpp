@@ -217,8 +217,4 @@ void Masker::emit_until(std::uint64_t limit, std::string_view bytes, std::string
   copy_until(limit);
 }
 
-std::string mask_text(std::string_view text, const std::vector<std::string>& secrets) {
-  return Masker(secrets).mask(text);
-}
-
 }  // namespace flow

@@ -47,6 +47,4 @@ class Masker {
   std::deque<Span> matches_;    ///< Not yet written; ordered and disjoint.
 };
 
-std::string mask_text(std::string_view text, const std::vector<std::string>& secrets);
-
 }  // namespace flow

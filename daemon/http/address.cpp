@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <charconv>
 #include <cstdint>
 #include <system_error>
 
@@ -46,9 +45,7 @@ ResolvedAddress resolve_listen_address(const std::string& address) {
   std::string host = address.substr(0, colon);
   const std::string port = colon == std::string::npos ? "" : address.substr(colon + 1);
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  std::uint16_t number = 0;
-  const auto [stop, error] = std::from_chars(port.data(), port.data() + port.size(), number);
-  if (host.empty() || error != std::errc() || *stop != '\0') {
+  if (host.empty() || !parse_all_as<std::uint16_t>(port)) {
     throw invalid(
         fmt::format("Cannot listen on '{}': give HOST:PORT, such as 127.0.0.1:8080", address));
   }

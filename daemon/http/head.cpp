@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "daemon/http/router.hpp"
 #include "shared/error.hpp"
@@ -72,10 +71,9 @@ std::string lower_case_header(const Request& request, std::string_view name) {
 void read_body_framing(const Request& request, Framing& framing) {
   const auto length = request.header("content-length");
   if (length) {
-    const char* begin = length->data();
-    const char* end = begin + length->size();
-    const auto [stop, error] = std::from_chars(begin, end, framing.length);
-    if (error != std::errc() || stop != end) throw invalid("Content-Length must be one number");
+    const auto number = parse_all_as<std::uint64_t>(*length);
+    if (!number) throw invalid("Content-Length must be one number");
+    framing.length = *number;
   }
   framing.chunked = request.header("transfer-encoding").has_value();
   if (framing.chunked && (length || lower_case_header(request, "transfer-encoding") != "chunked")) {

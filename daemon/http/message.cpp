@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <stdexcept>
 
 #include "shared/error.hpp"
 #include "shared/json.hpp"
+#include "shared/split.hpp"
 
 namespace flow {
 namespace {
@@ -47,10 +47,7 @@ bool Request::query_flag(std::string_view name, bool otherwise) const {
 std::optional<std::int64_t> Request::query_integer(std::string_view name) const {
   const std::string* text = field_named(queries, name);
   if (text == nullptr) return std::nullopt;
-  std::int64_t value = 0;
-  const char* end = text->data() + text->size();
-  const auto [stop, error] = std::from_chars(text->data(), end, value);
-  if (error == std::errc() && stop == end) return value;
+  if (const auto value = parse_all_as<std::int64_t>(*text)) return value;
   throw invalid(fmt::format("'{}' in the query must be a whole number", name));
 }
 

@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <charconv>
+#include <filesystem>
 
 #include "daemon/http/address.hpp"
 #include "shared/error.hpp"
+#include "shared/split.hpp"
 
 namespace flow {
 namespace {
@@ -17,17 +18,15 @@ std::string accept_proxy_address(const std::string& text) {
 }
 
 std::string accept_absolute_path(const std::string& text) {
-  if (text.starts_with('/')) return text;
+  if (text.starts_with('/'))
+    return (std::filesystem::path(text) / "").lexically_normal().parent_path();
   throw invalid(fmt::format("takes an absolute path, not '{}'", text));
 }
 
 std::int64_t setting_number(const std::string& text, std::int64_t minimum) {
   constexpr std::int64_t kMaximum = 1'000'000'000;
-  std::int64_t number = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc() && *stop == '\0' && number >= minimum && number <= kMaximum) {
-    return number;
-  }
+  const auto number = parse_all_as<std::int64_t>(text);
+  if (number && *number >= minimum && *number <= kMaximum) return *number;
   throw invalid(
       fmt::format("takes a whole number from {} to {}, not '{}'", minimum, kMaximum, text));
 }

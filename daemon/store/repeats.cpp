@@ -13,10 +13,8 @@ void insert_reply(Database& db, const std::string& request_id, WallTime now, con
 }
 
 void forget_some_replies(Database& db, WallTime before) {
-  db.execute(
-      "DELETE FROM requests WHERE id IN (SELECT id FROM requests ORDER BY id LIMIT 128) "
-      "AND at < ?",
-      before);
+  db.execute("DELETE FROM requests WHERE id IN (SELECT id FROM requests WHERE at < ? LIMIT 128)",
+             before);
 }
 
 std::optional<KeyedRun> find_keyed_run(Database& db, const IdempotencyKey& key) {

@@ -30,7 +30,7 @@ namespace flow::store {
 
 std::optional<Blob> find_reply(Database& db, const std::string& request_id);
 void insert_reply(Database& db, const std::string& request_id, WallTime now, const Blob& reply);
-/// Looks only at the few with the lowest ids, so it costs the same however many there are.
+/// Takes only a few, so it costs the same however many there are.
 void forget_some_replies(Database& db, WallTime before);
 
 std::optional<KeyedRun> find_keyed_run(Database& db, const IdempotencyKey& key);

@@ -107,6 +107,7 @@ CREATE TABLE idempotency_keys (
 CREATE INDEX idempotency_keys_by_run ON idempotency_keys (run);
 
 CREATE TABLE requests (id TEXT PRIMARY KEY, at INTEGER, reply BLOB) WITHOUT ROWID;
+CREATE INDEX requests_by_age ON requests (at);
 
 CREATE TABLE signals (
   key INTEGER PRIMARY KEY, org TEXT, wait_key BLOB, newest_run INTEGER, sealed_payload BLOB);

@@ -8,6 +8,7 @@
 #include "daemon/engine/announce.hpp"
 #include "daemon/engine/flows.hpp"
 #include "daemon/engine/transaction.hpp"
+#include "daemon/triggers/renumbering.hpp"
 #include "shared/bytes.hpp"
 #include "shared/error.hpp"
 #include "shared/flow/inputs.hpp"
@@ -113,6 +114,7 @@ Trigger add_trigger(Transaction& tx, const std::string& org, const FlowRecord& f
 
 std::vector<Reconciled> reconcile_triggers(Transaction& tx, const FlowRecord& flow,
                                            const Json& definitions) {
+  follow_renumbering(tx.db, flow, definitions);
   std::vector<Reconciled> declared;
   std::set<TriggerKey> kept;
   for (const Json& definition : definitions) {

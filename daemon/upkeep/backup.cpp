@@ -52,26 +52,33 @@ void check_backup_target(const Home& home, const std::filesystem::path& path) {
                   path.string()));
 }
 
-void pack_log(Database& copy, const LogFiles& logs, const FiledLog& log) {
+/// False where its file is gone.
+bool pack_log(Database& copy, const LogFiles& logs, const FiledLog& log) {
   const std::unique_ptr<LogReader> reader = logs.open(log.attempt, log.executor);
-  if (!reader) return;  // Pruned since the snapshot.
+  if (!reader) return false;
   while (const std::optional<LogChunk> chunk = reader->next()) {
     const bool is_stdout = chunk->stream == OutputStream::kStdout;
     store::pack_piece(copy, {is_stdout ? PackedPiece::Kind::kStdout : PackedPiece::Kind::kStderr,
                              log.attempt.text(),
                              {std::string(chunk->bytes)}});
   }
+  return true;
 }
 
-void pack_home(const Home& home, const LogFiles& logs, const std::string& copy_path) {
+/// Gives the number of logs that it did not find.
+std::size_t pack_home(const Home& home, const LogFiles& logs, const std::string& copy_path) {
   Database copy(copy_path, Database::Mode::kWrite);
-  for (const FiledLog& log : store::begin_packing(copy)) pack_log(copy, logs, log);
+  std::size_t missing = 0;
+  for (const FiledLog& log : store::begin_packing(copy)) {
+    if (!pack_log(copy, logs, log)) ++missing;
+  }
   for (const std::string_view name : kFilesInBackup) {
     if (!std::filesystem::exists(home.file(name))) continue;
     store::pack_piece(copy, {.name = std::string(name),
                              .bytes = {read_file(home.file(name), kLargestFileInBackup)}});
   }
   store::end_packing(copy);
+  return missing;
 }
 
 class BackupUnpacker {
@@ -106,16 +113,16 @@ class BackupUnpacker {
 
 }  // namespace
 
-std::uint64_t write_backup(const Home& home, const LogFiles& logs, const std::string& path) try {
+WrittenBackup write_backup(const Home& home, const LogFiles& logs, const std::string& path) try {
   check_backup_target(home, path);
   const BackupDraft draft(path);
   store::copy_database(home.database(), draft.path);
-  pack_home(home, logs, draft.path);
+  const std::size_t missing_logs = pack_home(home, logs, draft.path);
   if (::fsync(draft.file.get()) != 0) throw_errno("fsync");
   std::filesystem::rename(draft.path, path);
   const Fd folder = open_file(std::filesystem::path(path).parent_path(), O_RDONLY | O_DIRECTORY);
   if (::fsync(folder.get()) != 0) throw_errno("fsync");
-  return std::filesystem::file_size(path);
+  return {std::filesystem::file_size(path), missing_logs};
 } catch (const std::system_error& error) {
   throw invalid(fmt::format("Cannot write {}: {}. Name a file in a folder that you can write to",
                             path, error.code().message()));

@@ -64,7 +64,8 @@ void settle_input(const std::string& name, const Input& input, Json& value,
   if (value.is_null() && input.default_value) value = *input.default_value;
   if (value.is_null()) {
     if (input.required) {
-      problems.add(name, "is required", fmt::format(": give it as -i {}=VALUE", name));
+      problems.add(name, "is required",
+                   fmt::format(": give it as -i {}=VALUE, or in `input`", name));
     }
     return;
   }

@@ -37,6 +37,12 @@ def test_the_exit_code_is_the_commands(home, command, code, said):
     assert len(home.json("show", "last")["steps"][0]["attempts"]) == 1
 
 
+def test_running_its_flow_by_name_asks_for_the_command(home):
+    home.ctl("exec", "--name", "job", "true")
+    assert "'command' is required" in home.ctl("run", "exec:job", code=2).stderr
+    assert home.ctl("run", "exec:job", "-i", 'command=["echo", "hi"]').stdout == "hi\n"
+
+
 def test_the_command_gets_the_callers_own_descriptors(home):
     home.write("in", "data\n")
     home.sh("flowctl exec -- readlink /proc/self/fd/0 /proc/self/fd/1 <in >out")

@@ -136,6 +136,7 @@ def test_a_closed_or_full_stdout_does_not_harm_the_run(home):
     name = flow(home, "seq 200000", "echo >>ran")
     assert home.sh(f"flowctl run {name} | head -n1").stdout == "1\n"
     assert "No space left" in home.sh(f"flowctl run {name} >/dev/full", code=74).stderr
+    assert "No space left" in home.sh("flowctl flows >/dev/full", code=74).stderr
     home.sh(f"flowctl run {name} <&- >&- 2>&-")
     assert home.read("ran") == "\n" * 3
 

@@ -63,6 +63,16 @@ def test_exec_reads_the_terminal_and_a_secret_is_not_echoed(home):
         assert "hunter2" not in tty.written()
 
 
+@pytest.mark.parametrize("pasted", ["one\ntwo\n", "one\ntwo", "x" * 5000 + "\n"], ids=len)
+def test_a_pasted_secret_is_never_stored_in_part(home, pasted):
+    with Terminal(home, "flowctl", "secret", "set", "KEY") as tty:
+        tty.expect("Value of KEY: ")
+        tty.type(pasted)
+        assert tty.finish() == 2
+        assert "< FILE" in tty.written() and "two" not in tty.written()
+    assert home.json("secret", "list") == []
+
+
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_completes_in_a_real_shell(home, shell):
     run = home.ctl("exec", "--name", "nightly", "--detach", "true").stdout.strip()

@@ -182,9 +182,10 @@ def test_attempts_queued_at_a_killed_launcher_run_once(home, daemon_too):
     assert home.read("ran") == "\n"
 
 
-def test_a_burst_leaves_one_idle_supervisor_and_a_stop_none(home):
+def test_idle_supervisors_end_by_themselves_and_a_stop_leaves_no_helper(home):
     home.ctl("run", flow(home, {"for_each": list(range(40)), "max_parallel": 40, "run": "true"}))
-    until(lambda: len(helpers(home, "flow-supervisor")) == 1, "the pool to shrink")
+    until(lambda: not helpers(home, "flow-supervisor"), "the pool to empty")
+    home.ctl("run", flow(home, "true"))
     home.ctl("daemon", "stop")
     until(lambda: not home.processes(), "all helpers to end")
 

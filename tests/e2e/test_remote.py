@@ -76,6 +76,21 @@ def test_a_run_streams_through_nginx_and_survives_the_daemons_death(home):
     assert [run["status"] for run in home.json("runs", env=env)] == ["SUCCEEDED"]
 
 
+def test_a_remote_wait_outlasts_many_broken_connections(home):
+    server = Server(home)
+    home.ctl("apply", home.write("echo.json", ECHO))
+    run = home.json("run", "echo")["id"]
+    env = remote(server)
+    home.kill_daemon()
+    with socket.create_server(("127.0.0.1", server.port)) as broken:
+        broken.settimeout(30)
+        client = home.start("wait", run, env=env)
+        for _ in range(6):
+            broken.accept()[0].close()
+    home.serve("--listen", f"127.0.0.1:{server.port}")
+    assert client.wait() == 0
+
+
 def test_an_interrupt_withdraws_a_wait_and_cancels_a_run(home):
     env = remote(Server(home))
     home.ctl("apply", home.write("gated.json", GATED))

@@ -185,6 +185,30 @@ def test_a_schedule_says_when_nothing_would_serve_it(home):
     assert "paused" in home.ctl("trigger", "list").stdout
 
 
+def test_an_unnamed_trigger_stays_itself_when_the_list_changes(home):
+    def by_cause():
+        return {each[each["kind"]]: each for each in home.json("trigger", "list")}
+
+    kept = [{"cron": "@yearly"}, {"webhook": "standard"}]
+    apply_gate(home, triggers=[{"cron": "@monthly"}, {"webhook": "github"}, *kept])
+    home.ctl("trigger", "pause", "cron1")
+    before = by_cause()
+    apply_gate(home, triggers=kept)
+    assert {cause: (each["id"], each["status"]) for cause, each in by_cause().items()} == {
+        cause: (before[cause]["id"], "active") for cause in ("@yearly", "standard")
+    }
+    twins = {"triggers": [{"webhook": "github"}] * 2, "steps": [{"run": "true"}]}
+    assert "'name'" in home.ctl("validate", home.write("twins.json", twins), code=2).stderr
+
+
+def test_running_a_file_says_that_its_triggers_are_off(home):
+    flow = home.write("a.yaml", "triggers: [{name: go, event: go}]\nsteps: [{run: 'true'}]")
+    assert "flowctl apply" in home.ctl("run", flow).stderr
+    assert home.json("trigger", "list") == []
+    home.ctl("apply", flow)
+    assert "flowctl apply" not in home.ctl("run", flow).stderr
+
+
 def test_cron_and_mistakes_need_no_daemon(home):
     when = ["--timezone", "Europe/Berlin", "--after", "2030-03-30T12:00:00Z", "--count", 2]
     lines = home.ctl("cron", "30 2 * * *", *when).stdout

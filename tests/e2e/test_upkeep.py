@@ -103,6 +103,26 @@ def test_a_backup_copied_over_a_used_home_wins(home):
     assert [run["id"] for run in home.json("runs")] == [later, kept]
 
 
+def test_a_log_that_cannot_be_read_fails_a_backup_and_a_deleted_one_is_counted(home):
+    run = home.json("run", home.write("loud.yaml", LOUD))["id"]
+    assert home.json("backup", "copy")["missing_logs"] == 0
+    good = (home.work / "copy").read_bytes()
+    [log] = (home.path / "logs").iterdir()
+    log.unlink()
+    log.mkdir()
+    assert "Cannot read a log" in home.ctl("logs", run, code=69).stderr
+    home.ctl("backup", "copy", code=69)
+    assert (home.work / "copy").read_bytes() == good
+    log.rmdir()
+    assert "lacks 1 log" in home.ctl("backup", "copy").stderr
+
+
+def test_an_empty_organization_prunes_nothing(home):
+    home.ctl("exec", "true")
+    assert "--org is empty" in home.ctl("prune", "--org", "", "--older-than", "0", code=2).stderr
+    assert len(home.json("runs")) == 1
+
+
 def test_a_backup_replaces_only_a_backup(home):
     home.ctl("backup", "copy")
     home.ctl("backup", "copy")

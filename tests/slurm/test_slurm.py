@@ -219,6 +219,17 @@ def test_what_slurm_refuses_fails_at_once_in_its_words(home, cluster, resources,
     assert len(step(result, "step1")["attempts"]) == 1
 
 
+def test_a_large_log_is_read_and_pruned_in_a_spool_that_was_replaced(home, cluster):
+    run = home.json("run", flow(home, {"run": "seq 20000"}))["id"]
+    for spool, links in [("spool/", 1), ("another", 2)]:
+        home.ctl("daemon", "stop")
+        home.serve("--slurm-spool", f"{home.work}/{spool}")
+        assert home.ctl("logs", run).stdout.endswith("\n20000\n")
+        assert len(list(home.path.glob("slurm-spool*"))) == links
+    home.ctl("prune", "--older-than", "0")
+    until(lambda: not spooled(home), "an empty spool")
+
+
 def test_a_missing_sbatch_or_spool_is_named(home):
     file = flow(home, {"run": ["/bin/true"]})
     assert "--slurm-spool" in home.json("run", file, code=1)["error"]["message"]

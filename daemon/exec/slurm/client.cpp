@@ -135,23 +135,15 @@ SlurmQueue parse_slurm_queue(std::string_view text) {
 
 std::optional<SlurmClient> SlurmClient::find(const std::vector<std::string>& environment) {
   const Caller step{.environment = environment};
-  const auto of_daemon = [](const char* name) {
-    const char* value = std::getenv(name);
-    return std::string_view(value != nullptr ? value : "");
-  };
-  SlurmClient client;
+  auto folder = folder_holding("sbatch", step.variable("PATH").value_or(""));
+  if (!folder) folder = folder_holding("sbatch", environment_text("PATH"));
+  if (!folder) return std::nullopt;
+  SlurmClient client{std::move(*folder)};
   for (const char* name : kSlurmSettings) {
-    const std::string_view value = step.variable(name).value_or(of_daemon(name));
+    const std::string value(step.variable(name).value_or(environment_text(name)));
     if (!value.empty()) client.settings.push_back((std::string(name) + '=').append(value));
   }
-  for (std::string_view search : {step.variable("PATH").value_or(""), of_daemon("PATH")}) {
-    while (!search.empty()) {
-      client.folder = take_until(search, ':');
-      const bool found = ::access((client.folder + "/sbatch").c_str(), X_OK) == 0;
-      if (found && client.folder.starts_with('/')) return client;
-    }
-  }
-  return std::nullopt;
+  return client;
 }
 
 void SlurmClient::submit(const std::vector<std::string>& options,
@@ -181,15 +173,15 @@ std::string slurm_job_name(const AttemptId& id) { return "flow-" + id.text(); }
 
 std::vector<std::string> sbatch_options(const AttemptSpec& spec) {
   std::map<std::string, std::string> values{{"job-name", slurm_job_name(spec.id)}};
+  const Caller step{.environment = spec.environment};
+  for (const auto& [variable, option] : kSbatchDefaults) {
+    if (const auto value = step.variable(variable)) values[option] = *value;
+  }
   if (spec.timeout > Duration::zero()) {
     // Later than the supervisor's own deadline, which names the cause better. It lets Slurm fit a
     // short job into a gap.
     const auto limit = std::chrono::ceil<std::chrono::minutes>(spec.timeout + spec.kill_grace);
     values["time"] = std::to_string(limit.count() + 1);
-  }
-  const Caller step{.environment = spec.environment};
-  for (const auto& [variable, option] : kSbatchDefaults) {
-    if (const auto value = step.variable(variable)) values[option] = *value;
   }
   const Resources& resources = spec.resources;
   if (resources.cpus) values["cpus-per-task"] = std::to_string(*resources.cpus);

@@ -1,7 +1,6 @@
 #include "daemon/exec/slurm/job.hpp"
 
 #include <fcntl.h>
-#include <sodium.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include <limits>
 #include <stdexcept>
 
+#include "daemon/base/secret_box.hpp"
 #include "daemon/exec/spawn.hpp"
 #include "daemon/exec/supervisor.hpp"
 #include "shared/bytes.hpp"
@@ -33,23 +33,12 @@ constexpr std::array<std::string_view, 6> kJobVariablePrefixes{"SLURM_",
                                                                "ZE_AFFINITY_MASK=",
                                                                "GPU_DEVICE_ORDINAL="};
 
-/// Each key seals one message, so the nonce may be fixed.
-constexpr std::array<unsigned char, crypto_secretbox_NONCEBYTES> kJobNonce{};
-
-unsigned char* box_bytes(std::string& text) {
-  return reinterpret_cast<unsigned char*>(text.data());
-}
-
 Assignment open_sealed_assignment(const Caller& job) {
-  std::string key = from_base64(job.variable("FLOW_JOB_KEY").value_or("")).value_or("");
-  std::string box = read_file(std::string(job.variable("FLOW_JOB_FILE").value_or("")),
-                              std::numeric_limits<std::size_t>::max());
-  if (key.size() != crypto_secretbox_KEYBYTES ||
-      ::crypto_secretbox_open_easy(box_bytes(box), box_bytes(box), box.size(), kJobNonce.data(),
-                                   box_bytes(key)) != 0) {
-    throw std::runtime_error("The assignment is damaged, or is meant for another job");
-  }
-  WireReader in(box);
+  const auto clear = open_box(from_base64(job.variable("FLOW_JOB_KEY").value_or("")).value_or(""),
+                              read_file(std::string(job.variable("FLOW_JOB_FILE").value_or("")),
+                                        std::numeric_limits<std::size_t>::max()));
+  if (!clear) throw std::runtime_error("The assignment is damaged, or is meant for another job");
+  WireReader in(*clear);
   const WallTime staged_at{Duration(in.number())};
   std::optional<Assignment> assignment = decode_assignment(in.text());
   if (!assignment) throw std::runtime_error("Another version of flowd submitted this job");
@@ -113,14 +102,9 @@ std::vector<std::string> stage_job(const Spool& spool, const AttemptSpec& spec,
                                    const std::string& program) {
   WireWriter out;
   out.number(wall_now().time_since_epoch().count()).text(encode_assignment(spool.root(), spec));
-  std::string box = out.take();
-  std::string key = random_bytes(crypto_secretbox_KEYBYTES);
-  const std::size_t size = box.size();
-  box.resize(size + crypto_secretbox_MACBYTES);
-  ::crypto_secretbox_easy(box_bytes(box), box_bytes(box), size, kJobNonce.data(), box_bytes(key));
-
+  const std::string key = random_bytes(kBoxKeyBytes);
   const std::string path = spool.side_file(spec.id.text(), SideFile::kAssignment);
-  write_all(open_file(path, O_WRONLY | O_CREAT | O_TRUNC).get(), box);
+  write_all(open_file(path, O_WRONLY | O_CREAT | O_TRUNC).get(), seal_box(key, out.take()));
   return {"FLOW_JOB_FILE=" + path, "FLOW_JOB_KEY=" + to_base64(key), "FLOW_JOB_PROGRAM=" + program,
           "FLOW_JOB_LOG=" + spool.side_file(spec.id.text(), SideFile::kJobLog)};
 }

@@ -4,9 +4,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <array>
-#include <climits>
 #include <cstdio>
+#include <filesystem>
 #include <system_error>
 
 #include "daemon/base/log.hpp"
@@ -23,6 +22,8 @@
 namespace flow {
 namespace {
 
+/// Links to earlier spools have this name and a suffix.
+constexpr const char* kSpoolLink = "slurm-spool";
 constexpr std::size_t kLargestJobRecord = std::size_t{64} << 10;
 
 void sync_path(const std::string& path) {
@@ -30,9 +31,8 @@ void sync_path(const std::string& path) {
 }
 
 std::string link_target(const std::string& link) {
-  std::array<char, PATH_MAX> target{};
-  const ssize_t size = ::readlink(link.c_str(), target.data(), target.size());
-  return {target.data(), size > 0 ? static_cast<std::size_t>(size) : 0};
+  std::error_code absent;
+  return std::filesystem::read_symlink(link, absent);
 }
 
 Submission read_job_record(int file) {
@@ -59,7 +59,7 @@ Fd write_job_record(const SlurmSite& site, const AttemptId& id, const SlurmClien
 
 std::optional<SlurmSite> SlurmSite::open(const std::string& home,
                                          const std::string& shared_folder) {
-  const std::string link = home + "/slurm-spool";
+  const std::string link = home + '/' + kSpoolLink;
   SlurmSite site{home, own_program(), Spool(link_target(link))};
   const std::string prefix = shared_folder + "/flowd-";
   if (shared_folder.empty() || site.spool.root().starts_with(prefix)) {
@@ -71,10 +71,19 @@ std::optional<SlurmSite> SlurmSite::open(const std::string& home,
   }
   site.spool = Spool(prefix + random_id(12));
   make_private_folder(site.records());
-  ::unlink(link.c_str());
+  const std::string kept = link + '.' + random_id(8);
+  if (std::rename(link.c_str(), kept.c_str()) != 0 && errno != ENOENT) throw_errno(link);
   if (::symlink(site.spool.root().c_str(), link.c_str()) != 0) throw_errno(link);
   sync_path(home);
   return site;
+}
+
+std::vector<Spool> slurm_spools_of(const std::string& home) {
+  std::vector<Spool> spools;
+  for (const std::string& name : list_folder(home)) {
+    if (name.starts_with(kSpoolLink)) spools.emplace_back(link_target((home + '/').append(name)));
+  }
+  return spools;
 }
 
 Submission submit_job(const SlurmSite& site, const AttemptSpec& spec) {

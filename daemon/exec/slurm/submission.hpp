@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "daemon/exec/slurm/client.hpp"
 #include "daemon/exec/spool.hpp"
@@ -25,6 +26,9 @@ struct SlurmSite {
   [[nodiscard]] std::string records() const { return home + "/slurm-jobs/"; }
   [[nodiscard]] std::string record(const AttemptId& id) const { return records() + id.text(); }
 };
+
+/// The present spool and every earlier one, which may still hold logs.
+std::vector<Spool> slurm_spools_of(const std::string& home);
 
 struct Submission {
   std::optional<SlurmClient> client;  ///< Nothing where sbatch was surely never run.

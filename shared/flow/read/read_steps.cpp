@@ -2,11 +2,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "shared/flow/limits.hpp"
 #include "shared/flow/read/fields.hpp"
 #include "shared/flow/syntax/encoding.hpp"
+#include "shared/flow/target.hpp"
 #include "shared/json.hpp"
 
 namespace flow {
@@ -28,34 +28,15 @@ RunAction read_run_action(const Field& field) {
   return run;
 }
 
-bool names_a_file(std::string_view target) {
-  for (const std::string_view extension : {".yaml", ".yml", ".json", ".jsonc"}) {
-    if (target.ends_with(extension)) return true;
-  }
-  if (target.starts_with("shared/")) target.remove_prefix(target.find('/') + 1);
-  return target.find('/') != std::string_view::npos;
-}
-
-void split_child_version(const Field& field, ChildAction& child) {
-  const std::size_t at = child.name.find('@');
-  if (at == std::string::npos) return;
-  const char* const end = child.name.data() + child.name.size();
-  std::int64_t version = 0;
-  if (std::from_chars(child.name.data() + at + 1, end, version).ptr != end || version < 1 ||
-      at == 0) {
-    field.report_not("NAME, NAME@VERSION with a version from 1, or a file such as ./child.yaml");
-  }
-  child.version = version;
-  child.name.resize(at);
-}
-
 ChildAction read_child_action(const Field& target, const Field& input) {
   ChildAction child;
-  if (names_a_file(target.node().text) && !holds_reference(target.node().text)) {
+  if (names_flow_file(target.node().text) && !holds_reference(target.node().text)) {
     child.file = target.text().value_or("");
+  } else if (auto named = FlowVersion::parse(target.name().value_or(""))) {
+    child.name = std::move(named->name);
+    child.version = named->version;
   } else {
-    child.name = target.name().value_or("");
-    split_child_version(target, child);
+    target.report_not("NAME, NAME@VERSION with a version from 1, or a file such as ./child.yaml");
   }
   if (input.is_whole_reference() || input.mapping()) child.input = input.template_data();
   return child;

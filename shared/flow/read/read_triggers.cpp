@@ -53,8 +53,13 @@ class TriggerList {
     const auto spec = parse(field, trigger);
     if (!spec) return;
     std::string name = spec->name;
-    if (name.empty())
+    if (name.empty()) {
       name = fmt::format("{}{}", trigger_kind_name(spec->kind), ++unnamed_[spec->kind]);
+      // After an edit, nothing would tell whose URL and secret are to stay.
+      if (field["webhook"] && !unnamed_schemes_.insert(field["webhook"].node().text).second) {
+        field.report("two hooks of this scheme have no name; give this one a 'name'");
+      }
+    }
     if (!names_.insert(name).second) {
       field.report(fmt::format("two triggers are named '{}'; give this one another name", name));
     }
@@ -80,6 +85,7 @@ class TriggerList {
 
   Json triggers_ = Json::array();
   std::set<std::string> names_;
+  std::set<std::string> unnamed_schemes_;
   std::map<TriggerKind, std::size_t> unnamed_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "shared/flow/read/fields.hpp"
 #include "shared/flow/syntax/encoding.hpp"
+#include "shared/secret.hpp"
 
 namespace flow {
 namespace {
@@ -43,10 +44,15 @@ Variables read_variables(const Field& field) {
 std::vector<std::string> read_secrets(const Field& field) {
   std::set<std::string> names;
   for (const Field& item : field.list()) {
-    if (const auto name = item.name()) {
+    const auto name = item.name();
+    if (!name) continue;
+    if (is_secret_name(*name)) {
       check_variable_name(item, *name);
-      names.insert(*name);
+    } else {
+      item.report(
+          fmt::format("'{}' cannot name a secret; use letters, digits and _", excerpt(*name)));
     }
+    names.insert(*name);
   }
   return {names.begin(), names.end()};
 }

@@ -1,20 +1,12 @@
 #include "shared/flow/syntax/data.hpp"
 
-#include <charconv>
 #include <cmath>
 
 #include "shared/json.hpp"
+#include "shared/split.hpp"
 
 namespace flow {
 namespace {
-
-template <typename Number>
-std::optional<Number> parse_all_as(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
 
 Json unquoted_to_data(const SyntaxNode& node) {
   if (const auto flag = parse_boolean(node.text)) return *flag;

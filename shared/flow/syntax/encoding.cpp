@@ -53,22 +53,23 @@ void unify_line_ends(std::string& text) {
   text.resize(kept);
 }
 
-/// Of the non-ASCII character at the front, or 0 if it is cut short, overlong or out of range.
-std::size_t utf8_length(std::string_view text) {
+}  // namespace
+
+std::optional<Utf8Character> first_character(std::string_view text) {
   constexpr std::array<char32_t, 5> kFirstOfLength{0, 0, 0x80, 0x800, 0x10000};
   const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return Utf8Character{lead, text.substr(0, 1)};
   const auto length = static_cast<std::size_t>(std::countl_one(lead));
-  if (length < 2 || length > 4 || length > text.size()) return 0;
+  if (length < 2 || length > 4 || length > text.size()) return std::nullopt;
   char32_t code = lead & (0x7FU >> length);
   for (const char byte : text.substr(1, length - 1)) {
-    if (!is_utf8_continuation(byte)) return 0;
+    if (!is_utf8_continuation(byte)) return std::nullopt;
     code = (code << 6) | (static_cast<unsigned char>(byte) & 0x3FU);
   }
   const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code < kFirstOfLength.at(length) || code > 0x10FFFF || surrogate ? 0 : length;
+  if (code < kFirstOfLength.at(length) || code > 0x10FFFF || surrogate) return std::nullopt;
+  return Utf8Character{code, text.substr(0, length)};
 }
-
-}  // namespace
 
 std::string decode_text(std::string_view bytes) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
@@ -83,10 +84,13 @@ std::string decode_text(std::string_view bytes) {
 
 std::size_t find_invalid_utf8(std::string_view text) {
   for (std::size_t at = 0; at < text.size();) {
-    const bool ascii = static_cast<unsigned char>(text[at]) < 0x80;
-    const std::size_t length = ascii ? 1 : utf8_length(text.substr(at));
-    if (length == 0) return at;
-    at += length;
+    if (static_cast<unsigned char>(text[at]) < 0x80) {
+      ++at;
+    } else if (const auto character = first_character(text.substr(at))) {
+      at += character->bytes.size();
+    } else {
+      return at;
+    }
   }
   return std::string_view::npos;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,6 +10,14 @@ namespace flow {
 /// A file's bytes, in UTF-8 or UTF-16, as UTF-8 with no byte order mark and with LF line ends.
 /// What was not valid stays invalid, for find_invalid_utf8 to locate.
 std::string decode_text(std::string_view bytes);
+
+struct Utf8Character {
+  char32_t code;
+  std::string_view bytes;
+};
+
+/// Of text that is not empty. Nothing where it is cut short, overlong or out of range.
+std::optional<Utf8Character> first_character(std::string_view text);
 
 /// The offset of the first byte that is not part of a valid character, or npos.
 std::size_t find_invalid_utf8(std::string_view text);

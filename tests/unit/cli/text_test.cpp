@@ -1,4 +1,5 @@
 #include "cli/render/text.hpp"
+#include "shared/flow/syntax/encoding.hpp"
 
 #include <doctest/doctest.h>
 
@@ -21,7 +22,7 @@ TEST_CASE("printable text cannot steer a terminal") {
 TEST_CASE("any bytes become UTF-8 that fits the width asked for") {
   check_property([](const std::string& bytes, std::uint8_t width) {
     const std::string text = printable(bytes);
-    RC_ASSERT(is_utf8(text));
+    RC_ASSERT(find_invalid_utf8(text) == std::string::npos);
     RC_ASSERT(std::ranges::none_of(text, [](unsigned char c) { return c < ' '; }));
     RC_ASSERT(display_width(clip(text, width)) <= width);
   });
@@ -31,8 +32,8 @@ TEST_CASE("a character cut short is told from a whole one") {
   CHECK(whole_characters("a\xE2\x82") == 1);
   CHECK(whole_characters("a\xE2\x82\xAC") == 4);
   CHECK(whole_characters("") == 0);
-  CHECK(is_utf8("\uFFFD"));
-  CHECK_FALSE(is_utf8("a\xE2\x82"));
+  CHECK(find_invalid_utf8("\uFFFD") == std::string::npos);
+  CHECK(find_invalid_utf8("a\xE2\x82") == 1);
 }
 
 TEST_CASE("width counts a terminal's columns") {

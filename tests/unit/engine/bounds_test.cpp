@@ -1,4 +1,5 @@
 // No one run may stop the engine for the others.
+#include "daemon/store/repeats.hpp"
 #include "daemon/store/runs.hpp"
 #include "tests/support/engine_rig.hpp"
 
@@ -108,8 +109,32 @@ TEST_CASE_FIXTURE(EngineRig, "lists inside each other fail before they multiply"
     flow += "]}";
   }
   const Json run = show(start("{steps: [" + flow + "]}"));
-  CHECK(run["error"]["message"].get<std::string>().find("limit is 1000000") != std::string::npos);
+  CHECK(run["error"]["message"].get<std::string>().find("limit is 250000") != std::string::npos);
   CHECK(run["steps"].size() < 200);
+}
+
+TEST_CASE_FIXTURE(EngineRig, "a list of wide groups fails before its first item is made") {
+  const auto repeated = [](const std::string& text, int count) {
+    std::string list = '[' + text;
+    while (--count > 0) list += ", " + text;
+    return list + ']';
+  };
+  const Json wide = show(start("{steps: [{for_each: " + repeated("0", 500) +
+                               ", parallel: " + repeated("{run: x}", 500) + "}]}"));
+  CHECK(wide["error"]["message"].get<std::string>().find("250500 steps") != std::string::npos);
+  CHECK(wide["steps"].size() == 1);
+}
+
+TEST_CASE_FIXTURE(EngineRig, "an old request id is forgotten, however many newer ones sort first") {
+  commit([](Transaction& tx) {
+    store::insert_reply(tx.db, "old", tx.now.wall - seconds(2), {"reply"});
+    for (int id = 0; id < 200; ++id) {
+      store::insert_reply(tx.db, std::to_string(id), tx.now.wall, {"reply"});
+    }
+    store::forget_some_replies(tx.db, tx.now.wall - seconds(1));
+    CHECK_FALSE(store::find_reply(tx.db, "old"));
+    CHECK(store::find_reply(tx.db, "0"));
+  });
 }
 
 }  // namespace flow::test

@@ -6,6 +6,10 @@
 namespace flow {
 namespace {
 
+std::string mask_text(std::string_view text, const std::vector<std::string>& secrets) {
+  return Masker(secrets).mask(text);
+}
+
 /// Tries every secret at every position.
 std::string mask_naively(const std::string& text, const std::vector<std::string>& secrets) {
   std::string out;

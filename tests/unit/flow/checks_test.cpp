@@ -48,7 +48,7 @@ TEST_CASE("A flow's keys are checked") {
       {"retry: {attempts: 0}" + kOneStep, "1:19", "1 or more"},
       {"retry: {backoff_seconds: []}" + kOneStep, "1:26", "one delay or more"},
       {"env: {FLOW_RUN_ID: 1}" + kOneStep, "1:7", "flowd sets"},
-      {"secrets: [A=B]" + kOneStep, "1:11", "cannot name a variable"},
+      {"secrets: [A=B]" + kOneStep, "1:11", "cannot name a secret"},
       {"executor: slrum" + kOneStep, "1:11", "did you mean 'slurm'?"},
       {"resources: {cpu: 2}" + kOneStep, "1:13", "did you mean 'cpus'?"},
       {"inputs: {a-b: {}, A_B: {}}" + kOneStep, "1:19", "both be $INPUT_A_B"},

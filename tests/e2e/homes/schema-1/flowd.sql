@@ -169,6 +169,7 @@ CREATE INDEX deliveries_by_trigger ON deliveries (org, trigger_id, outcome);
 CREATE INDEX deliveries_by_payload ON deliveries (payload) WHERE payload IS NOT NULL;
 CREATE INDEX deliveries_by_age ON deliveries (created_at) WHERE retry_at IS NULL;
 CREATE INDEX deliveries_by_retry ON deliveries (retry_at) WHERE retry_at IS NOT NULL;
+CREATE INDEX requests_by_age ON requests (at);
 CREATE INDEX receipts_by_age ON receipts (at);
 COMMIT;
 PRAGMA user_version = 1;

@@ -1,0 +1,23 @@
+#include "shared/flow/target.hpp"
+
+#include "shared/split.hpp"
+
+namespace flow {
+
+bool names_flow_file(std::string_view target) {
+  for (const std::string_view extension : {".yaml", ".yml", ".json", ".jsonc"}) {
+    if (target.ends_with(extension)) return true;
+  }
+  if (target.starts_with("shared/")) take_until(target, '/');
+  return target.find('/') != std::string_view::npos;
+}
+
+std::optional<FlowVersion> FlowVersion::parse(std::string_view text) {
+  const std::size_t at = text.find('@');
+  if (at == std::string_view::npos) return FlowVersion{std::string(text)};
+  const auto version = parse_all_as<std::int64_t>(text.substr(at + 1));
+  if (at == 0 || version.value_or(0) < 1) return std::nullopt;
+  return FlowVersion{std::string(text.substr(0, at)), version};
+}
+
+}  // namespace flow
