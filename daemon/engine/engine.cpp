@@ -182,6 +182,7 @@ void Engine::apply_in_savepoint(const std::function<void(Transaction&)>& work) {
   }
   db_.keep_savepoint();
   move_to_end(effects_.actions, effects.actions);
+  move_to_end(effects_.clean_ups, effects.clean_ups);
   move_to_end(effects_.changes, effects.changes);
   move_to_end(effects_.freed_slots, effects.freed_slots);
   if (effects.limits_changed) effects_.freed_slots = waiters_.budgets();
@@ -264,6 +265,7 @@ void Engine::refuse_batch(const StorageError& error) {
 void Engine::perform_effects() {
   const Effects effects = std::exchange(effects_, {});
   for (const auto& action : effects.actions) action();
+  for (const auto& clean_up : effects.clean_ups) clean_up();
   changes_.publish(effects.changes);
   for (Answer& answer : std::exchange(answers_, {})) {
     if (answer.command.done) answer.command.done(std::move(answer.error));

@@ -46,6 +46,8 @@ struct Facilities {
 /// What a command leaves to be done once it is committed.
 struct Effects {
   std::vector<std::function<void()>> actions;
+  std::vector<std::function<void()>>
+      clean_ups;  ///< After the actions, so that none delays a start.
   std::vector<RunChange> changes;
   std::vector<BudgetKey> freed_slots;
   bool limits_changed = false;

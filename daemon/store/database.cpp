@@ -17,11 +17,9 @@ namespace {
 
 constexpr int kBusyTimeoutMs = 5000;
 
-// A commit changes a few bytes in several tables and writes whole pages, so pages are small.
 // The log is checkpointed at about kUsualLogBytes, which spreads those fsyncs over many runs.
 constexpr sqlite3_int64 kUsualLogBytes = 4'400'000;
 constexpr const char* kWriterSettings = R"(
-  PRAGMA page_size = 2048;
   PRAGMA synchronous = FULL;
   PRAGMA foreign_keys = ON;
   PRAGMA temp_store = MEMORY;

@@ -78,7 +78,7 @@ bool delete_part_of_run(Database& db, RunKey run) {
 bool release_some_space(Database& db) {
   const auto unused = [&db] { return db.one<std::int64_t>("PRAGMA freelist_count").value_or(0); };
   const std::int64_t before = unused();
-  db.execute("PRAGMA incremental_vacuum(8)");
+  db.execute("PRAGMA incremental_vacuum(16)");
   return unused() < before;
 }
 

@@ -167,8 +167,10 @@ void apply_migrations(Database& db, std::size_t first) {
 }  // namespace
 
 void create_schema(Database& db) {
-  // The vacuum setting lets pruning give space back to the disk, and only a new file takes it.
-  db.script("PRAGMA journal_mode = MEMORY; PRAGMA auto_vacuum = INCREMENTAL");
+  // Only a new file takes these. A commit changes a few bytes in several tables and writes whole
+  // pages, so pages are small. The vacuum setting lets pruning give space back to the disk.
+  db.script(
+      "PRAGMA page_size = 2048; PRAGMA journal_mode = MEMORY; PRAGMA auto_vacuum = INCREMENTAL");
   apply_migrations(db, 0);
   db.script("PRAGMA journal_mode = WAL");
 }

@@ -215,12 +215,13 @@ def test_the_log_of_a_lost_database_is_not_thrown_away(home, harm):
 def test_damage_that_shows_only_later_is_named_too(home, table):
     database = settled_database(home)
     with contextlib.closing(sqlite3.connect(database)) as db:
+        assert db.execute("PRAGMA page_size").fetchone() == (2048,)
         (page,) = db.execute(
             "SELECT rootpage FROM sqlite_schema WHERE name = ?", [table]
         ).fetchone()
     with open(database, "r+b") as file:
-        file.seek((page - 1) * 4096)
-        file.write(b"\xa5" * 4096)
+        file.seek((page - 1) * 2048)
+        file.write(b"\xa5" * 2048)
     for command in (["show", "last"], ["logs", "last"], ["run", "quick.yaml"]):
         assert "restore a backup" in home.ctl(*command, code=69).stderr
     # A stream that only broke off would be asked for again and again.

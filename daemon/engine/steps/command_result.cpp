@@ -152,7 +152,8 @@ void command_ended(Transaction& tx, const ActiveStep& step, AttemptRecord& attem
   update_sandbox(tx, step, attempt, result);
   CommandEnd(tx, step, attempt).conclude(result);
   if (attempt.log_inline) store::set_inline_log(tx.db, attempt.key, {result.inline_log.value()});
-  tx.after_commit([&executor = tx.facilities.executor, id = attempt.id()] { executor.forget(id); });
+  tx.effects.clean_ups.emplace_back(
+      [&executor = tx.facilities.executor, id = attempt.id()] { executor.forget(id); });
 }
 
 }  // namespace flow
