@@ -26,10 +26,12 @@ def until(condition, what="the condition", seconds=30):
 
 
 def alive(pid):
+    """A process shows as a zombie once its first thread ends, while others may hold its files."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+        status = Path(f"/proc/{pid}/status").read_text()
     except (FileNotFoundError, ProcessLookupError):
         return False
+    return "State:\tZ" not in status or "Threads:\t1\n" not in status
 
 
 def step(run, name):
