@@ -5,7 +5,10 @@ extern "C" {
 const char* __asan_default_options() { return "log_path='" FLOW_REPORTS "/asan'"; }
 const char* __tsan_default_options() { return "log_path='" FLOW_REPORTS "/tsan'"; }
 // The system's library is not instrumented, so TSan cannot see the guards of its local statics.
-const char* __tsan_default_suppressions() { return "called_from_lib:libcpp-httplib.so\n"; }
+// Its Client::stop ends by jumping to an unlock, which thus seems to be our own.
+const char* __tsan_default_suppressions() {
+  return "called_from_lib:libcpp-httplib.so\nmutex:RemoteCall::~RemoteCall\n";
+}
 const char* __ubsan_default_options() {
   return "print_stacktrace=1:log_path='" FLOW_REPORTS "/ubsan'";
 }
