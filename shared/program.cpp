@@ -27,7 +27,8 @@ std::string environment_text(const char* name) {
 std::optional<std::string> folder_holding(const std::string& program, std::string_view folders) {
   while (!folders.empty()) {
     const std::filesystem::path folder = take_until(folders, ':');
-    if (folder.is_absolute() && ::access((folder / program).c_str(), X_OK) == 0) return folder;
+    if (folder.is_absolute() && ::access((folder / program).c_str(), X_OK) == 0)
+      return folder.string();
   }
   return std::nullopt;
 }
