@@ -43,7 +43,9 @@ void StdioServer::serve() {
     std::array<pollfd, 3> watches{{{stop_.get(), POLLIN, 0},
                                    {listener_.fd(), POLLIN, 0},
                                    replay_ ? replay_->awaited() : pollfd{-1, 0, 0}}};
-    if (::poll(watches.data(), watches.size(), -1) <= 0) continue;
+    const int ready = ::poll(watches.data(), watches.size(), widener_.delay_ms());
+    if (ready == 0) widener_.look();
+    if (ready <= 0) continue;
     if (watches[0].revents != 0) return;
     if (watches[1].revents != 0) {
       if (auto request = listener_.accept()) serve_attempt(std::move(*request));
@@ -58,6 +60,7 @@ void StdioServer::serve_attempt(StdioRequest request) {
   if (plan_.hold_output) held_ = open_spool();
   request.give(replay_ ? replay_->begin_attempt() : STDIN_FILENO,
                plan_.hold_output ? held_.get() : plan_.output);
+  widener_.start();
 }
 
 void StdioServer::stop() {

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "cli/exec/input_replay.hpp"
+#include "cli/exec/pipe_widener.hpp"
 #include "shared/stdio_handoff.hpp"
 
 namespace flow {
@@ -45,6 +46,7 @@ class StdioServer {
   Fd held_;
   Fd stop_;
   std::exception_ptr failure_;
+  PipeWidener widener_;
   std::thread thread_;
 };
 

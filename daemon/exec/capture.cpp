@@ -1,6 +1,5 @@
 #include "daemon/exec/capture.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -15,7 +14,6 @@ constexpr std::size_t kPipeReadBytes = std::size_t{256} << 10;
 /// A read this large shows a writer that outruns the usual pipe. Only such a pipe is widened, as a
 /// user's pipes share a budget.
 constexpr std::size_t kHeavyReadBytes = std::size_t{32} << 10;
-constexpr int kWidePipeBytes = 1 << 20;
 
 }  // namespace
 
@@ -57,7 +55,7 @@ std::size_t Capture::transfer(OutputStream stream, std::size_t most) {
   if (count <= 0) return 0;
   const auto size = static_cast<std::size_t>(count);
   if (size >= kHeavyReadBytes && !std::exchange(pipe.widened, true)) {
-    ::fcntl(pipe.source.get(), F_SETPIPE_SZ, kWidePipeBytes);
+    widen_pipe(pipe.source.get());
   }
   if (logging_) accept(stream, {buffer.data(), size});
   return size;
