@@ -28,7 +28,7 @@ def test_killing_the_daemon_under_load_loses_and_repeats_nothing(home):
 
 
 def test_killing_supervisors_and_clients_too_never_overlaps_a_step(home):
-    assert Siege(home, everything=True).run(kills=15)["supervisors killed"] > 0
+    assert Siege(home, everything=True).run(kills=15)["supervisors killed"] == 15
 
 
 def test_a_silent_step_under_a_frozen_supervisor_is_not_taken_for_dead(home):

@@ -87,8 +87,10 @@ class Siege:
     def run(self, kills):
         with ThreadPoolExecutor(CLIENTS) as pool:
             clients = [pool.submit(self.be_a_client) for _ in range(CLIENTS)]
+            for client in clients:
+                client.add_done_callback(lambda _: self.over.set())
             try:
-                while self.killed["daemons"] < kills and not any(c.done() for c in clients):
+                while self.killed["daemons"] < kills and not self.over.is_set():
                     self.strike()
             finally:
                 self.over.set()
@@ -114,9 +116,8 @@ class Siege:
         """It listens before it has recovered, so kills fall in its start too."""
         with socket.socket(socket.AF_UNIX) as probe, contextlib.suppress(OSError):
             probe.connect(str(self.home.path / "flowd.sock"))
-            return struct.unpack("3i", probe.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[
-                0
-            ]
+            credentials = probe.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+            return struct.unpack("3i", credentials)[0]
 
     def supervisors(self):
         for pid in self.home.processes():
@@ -124,12 +125,26 @@ class Siege:
                 if Path(f"/proc/{pid}/comm").read_text() == "flow-supervisor\n":
                     yield pid
 
+    def kill_a_supervisor(self):
+        supervisors = list(self.supervisors())
+        return supervisors and kill_and_await(self.random.choice(supervisors))
+
+    def executions(self):
+        return self.home.read("ledger").count("\n")
+
+    def wait_for(self, condition, what):
+        """Gives up once a client has failed, since that client's error says more."""
+        until(lambda: self.over.is_set() or condition(), what)
+
     def strike(self):
+        """Paced by the work done, since on a slow machine a clock would only hit daemons' starts."""
         daemon = until(self.listening_daemon, "a daemon")
-        time.sleep(self.random.uniform(0, self.random.choice([0.02, 0.1, 0.3])))
+        goal = self.executions() + self.random.randint(0, self.random.choice([0, 10, 40]))
+        self.wait_for(lambda: self.executions() >= goal, "steps to run")
+        time.sleep(self.random.uniform(0, 0.02))
         if self.everything:
-            if supervisors := list(self.supervisors()):
-                self.killed["supervisors"] += kill_and_await(self.random.choice(supervisors))
+            self.wait_for(self.kill_a_supervisor, "a supervisor")
+            self.killed["supervisors"] += 1
             if self.random.random() < 0.3 and (clients := list(self.attached.values())):
                 self.random.choice(clients).kill()
                 self.killed["clients"] += 1
