@@ -36,7 +36,8 @@ void stream_then_fail(Sink& sink) {
 /// A client at one end of a socket pair, and the server on a thread at the other.
 class HttpPair {
  public:
-  explicit HttpPair(HttpBounds bounds = {}) : bounds_(bounds) {
+  /// `opening` is sent before the server starts, and so before any of its deadlines does.
+  explicit HttpPair(HttpBounds bounds = {}, std::string_view opening = {}) : bounds_(bounds) {
     router_.add({"POST", "/echo/{name}", Access::kRun, echo_request, 100});
     router_.add("GET", "/echo/{name}", Access::kRun, echo_request);
     router_.add("GET", "/admin", Access::kAdmin, echo_request);
@@ -52,6 +53,7 @@ class HttpPair {
     std::array<int, 2> ends{};
     REQUIRE(::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) == 0);
     client_.reset(ends[0]);
+    send(opening);
     server_ = std::thread(
         [this, end = Fd(ends[1])] { serve_connection(end.get(), true, listener_, bounds_); });
   }
@@ -64,6 +66,12 @@ class HttpPair {
     return ::send(client_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) == std::ssize(bytes);
   }
   std::string rest() { return read_all(client_.get(), SIZE_MAX); }
+  /// Stops short of the end, which is a reset where the server closed over unread bytes.
+  std::string first_bytes(std::size_t count) {
+    std::string bytes(count, '\0');
+    REQUIRE(::recv(client_.get(), bytes.data(), count, MSG_WAITALL) == std::ssize(bytes));
+    return bytes;
+  }
   std::string ask(std::string_view bytes) {
     send(bytes);
     ::shutdown(client_.get(), SHUT_WR);
@@ -157,10 +165,10 @@ TEST_CASE("a body that is cut short reaches no handler") {
 }
 
 TEST_CASE("a peer is cut off at the deadline, however steadily it sends") {
-  HttpPair pair({.head_bytes = SIZE_MAX, .head = kShortWait, .linger = kShortWait});
-  pair.send("GET /echo/x HTTP/1.1\r\nA: ");
+  HttpPair pair({.head_bytes = SIZE_MAX, .head = kShortWait, .linger = kShortWait},
+                "GET /echo/x HTTP/1.1\r\nA: ");
   while (pair.send("a")) std::this_thread::sleep_for(Duration(1));
-  CHECK(statuses_of(pair.ask("").substr(0, 20)) == "408");
+  CHECK(statuses_of(pair.first_bytes(12)) == "408");
 }
 
 TEST_CASE("a stalled body and an idle connection time out") {
