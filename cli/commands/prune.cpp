@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <cstdlib>
+
 #include "cli/framework/context.hpp"
 #include "shared/json.hpp"
 
@@ -18,11 +20,18 @@ Duration age_to_prune(const Arguments& arguments) {
   return age;
 }
 
+/// Elsewhere an empty FLOW_ORG is the same as none, but here that would delete everyone's history.
+bool prunes_all_orgs(Context& context) {
+  if (!context.client_options().org.empty()) return false;
+  if (std::getenv("FLOW_ORG") == nullptr) return true;
+  throw invalid("FLOW_ORG is empty: name an organization, or unset it to prune them all");
+}
+
 int prune_history(Context& context, const Arguments& arguments) {
   const Duration age = age_to_prune(arguments);
-  const Json pruned = context.send(
-      "POST", "/v1/prune",
-      {{"older_than", format_duration(age)}, {"all_orgs", context.client_options().org.empty()}});
+  const Json pruned =
+      context.send("POST", "/v1/prune",
+                   {{"older_than", format_duration(age)}, {"all_orgs", prunes_all_orgs(context)}});
   context.result(pruned,
                  fmt::format("Deleted {} run(s) and {} delivery record(s)",
                              member_text(pruned, "runs"), member_text(pruned, "deliveries")));

@@ -120,6 +120,8 @@ def test_a_log_that_cannot_be_read_fails_a_backup_and_a_deleted_one_is_counted(h
 def test_an_empty_organization_prunes_nothing(home):
     home.ctl("exec", "true")
     assert "--org is empty" in home.ctl("prune", "--org", "", "--older-than", "0", code=2).stderr
+    refused = home.ctl("prune", "--older-than", "0", env={"FLOW_ORG": ""}, code=2)
+    assert "FLOW_ORG is empty" in refused.stderr
     assert len(home.json("runs")) == 1
 
 
