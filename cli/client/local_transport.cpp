@@ -61,12 +61,15 @@ class LocalTransport final : public Transport {
 
  private:
   void await_end_of_stop(const LostCall& loss) const {
-    const Fd mark = watch_stop_mark(home_);
+    Fd mark = watch_stop_mark(home_);
     if (!mark) return;
     std::fputs(
         "flowctl: flowd was stopped. Running steps go on; waiting for 'flowctl daemon start'\n",
         stderr);
-    loss.wait(mark.get(), -1);
+    // A deleted home wakes nobody, and Linux allows a user too few inotify instances for each
+    // waiting client to have one.
+    constexpr int kLookAgainMs = 1000;
+    while (mark && loss.wait(mark.get(), kLookAgainMs)) mark = watch_stop_mark(home_);
   }
 
   Home home_ = Home::locate();

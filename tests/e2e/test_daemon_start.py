@@ -191,6 +191,15 @@ def test_deleting_the_home_ends_the_daemon_and_repeats_nothing(home):
     assert not home.path.exists()
 
 
+def test_a_client_that_waits_out_a_stop_ends_when_the_home_goes(home):
+    client = start_gated_run(home)
+    home.ctl("daemon", "stop")
+    assert "flowd was stopped" in client.stderr.readline()
+    home.path.rename(home.work / "trash")
+    assert client.wait() == 69
+    assert "was deleted" in client.stderr.read() and not home.path.exists()
+
+
 def test_a_home_of_any_length_works(home):
     home.env["FLOW_HOME"] = str(home.path / ("é" * 100) / ("deep " * 40))
     home.write("one.json", {"steps": [{"run": "echo ok"}]})
