@@ -128,3 +128,11 @@ def test_a_remote_caller_is_told_what_is_wrong(home):
             ({}, ["daemon", "stop"], 2, "daemon's own machine"),
         ]:
             assert message in home.ctl(*words, env={**env, **change}, code=code).stderr
+
+
+def test_commands_that_need_no_daemon_ignore_the_server(home):
+    env = {"FLOW_SERVER": "not an address"}
+    home.write("echo.json", ECHO)
+    for words in ["init"], ["validate", "echo.json"], ["graph", "echo.json"], ["cron", "@daily"]:
+        home.ctl(*words, env=env)
+    home.ctl("flows", env=env, code=2)

@@ -113,6 +113,16 @@ def test_a_cancel_reaches_an_adopted_job_once(home, cluster):
     assert home.read("got") == "term\n"
 
 
+@pytest.mark.parametrize("timeout, minutes", [(0, 7), ("30m", 32)])
+def test_the_callers_time_limit_applies_only_to_a_step_with_none(home, cluster, timeout, minutes):
+    queued = {"run": "true", "resources": {"partition": "closed"}, "timeout_seconds": timeout}
+    run = home.detach(flow(home, queued), env={"SBATCH_TIMELIMIT": "7"})
+    job = str(await_job(home, run, "id")["id"])
+    assert f"TimeLimit=00:{minutes:02}:00" in cluster.call("scontrol", "show", "job", job)
+    home.ctl("cancel", run)
+    home.wait_status(run, "CANCELLED")
+
+
 def test_a_timeout_is_the_supervisors(home, cluster):
     file = home.write("f.json", {"steps": [{"run": "sleep 600", "timeout_seconds": 0.2}]})
     result = home.json("run", file, "--executor", "slurm", "--no-retry", code=1)
