@@ -24,9 +24,7 @@ std::string disk_use_text(double bytes) {
   return fmt::format("{:.1f} {}", bytes, kUnits.at(unit));
 }
 
-int show_daemon_status(Context& context, const Arguments& /*arguments*/) {
-  context.client_options().start_daemon = false;
-  const Json status = context.get("/v1/daemon");
+Table daemon_table(const Json& status) {
   const auto addresses = status.at("listen").get<std::vector<std::string>>();
   Table table;
   const auto row = [&](std::string_view label, const std::string& value) {
@@ -40,7 +38,13 @@ int show_daemon_status(Context& context, const Arguments& /*arguments*/) {
   row("workers", member_text(status, "workers"));
   row("runs in flight", member_text(status, "runs_in_flight"));
   row("disk use", disk_use_text(status.at("disk_bytes").get<double>()));
-  context.print_list(status, table, "");
+  return table;
+}
+
+int show_daemon_status(Context& context, const Arguments& /*arguments*/) {
+  context.client_options().start_daemon = false;
+  const Json status = context.get("/v1/daemon");
+  context.print_list(status, daemon_table);
   return 0;
 }
 

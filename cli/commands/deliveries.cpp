@@ -28,8 +28,7 @@ Cell delivery_outcome_cell(const Json& delivery) {
           status < 400 ? accepted : Colour::kYellow};
 }
 
-int list_deliveries(Context& context, const Arguments& arguments) {
-  const Json deliveries = fetch_deliveries(context, arguments);
+Table deliveries_table(const Json& deliveries) {
   Table table({"ID", "WHEN", "FLOW", "TRIGGER", "STATUS", "MESSAGE"});
   for (const Json& delivery : deliveries) {
     const std::string name = member_text(delivery, "trigger_name");
@@ -38,7 +37,12 @@ int list_deliveries(Context& context, const Arguments& arguments) {
                name.empty() ? member_text(delivery, "trigger_id") : name,
                delivery_outcome_cell(delivery), member_text(delivery, "message")});
   }
-  context.print_list(deliveries, table, "No deliveries.");
+  return table;
+}
+
+int list_deliveries(Context& context, const Arguments& arguments) {
+  const Json deliveries = fetch_deliveries(context, arguments);
+  context.print_list(deliveries, deliveries_table, "No deliveries.");
   return 0;
 }
 

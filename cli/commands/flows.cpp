@@ -11,21 +11,23 @@ Cell last_run_cell(const Json& run) {
   return {status + ' ' + relative_time(member(run, "created_at")), status_colour(status)};
 }
 
-int list_flows(Context& context, const Arguments& /*arguments*/) {
-  const Json flows = context.get("/v1/flows").at("flows");
+Table flows_table(const Json& flows) {
   Table table({"NAME", "VERSION", "IN FLIGHT", "LAST RUN", "LIMITS", "DESCRIPTION"});
   for (const Json& flow : flows) {
     table.add({member_text(flow, "name"), member_text(flow, "version"),
                member_text(flow, "in_flight"), last_run_cell(member(flow, "last_run")),
                describe_limits(member(flow, "run_limits")), member_text(flow, "description")});
   }
-  context.print_list(flows, table, "No flows yet. 'flowctl init' writes one.");
+  return table;
+}
+
+int list_flows(Context& context, const Arguments& /*arguments*/) {
+  const Json flows = context.get("/v1/flows").at("flows");
+  context.print_list(flows, flows_table, "No flows yet. 'flowctl init' writes one.");
   return 0;
 }
 
-int list_flow_versions(Context& context, const Arguments& arguments) {
-  const Json versions =
-      context.get(flow_route(arguments.text("NAME")) + "/versions").at("versions");
+Table versions_table(const Json& versions) {
   Table table({"VERSION", "STORED", "LIMITS", "FILE"});
   for (const Json& version : versions) {
     table.add(
@@ -33,7 +35,13 @@ int list_flow_versions(Context& context, const Arguments& arguments) {
          relative_time(member(version, "created_at")),
          describe_limits(member(version, "run_limits")), member_text(version, "path")});
   }
-  context.print_list(versions, table, "No versions.");
+  return table;
+}
+
+int list_flow_versions(Context& context, const Arguments& arguments) {
+  const Json versions =
+      context.get(flow_route(arguments.text("NAME")) + "/versions").at("versions");
+  context.print_list(versions, versions_table, "No versions.");
   return 0;
 }
 

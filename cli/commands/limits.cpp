@@ -27,10 +27,7 @@ void add_budget_rows(Table& table, const Json& budget, const Json& limits) {
   table.add({"Next run fits", next_fit_cell(budget)});
 }
 
-int show_or_set_limits(Context& context, const Arguments& arguments) {
-  const std::string route = flow_route(arguments.text("NAME")) + "/limits";
-  const Json changes = limits_from_options(arguments);
-  const Json state = changes.empty() ? context.get(route) : context.send("PATCH", route, changes);
+Table limits_table(const Json& state) {
   const Json& limits = member(state, "run_limits");
   Table table;
   table.add({"Flow", member_text(state, "flow") + '@' + member_text(state, "version")});
@@ -42,7 +39,14 @@ int show_or_set_limits(Context& context, const Arguments& arguments) {
     }
     add_budget_rows(table, budget, limits);
   }
-  context.print_list(state, table, "");
+  return table;
+}
+
+int show_or_set_limits(Context& context, const Arguments& arguments) {
+  const std::string route = flow_route(arguments.text("NAME")) + "/limits";
+  const Json changes = limits_from_options(arguments);
+  const Json state = changes.empty() ? context.get(route) : context.send("PATCH", route, changes);
+  context.print_list(state, limits_table);
   context.note_each(member(state, "notices"));
   if (!changes.empty()) {
     context.note(

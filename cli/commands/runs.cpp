@@ -16,8 +16,7 @@ Json fetch_run_pages(Context& context, const Arguments& arguments) {
   return fetch_history(context, arguments, "runs", filter);
 }
 
-int list_recent_runs(Context& context, const Arguments& arguments) {
-  const Json runs = fetch_run_pages(context, arguments);
+Table runs_table(const Json& runs) {
   Table table({"RUN", "FLOW", "STATUS", "CREATED", "TIME", "TRIGGER", "ERROR"});
   for (const Json& run : runs) {
     const std::string status = member_text(run, "status");
@@ -29,8 +28,13 @@ int list_recent_runs(Context& context, const Arguments& arguments) {
          elapsed_text(run, wall_now()), member_text(run, "trigger"),
          status != "FAILED" ? "" : (step.empty() ? "" : step + ": ") + member_text(error, "type")});
   }
+  return table;
+}
+
+int list_recent_runs(Context& context, const Arguments& arguments) {
+  const Json runs = fetch_run_pages(context, arguments);
   context.print_list(
-      runs, table,
+      runs, runs_table,
       arguments.has("--flow") ? "No runs. 'flowctl flows' lists the flows' names." : "No runs.");
   return 0;
 }

@@ -64,13 +64,17 @@ int set_secret(Context& context, const Arguments& arguments) {
   return 0;
 }
 
-int list_secrets(Context& context, const Arguments& /*arguments*/) {
-  const Json secrets = context.get("/v1/secrets").at("secrets");
+Table secrets_table(const Json& secrets) {
   Table table({"NAME", "UPDATED"});
   for (const Json& secret : secrets) {
     table.add({member_text(secret, "name"), relative_time(member(secret, "updated_at"))});
   }
-  context.print_list(secrets, table, "No secrets. 'flowctl secret set NAME' stores one.");
+  return table;
+}
+
+int list_secrets(Context& context, const Arguments& /*arguments*/) {
+  const Json secrets = context.get("/v1/secrets").at("secrets");
+  context.print_list(secrets, secrets_table, "No secrets. 'flowctl secret set NAME' stores one.");
   return 0;
 }
 

@@ -24,15 +24,19 @@ int create_token(Context& context, const Arguments& arguments) {
   return 0;
 }
 
-int list_tokens(Context& context, const Arguments& arguments) {
-  const Json tokens =
-      context.get(arguments.has("--all") ? "/v1/tokens?all=true" : "/v1/tokens").at("tokens");
+Table tokens_table(const Json& tokens) {
   Table table({"ID", "NAME", "ORG", "SCOPES", "CREATED"});
   for (const Json& token : tokens) {
     table.add({member_text(token, "id"), member_text(token, "name"), member_text(token, "org"),
                token_scopes_text(token), relative_time(token.at("created_at"))});
   }
-  context.print_list(tokens, table, "No tokens yet. 'flowctl token create' makes one.");
+  return table;
+}
+
+int list_tokens(Context& context, const Arguments& arguments) {
+  const Json tokens =
+      context.get(arguments.has("--all") ? "/v1/tokens?all=true" : "/v1/tokens").at("tokens");
+  context.print_list(tokens, tokens_table, "No tokens yet. 'flowctl token create' makes one.");
   return 0;
 }
 

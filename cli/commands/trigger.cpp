@@ -58,24 +58,27 @@ int add_one_trigger(Context& context, const Arguments& arguments) {
   return report_trigger(context, context.send("POST", "/v1/triggers", body));
 }
 
-int list_triggers(Context& context, const Arguments& arguments) {
-  const std::string filter =
-      arguments.has("--flow") ? "?flow=" + url_escape(arguments.text("--flow")) : "";
-  const Json triggers = context.get("/v1/triggers" + filter).at("triggers");
+Table triggers_table(const Json& triggers) {
   Table table({"ID", "FLOW", "NAME", "FIRES ON", "STATUS", "NEXT RUN", "LAST RUN"});
   for (const Json& trigger : triggers) {
     table.add({member_text(trigger, "id"), member_text(trigger, "flow"),
                member_text(trigger, "name"), trigger_cause(trigger), member_text(trigger, "status"),
                relative_time(trigger.at("next_run_at")), relative_time(trigger.at("last_run_at"))});
   }
-  context.print_list(triggers, table,
+  return table;
+}
+
+int list_triggers(Context& context, const Arguments& arguments) {
+  const std::string filter =
+      arguments.has("--flow") ? "?flow=" + url_escape(arguments.text("--flow")) : "";
+  const Json triggers = context.get("/v1/triggers" + filter).at("triggers");
+  context.print_list(triggers, triggers_table,
                      "No triggers yet. 'flowctl apply FILE' starts those of a flow's file, and "
                      "'flowctl trigger add' makes one.");
   return 0;
 }
 
-int show_trigger(Context& context, const Arguments& arguments) {
-  const Json trigger = context.get(trigger_route(arguments));
+Table trigger_table(const Json& trigger) {
   Table table;
   for (const char* key : {"id", "name", "flow", "status", "cron", "timezone", "catch_up", "at",
                           "event", "webhook", "path", "events", "match", "input", "declared",
@@ -84,7 +87,12 @@ int show_trigger(Context& context, const Arguments& arguments) {
       table.add({Cell(key, Colour::kDim), value});
     }
   }
-  context.print_list(trigger, table, "");
+  return table;
+}
+
+int show_trigger(Context& context, const Arguments& arguments) {
+  const Json trigger = context.get(trigger_route(arguments));
+  context.print_list(trigger, trigger_table);
   return 0;
 }
 

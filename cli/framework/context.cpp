@@ -45,10 +45,11 @@ void Context::print_json(const Json& value) const {
   print(dump_json(value, out_.interactive ? 2 : -1));
 }
 
-void Context::print_list(const Json& value, const Table& table, std::string_view if_empty) const {
-  if (json_) {
-    print_json(value);
-  } else if (table.empty()) {
+void Context::print_list(const Json& value, Table (*tabulate)(const Json&),
+                         std::string_view if_empty) const {
+  if (json_) return print_json(value);
+  const Table table = tabulate(value);
+  if (table.empty()) {
     note(if_empty);
   } else {
     out_.write(table.render(out_));

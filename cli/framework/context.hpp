@@ -53,8 +53,9 @@ class Context {
   /// A line on stdout.
   void print(std::string_view line) const;
   void print_json(const Json& value) const;
-  /// `value` with --json, else the table. With no rows, only `if_empty` is written, to stderr.
-  void print_list(const Json& value, const Table& table, std::string_view if_empty) const;
+  /// `value` with --json, else its table. With no rows, only `if_empty` is written, to stderr.
+  void print_list(const Json& value, Table (*tabulate)(const Json&),
+                  std::string_view if_empty = {}) const;
   /// `value` with --json, else the line.
   void result(const Json& value, std::string_view line) const;
   /// A line on stderr, with --json too. Control characters other than newlines are removed.
