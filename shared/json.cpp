@@ -71,10 +71,10 @@ class StrictJsonBuilder {
 
 const Json* typed_member(const Json& object, std::string_view key, bool (Json::*has_type)() const,
                          std::string_view type) {
-  const auto member = object.find(key);
-  if (member == object.end() || member->is_null()) return nullptr;
-  if (!((*member).*has_type)()) throw invalid(fmt::format("'{}' must be {}", key, type));
-  return &*member;
+  const Json& value = member(object, key);
+  if (value.is_null()) return nullptr;
+  if (!(value.*has_type)()) throw invalid(fmt::format("'{}' must be {}", key, type));
+  return &value;
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "daemon/api/limits_view.hpp"
 
-#include "daemon/api/run_view.hpp"
 #include "daemon/engine/admission.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "shared/json.hpp"
@@ -26,7 +25,7 @@ Json budget_json(Transaction& tx, const RunLimits& limits, const Budget& budget,
           {"in_progress", used ? store::count_slot_holders(tx.db, budget) : 0},
           {"holders", std::move(holders)},
           {"started_in_window", admissions_in_window(tx, limits, budget.limited())},
-          {"last_started_at", last ? time_json(tx.now.wall_at(last->at)) : Json()},
+          {"last_started_at", last ? Json(format_time(tx.now.wall_at(last->at))) : Json()},
           {"allowed", !refusal},
           {"allowed_at", refusal ? refusal->details().value("allowed_at", Json()) : Json()},
           {"refusal", refusal ? Json(refusal->what()) : Json()}};

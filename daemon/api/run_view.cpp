@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "daemon/base/nullable_json.hpp"
 #include "daemon/engine/catalog.hpp"
 #include "daemon/engine/run_context.hpp"
 #include "daemon/engine/run_status.hpp"
@@ -53,7 +54,6 @@ const char* step_status_name(Phase phase) {
 }
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-Json run_id_json(const std::optional<RunId>& id) { return id ? Json(id->text) : Json(); }
 Json step_key_json(StepKey key) { return is_set(key) ? Json(number_of(key)) : Json(); }
 
 Json failure_json(const Failure& error) {
@@ -64,7 +64,7 @@ Json failure_json(const Failure& error) {
 Json waiting_json(const StepRecord& step) {
   if (step.waiting.empty() && step.phase != Phase::kSleeping) return nullptr;
   Json waiting = step.waiting.empty() ? Json::object() : Json::parse(step.waiting);
-  waiting["until"] = time_json(step.due_at);
+  waiting["until"] = nullable_json(step.due_at);
   return waiting;
 }
 
@@ -137,8 +137,6 @@ RunRecord find_run_named(Database& db, const std::string& org, const std::string
   return std::move(found.front());
 }
 
-Json time_json(std::optional<WallTime> time) { return time ? Json(format_time(*time)) : Json(); }
-
 // These three are built member by member, as a braced list copies each value twice.
 
 Json run_summary(const RunRecord& run) {
@@ -149,12 +147,12 @@ Json run_summary(const RunRecord& run) {
   json["org"] = run.org;
   json["status"] = name_of(run.status);
   json["trigger"] = run.trigger;
-  json["parent_id"] = run_id_json(run.parent_id);
-  json["retry_of"] = run_id_json(run.retry_of);
+  json["parent_id"] = nullable_json(run.parent_id);
+  json["retry_of"] = nullable_json(run.retry_of);
   json["error"] = has_ended(run.status) ? failure_json(run.error) : Json();
   json["created_at"] = format_time(run.created_at);
-  json["started_at"] = time_json(run.started_at);
-  json["finished_at"] = time_json(run.finished_at);
+  json["started_at"] = nullable_json(run.started_at);
+  json["finished_at"] = nullable_json(run.finished_at);
   json["notices"] = std::vector<std::string>(absl::StrSplit(run.notices, '\n', absl::SkipEmpty()));
   return json;
 }
@@ -169,13 +167,13 @@ Json step_summary(const RunId& run, const StepRecord& step) {
   json["visit"] = step.visit;
   json["status"] = step_status_name(step.phase);
   json["error"] = failure_json(step.error);
-  json["started_at"] = time_json(step.started_at);
-  json["finished_at"] = time_json(step.finished_at);
+  json["started_at"] = nullable_json(step.started_at);
+  json["finished_at"] = nullable_json(step.finished_at);
   json["reused"] = step.reused;
-  json["next_attempt_at"] = step.phase == Phase::kBackoff ? time_json(step.due_at) : Json();
+  json["next_attempt_at"] = step.phase == Phase::kBackoff ? nullable_json(step.due_at) : Json();
   json["max_attempts"] = step.max_attempts;
   json["waiting"] = waiting_json(step);
-  json["child_run_id"] = is_set(step.child) ? run_id_json(step.child_id) : Json();
+  json["child_run_id"] = is_set(step.child) ? nullable_json(step.child_id) : Json();
   json["attempts"] = Json::array();
   Json& progress = json["progress"];
   if (step.members > 0) progress = {{"done", step.members_done}, {"total", step.members}};
@@ -187,11 +185,11 @@ Json attempt_json(const AttemptRecord& attempt) {
   json["id"] = number_of(attempt.key);
   json["number"] = attempt.number;
   json["status"] = kAttemptStatusNames.at(static_cast<std::size_t>(attempt.status));
-  json["exit_code"] = attempt.exit_code ? Json(*attempt.exit_code) : Json();
+  json["exit_code"] = nullable_json(attempt.exit_code);
   json["error"] = failure_json(attempt.error);
   json["started_at"] = format_time(attempt.started_at);
-  json["finished_at"] = time_json(attempt.finished_at);
-  json["child_run_id"] = run_id_json(attempt.child_id);
+  json["finished_at"] = nullable_json(attempt.finished_at);
+  json["child_run_id"] = nullable_json(attempt.child_id);
   if (attempt.executor == ExecutorKind::kSlurm) {
     json["job"] = {{"id", text_or_null(attempt.job_id)},
                    {"node", text_or_null(attempt.job_node)},

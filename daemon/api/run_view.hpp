@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "daemon/store/records.hpp"
@@ -14,8 +13,6 @@ class Database;
 
 /// By id, unique prefix or `last`, and only in the organization. Throws Error.
 RunRecord find_run_named(Database& db, const std::string& org, const std::string& name);
-
-Json time_json(std::optional<WallTime> time);
 
 /// Without input, output and steps.
 Json run_summary(const RunRecord& run);

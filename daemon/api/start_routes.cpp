@@ -1,4 +1,7 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "daemon/api/await.hpp"
 #include "daemon/api/flow_body.hpp"
@@ -14,6 +17,7 @@
 #include "daemon/engine/workers.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/error.hpp"
+#include "shared/flow/keys.hpp"
 #include "shared/json.hpp"
 
 // The routes that make a run: a new one, and a retry.
@@ -40,9 +44,11 @@ Data take_object(Json& body, const char* key) {
 
 ExecutorKind read_executor(const Json& body) {
   const std::string name = optional_string(body, "executor").value_or("local");
-  if (name == "slurm") return ExecutorKind::kSlurm;
-  if (name != "local") throw invalid(fmt::format("No executor '{}': use local or slurm", name));
-  return ExecutorKind::kLocal;
+  const auto* known = std::ranges::find(kExecutorNames, name);
+  if (known == kExecutorNames.end()) {
+    throw invalid(fmt::format("No executor '{}': use {}", name, fmt::join(kExecutorNames, " or ")));
+  }
+  return static_cast<ExecutorKind>(known - kExecutorNames.begin());
 }
 
 void read_slot_wait(const Json& body, StartPlan& plan) {

@@ -135,7 +135,7 @@ CreatedRun create_run(Transaction& tx, const RunRequest& request) {
   record.no_retry = request.no_retry;
   record.executor = request.executor;
   for (const std::string& notice : child_limit_notices(tx, target)) record.notices += notice + '\n';
-  if (!target.flow.applied && definition.triggers && !definition.triggers->empty()) {
+  if (!target.flow.applied && definition.triggers) {
     record.notices += "Its triggers are off until `flowctl apply` is given its file\n";
   }
   admit(tx, record, definition.run_limits, split_for(definition.run_limits, context),

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "daemon/base/nullable_json.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/triggers/firing.hpp"
-#include "daemon/triggers/views.hpp"
 #include "shared/json.hpp"
 
 namespace flow {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "daemon/base/nullable_json.hpp"
 #include "daemon/engine/transaction.hpp"
-#include "daemon/triggers/views.hpp"
 #include "shared/bytes.hpp"
 #include "shared/json.hpp"
 

@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <array>
 
+#include "daemon/base/nullable_json.hpp"
 #include "shared/error.hpp"
+#include "shared/json.hpp"
 
 namespace flow {
 namespace {

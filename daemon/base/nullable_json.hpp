@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <type_traits>
+
+#include "daemon/base/ids.hpp"
+#include "shared/json.hpp"
+#include "shared/time.hpp"
+
+namespace flow {
+
+/// A value as the API shows it, or null.
+template <typename T>
+Json nullable_json(const std::optional<T>& value) {
+  if (!value) return nullptr;
+  if constexpr (std::is_same_v<T, WallTime>) {
+    return format_time(*value);
+  } else if constexpr (std::is_same_v<T, RunId>) {
+    return value->text;
+  } else {
+    return *value;
+  }
+}
+
+}  // namespace flow
