@@ -137,7 +137,7 @@ class Siege:
         until(lambda: self.over.is_set() or condition(), what)
 
     def strike(self):
-        """Paced by the work done, since on a slow machine a clock would only hit daemons' starts."""
+        """Paced by the work done: on a slow machine, a clock would only hit daemons' starts."""
         daemon = until(self.listening_daemon, "a daemon")
         goal = self.executions() + self.random.randint(0, self.random.choice([0, 10, 40]))
         self.wait_for(lambda: self.executions() >= goal, "steps to run")
