@@ -127,7 +127,9 @@ class Siege:
 
     def kill_a_supervisor(self):
         supervisors = list(self.supervisors())
-        return supervisors and kill_and_await(self.random.choice(supervisors))
+        killed = bool(supervisors) and kill_and_await(self.random.choice(supervisors))
+        self.killed["supervisors"] += killed
+        return killed
 
     def executions(self):
         return self.home.read("ledger").count("\n")
@@ -144,7 +146,6 @@ class Siege:
         time.sleep(self.random.uniform(0, 0.02))
         if self.everything:
             self.wait_for(self.kill_a_supervisor, "a supervisor")
-            self.killed["supervisors"] += 1
             if self.random.random() < 0.3 and (clients := list(self.attached.values())):
                 self.random.choice(clients).kill()
                 self.killed["clients"] += 1
