@@ -1,5 +1,6 @@
 #include "daemon/api/limits_view.hpp"
 
+#include "daemon/base/nullable_json.hpp"
 #include "daemon/engine/admission.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "shared/json.hpp"
@@ -21,7 +22,7 @@ Json budget_json(Transaction& tx, const RunLimits& limits, const Budget& budget,
   for (const RunId& run : store::slot_holders(tx.db, budget, used ? kMaxHoldersShown : 0)) {
     holders.push_back(run.text);
   }
-  return {{"key", split ? Json(*split) : Json()},
+  return {{"key", nullable_json(split)},
           {"in_progress", used ? store::count_slot_holders(tx.db, budget) : 0},
           {"holders", std::move(holders)},
           {"started_in_window", admissions_in_window(tx, limits, budget.limited())},
