@@ -13,7 +13,7 @@
 #include "daemon/engine/clock.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/engine_loop.hpp"
-#include "daemon/exec/executors.hpp"
+#include "daemon/executors/executors.hpp"
 #include "daemon/http/acceptor.hpp"
 #include "daemon/process/config.hpp"
 #include "daemon/process/lifetime.hpp"
@@ -24,9 +24,9 @@
 #include "daemon/ui/dashboard.hpp"
 #include "daemon/upkeep/backup.hpp"
 #include "daemon/upkeep/retention.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
-#include "shared/unix_socket.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/os/unix_socket.hpp"
 
 namespace flow {
 namespace {
@@ -166,6 +166,7 @@ int main(int argc, char** argv) {
   } catch (const std::exception& error) {
     std::fprintf(stderr, "flowd: %s\n", error.what());
     const auto* refusal = dynamic_cast<const flow::Error*>(&error);
-    return refusal != nullptr && refusal->status() == 400 ? kExitUsage : kExitUnavailable;
+    return refusal != nullptr && refusal->kind() == flow::ErrorKind::kInvalid ? kExitUsage
+                                                                              : kExitUnavailable;
   }
 }

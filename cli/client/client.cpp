@@ -11,17 +11,17 @@
 
 #include "cli/client/reply.hpp"
 #include "cli/client/transport.hpp"
-#include "shared/error.hpp"
-#include "shared/program.hpp"
-#include "shared/request_id.hpp"
-#include "shared/time.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/time.hpp"
+#include "shared/os/program.hpp"
+#include "shared/protocol/request_id.hpp"
 
 namespace flow {
 namespace {
 
 using ClientClock = std::chrono::steady_clock;
 
-Error wait_withdrawn() { return {409, "withdrawn", "Gave up waiting for a slot"}; }
+Error wait_withdrawn() { return {ErrorKind::kConflict, "withdrawn", "Gave up waiting for a slot"}; }
 
 /// One call, from its first sending to its result, through any number of lost connections.
 class PendingCall {

@@ -9,10 +9,10 @@
 #include <system_error>
 
 #include "cli/client/reply.hpp"
-#include "shared/error.hpp"
-#include "shared/home_lock.hpp"
-#include "shared/program.hpp"
-#include "shared/unix_socket.hpp"
+#include "shared/base/error.hpp"
+#include "shared/os/program.hpp"
+#include "shared/os/unix_socket.hpp"
+#include "shared/protocol/home_lock.hpp"
 
 namespace flow {
 namespace {
@@ -23,7 +23,8 @@ auto reaching_daemon(const Action& action) {
   try {
     return action();
   } catch (const std::system_error& error) {
-    throw Error(503, "unreachable", fmt::format("Cannot reach flowd: {}", error.what()));
+    throw Error(ErrorKind::kUnavailable, "unreachable",
+                fmt::format("Cannot reach flowd: {}", error.what()));
   }
 }
 
@@ -35,7 +36,8 @@ Fd start_daemon_in_turn(const Home& home) {
     if (Fd connection = connect_to_daemon(home)) return connection;
     spawn_daemon(home);
   }
-  throw Error(503, "unreachable", "flowd stops as soon as it starts: see " + home.log());
+  throw Error(ErrorKind::kUnavailable, "unreachable",
+              "flowd stops as soon as it starts: see " + home.log());
 }
 
 /// Null where the daemon died before it answered.
@@ -56,7 +58,7 @@ void await_either(const Fd& first, const Fd& second, pid_t daemon) {
   constexpr int kLongestStopMs = 60'000;
   std::array<pollfd, 2> polled = {{{first.get(), POLLIN}, {second.get(), POLLIN}}};
   if (TEMP_FAILURE_RETRY(::poll(polled.data(), polled.size(), kLongestStopMs)) > 0) return;
-  throw Error(503, "unreachable",
+  throw Error(ErrorKind::kUnavailable, "unreachable",
               fmt::format("flowd has not stopped after a minute. 'kill -9 {}' is safe", daemon));
 }
 
@@ -70,7 +72,8 @@ std::optional<pid_t> stop_daemon_in_turn(const Home& home, StopReason reason) {
   if (optional_flag(reply, "restarts_itself")) {
     if (const Fd back = watch_stop_mark(home)) await_either(back, process, pid);
     if (connect_to_daemon(home)) return pid;
-    throw Error(503, "unreachable", "flowd stopped, and failed to start again: see its output");
+    throw Error(ErrorKind::kUnavailable, "unreachable",
+                "flowd stopped, and failed to start again: see its output");
   }
   // From another pid namespace the process cannot be watched, but its connection can.
   await_either(process ? process : connection, {}, pid);
@@ -85,7 +88,8 @@ Fd connect_to_daemon(const Home& home) {
     Fd connection = connect_unix(home.socket());
     // The request will hold this process's environment.
     if (!connection || peer_of(connection.get()).uid == ::geteuid()) return connection;
-    throw Error(503, "bad_home", home.socket() + " is served by another user: remove it");
+    throw Error(ErrorKind::kUnavailable, "bad_home",
+                home.socket() + " is served by another user: remove it");
   });
 }
 

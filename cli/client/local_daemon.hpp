@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "cli/client/transport.hpp"
-#include "shared/file.hpp"
-#include "shared/home.hpp"
+#include "shared/os/file.hpp"
+#include "shared/protocol/home.hpp"
 
 // Reaching, starting and stopping the daemon of a home. All of these throw Error.
 namespace flow {

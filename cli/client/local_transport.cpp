@@ -5,8 +5,8 @@
 
 #include "cli/client/local_daemon.hpp"
 #include "cli/client/transport.hpp"
-#include "shared/error.hpp"
-#include "shared/home_lock.hpp"
+#include "shared/base/error.hpp"
+#include "shared/protocol/home_lock.hpp"
 
 namespace flow {
 namespace {
@@ -33,7 +33,7 @@ class LocalTransport final : public Transport {
     Fd connection = may_start_ ? connect_or_start_daemon(home_) : connect_to_daemon(home_);
     if (!connection) {
       throw Error(
-          503, "not_running",
+          ErrorKind::kUnavailable, "not_running",
           "No daemon is running for " + home_.path() + ". 'flowctl daemon start' starts one");
     }
     send_call(connection, call, headers);
@@ -43,12 +43,14 @@ class LocalTransport final : public Transport {
   void recover(const LostCall& loss) override {
     constexpr int kMostLosses = 50;
     if (loss.in_a_row > kMostLosses) {
-      throw Error(503, "unreachable", "flowd keeps dying before it answers: see " + home_.log());
+      throw Error(ErrorKind::kUnavailable, "unreachable",
+                  "flowd keeps dying before it answers: see " + home_.log());
     }
     if (loss.waiting && may_start_) await_end_of_stop(loss);
     // A new home would know nothing of this request, and carry it out again.
     if (::access(home_.lock().c_str(), F_OK) != 0) {
-      throw Error(503, "unreachable", "flowd has gone, as " + home_.path() + " was deleted");
+      throw Error(ErrorKind::kUnavailable, "unreachable",
+                  "flowd has gone, as " + home_.path() + " was deleted");
     }
   }
 

@@ -6,7 +6,8 @@
 #include <charconv>
 #include <utility>
 
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
+#include "shared/protocol/http_status.hpp"
 
 namespace flow {
 namespace {
@@ -23,7 +24,7 @@ std::optional<Number> reply_number_after(std::string_view head, std::string_view
 /// A proxy's page, or another server altogether.
 Error foreign_reply(int status) {
   const bool is_limit = status == 413 || status == 429;
-  return {is_limit ? status : 502, "bad_reply",
+  return {is_limit ? error_kind_for(status) : ErrorKind::kUnavailable, "bad_reply",
           fmt::format("The reply (HTTP {}) is not flowd's: check --server and any proxy", status)};
 }
 
@@ -52,7 +53,7 @@ std::optional<Json> StreamDecoder::take_event(Json event) {
   if (!event.contains("event")) throw foreign_reply(200);
   const auto& kind = event.at("event").get_ref<const std::string&>();
   if (kind == "end") return std::optional<Json>(std::in_place, std::move(event));
-  if (kind == "error") throw Error::from_json(event.at("status").get<int>(), event);
+  if (kind == "error") throw Error::from_json(error_kind_for(event.at("status").get<int>()), event);
   if (kind == "output") {
     attempt_ = event.at("attempt").get<std::int64_t>();
     is_stderr_ = event.at("stream").get_ref<const std::string&>() == "stderr";
@@ -108,7 +109,8 @@ std::optional<Json> ReplyDecoder::feed_body(std::string_view bytes) {
 Json ReplyDecoder::result() const {
   Json body = Json::parse(text_, nullptr, false);
   if (status_ / 100 == 2 && stream_ == nullptr && !body.is_discarded()) return body;
-  if (body.contains("error") && body["error"].is_object()) throw Error::from_json(status_, body);
+  if (body.contains("error") && body["error"].is_object())
+    throw Error::from_json(error_kind_for(status_), body);
   throw foreign_reply(status_);
 }
 

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "cli/client/client.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 

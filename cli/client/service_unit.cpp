@@ -6,10 +6,10 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "shared/bytes.hpp"
-#include "shared/error.hpp"
-#include "shared/file.hpp"
-#include "shared/program.hpp"
+#include "shared/base/bytes.hpp"
+#include "shared/base/error.hpp"
+#include "shared/os/file.hpp"
+#include "shared/os/program.hpp"
 
 namespace flow {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "shared/home.hpp"
+#include "shared/protocol/home.hpp"
 
 namespace flow {
 

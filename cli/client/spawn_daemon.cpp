@@ -10,8 +10,8 @@
 #include <filesystem>
 
 #include "cli/client/local_daemon.hpp"
-#include "shared/error.hpp"
-#include "shared/program.hpp"
+#include "shared/base/error.hpp"
+#include "shared/os/program.hpp"
 
 namespace flow {
 namespace {
@@ -74,7 +74,8 @@ void await_daemon_report(const Fd& report, const std::string& program) {
   }
   if (text.empty()) return;  // It was killed, and the caller tries again.
   if (text.ends_with('\n')) text.pop_back();
-  throw Error(503, "start_failed", fmt::format("Cannot start {}:\n{}", program, text));
+  throw Error(ErrorKind::kUnavailable, "start_failed",
+              fmt::format("Cannot start {}:\n{}", program, text));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
-#include "cli/follow/launch.hpp"
+#include "cli/attach/launch.hpp"
 #include "cli/render/trigger_text.hpp"
-#include "shared/bytes.hpp"
-#include "shared/json.hpp"
+#include "shared/base/bytes.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -33,7 +33,7 @@ int apply_flows(Context& context, const Arguments& arguments) {
       // Those already applied may hold a hook's secret, which is shown only once.
       Json details = error.details();
       details["applied"] = results;
-      throw Error(error.status(), error.code(), error.what(), details);
+      throw Error(error.kind(), error.code(), error.what(), details);
     }
     if (!context.json()) print_applied(context, results.back());
     context.note_each(member(results.back(), "notices"));

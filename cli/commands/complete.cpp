@@ -2,7 +2,7 @@
 
 #include "cli/framework/context.hpp"
 #include "cli/framework/scan.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

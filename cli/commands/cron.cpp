@@ -1,10 +1,10 @@
-#include "shared/cron.hpp"
+#include "shared/flow/cron.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "cli/framework/context.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -6,7 +6,7 @@
 #include "cli/client/local_daemon.hpp"
 #include "cli/client/service_unit.hpp"
 #include "cli/framework/context.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "cli/commands/history.hpp"
 #include "cli/framework/context.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cctype>
 
+#include "cli/attach/attached_command.hpp"
+#include "cli/attach/launch.hpp"
 #include "cli/commands/limit_options.hpp"
-#include "cli/exec/attached.hpp"
-#include "cli/follow/launch.hpp"
-#include "shared/exec_prefix.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
+#include "shared/flow/exec_prefix.hpp"
 
 namespace flow {
 namespace {

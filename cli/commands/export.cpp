@@ -1,7 +1,7 @@
 #include "shared/flow/export.hpp"
 
 #include "cli/framework/context.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

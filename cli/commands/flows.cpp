@@ -1,6 +1,6 @@
 #include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

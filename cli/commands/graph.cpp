@@ -1,8 +1,8 @@
 #include "shared/flow/graph.hpp"
 
 #include "cli/framework/context.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/loader.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {

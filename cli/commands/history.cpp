@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

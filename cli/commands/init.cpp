@@ -4,11 +4,11 @@
 #include <system_error>
 
 #include "cli/framework/context.hpp"
-#include "shared/caller.hpp"
-#include "shared/file.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/export.hpp"
 #include "shared/flow/loader.hpp"
-#include "shared/json.hpp"
+#include "shared/os/file.hpp"
+#include "shared/protocol/caller.hpp"
 
 namespace flow {
 namespace {

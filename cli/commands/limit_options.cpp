@@ -1,6 +1,6 @@
 #include "cli/commands/limit_options.hpp"
 
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 

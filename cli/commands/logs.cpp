@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "cli/follow/follower.hpp"
+#include "cli/attach/follower.hpp"
 
 namespace flow {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "cli/framework/context.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -1,5 +1,5 @@
-#include "cli/follow/launch.hpp"
-#include "shared/json.hpp"
+#include "cli/attach/launch.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -1,7 +1,7 @@
 #include <sys/stat.h>
 
-#include "cli/follow/launch.hpp"
-#include "shared/json.hpp"
+#include "cli/attach/launch.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -44,7 +44,7 @@ int run_flow(Context& context, const Arguments& arguments) {
     const std::string target = arguments.text("FLOW");
     struct stat file{};
     const bool is_file = ::stat(target.c_str(), &file) == 0 && S_ISREG(file.st_mode);
-    if (error.status() != 404 || body.contains("files") || !is_file) throw;
+    if (error.kind() != ErrorKind::kNotFound || body.contains("files") || !is_file) throw;
     throw not_found(error.what() + ("\nTo run the file of that name, write ./" + target));
   }
 }

@@ -1,7 +1,7 @@
 #include "cli/commands/history.hpp"
 #include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <array>
 
-#include "cli/follow/interrupts.hpp"
+#include "cli/attach/interrupts.hpp"
 #include "cli/framework/context.hpp"
-#include "shared/json.hpp"
-#include "shared/secret.hpp"
+#include "shared/base/json.hpp"
+#include "shared/flow/secret.hpp"
 
 namespace flow {
 namespace {
@@ -32,7 +32,7 @@ std::string prompt_for_secret(const Context& context, const std::string& name, t
   const bool cut_short = length >= 0 && (drain_pasted_rest(settings) || length == std::ssize(line));
   ::tcsetattr(STDIN_FILENO, TCSAFLUSH, &original);
   context.note("");
-  if (length < 0) throw Error(400, "withdrawn", "nothing was stored");
+  if (length < 0) throw Error(ErrorKind::kInvalid, "withdrawn", "nothing was stored");
   if (cut_short) {
     throw invalid(
         "nothing was stored, as the prompt takes one line of under 4 KiB: give this secret as '< "

@@ -1,9 +1,9 @@
 #include <fcntl.h>
 
 #include "cli/framework/context.hpp"
-#include "shared/directive.hpp"
-#include "shared/file.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
+#include "shared/os/file.hpp"
+#include "shared/protocol/directive.hpp"
 
 namespace flow {
 namespace {

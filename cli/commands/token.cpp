@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/framework/context.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

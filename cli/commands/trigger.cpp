@@ -6,8 +6,8 @@
 
 #include "cli/framework/context.hpp"
 #include "cli/render/trigger_text.hpp"
-#include "shared/caller.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
+#include "shared/os/program.hpp"
 
 namespace flow {
 namespace {
@@ -54,7 +54,7 @@ int add_one_trigger(Context& context, const Arguments& arguments) {
   Json body = trigger_from_flags(arguments);
   parse_trigger(body);  // So that a mistake starts no daemon.
   body["flow"] = arguments.text("FLOW");
-  if (!context.client().is_remote()) adopt_time_zone(body, Caller::current());
+  if (!context.client().is_remote()) adopt_time_zone(body, environment_text("TZ"));
   return report_trigger(context, context.send("POST", "/v1/triggers", body));
 }
 

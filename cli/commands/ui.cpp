@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "cli/framework/context.hpp"
-#include "shared/json.hpp"
-#include "shared/program.hpp"
+#include "shared/base/json.hpp"
+#include "shared/os/program.hpp"
 
 namespace flow {
 namespace {

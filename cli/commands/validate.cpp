@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "cli/framework/context.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/errors.hpp"
 #include "shared/flow/loader.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/follow/follower.hpp"
+#include "cli/attach/follower.hpp"
 #include "cli/render/describe.hpp"
 
 namespace flow {

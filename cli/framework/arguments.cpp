@@ -4,13 +4,13 @@
 
 #include <system_error>
 
-#include "shared/error.hpp"
-#include "shared/file.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
 #include "shared/flow/inputs.hpp"
 #include "shared/flow/loader.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/json.hpp"
-#include "shared/split.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow {
 namespace {

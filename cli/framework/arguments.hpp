@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "shared/base/json_fwd.hpp"
+#include "shared/base/time.hpp"
 #include "shared/flow/target.hpp"
-#include "shared/json_fwd.hpp"
-#include "shared/time.hpp"
 
 namespace flow {
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/render/describe.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 
@@ -82,8 +82,9 @@ int Context::report(const Error& error) const {
 int exit_code_for(const Error& error) {
   if (error.code() == "withdrawn") return kExitCancelled;
   if (error.code() == "output_lost") return kExitOutputLost;
-  if (error.status() == 429) return kExitRefused;
-  return error.status() >= 500 ? kExitUnavailable : kExitUsage;
+  if (error.kind() == ErrorKind::kRefused) return kExitRefused;
+  const bool ours = error.kind() == ErrorKind::kInternal || error.kind() == ErrorKind::kUnavailable;
+  return ours ? kExitUnavailable : kExitUsage;
 }
 
 Positional run_positional(Count count) {

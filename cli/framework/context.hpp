@@ -10,8 +10,8 @@
 #include "cli/render/table.hpp"
 #include "cli/render/terminal.hpp"
 #include "cli/render/text.hpp"
-#include "shared/error.hpp"
-#include "shared/program.hpp"
+#include "shared/base/error.hpp"
+#include "shared/os/program.hpp"
 
 namespace flow {
 

@@ -6,7 +6,7 @@
 #include "cli/framework/context.hpp"
 #include "cli/framework/help.hpp"
 #include "cli/framework/parse.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -51,9 +51,9 @@ int dispatch(const std::vector<std::string>& words) {
   } catch (const Error& error) {
     return report_for_line(line, error);
   } catch (const std::system_error& error) {
-    return report_for_line(line, Error(400, "system", error.what()));
+    return report_for_line(line, Error(ErrorKind::kInvalid, "system", error.what()));
   } catch (const std::exception& error) {
-    return report_for_line(line, Error(500, "internal", error.what()));
+    return report_for_line(line, Error(ErrorKind::kInternal, "internal", error.what()));
   }
 }
 

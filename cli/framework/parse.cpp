@@ -5,8 +5,8 @@
 #include <array>
 
 #include "cli/framework/help.hpp"
-#include "shared/error.hpp"
-#include "shared/suggest.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/suggest.hpp"
 
 namespace flow {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "shared/error.hpp"
-#include "shared/time.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/time.hpp"
 
 namespace flow {
 namespace {

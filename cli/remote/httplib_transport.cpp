@@ -9,8 +9,8 @@
 #include <future>
 
 #include "cli/client/transport.hpp"
-#include "shared/error.hpp"
-#include "shared/file.hpp"
+#include "shared/base/error.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow {
 namespace {
@@ -176,12 +176,12 @@ class RemoteTransport final : public Transport {
     const int most_losses = loss.answered || loss.waiting ? 64 : 5;
     const bool never_there = !loss.answered && !failure_.was_sent && loss.in_a_row == 1;
     if (never_there || loss.in_a_row > most_losses) {
-      throw Error(503, "unreachable",
+      throw Error(ErrorKind::kUnavailable, "unreachable",
                   fmt::format("Cannot reach {}: {}", url_.origin, failure_.reason));
     }
     constexpr int kFirstDelayMs = 30;
     if (!loss.wait(-1, kFirstDelayMs << std::min(loss.in_a_row, 6))) {
-      throw Error(409, "withdrawn", "Gave up waiting for " + url_.origin);
+      throw Error(ErrorKind::kConflict, "withdrawn", "Gave up waiting for " + url_.origin);
     }
   }
 

@@ -3,8 +3,8 @@
 #include <ctime>
 
 #include "cli/render/text.hpp"
-#include "shared/bytes.hpp"
-#include "shared/program.hpp"
+#include "shared/base/bytes.hpp"
+#include "shared/os/program.hpp"
 
 namespace flow {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "cli/render/text.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "shared/json_fwd.hpp"
-#include "shared/time.hpp"
+#include "shared/base/json_fwd.hpp"
+#include "shared/base/time.hpp"
 
 // Words for the API's runs, steps and limits. Users' text in them is not yet printable.
 namespace flow {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "shared/json_fwd.hpp"
+#include "shared/base/json_fwd.hpp"
 
 namespace flow {
 

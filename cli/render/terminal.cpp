@@ -6,9 +6,9 @@
 #include <system_error>
 
 #include "cli/render/text.hpp"
-#include "shared/error.hpp"
-#include "shared/file.hpp"
-#include "shared/program.hpp"
+#include "shared/base/error.hpp"
+#include "shared/os/file.hpp"
+#include "shared/os/program.hpp"
 
 namespace flow {
 
@@ -43,7 +43,7 @@ std::string Terminal::fold(std::string_view prose) const {
 void Terminal::write(std::string_view bytes) const {
   const int error = try_write(bytes);
   if (error == 0) return;
-  throw Error(500, "output_lost",
+  throw Error(ErrorKind::kInternal, "output_lost",
               "Cannot write to stdout: " + std::generic_category().message(error));
 }
 

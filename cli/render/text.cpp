@@ -6,8 +6,8 @@
 #include <clocale>
 #include <cwchar>
 
+#include "shared/base/json.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "shared/json_fwd.hpp"
-#include "shared/time.hpp"
+#include "shared/base/json_fwd.hpp"
+#include "shared/base/time.hpp"
 
 namespace flow {
 

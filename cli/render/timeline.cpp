@@ -7,7 +7,7 @@
 #include "cli/render/describe.hpp"
 #include "cli/render/table.hpp"
 #include "cli/render/text.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "cli/render/terminal.hpp"
-#include "shared/json_fwd.hpp"
-#include "shared/time.hpp"
+#include "shared/base/json_fwd.hpp"
+#include "shared/base/time.hpp"
 
 namespace flow {
 

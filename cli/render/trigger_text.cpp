@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/render/text.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "daemon/api/services.hpp"
-#include "daemon/exec/log_reader.hpp"
 #include "daemon/store/records.hpp"
+#include "shared/supervisor/log_reader.hpp"
 
 namespace flow {
 

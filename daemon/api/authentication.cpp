@@ -7,8 +7,8 @@
 #include <charconv>
 
 #include "daemon/api/tokens.hpp"
-#include "shared/error.hpp"
-#include "shared/split.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/split.hpp"
 
 namespace flow {
 namespace {
@@ -30,7 +30,7 @@ std::string_view caller_version(const Request& request) {
 void check_caller_version(const Request& request, bool replaceable) {
   if (request.path.starts_with("/v1/daemon")) return;
   const auto refusal = [&](const char* code, std::string_view remedy) {
-    return Error(503, code,
+    return Error(ErrorKind::kUnavailable, code,
                  fmt::format("This flowctl is version {}, but flowd is {}: {}",
                              caller_version(request), FLOW_VERSION, remedy));
   };
@@ -57,13 +57,14 @@ Identity authenticate_local(const Request& request, bool replaceable) {
 Identity authenticate_bearer(const Request& request, Tokens& tokens) {
   std::string_view credentials = request.header("authorization").value_or("");
   if (absl::AsciiStrToLower(std::string(take_until(credentials, ' '))) != "bearer") {
-    throw Error(401, "unauthorized",
+    throw Error(ErrorKind::kUnauthorized, "unauthorized",
                 "Send 'Authorization: Bearer TOKEN', or set FLOW_TOKEN for flowctl. "
                 "'flowctl token create' makes a token");
   }
   std::optional<Identity> identity = tokens.identify(trimmed(credentials));
   if (!identity) {
-    throw Error(401, "unauthorized", "The token is unknown or revoked: see 'flowctl token list'");
+    throw Error(ErrorKind::kUnauthorized, "unauthorized",
+                "The token is unknown or revoked: see 'flowctl token list'");
   }
   check_caller_version(request, false);
   return std::move(*identity);

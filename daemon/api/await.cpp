@@ -10,7 +10,7 @@
 #include "daemon/engine/workers.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

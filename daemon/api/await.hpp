@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "daemon/api/services.hpp"
-#include "daemon/base/ids.hpp"
 #include "daemon/http/message.hpp"
-#include "shared/time.hpp"
+#include "shared/base/time.hpp"
+#include "shared/protocol/ids.hpp"
 
 // How a request's thread waits for the engine.
 namespace flow {

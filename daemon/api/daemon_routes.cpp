@@ -10,8 +10,8 @@
 #include "daemon/process/lifetime.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "shared/bytes.hpp"
-#include "shared/error.hpp"
+#include "shared/base/bytes.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/limits.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 

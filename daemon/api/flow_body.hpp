@@ -5,7 +5,7 @@
 
 #include "daemon/engine/catalog.hpp"
 #include "daemon/http/message.hpp"
-#include "shared/caller.hpp"
+#include "shared/protocol/caller.hpp"
 
 // The members that requests to run and to apply a flow share. Both throw Error.
 namespace flow {

@@ -8,10 +8,10 @@
 #include "daemon/store/orgs.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/errors.hpp"
 #include "shared/flow/export.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {
@@ -113,7 +113,7 @@ Error with_limit_fields(const Error& error) {
     }
   }
   details["fields"] = std::move(fields);
-  return {error.status(), error.code(), error.what(), std::move(details)};
+  return {error.kind(), error.code(), error.what(), std::move(details)};
 }
 
 Response set_limits(Services& services, const Request& request) try {

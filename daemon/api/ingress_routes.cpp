@@ -9,7 +9,7 @@
 #include "daemon/store/readers.hpp"
 #include "daemon/triggers/kinds/event.hpp"
 #include "daemon/triggers/kinds/webhook.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

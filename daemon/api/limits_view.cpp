@@ -1,9 +1,9 @@
 #include "daemon/api/limits_view.hpp"
 
 #include "daemon/base/nullable_json.hpp"
-#include "daemon/engine/admission.hpp"
+#include "daemon/engine/admission/admission.hpp"
 #include "daemon/engine/transaction.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

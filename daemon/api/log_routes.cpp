@@ -11,8 +11,8 @@
 #include "daemon/engine/engine.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/readers.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 // A bounded part of one attempt's log, for a reader that cannot take all of it.
 namespace flow {

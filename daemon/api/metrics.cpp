@@ -3,7 +3,7 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
-#include "daemon/engine/run_status.hpp"
+#include "daemon/engine/runs/run_status.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/process/config.hpp"
 #include "daemon/store/load.hpp"

@@ -1,6 +1,6 @@
 #include "daemon/api/paging.hpp"
 
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -15,7 +15,7 @@ constexpr std::chrono::seconds kRateWindow{60};
 std::string rate_key(const Rate& rate) { return fmt::format("{} {}", rate.limit, rate.subject); }
 
 Error rate_refusal(const Rate& rate, std::chrono::seconds wait) {
-  return {429,
+  return {ErrorKind::kRefused,
           "rate_limit",
           fmt::format("Rate limit reached: {} {} in any 60 seconds. Try again in {} seconds",
                       rate.allowed, rate.what, wait.count()),

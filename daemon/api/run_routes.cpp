@@ -10,12 +10,12 @@
 #include "daemon/api/write.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/flows.hpp"
-#include "daemon/engine/run_progress.hpp"
-#include "daemon/engine/run_status.hpp"
+#include "daemon/engine/runs/run_progress.hpp"
+#include "daemon/engine/runs/run_status.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -7,12 +7,13 @@
 #include "daemon/api/attempt_log.hpp"
 #include "daemon/api/await.hpp"
 #include "daemon/api/run_view.hpp"
-#include "daemon/api/stream_pass.hpp"
+#include "daemon/api/stream_cursor.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/http/conversation.hpp"
 #include "daemon/store/readers.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/protocol/http_status.hpp"
 
 namespace flow {
 namespace {
@@ -36,7 +37,7 @@ class RunStream {
         end_watch_(services.engine.changes(), run, Watch::Detail::kEndOnly) {}
 
   void send_all() {
-    StreamPass pass = services_.readers.read([&](Database& db) { return cursor_.read_all(db); });
+    StreamUpdate pass = services_.readers.read([&](Database& db) { return cursor_.read_all(db); });
     bool ended = pass.ended;
     send(pass);
     if (follow_ && !ended) free_callers_worker(services_, request_);
@@ -62,7 +63,7 @@ class RunStream {
     connected_ = connected_ && write_event(sink_, name, std::move(event));
   }
 
-  void send(const StreamPass& pass) {
+  void send(const StreamUpdate& pass) {
     for (const RunRecord& run : pass.runs) {
       if (run.key == run_ || !has_ended(run.status)) send_run(run);
     }
@@ -161,7 +162,7 @@ Response stream_events(const Request& request, std::function<void(Sink&)> produc
         } catch (const std::exception&) {
           const Error error = error_of_current_exception(request);
           Json event = error.to_json();
-          event["status"] = error.status();
+          event["status"] = http_status(error.kind());
           write_event(sink, "error", std::move(event));
         }
       },

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "daemon/api/services.hpp"
-#include "daemon/base/ids.hpp"
 #include "daemon/http/message.hpp"
+#include "shared/protocol/ids.hpp"
 
 namespace flow {
 

@@ -7,13 +7,13 @@
 
 #include "daemon/base/nullable_json.hpp"
 #include "daemon/engine/catalog.hpp"
-#include "daemon/engine/run_context.hpp"
-#include "daemon/engine/run_status.hpp"
-#include "daemon/engine/step.hpp"
+#include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/runs/run_status.hpp"
+#include "daemon/engine/steps/step.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/steps.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "daemon/store/records.hpp"
-#include "shared/json_fwd.hpp"
+#include "shared/base/json_fwd.hpp"
 
 // Runs, steps and attempts as the API shows them. Nothing here unseals a value.
 namespace flow {

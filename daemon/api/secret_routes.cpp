@@ -6,9 +6,9 @@
 #include "daemon/store/readers.hpp"
 #include "daemon/store/secrets.hpp"
 #include "daemon/store/vault.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
-#include "shared/secret.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/flow/secret.hpp"
 
 namespace flow {
 namespace {

@@ -5,10 +5,10 @@
 #include "daemon/api/await.hpp"
 #include "daemon/api/write.hpp"
 #include "daemon/engine/engine.hpp"
-#include "daemon/engine/once.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
-#include "shared/request_id.hpp"
+#include "daemon/engine/resent_requests.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/protocol/request_id.hpp"
 
 namespace flow {
 namespace {
@@ -64,7 +64,9 @@ Json write_when_admitted(Services& services, const Request& request, std::option
   const auto mailbox = std::make_shared<WaitMailbox>();
   Json result;
   services.engine.post(
-      {[&](Transaction& tx) { result = once(tx, request_key(request), [&] { return work(tx); }); },
+      {[&](Transaction& tx) {
+         result = unless_resent(tx, request_key(request), [&] { return work(tx); });
+       },
        [mailbox](const std::exception_ptr& error) {
          mailbox->update([&](WaitNews& news) { news.done = true, news.error = error; });
        },

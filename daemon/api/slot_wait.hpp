@@ -5,7 +5,7 @@
 
 #include "daemon/api/services.hpp"
 #include "daemon/http/message.hpp"
-#include "shared/time.hpp"
+#include "shared/base/time.hpp"
 
 namespace flow {
 

@@ -10,15 +10,15 @@
 #include "daemon/api/run_view.hpp"
 #include "daemon/api/slot_wait.hpp"
 #include "daemon/api/write.hpp"
-#include "daemon/engine/create_run.hpp"
 #include "daemon/engine/engine.hpp"
-#include "daemon/engine/run_context.hpp"
-#include "daemon/engine/run_status.hpp"
+#include "daemon/engine/runs/create_run.hpp"
+#include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/runs/run_status.hpp"
 #include "daemon/engine/workers.hpp"
 #include "daemon/store/steps.hpp"
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/keys.hpp"
-#include "shared/json.hpp"
 
 // The routes that make a run: a new one, and a retry.
 namespace flow {

@@ -7,9 +7,9 @@
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/tokens.hpp"
-#include "shared/bytes.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/bytes.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "daemon/store/readers.hpp"
 #include "daemon/store/tokens.hpp"
-#include "shared/bytes.hpp"
+#include "shared/base/bytes.hpp"
 
 namespace flow {
 

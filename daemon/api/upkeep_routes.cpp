@@ -1,8 +1,8 @@
 #include "daemon/api/routes.hpp"
 #include "daemon/upkeep/backup.hpp"
 #include "daemon/upkeep/prune.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -7,12 +7,12 @@
 #include "daemon/api/write.hpp"
 #include "daemon/engine/steps/approval.hpp"
 #include "daemon/engine/steps/pause.hpp"
-#include "daemon/exec/executor.hpp"
+#include "daemon/executors/executor.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -1,10 +1,11 @@
 #include "daemon/api/write.hpp"
 
 #include "daemon/engine/engine.hpp"
-#include "daemon/engine/once.hpp"
-#include "shared/bytes.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "daemon/engine/resent_requests.hpp"
+#include "shared/base/bytes.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/protocol/http_status.hpp"
 
 namespace flow {
 
@@ -18,8 +19,9 @@ std::string request_key(const Request& request) {
 
 Json write_once(Services& services, const Request& request,
                 const std::function<Json(Transaction&)>& work) {
-  return services.engine.submit(
-      [&](Transaction& tx) { return once(tx, request_key(request), [&] { return work(tx); }); });
+  return services.engine.submit([&](Transaction& tx) {
+    return unless_resent(tx, request_key(request), [&] { return work(tx); });
+  });
 }
 
 Response write_or_refuse(Services& services, const Request& request, int status,
@@ -27,11 +29,12 @@ Response write_or_refuse(Services& services, const Request& request, int status,
   const Json kept = write_once(services, request, [&](Transaction& tx) -> Json {
     const Verdict verdict = work(tx);
     const auto* refusal = std::get_if<Error>(&verdict);
-    if (refusal != nullptr) return {{"status", refusal->status()}, {"body", refusal->to_json()}};
+    if (refusal != nullptr)
+      return {{"status", http_status(refusal->kind())}, {"body", refusal->to_json()}};
     return {{"status", status}, {"body", std::get<Json>(verdict)}};
   });
   if (kept.at("status") == status) return Response::json(kept.at("body"), status);
-  return Response::error(Error::from_json(kept.at("status"), kept.at("body")));
+  return Response::error(Error::from_json(error_kind_for(kept.at("status")), kept.at("body")));
 }
 
 }  // namespace flow

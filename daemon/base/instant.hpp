@@ -3,12 +3,12 @@
 #include <chrono>
 #include <optional>
 
-#include "shared/time.hpp"
+#include "shared/base/time.hpp"
 
 namespace flow {
 
 /// Real time that is never set: it counts through sleep and reboots, and ignores a clock step.
-/// Limits and step timers are stored in it. See engine/timeline.hpp.
+/// Limits and step timers are stored in it. See engine/steady_time.hpp.
 using Instant = std::chrono::time_point<std::chrono::steady_clock, Duration>;
 
 /// One moment on both clocks.

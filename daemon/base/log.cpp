@@ -7,9 +7,9 @@
 #include <mutex>
 #include <system_error>
 
-#include "shared/file.hpp"
-#include "shared/json.hpp"
-#include "shared/time.hpp"
+#include "shared/base/json.hpp"
+#include "shared/base/time.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow {
 namespace {

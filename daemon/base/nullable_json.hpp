@@ -3,9 +3,9 @@
 #include <optional>
 #include <type_traits>
 
-#include "daemon/base/ids.hpp"
-#include "shared/json.hpp"
-#include "shared/time.hpp"
+#include "shared/base/json.hpp"
+#include "shared/base/time.hpp"
+#include "shared/protocol/ids.hpp"
 
 namespace flow {
 

@@ -2,7 +2,7 @@
 
 #include <sodium.h>
 
-#include "shared/bytes.hpp"
+#include "shared/base/bytes.hpp"
 
 namespace flow {
 namespace {

@@ -1,7 +1,7 @@
 #include "daemon/engine/catalog.hpp"
 
 #include "daemon/store/flows.hpp"
-#include "shared/bytes.hpp"
+#include "shared/base/bytes.hpp"
 #include "shared/flow/loader.hpp"
 
 namespace flow {
@@ -22,7 +22,7 @@ ParsedFile Catalog::parse(std::string_view text, const std::string& path) {
 FlowPtr Catalog::load(Database& db, VersionKey version) {
   const Blob digest = store::get_version(db, version).digest;
   if (const auto known = find(digest.bytes)) return known->flow;
-  const ParsedFile file{"", load_flow(store::definition_json(db, version), "stored.json"), digest};
+  const ParsedFile file{"", load_stored_flow(store::definition_json(db, version)), digest};
   put(digest.bytes, file);
   return file.flow;
 }

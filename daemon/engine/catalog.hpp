@@ -4,10 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "daemon/base/ids.hpp"
 #include "daemon/base/recent.hpp"
 #include "daemon/store/blob.hpp"
 #include "shared/flow/definition.hpp"
+#include "shared/protocol/ids.hpp"
 
 namespace flow {
 

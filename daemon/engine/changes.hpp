@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "daemon/base/ids.hpp"
-#include "daemon/base/waker.hpp"
+#include "shared/os/waker.hpp"
+#include "shared/protocol/ids.hpp"
 
 namespace flow {
 

@@ -2,7 +2,7 @@
 
 #include <ctime>
 
-#include "shared/file.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow {
 

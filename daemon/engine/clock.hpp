@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "shared/time.hpp"
+#include "shared/base/time.hpp"
 
 namespace flow {
 

@@ -5,15 +5,15 @@
 #include <future>
 
 #include "daemon/base/log.hpp"
-#include "daemon/engine/abandon.hpp"
-#include "daemon/engine/admission.hpp"
+#include "daemon/engine/admission/admission.hpp"
 #include "daemon/engine/executor_events.hpp"
 #include "daemon/engine/extension.hpp"
-#include "daemon/engine/step.hpp"
+#include "daemon/engine/runs/abandon.hpp"
+#include "daemon/engine/steps/step.hpp"
 #include "daemon/engine/workers.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -33,13 +33,13 @@ Engine::Engine(const Home& home, std::int64_t workers, const Clock& clock, Execu
     : vault_(home.file("flowd.key")),
       db_(home.database(), Database::Mode::kWrite),
       reserve_(home.file("flowd.reserve")),
-      timeline_(db_, clock),
-      facilities_{db_, catalog_, vault_, reserve_, executor, home.path(), timeline_.boot_id()},
+      time_(db_, clock),
+      state_{db_, catalog_, vault_, reserve_, executor, home.path(), time_.boot_id()},
       workers_(workers) {
-  resume_owed_effects(facilities_);
+  resume_owed_effects(state_);
 }
 
-void Engine::post(Command command) {
+void Engine::post(Operation command) {
   {
     const std::scoped_lock lock(posted_mutex_);
     posted_.push_back(std::move(command));
@@ -63,9 +63,9 @@ void Engine::withdraw(std::uint64_t ticket) {
 }
 
 Alarms Engine::alarms() const {
-  if (resting_until_) return {timeline_.uptime_at(*resting_until_)};
+  if (resting_until_) return {time_.uptime_at(*resting_until_)};
   const auto next = earlier_of(next_timer_, waiters_.next_due());
-  return {next ? std::optional(timeline_.uptime_at(*next)) : std::nullopt, next_extension_};
+  return {next ? std::optional(time_.uptime_at(*next)) : std::nullopt, next_extension_};
 }
 
 void Engine::turn() {
@@ -86,7 +86,7 @@ void Engine::turn() {
 }
 
 void Engine::take_work() {
-  std::vector<ExecutorEvent> events = facilities_.executor.take_events();
+  std::vector<ExecutorEvent> events = state_.executor.take_events();
   move_to_end(events_, events);
   posted_waker_.clear();
   const std::scoped_lock lock(posted_mutex_);
@@ -94,9 +94,10 @@ void Engine::take_work() {
   // One that is not parked yet is in this batch, so its ticket is tried again in the next.
   std::erase_if(withdrawn_, [&](std::uint64_t ticket) {
     if (auto command = waiters_.take(ticket)) {
-      command->done(std::make_exception_ptr(Error(409, "withdrawn", "Gave up waiting for a slot")));
+      command->done(std::make_exception_ptr(
+          Error(ErrorKind::kConflict, "withdrawn", "Gave up waiting for a slot")));
     }
-    return std::ranges::none_of(commands_, [&](const Command& command) {
+    return std::ranges::none_of(commands_, [&](const Operation& command) {
       return command.wait && command.wait->ticket == ticket;
     });
   });
@@ -112,7 +113,7 @@ void Engine::commit_batch() {
   apply_due_work();
   serve_waiters();
   while (!commands_.empty()) {
-    Command command = std::move(commands_.front());
+    Operation command = std::move(commands_.front());
     commands_.pop_front();
     apply_command(std::move(command));
     serve_waiters();
@@ -124,7 +125,7 @@ void Engine::commit_batch() {
   } while (!effects_.freed_slots.empty());
   plan_next_turn();
   if (db_.change_mark() != unchanged) {
-    timeline_.record(db_);
+    time_.record(db_);
     db_.claim_space();
   }
   db_.commit();
@@ -133,7 +134,7 @@ void Engine::commit_batch() {
 
 /// Before any command, so that a signal cannot overtake the timeout that it came after.
 void Engine::apply_due_work() {
-  const Moment now = timeline_.now();
+  const Moment now = time_.now();
   if (next_timer_ && *next_timer_ <= now.instant) {
     for (const StepKey step : store::steps_due(db_, now.instant)) {
       apply_own([&](Transaction& tx) { fire_step_timer(tx, step); });
@@ -143,7 +144,7 @@ void Engine::apply_due_work() {
   move_to_end(effects_.freed_slots, due_budgets);
   serve_waiters();
   if (!next_extension_ || *next_extension_ > now.wall) return;
-  for (Extension* extension : facilities_.extensions) {
+  for (Extension* extension : state_.extensions) {
     const auto due = extension->next_due(db_);
     if (due && *due <= now.wall) apply_own([&](Transaction& tx) { extension->run_due(tx); });
   }
@@ -151,23 +152,23 @@ void Engine::apply_due_work() {
 
 /// Work that nobody waits for: a fault in it is logged, and spares the rest of the batch.
 void Engine::apply_own(const std::function<void(Transaction&)>& work) {
-  facilities_.tree_in_hand = {};
+  state_.blamed_root = {};
   try {
     apply_in_savepoint(work);
   } catch (const StorageError&) {
     throw;
   } catch (const std::exception& error) {
     log_event("internal_error", {{"message", error.what()}});
-    resting_until_ = timeline_.now().instant + kRestAfterFault;
+    resting_until_ = time_.now().instant + kRestAfterFault;
     // It would fault again, at the head of a queue that every run shares.
-    const RunKey culprit = facilities_.tree_in_hand;
+    const RunKey culprit = state_.blamed_root;
     if (!store::find_run(db_, culprit)) return;
     apply_own([&](Transaction& tx) { abandon_run(tx, culprit, error.what()); });
   }
 }
 
 void Engine::apply_in_savepoint(const std::function<void(Transaction&)>& work) {
-  Transaction tx(facilities_, timeline_.now());
+  Transaction tx(state_, time_.now());
   db_.begin_savepoint();
   Effects effects;
   try {
@@ -177,7 +178,7 @@ void Engine::apply_in_savepoint(const std::function<void(Transaction&)>& work) {
     throw;
   } catch (...) {
     db_.undo_savepoint();
-    if (tx.touched_runs()) facilities_.forget_cached();
+    if (tx.touched_runs()) state_.forget_cached();
     throw;
   }
   db_.keep_savepoint();
@@ -189,7 +190,7 @@ void Engine::apply_in_savepoint(const std::function<void(Transaction&)>& work) {
 }
 
 /// False where it now waits for a slot.
-bool Engine::apply_command(Command command) {
+bool Engine::apply_command(Operation command) {
   std::exception_ptr error;
   try {
     apply_in_savepoint(command.apply);
@@ -224,7 +225,7 @@ void Engine::serve_waiters() {
 void Engine::plan_next_turn() {
   next_timer_ = store::next_step_timer(db_);
   next_extension_.reset();
-  for (Extension* extension : facilities_.extensions) {
+  for (Extension* extension : state_.extensions) {
     next_extension_ = earlier_of(next_extension_, extension->next_due(db_));
   }
 }
@@ -232,8 +233,8 @@ void Engine::plan_next_turn() {
 void Engine::undo_batch(const StorageError& error) {
   log_event("storage_error", {{"message", error.what()}});
   effects_ = {};
-  facilities_.forget_cached();
-  timeline_.forget_record();
+  state_.forget_cached();
+  time_.forget_record();
   waiters_.make_all_due();  // The run that one waits behind may never have existed.
   next_timer_ = Instant{};
   next_extension_ = WallTime{};
@@ -252,13 +253,13 @@ void Engine::refuse_batch(const StorageError& error) {
   const auto refusal = std::make_exception_ptr(
       unavailable(fmt::format("flowd cannot store in {}: {}. Free space or repair the disk, then "
                               "try again",
-                              facilities_.home, error.what())));
-  for (Command& command : commands_) answers_.push_back({std::move(command), refusal});
+                              state_.home, error.what())));
+  for (Operation& command : commands_) answers_.push_back({std::move(command), refusal});
   commands_.clear();
   std::erase_if(events_, [](const ExecutorEvent& event) {
     return std::holds_alternative<OutputAvailable>(event);
   });
-  resting_until_ = timeline_.now().instant + kRestAfterFault;
+  resting_until_ = time_.now().instant + kRestAfterFault;
 }
 
 /// Actions go first: whoever hears that a run has ended finds its sandbox gone.

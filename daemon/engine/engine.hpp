@@ -7,17 +7,17 @@
 #include <type_traits>
 #include <vector>
 
-#include "daemon/base/waker.hpp"
+#include "daemon/engine/admission/slot_queue.hpp"
 #include "daemon/engine/catalog.hpp"
 #include "daemon/engine/changes.hpp"
-#include "daemon/engine/slot_queue.hpp"
-#include "daemon/engine/timeline.hpp"
+#include "daemon/engine/steady_time.hpp"
 #include "daemon/engine/transaction.hpp"
-#include "daemon/exec/executor.hpp"
+#include "daemon/executors/executor.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/reserve.hpp"
 #include "daemon/store/vault.hpp"
-#include "shared/home.hpp"
+#include "shared/os/waker.hpp"
+#include "shared/protocol/home.hpp"
 
 namespace flow {
 
@@ -34,12 +34,12 @@ class Engine {
   Engine(const Home& home, std::int64_t workers, const Clock& clock, Executor& executor);
 
   /// Before the first turn.
-  void add(Extension& extension) { facilities_.extensions.push_back(&extension); }
+  void add(Extension& extension) { state_.extensions.push_back(&extension); }
 
   // Safe from any thread.
 
-  void post(Command command);
-  /// Runs `apply(Transaction&)` as a Command, and gives its result once that is on disk. What it
+  void post(Operation command);
+  /// Runs `apply(Transaction&)` as a Operation, and gives its result once that is on disk. What it
   /// throws is thrown here and undoes its writes; a storage fault is an Error (503).
   template <typename Apply>
   auto submit(Apply apply);
@@ -56,12 +56,12 @@ class Engine {
   void turn();
   /// Call `turn` when either is readable, or an alarm's time has come.
   [[nodiscard]] int command_fd() const { return posted_waker_.fd(); }
-  [[nodiscard]] int executor_fd() const { return facilities_.executor.event_fd(); }
+  [[nodiscard]] int executor_fd() const { return state_.executor.event_fd(); }
   [[nodiscard]] Alarms alarms() const;
 
  private:
   struct Answer {
-    Command command;
+    Operation command;
     std::exception_ptr error;
   };
 
@@ -71,7 +71,7 @@ class Engine {
   void apply_due_work();
   void apply_own(const std::function<void(Transaction&)>& work);
   void apply_in_savepoint(const std::function<void(Transaction&)>& work);
-  bool apply_command(Command command);
+  bool apply_command(Operation command);
   void serve_waiters();
   void plan_next_turn();
   void undo_batch(const StorageError& error);
@@ -83,20 +83,20 @@ class Engine {
   Reserve reserve_;
   Catalog catalog_;
   Changes changes_;
-  Timeline timeline_;
-  Facilities facilities_;
+  SteadyTime time_;
+  EngineState state_;
   std::int64_t workers_;
   std::string last_served_org_;
   SlotQueue waiters_;
 
   std::mutex posted_mutex_;
-  std::deque<Command> posted_;
+  std::deque<Operation> posted_;
   std::vector<std::uint64_t> withdrawn_;
   Waker posted_waker_;
 
   // The batch. Events stay until a commit has taken them in.
   std::vector<ExecutorEvent> events_;
-  std::deque<Command> commands_;
+  std::deque<Operation> commands_;
   std::vector<Answer> answers_;
   Effects effects_;
 

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "daemon/engine/engine.hpp"
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow {
 namespace {

@@ -1,6 +1,6 @@
 #include "daemon/engine/executor_events.hpp"
 
-#include "daemon/engine/sandbox.hpp"
+#include "daemon/engine/runs/sandbox.hpp"
 #include "daemon/engine/steps/command.hpp"
 #include "daemon/engine/steps/command_result.hpp"
 #include "daemon/store/attempts.hpp"
@@ -44,28 +44,28 @@ void handle_executor_event(Transaction& tx, const ExecutorEvent& event) {
   std::visit([&](const auto& happened) { on_event(tx, happened); }, event);
 }
 
-void resume_owed_effects(Facilities& facilities) {
-  const std::vector<AttemptRecord> attempts = store::running_commands(facilities.db);
-  const std::vector<RunRecord> runs = store::runs_with_sandbox(facilities.db);
+void resume_owed_effects(EngineState& state) {
+  const std::vector<AttemptRecord> attempts = store::running_commands(state.db);
+  const std::vector<RunRecord> runs = store::runs_with_sandbox(state.db);
   std::vector<Orphan> orphans;
   orphans.reserve(attempts.size());
   for (const AttemptRecord& attempt : attempts) {
     orphans.push_back({attempt.id(), SandboxId{attempt.run_id, attempt.sandbox_generation},
                        attempt.executor.value_or(ExecutorKind::kLocal),
-                       attempt.boot_id == facilities.boot_id});
+                       attempt.boot_id == state.boot_id});
   }
   std::vector<SandboxId> sandboxes;
   sandboxes.reserve(runs.size());
   for (const RunRecord& run : runs) sandboxes.push_back(run.sandbox());
-  facilities.executor.recover(orphans, sandboxes);
+  state.executor.recover(orphans, sandboxes);
 
   for (const AttemptRecord& attempt : attempts) {
-    const CancelLevel level = store::get_step(facilities.db, attempt.step).cancel_level;
+    const CancelLevel level = store::get_step(state.db, attempt.step).cancel_level;
     if (level == CancelLevel::kNone) continue;
-    facilities.executor.cancel(attempt.id(), level == CancelLevel::kForced);
+    state.executor.cancel(attempt.id(), level == CancelLevel::kForced);
   }
   for (const RunRecord& run : runs) {
-    if (run.sandbox_state == SandboxState::kReleasing) facilities.executor.release(run.sandbox());
+    if (run.sandbox_state == SandboxState::kReleasing) state.executor.release(run.sandbox());
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/engine/transaction.hpp"
-#include "daemon/exec/executor.hpp"
+#include "daemon/executors/executor.hpp"
 
 namespace flow {
 
@@ -9,6 +9,6 @@ namespace flow {
 void handle_executor_event(Transaction& tx, const ExecutorEvent& event);
 
 /// A crash can fall between a commit and its effects, so at start-up the rows say what is owed.
-void resume_owed_effects(Facilities& facilities);
+void resume_owed_effects(EngineState& state);
 
 }  // namespace flow

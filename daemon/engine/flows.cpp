@@ -8,11 +8,11 @@
 #include "daemon/engine/steps/child.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/vault.hpp"
-#include "shared/error.hpp"
-#include "shared/exec_prefix.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/base/suggest.hpp"
+#include "shared/flow/exec_prefix.hpp"
 #include "shared/flow/loader.hpp"
-#include "shared/json.hpp"
-#include "shared/suggest.hpp"
 
 namespace flow {
 namespace {
@@ -174,7 +174,7 @@ Json apply_files(Transaction& tx, const std::string& org, const std::vector<Pars
              {"changed", changed},
              {"notices", child_limit_notices(tx, target)},
              {"triggers", Json::array()}};
-  for (Extension* extension : tx.facilities.extensions) {
+  for (Extension* extension : tx.state.extensions) {
     extension->flow_applied(tx, target.flow, definition, reply);
   }
   tx.log("flow_applied", {{"org", org}, {"flow", definition.name}, {"version", reply["version"]}});
@@ -190,7 +190,7 @@ Target change_limits(Transaction& tx, const FlowRecord& flow, const Json& limits
   }
   Json definition = Json::parse(tx.definition(flow.current_version).canonical);
   definition["run_limits"].merge_patch(limits);
-  const ParsedFile file = tx.facilities.catalog.parse(dump_json(definition), "run_limits.json");
+  const ParsedFile file = tx.state.catalog.parse(dump_json(definition), "run_limits.json");
   Target target{flow, store_version(tx, flow.key, file), flow.source};
   record_source(tx, target);
   make_current(tx, target);
@@ -206,7 +206,7 @@ void delete_flow(Transaction& tx, FlowRecord flow) {
   store::update_flow(tx.db, flow);
   tx.effects.limits_changed = true;
   announce_change(tx, flow.org);
-  for (Extension* extension : tx.facilities.extensions) extension->flow_deleted(tx, flow);
+  for (Extension* extension : tx.state.extensions) extension->flow_deleted(tx, flow);
   tx.log("flow_deleted", {{"org", flow.org}, {"flow", flow.name}});
 }
 

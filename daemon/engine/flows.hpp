@@ -6,7 +6,7 @@
 
 #include "daemon/engine/catalog.hpp"
 #include "daemon/store/flows.hpp"
-#include "shared/caller.hpp"
+#include "shared/protocol/caller.hpp"
 
 // Flows and their versions. Everything here throws Error.
 namespace flow {

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "daemon/base/ids.hpp"
+#include "shared/protocol/ids.hpp"
 
 namespace flow {
 

@@ -2,11 +2,11 @@
 
 #include "daemon/base/log.hpp"
 #include "daemon/engine/catalog.hpp"
-#include "daemon/engine/run_context.hpp"
-#include "daemon/engine/run_status.hpp"
+#include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/runs/run_status.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -17,11 +17,11 @@ typename Map::mapped_type& load_once(Map& map, const typename Map::key_type& key
   return known != map.end() ? known->second : map.emplace(key, load()).first->second;
 }
 
-std::shared_ptr<const RunContext> remember_context(Facilities& facilities, const RunId& run,
+std::shared_ptr<const RunContext> remember_context(EngineState& state, const RunId& run,
                                                    RunContext context) {
   constexpr std::size_t kUsualEnvironmentBytes = 8192;
   const std::size_t weight = kUsualEnvironmentBytes + 3 * context.input_json->size();
-  return facilities.contexts.put(run, std::make_shared<RunContext>(std::move(context)), weight);
+  return state.contexts.put(run, std::make_shared<RunContext>(std::move(context)), weight);
 }
 
 }  // namespace
@@ -45,14 +45,13 @@ StepRecord& Transaction::step(StepKey key) {
 }
 
 const Flow& Transaction::definition(VersionKey version) {
-  return *load_once(definitions_, version, [&] { return facilities.catalog.load(db, version); });
+  return *load_once(definitions_, version, [&] { return state.catalog.load(db, version); });
 }
 
 const RunContext& Transaction::context(const RunRecord& run) {
   return *load_once(contexts_, run.key, [&] {
-    const auto known = facilities.contexts.find(run.id);
-    return known ? known
-                 : remember_context(facilities, run.id, RunContext::load(db, vault, run.key));
+    const auto known = state.contexts.find(run.id);
+    return known ? known : remember_context(state, run.id, RunContext::load(db, vault, run.key));
   });
 }
 
@@ -62,12 +61,12 @@ void Transaction::mask_secrets_of(const GuardedJson& value, const RunRecord& run
   if (!widened.also_mask(secrets_in(vault, value))) return;
   store::put_run_environment(db, run.key, widened.seal(vault));
   replaced_contexts_.push_back(
-      std::exchange(contexts_[run.key], remember_context(facilities, run.id, std::move(widened))));
+      std::exchange(contexts_[run.key], remember_context(state, run.id, std::move(widened))));
 }
 
 RunRecord& Transaction::adopt(RunRecord run, RunContext context) {
   const RunKey key = run.key;
-  contexts_[key] = remember_context(facilities, run.id, std::move(context));
+  contexts_[key] = remember_context(state, run.id, std::move(context));
   RunRecord& kept = runs_[key] = std::move(run);
   change_of(key).run_changed = true;
   return kept;

@@ -22,7 +22,7 @@ class Vault;
 struct RunContext;
 
 /// What outlives a transaction.
-struct Facilities {
+struct EngineState {
   Database& db;
   Catalog& catalog;
   const Vault& vault;
@@ -31,7 +31,7 @@ struct Facilities {
   std::string home;
   std::string boot_id;
   std::vector<Extension*> extensions;
-  RunKey tree_in_hand{};  ///< The root of the run that is to blame if the present work throws.
+  RunKey blamed_root{};  ///< The root of the run that is to blame if the present work throws.
   // Both go by a run's random id, as a row's number can come again after pruning.
   Recent<RunId, RunContext> contexts{std::size_t{4} << 20};
   Recent<std::pair<RunId, StepKey>, Json> outputs{std::size_t{4} << 20};
@@ -57,10 +57,10 @@ struct Effects {
 /// copy of each run and step that it reads, so references to them stay valid and agree.
 class Transaction {
  public:
-  Transaction(Facilities& kept, Moment moment)
-      : facilities(kept), db(kept.db), vault(kept.vault), now(moment) {}
+  Transaction(EngineState& kept, Moment moment)
+      : state(kept), db(kept.db), vault(kept.vault), now(moment) {}
 
-  Facilities& facilities;
+  EngineState& state;
   Database& db;
   const Vault& vault;
   const Moment now;

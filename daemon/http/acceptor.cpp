@@ -11,9 +11,9 @@
 
 #include "daemon/base/log.hpp"
 #include "daemon/http/conversation.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
-#include "shared/unix_socket.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/os/unix_socket.hpp"
 
 namespace flow {
 namespace {

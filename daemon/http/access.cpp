@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <array>
 
-#include "shared/error.hpp"
-#include "shared/split.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/split.hpp"
 
 namespace flow {
 namespace {

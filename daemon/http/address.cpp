@@ -12,8 +12,8 @@
 #include <system_error>
 
 #include "daemon/http/server.hpp"
-#include "shared/error.hpp"
-#include "shared/split.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/split.hpp"
 
 namespace flow {
 namespace {

@@ -10,8 +10,8 @@
 #include "daemon/http/address.hpp"
 #include "daemon/http/httplib_adapter.hpp"
 #include "daemon/store/database.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -75,12 +75,13 @@ class HttpConversation {
         return parse_head(bytes.substr(0, length));
       }
       if (bytes.size() == bounds_.head_bytes) {
-        throw Error(431, "too_large",
+        throw Error(ErrorKind::kHeadersTooLarge, "too_large",
                     fmt::format("The address and headers may take at most {} bytes", bytes.size()));
       }
     } while (connection_.receive());
     if (!connection_.timed_out()) throw invalid("The request ends within its head");
-    throw Error(408, "timeout", "Send all headers within " + format_duration(bounds_.head));
+    throw Error(ErrorKind::kTooSlow, "timeout",
+                "Send all headers within " + format_duration(bounds_.head));
   }
 
   /// All that can be decided before the body is read.
@@ -179,7 +180,7 @@ Error error_of_current_exception(const Request& request) {
   } catch (const std::exception& error) {
     log_event("request_failed",
               {{"method", request.method}, {"path", request.path}, {"message", error.what()}});
-    return {500, "internal",
+    return {ErrorKind::kInternal, "internal",
             fmt::format("flowd could not answer: {}",
                         request.admin ? error.what() : "flowd.log has the cause")};
   }

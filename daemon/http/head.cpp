@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "daemon/http/router.hpp"
-#include "shared/error.hpp"
-#include "shared/split.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/split.hpp"
 
 namespace flow {
 namespace {
@@ -82,7 +82,8 @@ void read_body_framing(const Request& request, Framing& framing) {
   const std::string encoding = lower_case_header(request, "content-encoding");
   framing.gzip = encoding == "gzip" || encoding == "deflate";
   if (!framing.gzip && !encoding.empty() && encoding != "identity") {
-    throw Error(415, "unsupported_encoding", "Send the body plain, or with gzip");
+    throw Error(ErrorKind::kUnsupported, "unsupported_encoding",
+                "Send the body plain, or with gzip");
   }
 }
 
@@ -105,7 +106,8 @@ RequestHead parse_head(std::string_view head) {
   for (auto line = take_head_line(head); !line.empty(); line = take_head_line(head)) {
     parse_header_line(line, headers);
     if (headers.size() > kMostHeaders) {
-      throw Error(431, "too_large", fmt::format("Send at most {} headers", kMostHeaders));
+      throw Error(ErrorKind::kHeadersTooLarge, "too_large",
+                  fmt::format("Send at most {} headers", kMostHeaders));
     }
   }
   Framing& framing = parsed.framing;

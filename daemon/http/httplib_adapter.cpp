@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "daemon/base/log.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -143,7 +143,8 @@ class HttplibPass {
   [[nodiscard]] Error body_failure(bool fits) const {
     if (!fits || stream.exhausted()) return body_too_large(exchange_.max_body);
     if (!connection_.timed_out()) return invalid("The body is cut short or badly encoded");
-    return {408, "timeout", "Send the whole body within " + format_duration(bounds_.body)};
+    return {ErrorKind::kTooSlow, "timeout",
+            "Send the whole body within " + format_duration(bounds_.body)};
   }
 
   void put(Response response, httplib::Response& reply) {

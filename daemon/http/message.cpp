@@ -6,9 +6,10 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "shared/error.hpp"
-#include "shared/json.hpp"
-#include "shared/split.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
+#include "shared/protocol/http_status.hpp"
 
 namespace flow {
 namespace {
@@ -71,16 +72,17 @@ Response Response::streamed(std::function<void(Sink&)> stream, int status) {
 }
 
 Response Response::error(const Error& error) {
-  Response response = json(error.to_json(), error.status());
+  Response response = json(error.to_json(), http_status(error.kind()));
   const auto delay = error.details().find("retry_after_seconds");
   if (delay != error.details().end() && delay->is_number()) {
     const auto seconds = static_cast<std::int64_t>(std::ceil(delay->get<double>()));
     response.headers.emplace_back("Retry-After",
                                   std::to_string(std::max<std::int64_t>(seconds, 1)));
   }
-  if (error.status() == 405)
+  if (error.kind() == ErrorKind::kWrongMethod)
     response.headers.emplace_back("Allow", error.details().value("allow", ""));
-  if (error.status() == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
+  if (error.kind() == ErrorKind::kUnauthorized)
+    response.headers.emplace_back("WWW-Authenticate", "Bearer");
   return response;
 }
 

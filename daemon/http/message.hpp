@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "shared/json_fwd.hpp"
+#include "shared/base/json_fwd.hpp"
 
 namespace flow {
 

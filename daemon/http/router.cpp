@@ -7,8 +7,8 @@
 #include <charconv>
 #include <optional>
 
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -50,7 +50,7 @@ const Route& Router::match(Request& request) const {
     other_methods.emplace_back(route.method);
   }
   if (other_methods.empty()) throw not_found(fmt::format("There is no route {}", request.path));
-  throw Error(405, "method_not_allowed",
+  throw Error(ErrorKind::kWrongMethod, "method_not_allowed",
               fmt::format("{} takes {}, not {}", request.path, fmt::join(other_methods, " or "),
                           request.method),
               {{"allow", fmt::to_string(fmt::join(other_methods, ", "))}});

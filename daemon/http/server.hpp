@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "daemon/http/router.hpp"
-#include "shared/file.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow {
 

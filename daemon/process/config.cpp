@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "daemon/http/address.hpp"
-#include "shared/error.hpp"
-#include "shared/split.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/split.hpp"
 
 namespace flow {
 namespace {

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "shared/home.hpp"
+#include "shared/protocol/home.hpp"
 
 namespace flow {
 

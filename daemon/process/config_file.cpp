@@ -6,9 +6,9 @@
 #include <set>
 
 #include "daemon/process/config.hpp"
-#include "shared/error.hpp"
-#include "shared/file.hpp"
-#include "shared/suggest.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/suggest.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "daemon/process/config.hpp"
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow {
 namespace {

@@ -12,9 +12,9 @@
 #include <thread>
 
 #include "daemon/base/log.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
-#include "shared/unix_socket.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/os/unix_socket.hpp"
 
 namespace flow {
 namespace {
@@ -55,7 +55,8 @@ Lifetime::Lifetime(const Home& home, const HomeLock& lock, std::optional<Duratio
       signals_(take_stop_signals()),
       idle_timer_(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)),
       home_changes_(watch_home_deletion(home)) {
-  if (!signals_ || !idle_timer_) throw Error(503, "no_descriptors", "Too many files are open");
+  if (!signals_ || !idle_timer_)
+    throw Error(ErrorKind::kUnavailable, "no_descriptors", "Too many files are open");
   touch();
 }
 

@@ -6,11 +6,11 @@
 #include <optional>
 #include <string_view>
 
-#include "daemon/base/waker.hpp"
 #include "daemon/engine/extension.hpp"
-#include "shared/file.hpp"
-#include "shared/home_lock.hpp"
-#include "shared/time.hpp"
+#include "shared/base/time.hpp"
+#include "shared/os/file.hpp"
+#include "shared/os/waker.hpp"
+#include "shared/protocol/home_lock.hpp"
 
 namespace flow {
 

@@ -15,8 +15,8 @@
 #include <span>
 
 #include "daemon/base/log.hpp"
-#include "shared/json.hpp"
-#include "shared/program.hpp"
+#include "shared/base/json.hpp"
+#include "shared/os/program.hpp"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "daemon/store/database.hpp"
-#include "shared/file.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow::store {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "daemon/base/ids.hpp"
 #include "daemon/base/instant.hpp"
+#include "shared/protocol/ids.hpp"
 
 namespace flow {
 

@@ -10,7 +10,7 @@
 
 #include "daemon/store/long_path.hpp"
 #include "daemon/store/schema.hpp"
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow {
 namespace {

@@ -10,8 +10,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "daemon/base/ids.hpp"
 #include "daemon/store/blob.hpp"
+#include "shared/protocol/ids.hpp"
 
 namespace SQLite {
 class Statement;

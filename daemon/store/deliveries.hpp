@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "daemon/base/ids.hpp"
-#include "shared/time.hpp"
+#include "shared/base/time.hpp"
+#include "shared/protocol/ids.hpp"
 
 namespace flow {
 

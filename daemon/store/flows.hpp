@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "daemon/base/ids.hpp"
 #include "daemon/store/blob.hpp"
-#include "shared/time.hpp"
+#include "shared/base/time.hpp"
+#include "shared/protocol/ids.hpp"
 
 namespace flow {
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <mutex>
 
-#include "shared/file.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "daemon/base/ids.hpp"
 #include "daemon/store/deliveries.hpp"
 #include "shared/flow/definition.hpp"
+#include "shared/protocol/ids.hpp"
 
 namespace flow {
 

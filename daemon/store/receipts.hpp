@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "shared/time.hpp"
+#include "shared/base/time.hpp"
 
 namespace flow {
 

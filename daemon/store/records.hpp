@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 
-#include "daemon/base/ids.hpp"
 #include "daemon/base/instant.hpp"
 #include "daemon/store/blob.hpp"
 #include "shared/flow/definition.hpp"
+#include "shared/protocol/ids.hpp"
 
 // The rows of runs, steps and attempts. The enums' numbers are stored: never change one.
 namespace flow {

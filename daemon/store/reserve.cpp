@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "shared/file.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow {
 namespace {

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "daemon/store/database.hpp"
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow::store {
 namespace {

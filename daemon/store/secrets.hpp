@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "daemon/store/blob.hpp"
-#include "shared/time.hpp"
+#include "shared/base/time.hpp"
 
 namespace flow {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "daemon/base/ids.hpp"
 #include "daemon/store/blob.hpp"
+#include "shared/protocol/ids.hpp"
 
 // Signals kept for the runs that were in flight when they were sent.
 namespace flow {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "daemon/store/database.hpp"
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow::store {
 

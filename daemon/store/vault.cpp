@@ -7,9 +7,9 @@
 #include <cstdio>
 
 #include "daemon/base/secret_box.hpp"
-#include "shared/bytes.hpp"
-#include "shared/error.hpp"
-#include "shared/file.hpp"
+#include "shared/base/bytes.hpp"
+#include "shared/base/error.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow {
 namespace {

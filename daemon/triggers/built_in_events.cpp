@@ -7,7 +7,7 @@
 #include "daemon/base/nullable_json.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/triggers/firing.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -1,10 +1,11 @@
 #include "daemon/triggers/firing.hpp"
 
 #include "daemon/engine/announce.hpp"
-#include "daemon/engine/create_run.hpp"
+#include "daemon/engine/runs/create_run.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/triggers/built_in_events.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
+#include "shared/protocol/http_status.hpp"
 
 namespace flow {
 namespace {
@@ -45,8 +46,9 @@ Firing try_to_start(Transaction& tx, Trigger& trigger, const Cause& cause, const
     trigger.row.last_run_id = run;
     store::update_trigger(tx.db, trigger.row);
   } catch (const Error& error) {
-    delivery.outcome = error.status() == 429 ? DeliveryOutcome::kRefused : DeliveryOutcome::kFailed;
-    delivery.status = error.status();
+    delivery.outcome =
+        error.kind() == ErrorKind::kRefused ? DeliveryOutcome::kRefused : DeliveryOutcome::kFailed;
+    delivery.status = http_status(error.kind());
     delivery.message = error.what();
     firing.error = error;
   }

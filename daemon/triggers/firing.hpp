@@ -5,7 +5,7 @@
 
 #include "daemon/store/deliveries.hpp"
 #include "daemon/triggers/trigger.hpp"
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow {
 

@@ -6,8 +6,8 @@
 
 #include "daemon/base/nullable_json.hpp"
 #include "daemon/engine/transaction.hpp"
-#include "shared/bytes.hpp"
-#include "shared/json.hpp"
+#include "shared/base/bytes.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -74,7 +74,7 @@ std::optional<Error> Receipt::refusal() const {
   if (longest == nullptr) return std::nullopt;
   Json details = to_json();
   details.update(longest->details());
-  return Error(longest->status(), longest->code(), longest->what(), std::move(details));
+  return Error(longest->kind(), longest->code(), longest->what(), std::move(details));
 }
 
 Receipt receive_once(Transaction& tx, const Inbound& message, const MessageOffer& offer) {

@@ -9,10 +9,10 @@
 #include "daemon/engine/flows.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/triggers/renumbering.hpp"
-#include "shared/bytes.hpp"
-#include "shared/error.hpp"
+#include "shared/base/bytes.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/inputs.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {
@@ -27,7 +27,7 @@ void check_trigger_input(Transaction& tx, const FlowRecord& flow, const TriggerS
     const Json fields = error.details().value("fields", Json::object());
     for (const auto& [name, problem] : fields.items()) {
       if (rules_of(spec.kind).has_payload && !input.contains(name)) continue;
-      throw Error(400, error.code(),
+      throw Error(ErrorKind::kInvalid, error.code(),
                   fmt::format("The trigger{} cannot start '{}' with its `input`. {}: {}",
                               spec.name.empty() ? "" : " '" + spec.name + "'", flow.name, name,
                               json_as_text(problem)),

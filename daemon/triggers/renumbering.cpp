@@ -4,9 +4,9 @@
 #include <set>
 
 #include "daemon/store/triggers.hpp"
+#include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
 #include "shared/flow/trigger.hpp"
-#include "shared/json.hpp"
-#include "shared/split.hpp"
 
 namespace flow {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/store/flows.hpp"
-#include "shared/json_fwd.hpp"
+#include "shared/base/json_fwd.hpp"
 
 namespace flow {
 

@@ -7,7 +7,7 @@
 
 #include "daemon/engine/transaction.hpp"
 #include "daemon/triggers/kinds/event.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <array>
 
-#include "shared/bytes.hpp"
+#include "shared/base/bytes.hpp"
 
 namespace flow {
 namespace {
@@ -98,7 +98,7 @@ void check_signed_time(const SignatureScheme& scheme, const std::string& text, W
   const std::int64_t slack = kHookTimeTolerance / scheme.time_unit;
   std::int64_t time = 0;
   if (absl::SimpleAtoi(text, &time) && time >= present - slack && time <= present + slack) return;
-  throw Error(401, "unauthorized",
+  throw Error(ErrorKind::kUnauthorized, "unauthorized",
               fmt::format("The signature is right, but {} must be within 5 minutes of {}. Check "
                           "the sender's clock, and sign each resend anew",
                           scheme.time_header, present));
@@ -111,7 +111,7 @@ std::string new_hook_secret() {
 }
 
 Error unauthorized_hook() {
-  return {401, "unauthorized",
+  return {ErrorKind::kUnauthorized, "unauthorized",
           "The signature is wrong, or there is no such hook. Check the URL, the secret and the "
           "scheme, and sign the exact bytes that are sent"};
 }

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "shared/error.hpp"
-#include "shared/time.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/time.hpp"
 
 namespace flow {
 

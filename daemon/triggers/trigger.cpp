@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 

@@ -7,8 +7,8 @@
 #include "daemon/triggers/built_in_events.hpp"
 #include "daemon/triggers/registry.hpp"
 #include "daemon/triggers/views.hpp"
-#include "shared/caller.hpp"
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
+#include "shared/protocol/caller.hpp"
 
 namespace flow {
 namespace {
@@ -39,7 +39,7 @@ Json declared_triggers(Transaction& tx, const FlowRecord& flow, const Flow& defi
   Json triggers = *definition.triggers;
   if (flow.baseline.bytes.empty()) return triggers;
   const Caller caller = Caller::decode(tx.vault.open(flow.baseline));
-  for (Json& trigger : triggers) adopt_time_zone(trigger, caller);
+  for (Json& trigger : triggers) adopt_time_zone(trigger, caller.variable("TZ").value_or(""));
   return triggers;
 }
 

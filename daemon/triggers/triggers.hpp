@@ -6,7 +6,7 @@
 #include "daemon/engine/clock.hpp"
 #include "daemon/engine/extension.hpp"
 #include "daemon/triggers/trigger.hpp"
-#include "shared/home.hpp"
+#include "shared/protocol/home.hpp"
 
 namespace flow {
 

@@ -7,8 +7,8 @@
 #include <array>
 
 #include "daemon/base/nullable_json.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

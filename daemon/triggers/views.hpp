@@ -4,7 +4,7 @@
 
 #include "daemon/store/deliveries.hpp"
 #include "daemon/triggers/trigger.hpp"
-#include "shared/json_fwd.hpp"
+#include "shared/base/json_fwd.hpp"
 
 // Triggers and deliveries as docs/triggers.md gives them.
 namespace flow {

@@ -6,8 +6,8 @@
 
 #include "daemon/base/log.hpp"
 #include "daemon/ui/site.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

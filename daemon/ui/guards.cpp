@@ -10,9 +10,9 @@
 #include <array>
 #include <cstdint>
 
-#include "shared/error.hpp"
-#include "shared/file.hpp"
-#include "shared/split.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/split.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow {
 namespace {

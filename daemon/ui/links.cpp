@@ -1,6 +1,6 @@
 #include "daemon/ui/links.hpp"
 
-#include "shared/bytes.hpp"
+#include "shared/base/bytes.hpp"
 
 namespace flow {
 

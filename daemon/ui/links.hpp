@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "shared/time.hpp"
+#include "shared/base/time.hpp"
 
 namespace flow {
 

@@ -7,9 +7,9 @@
 
 #include "daemon/ui/guards.hpp"
 #include "daemon/ui/page_files.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
-#include "shared/split.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
 
 namespace flow {
 namespace {
@@ -100,7 +100,8 @@ LinkGrant DashboardSite::grant_of(const Request& request) {
   std::string_view credentials = request.header("authorization").value_or("");
   auto grant = take_until(credentials, ' ') == "Bearer" ? tokens_.find(credentials) : std::nullopt;
   if (grant) return std::move(*grant);
-  throw Error(401, "unauthorized", "The link is unknown or has expired: `flowctl ui` makes one");
+  throw Error(ErrorKind::kUnauthorized, "unauthorized",
+              "The link is unknown or has expired: `flowctl ui` makes one");
 }
 
 std::string DashboardSite::link(const LinkGrant& grant) {

@@ -7,13 +7,13 @@
 #include <array>
 #include <filesystem>
 
-#include "daemon/exec/attempt_file.hpp"
-#include "daemon/exec/spool.hpp"
 #include "daemon/store/backups.hpp"
 #include "daemon/store/database.hpp"
-#include "shared/bytes.hpp"
-#include "shared/error.hpp"
-#include "shared/file.hpp"
+#include "shared/base/bytes.hpp"
+#include "shared/base/error.hpp"
+#include "shared/os/file.hpp"
+#include "shared/supervisor/attempt_file.hpp"
+#include "shared/supervisor/spool.hpp"
 
 namespace flow {
 namespace {

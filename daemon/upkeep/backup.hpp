@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "shared/home.hpp"
+#include "shared/protocol/home.hpp"
 
 namespace flow {
 

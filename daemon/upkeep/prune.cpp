@@ -4,10 +4,10 @@
 
 #include "daemon/base/log.hpp"
 #include "daemon/engine/engine.hpp"
-#include "daemon/exec/log_reader.hpp"
 #include "daemon/store/readers.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/supervisor/log_reader.hpp"
 
 namespace flow {
 namespace {

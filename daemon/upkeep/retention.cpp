@@ -7,7 +7,7 @@
 #include "daemon/base/log.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/upkeep/prune.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "shared/base/json.hpp"
 #include "shared/flow/inputs.hpp"
 #include "shared/flow/keys.hpp"
 #include "shared/flow/limits.hpp"
 #include "shared/flow/read/draft.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {

@@ -9,8 +9,8 @@
 #include <variant>
 #include <vector>
 
-#include "shared/json_fwd.hpp"
-#include "shared/time.hpp"
+#include "shared/base/json_fwd.hpp"
+#include "shared/base/time.hpp"
 
 // A checked flow. Text and data still hold their ${{ }} references: see reference.hpp.
 namespace flow {
@@ -125,6 +125,7 @@ enum class InputType : std::uint8_t { kString, kInteger, kNumber, kBoolean, kArr
 struct Input {
   InputType type = InputType::kString;
   bool required = false;
+  bool secret = false;  ///< Its value is masked like a secret's.
   std::string description;
   Data default_value;
   Data allowed;  ///< `enum`
@@ -137,6 +138,7 @@ struct Flow {
   Flow& operator=(const Flow&) = delete;
 
   std::string name;
+  std::string project;  ///< As stated; empty where the file's place decides.
   std::string description;
   std::optional<std::map<std::string, Input>> inputs;  ///< Without it, any object is taken.
   RunLimits run_limits;

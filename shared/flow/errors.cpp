@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "shared/base/json.hpp"
 #include "shared/flow/limits.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 
@@ -26,7 +26,7 @@ void DefinitionErrors::throw_any() const {
     lines.append(lines.empty() ? "" : "\n").append(error.what());
     for (const Json& problem : error.details().at("problems")) problems.push_back(problem);
   }
-  throw Error(400, kInvalidDefinition, lines, {{"problems", std::move(problems)}});
+  throw Error(ErrorKind::kInvalid, kInvalidDefinition, lines, {{"problems", std::move(problems)}});
 }
 
 }  // namespace flow

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "shared/base/json.hpp"
 #include "shared/flow/definition.hpp"
 #include "shared/flow/keys.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/json.hpp"
 
 // yaml-cpp's emitter cannot say how a block scalar ends, and leaves text such as "true" unquoted.
 // Either would change the definition.

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "shared/json_fwd.hpp"
+#include "shared/base/json_fwd.hpp"
 
 namespace flow {
 

@@ -5,8 +5,8 @@
 
 #include <cctype>
 
+#include "shared/base/json.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cctype>
 
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/keys.hpp"
 #include "shared/flow/limits.hpp"
 #include "shared/flow/loader.hpp"
 #include "shared/flow/syntax/data.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {
@@ -45,7 +45,8 @@ class InputProblems {
   }
 
   void throw_any() const {
-    if (!fields_.empty()) throw Error(400, "invalid_input", lines_, {{"fields", fields_}});
+    if (!fields_.empty())
+      throw Error(ErrorKind::kInvalid, "invalid_input", lines_, {{"fields", fields_}});
   }
 
  private:
@@ -76,7 +77,7 @@ void settle_input(const std::string& name, const Input& input, Json& value,
 }
 
 Error unusable_input(const std::string& message) {
-  return {400, "invalid_input", message, {{"fields", Json::object()}}};
+  return {ErrorKind::kInvalid, "invalid_input", message, {{"fields", Json::object()}}};
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "shared/base/suggest.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/suggest.hpp"
 
 namespace flow {
 namespace {

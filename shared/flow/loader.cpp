@@ -5,15 +5,15 @@
 #include <filesystem>
 #include <system_error>
 
-#include "shared/error.hpp"
-#include "shared/file.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/errors.hpp"
 #include "shared/flow/keys.hpp"
 #include "shared/flow/limits.hpp"
 #include "shared/flow/read/draft.hpp"
 #include "shared/flow/syntax/data.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/json.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow {
 namespace {
@@ -93,7 +93,7 @@ class FlowFileLoader {
       const std::string message =
           fmt::format("cannot read it: {}; check the path", error.code().message());
       const Json problem{{"file", path}, {"line", 0}, {"column", 0}, {"message", message}};
-      throw Error(400, kInvalidDefinition, path + ": " + message,
+      throw Error(ErrorKind::kInvalid, kInvalidDefinition, path + ": " + message,
                   {{"problems", Json::array({problem})}});
     }
     for (std::size_t index = 0; index < files_.size(); ++index) {
@@ -165,6 +165,10 @@ FlowPtr load_flow(std::string_view text, const std::string& path) {
   LoadedDefinition definition(text, path);
   definition.source().throw_problems();
   return definition.flow();
+}
+
+FlowPtr load_stored_flow(std::string_view definition_json) {
+  return load_flow(definition_json, "stored.json");
 }
 
 std::vector<FlowFile> load_flow_files(const std::string& path) {

@@ -13,6 +13,9 @@ namespace flow {
 /// for every problem, and whose details hold `problems: [{file, line, column, message}]`.
 FlowPtr load_flow(std::string_view text, const std::string& path);
 
+/// A canonical definition that was stored, perhaps by a release with fewer checks. Throws Error.
+FlowPtr load_stored_flow(std::string_view definition_json);
+
 struct FlowFile {
   std::string path;  ///< Absolute and normal.
   std::string text;  ///< In UTF-8, however the file was saved.

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/limits.hpp"
 #include "shared/flow/syntax/data.hpp"
 #include "shared/flow/syntax/encoding.hpp"
 #include "shared/flow/template.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {
@@ -91,7 +91,7 @@ class ReferenceRenderer {
       const Json* below = member_or_element(*value, key);
       if (below == nullptr) {
         throw Error(
-            400, "missing_reference",
+            ErrorKind::kInvalid, "missing_reference",
             fmt::format("{} refers to nothing: there is no '{}' in {}", excerpt(reference.written),
                         excerpt(key), describe_contents(*value)));
       }

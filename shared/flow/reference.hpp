@@ -1,9 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include "shared/json_fwd.hpp"
+#include "shared/base/json_fwd.hpp"
 
 namespace flow {
 
@@ -14,6 +15,8 @@ class Scope {
   virtual const Json& input() = 0;
   virtual const Json& item() = 0;
   virtual std::string run_id() = 0;
+  /// For ${{ env.NAME }}; nothing where it is not set.
+  virtual std::optional<std::string> variable(std::string_view name) = 0;
   /// The output of the step's latest success. Where there is none this is JSON null, and so is
   /// every path below it.
   virtual const Json& step_output(std::string_view step) = 0;

@@ -1,6 +1,6 @@
 #include "shared/flow/target.hpp"
 
-#include "shared/split.hpp"
+#include "shared/base/split.hpp"
 
 namespace flow {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/suggest.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/suggest.hpp"
 
 namespace flow {
 namespace {

@@ -9,10 +9,9 @@
 #include <algorithm>
 #include <array>
 
-#include "shared/caller.hpp"
-#include "shared/cron.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/flow/cron.hpp"
 
 namespace flow {
 namespace {
@@ -23,7 +22,7 @@ constexpr std::array kBuiltInEvents{kRunFailedEvent, kRunSucceededEvent, kTrigge
 constexpr std::size_t kLongestTriggerWord = 200;
 
 Error trigger_error(std::string_view key, const std::string& message) {
-  return {400, "invalid", message, {{"key", key}}};
+  return {ErrorKind::kInvalid, "invalid", message, {{"key", key}}};
 }
 
 std::string trigger_text(const Json& value, std::string_view key) {
@@ -198,8 +197,8 @@ TriggerSpec parse_trigger(const Json& trigger) {
   return spec;
 }
 
-void adopt_time_zone(Json& trigger, const Caller& caller) {
-  std::string zone(caller.variable("TZ").value_or(""));
+void adopt_time_zone(Json& trigger, std::string_view tz) {
+  std::string zone(tz);
   if (zone.starts_with(':')) zone.erase(0, 1);
   if (trigger.contains("cron") && is_time_zone(zone)) trigger.emplace("timezone", zone);
 }

@@ -5,12 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "shared/base/time.hpp"
 #include "shared/flow/definition.hpp"
-#include "shared/time.hpp"
 
 namespace flow {
-
-struct Caller;
 
 inline constexpr std::string_view kRunFailedEvent = "flow.run.failed";
 inline constexpr std::string_view kRunSucceededEvent = "flow.run.succeeded";
@@ -45,9 +43,9 @@ TriggerSpec parse_trigger(const Json& trigger);
 /// The first of those checks alone.
 TriggerKind kind_of_trigger(const Json& trigger);
 
-/// Gives a cron trigger with no `timezone` the one that the caller's TZ names, if any. The daemon
-/// keeps no caller's variables, and would otherwise disagree with `date` and `flowctl cron`.
-void adopt_time_zone(Json& trigger, const Caller& caller);
+/// Gives a cron trigger with no `timezone` the one that `tz`, the caller's TZ, names, if any. The
+/// daemon keeps no caller's variables, and would otherwise disagree with `date` and `flowctl cron`.
+void adopt_time_zone(Json& trigger, std::string_view tz);
 
 /// Throws an Error unless this has the form of an event's type.
 void check_event_type(std::string_view type);

@@ -1,9 +1,9 @@
-#include "daemon/exec/attempt_file.hpp"
+#include "shared/supervisor/attempt_file.hpp"
 
 #include <unistd.h>
 
-#include "daemon/exec/channel.hpp"
-#include "daemon/exec/wire.hpp"
+#include "shared/supervisor/channel.hpp"
+#include "shared/supervisor/wire.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace flow {

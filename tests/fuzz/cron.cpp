@@ -1,4 +1,4 @@
-#include "shared/cron.hpp"
+#include "shared/flow/cron.hpp"
 
 #include "tests/fuzz/target.hpp"
 

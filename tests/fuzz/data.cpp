@@ -1,5 +1,5 @@
+#include "shared/base/json.hpp"
 #include "shared/flow/loader.hpp"
-#include "shared/json.hpp"
 #include "tests/fuzz/target.hpp"
 
 void flow::fuzz_one(std::string_view bytes) {

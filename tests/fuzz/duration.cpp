@@ -1,4 +1,4 @@
-#include "shared/time.hpp"
+#include "shared/base/time.hpp"
 #include "tests/fuzz/target.hpp"
 
 void flow::fuzz_one(std::string_view bytes) {

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "daemon/http/conversation.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace flow {

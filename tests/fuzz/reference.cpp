@@ -1,6 +1,6 @@
 #include "shared/flow/reference.hpp"
 
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace flow {
@@ -10,6 +10,7 @@ class FuzzScope : public Scope {
  public:
   const Json& input() override { return data_; }
   const Json& item() override { return data_["b"]; }
+  std::optional<std::string> variable(std::string_view /*name*/) override { return std::nullopt; }
   std::string run_id() override { return "r"; }
   const Json& step_output(std::string_view step) override {
     return step == "a" ? data_ : data_["c"];

@@ -1,6 +1,6 @@
-#include "daemon/exec/step_output.hpp"
+#include "shared/supervisor/step_output.hpp"
 
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 #include "tests/fuzz/target.hpp"
 
 void flow::fuzz_one(std::string_view bytes) {

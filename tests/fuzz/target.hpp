@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow {
 

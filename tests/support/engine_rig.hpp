@@ -8,14 +8,14 @@
 #include <memory>
 
 #include "daemon/api/run_view.hpp"
-#include "daemon/engine/create_run.hpp"
 #include "daemon/engine/engine.hpp"
-#include "daemon/engine/run_progress.hpp"
+#include "daemon/engine/runs/create_run.hpp"
+#include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/steps/approval.hpp"
 #include "daemon/engine/steps/pause.hpp"
-#include "shared/directive.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/protocol/directive.hpp"
 #include "tests/support/fakes.hpp"
 
 namespace flow::test {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "daemon/engine/clock.hpp"
-#include "daemon/exec/executor.hpp"
+#include "daemon/executors/executor.hpp"
 
 // The engine's two seams, for tests.
 namespace flow::test {
@@ -46,6 +46,10 @@ struct FakeExecutor final : Executor {
   std::vector<ExecutorEvent> events;
   bool releases_at_once = true;
   bool cancels_at_once = true;
+
+  [[nodiscard]] ExecutorTraits traits(ExecutorKind kind) const override {
+    return {kind == ExecutorKind::kLocal, kind != ExecutorKind::kLocal, "/sandboxes/"};
+  }
 
   void recover(const std::vector<Orphan>& orphans,
                const std::vector<SandboxId>& /*open*/) override {

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "daemon/engine/run_context.hpp"
-#include "daemon/engine/run_status.hpp"
-#include "daemon/engine/scope.hpp"
+#include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/runs/run_status.hpp"
+#include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/steps/pause.hpp"
 #include "daemon/store/steps.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

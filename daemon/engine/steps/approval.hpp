@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "daemon/engine/step.hpp"
+#include "daemon/engine/steps/step.hpp"
 
 namespace flow {
 

@@ -4,16 +4,16 @@
 
 #include <set>
 
-#include "daemon/engine/attempts.hpp"
-#include "daemon/engine/create_run.hpp"
-#include "daemon/engine/run_context.hpp"
-#include "daemon/engine/run_progress.hpp"
-#include "daemon/engine/scope.hpp"
+#include "daemon/engine/runs/create_run.hpp"
+#include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/runs/run_progress.hpp"
+#include "daemon/engine/runs/scope.hpp"
+#include "daemon/engine/steps/attempts.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/database.hpp"
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/loader.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {

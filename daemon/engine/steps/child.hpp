@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "daemon/engine/flows.hpp"
-#include "daemon/engine/step.hpp"
+#include "daemon/engine/steps/step.hpp"
 
 // A `flow` step. Each of its attempts is one child run.
 namespace flow {

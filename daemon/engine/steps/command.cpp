@@ -1,17 +1,17 @@
 #include "daemon/engine/steps/command.hpp"
 
-#include "daemon/engine/attempts.hpp"
-#include "daemon/engine/sandbox.hpp"
+#include "daemon/engine/runs/sandbox.hpp"
+#include "daemon/engine/steps/attempts.hpp"
 #include "daemon/engine/steps/command_result.hpp"
 #include "daemon/engine/steps/command_spec.hpp"
 #include "daemon/store/attempts.hpp"
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow {
 namespace {
 
 void start_after_commit(Transaction& tx, AttemptSpec spec) {
-  tx.after_commit([&executor = tx.facilities.executor, spec = std::move(spec)]() mutable {
+  tx.after_commit([&executor = tx.state.executor, spec = std::move(spec)]() mutable {
     executor.start(std::move(spec));
   });
 }
@@ -36,7 +36,7 @@ void launch_command(Transaction& tx, const ActiveStep& step) {
     const bool local = spec.executor == ExecutorKind::kLocal;
     AttemptRecord attempt{.executor = spec.executor,
                           .sandbox_generation = step.run.sandbox_generation,
-                          .boot_id = tx.facilities.boot_id,
+                          .boot_id = tx.state.boot_id,
                           .holds_worker = local};
     if (!is_set(step.row.attempt)) step.row.started_at = tx.now.wall;
     open_attempt(tx, step, attempt);
@@ -60,7 +60,7 @@ void relaunch_command(Transaction& tx, const ActiveStep& step, AttemptRecord& at
   try {
     AttemptSpec spec = describe_command(tx, step, step.row.attempts_used);
     spec.id = attempt.id();
-    attempt.boot_id = tx.facilities.boot_id;
+    attempt.boot_id = tx.state.boot_id;
     store::update_attempt(tx.db, attempt);
     start_after_commit(tx, std::move(spec));
   } catch (const Error& error) {
@@ -71,7 +71,7 @@ void relaunch_command(Transaction& tx, const ActiveStep& step, AttemptRecord& at
 void cancel_command(Transaction& tx, const ActiveStep& step) {
   tx.save(step.row);
   tx.after_commit(
-      [&executor = tx.facilities.executor, id = AttemptId{step.run.id, step.row.attempt},
+      [&executor = tx.state.executor, id = AttemptId{step.run.id, step.row.attempt},
        force = step.row.cancel_level == CancelLevel::kForced] { executor.cancel(id, force); });
 }
 

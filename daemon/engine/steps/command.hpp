@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/engine/step.hpp"
+#include "daemon/engine/steps/step.hpp"
 
 // Starting a command: a `run` step's, or any step's `if`.
 namespace flow {

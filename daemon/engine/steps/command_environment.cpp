@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <array>
 
-#include "daemon/engine/run_context.hpp"
-#include "daemon/engine/run_status.hpp"
-#include "daemon/engine/scope.hpp"
-#include "shared/error.hpp"
+#include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/runs/run_status.hpp"
+#include "daemon/engine/runs/scope.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/inputs.hpp"
-#include "shared/json.hpp"
-#include "shared/program.hpp"
+#include "shared/os/program.hpp"
 
 namespace flow {
 namespace {
@@ -100,7 +100,7 @@ void set_own_variables(Overlay& overlay, Transaction& tx, const ActiveStep& step
   overlay.set("FLOW_NAME", step.flow.name);
   overlay.set("FLOW_STEP", step.spec.name);
   overlay.set("FLOW_VISIT", std::to_string(step.row.visit));
-  overlay.set("FLOW_HOME", tx.facilities.home);
+  overlay.set("FLOW_HOME", tx.state.home);
   overlay.set("FLOW_ORG", step.run.org);
   overlay.set("FLOW_CALLER_DIR",
               caller_directory.empty() ? context.source.directory() : caller_directory);

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "daemon/engine/step.hpp"
-#include "daemon/exec/executor.hpp"
+#include "daemon/engine/steps/step.hpp"
+#include "daemon/executors/executor.hpp"
 
 namespace flow {
 

@@ -5,17 +5,17 @@
 
 #include <algorithm>
 
-#include "daemon/engine/attempts.hpp"
-#include "daemon/engine/run_context.hpp"
-#include "daemon/engine/run_progress.hpp"
-#include "daemon/engine/sandbox.hpp"
+#include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/runs/run_progress.hpp"
+#include "daemon/engine/runs/sandbox.hpp"
+#include "daemon/engine/steps/attempts.hpp"
 #include "daemon/engine/steps/command_failure.hpp"
 #include "daemon/engine/steps/pause.hpp"
-#include "daemon/exec/step_output.hpp"
 #include "daemon/store/attempts.hpp"
-#include "shared/directive.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/protocol/directive.hpp"
+#include "shared/supervisor/step_output.hpp"
 
 namespace flow {
 namespace {
@@ -153,7 +153,7 @@ void command_ended(Transaction& tx, const ActiveStep& step, AttemptRecord& attem
   CommandEnd(tx, step, attempt).conclude(result);
   if (attempt.log_inline) store::set_inline_log(tx.db, attempt.key, {result.inline_log.value()});
   tx.effects.clean_ups.emplace_back(
-      [&executor = tx.facilities.executor, id = attempt.id()] { executor.forget(id); });
+      [&executor = tx.state.executor, id = attempt.id()] { executor.forget(id); });
 }
 
 }  // namespace flow

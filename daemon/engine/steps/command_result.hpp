@@ -1,7 +1,7 @@
 #pragma once
 
-#include "daemon/engine/step.hpp"
-#include "daemon/exec/executor.hpp"
+#include "daemon/engine/steps/step.hpp"
+#include "daemon/executors/executor.hpp"
 
 namespace flow {
 

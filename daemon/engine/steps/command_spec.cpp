@@ -3,11 +3,11 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
-#include "daemon/engine/run_context.hpp"
-#include "daemon/engine/scope.hpp"
+#include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/steps/command_environment.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "daemon/engine/steps/for_each.hpp"
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow {
 namespace {

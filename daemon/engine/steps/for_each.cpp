@@ -4,11 +4,11 @@
 
 #include <thread>
 
-#include "daemon/engine/run_context.hpp"
-#include "daemon/engine/scope.hpp"
+#include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/steps/group.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "daemon/engine/run_context.hpp"
+#include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/steps/fan_out.hpp"
 #include "daemon/engine/steps/for_each.hpp"
 #include "daemon/engine/steps/parallel.hpp"
 #include "daemon/store/steps.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "daemon/engine/step.hpp"
+#include "daemon/engine/steps/step.hpp"
 
 // What `parallel` and `for_each` share: members that run at once, up to a cap.
 namespace flow {

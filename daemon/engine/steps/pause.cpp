@@ -4,14 +4,14 @@
 
 #include <set>
 
-#include "daemon/engine/run_context.hpp"
-#include "daemon/engine/scope.hpp"
-#include "daemon/store/repeats.hpp"
+#include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/runs/scope.hpp"
+#include "daemon/store/idempotency.hpp"
 #include "daemon/store/signals.hpp"
 #include "daemon/store/steps.hpp"
 #include "daemon/store/vault.hpp"
-#include "shared/bytes.hpp"
-#include "shared/json.hpp"
+#include "shared/base/bytes.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

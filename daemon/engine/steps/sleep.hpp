@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/engine/step.hpp"
+#include "daemon/engine/steps/step.hpp"
 
 namespace flow {
 

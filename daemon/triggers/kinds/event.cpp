@@ -4,7 +4,7 @@
 
 #include "daemon/engine/announce.hpp"
 #include "daemon/engine/transaction.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

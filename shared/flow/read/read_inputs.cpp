@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
+#include "shared/base/json.hpp"
 #include "shared/flow/inputs.hpp"
 #include "shared/flow/read/fields.hpp"
 #include "shared/flow/syntax/data.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {

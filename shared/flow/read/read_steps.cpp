@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
+#include "shared/base/json.hpp"
 #include "shared/flow/limits.hpp"
 #include "shared/flow/read/fields.hpp"
 #include "shared/flow/syntax/encoding.hpp"
 #include "shared/flow/target.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/read/fields.hpp"
 #include "shared/flow/syntax/data.hpp"
 #include "shared/flow/syntax/encoding.hpp"
 #include "shared/flow/trigger.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {

@@ -4,8 +4,8 @@
 #include <cctype>
 
 #include "shared/flow/read/fields.hpp"
+#include "shared/flow/secret.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/secret.hpp"
 
 namespace flow {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "shared/json.hpp"
-#include "shared/split.hpp"
+#include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
 
 namespace flow {
 namespace {

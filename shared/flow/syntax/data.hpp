@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "shared/base/json_fwd.hpp"
 #include "shared/flow/syntax/source.hpp"
-#include "shared/json_fwd.hpp"
 
 namespace flow {
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "shared/base/json.hpp"
 #include "shared/flow/syntax/builder.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {

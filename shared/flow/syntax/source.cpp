@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/limits.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {
@@ -103,7 +103,7 @@ void SourceFile::throw_error() const {
     lines += fmt::format("{}: stopped looking after {} problems\n", path_, kMaxProblems);
   }
   lines.pop_back();
-  throw Error(400, error_code_, lines, {{"problems", std::move(problems)}});
+  throw Error(ErrorKind::kInvalid, error_code_, lines, {{"problems", std::move(problems)}});
 }
 
 }  // namespace flow

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/follow/relay.hpp"
+#include "cli/attach/relay.hpp"
 #include "tests/support/property.hpp"
 
 #include <doctest/doctest.h>

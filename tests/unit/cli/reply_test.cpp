@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow {
 namespace {

@@ -1,10 +1,10 @@
 #include <doctest/doctest.h>
 
-#include "cli/follow/live_steps.hpp"
+#include "cli/attach/live_steps.hpp"
 #include "cli/render/ci.hpp"
 #include "cli/render/describe.hpp"
 #include "cli/render/timeline.hpp"
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

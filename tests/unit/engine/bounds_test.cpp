@@ -1,5 +1,5 @@
 // No one run may stop the engine for the others.
-#include "daemon/store/repeats.hpp"
+#include "daemon/store/idempotency.hpp"
 #include "daemon/store/runs.hpp"
 #include "tests/support/engine_rig.hpp"
 

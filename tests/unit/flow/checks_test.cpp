@@ -16,7 +16,7 @@ TEST_CASE("All problems are reported at once, in the file's order") {
     load_flow("steps:\n- {run: x, next: nowhere}\nrun_limits: {max_concurent_runs: 2}", "f.yaml");
     FAIL("it loaded");
   } catch (const Error& error) {
-    CHECK(error.status() == 400);
+    CHECK(error.kind() == ErrorKind::kInvalid);
     CHECK(error.code() == "invalid_definition");
     const Json& problems = error.details().at("problems");
     REQUIRE(problems.size() == 2);

@@ -4,9 +4,9 @@
 
 #include <string>
 
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/loader.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 

@@ -12,6 +12,7 @@ class SampleScope : public Scope {
 
   const Json& input() override { return given; }
   const Json& item() override { return given["list"]; }
+  std::optional<std::string> variable(std::string_view /*name*/) override { return std::nullopt; }
   std::string run_id() override { return "r1"; }
   const Json& step_output(std::string_view step) override {
     return step == "größe" || step == "my step" ? given : given["none"];

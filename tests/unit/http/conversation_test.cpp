@@ -9,8 +9,8 @@
 #include <thread>
 
 #include "daemon/http/address.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -46,7 +46,8 @@ class HttpPair {
     router_.add("GET", "/stream", Access::kPublic,
                 [](const Request&) { return Response::streamed(stream_then_fail); });
     router_.add({.method = "POST", .pattern = "/screened", .screen = [](const Request&) {
-                   throw Error(429, "rate", "Slow down", {{"retry_after_seconds", 1.2}});
+                   throw Error(ErrorKind::kRefused, "rate", "Slow down",
+                               {{"retry_after_seconds", 1.2}});
                  }});
     listener_.router = &router_;
     listener_.authenticate = [](const Request&) { return Identity{Scopes::parse("run"), "web"}; };

@@ -1,6 +1,6 @@
 #include "tests/unit/simulation/callers.hpp"
 
-#include "daemon/engine/run_progress.hpp"
+#include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/steps/approval.hpp"
 #include "daemon/engine/steps/pause.hpp"
 #include "daemon/store/pruning.hpp"
@@ -9,8 +9,8 @@
 #include "daemon/triggers/kinds/event.hpp"
 #include "daemon/triggers/kinds/webhook.hpp"
 #include "daemon/triggers/replay.hpp"
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow::test {
 namespace {
@@ -23,7 +23,7 @@ Data simulated_input(const std::string& target) {
 }
 
 std::vector<ParsedFile> simulated_files(Transaction& tx, const std::string& text) {
-  return {tx.facilities.catalog.parse(text, "/flows/flow.json")};
+  return {tx.state.catalog.parse(text, "/flows/flow.json")};
 }
 
 RunRecord& simulated_run(Transaction& tx, const std::string& id) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/engine/create_run.hpp"
+#include "daemon/engine/runs/create_run.hpp"
 #include "tests/unit/simulation/world.hpp"
 
 namespace flow::test {

@@ -40,6 +40,10 @@ class Machine final : public Executor {
   /// Nothing that a supervisor wrote is synced, so a power cut may take the results too.
   void reboot(bool results_survive);
 
+  [[nodiscard]] ExecutorTraits traits(ExecutorKind kind) const override {
+    return {kind == ExecutorKind::kLocal, kind != ExecutorKind::kLocal, "/sandboxes/"};
+  }
+
   void recover(const std::vector<Orphan>& orphans, const std::vector<SandboxId>& open) override;
   void start(AttemptSpec spec) override;
   void cancel(const AttemptId& id, bool force) override;

@@ -1,6 +1,6 @@
 #include "tests/unit/simulation/random_flow.hpp"
 
-#include "shared/json.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow::test {
 namespace {

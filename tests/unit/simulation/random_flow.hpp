@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "shared/time.hpp"
+#include "shared/base/time.hpp"
 #include "tests/unit/simulation/dice.hpp"
 
 namespace flow::test {

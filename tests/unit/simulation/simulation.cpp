@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "shared/caller.hpp"
-#include "shared/directive.hpp"
+#include "shared/protocol/caller.hpp"
+#include "shared/protocol/directive.hpp"
 #include "tests/unit/simulation/callers.hpp"
 
 namespace flow::test {

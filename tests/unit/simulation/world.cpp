@@ -1,4 +1,5 @@
 #include "tests/unit/simulation/world.hpp"
+#include "shared/protocol/http_status.hpp"
 
 #include <poll.h>
 
@@ -6,9 +7,9 @@
 #include <filesystem>
 
 #include "daemon/base/log.hpp"
-#include "daemon/engine/admission.hpp"
-#include "daemon/engine/once.hpp"
-#include "shared/json.hpp"
+#include "daemon/engine/admission/admission.hpp"
+#include "daemon/engine/resent_requests.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow::test {
 namespace {
@@ -50,9 +51,9 @@ void World::send(Call call) {
 
 void World::post(Call& call) {
   ++call.times_sent;
-  Command command;
+  Operation command;
   command.apply = [&call](Transaction& tx) {
-    once(tx, request_of(call), [&] {
+    unless_resent(tx, request_of(call), [&] {
       call.work(tx, call);
       add_to_journal(tx.db, "once", request_of(call));
       return Json();
@@ -81,10 +82,10 @@ void World::answer(const Call& call, const std::exception_ptr& error) try {
   promise(!model.has_happened(request_of(call)), "A refused run exists", request_of(call));
   promise(!call.claim || !model.fits(*call.claim), "A run fits, and is refused", request_of(call));
 } catch (const Error& refusal) {
-  ++tally_["answer " + std::to_string(refusal.status())];
-  promise(refusal.status() != 400, "A good request is called bad", refusal.what());
+  ++tally_["answer " + std::to_string(http_status(refusal.kind()))];
+  promise(refusal.kind() != ErrorKind::kInvalid, "A good request is called bad", refusal.what());
   // Where the first sending was stored, a daemon that cannot use its store cannot say so.
-  const bool may_exist = refusal.status() == 503 && call.times_sent > 1;
+  const bool may_exist = refusal.kind() == ErrorKind::kUnavailable && call.times_sent > 1;
   promise(may_exist || !model.has_happened(request_of(call)), "A failed request took effect",
           request_of(call));
 }

@@ -1,4 +1,4 @@
-#include "shared/cron.hpp"
+#include "shared/flow/cron.hpp"
 
 #include <absl/time/time.h>
 #include <doctest/doctest.h>
@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <future>
 
-#include "daemon/exec/log_reader.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/upkeep/retention.hpp"
+#include "shared/supervisor/log_reader.hpp"
 #include "tests/unit/triggers/trigger_rig.hpp"
 
 namespace flow::test {

@@ -1,4 +1,5 @@
 #include "daemon/api/rate_limiter.hpp"
+#include "shared/protocol/http_status.hpp"
 
 #include <doctest/doctest.h>
 
@@ -6,8 +7,8 @@
 #include <map>
 #include <vector>
 
-#include "shared/error.hpp"
-#include "shared/json.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "tests/support/property.hpp"
 
 namespace flow {
@@ -18,7 +19,8 @@ std::string ask_limiter(RateLimiter& limiter, const std::vector<Rate>& rates, in
   try {
     limiter.admit(rates, RateLimiter::Instant(std::chrono::milliseconds(milliseconds)));
   } catch (const Error& error) {
-    return std::to_string(error.status()) + ' ' + error.details().at("retry_after_seconds").dump();
+    return std::to_string(http_status(error.kind())) + ' ' +
+           error.details().at("retry_after_seconds").dump();
   }
   return "ok";
 }

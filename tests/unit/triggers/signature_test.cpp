@@ -1,4 +1,5 @@
 #include "daemon/triggers/signature.hpp"
+#include "shared/protocol/http_status.hpp"
 
 #include <doctest/doctest.h>
 
@@ -27,7 +28,7 @@ struct SignedSample {
       const HookHeaders verified = verify_signature(scheme, secrets, {header, body}, now);
       CHECK(verified.id == "msg_1");
     } catch (const Error& error) {
-      return error.status();
+      return http_status(error.kind());
     }
     return 200;
   }

@@ -1,8 +1,8 @@
 #include <doctest/doctest.h>
 
-#include "shared/error.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/trigger.hpp"
-#include "shared/json.hpp"
 
 namespace flow {
 namespace {

@@ -1,0 +1,127 @@
+#include "cli/attach/follower.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+namespace flow {
+
+Follower::Follower(Context& context, Voice voice, JunitReport* report)
+    : context_(context),
+      report_(report),
+      screen_(context.out(), context.err()),
+      narrator_(screen_, context.err(), voice, context.invocation()),
+      relay_([this](bool is_stderr, std::string_view bytes) {
+        screen_.write(is_stderr || context_.json(), bytes);
+      }) {
+  screen_.set_impatience([this] {
+    send_cancels();
+    return Interrupts::count() > 0;
+  });
+}
+
+Json Follower::follow(const Call& call) {
+  Json end = context_.client().stream(call, *this);
+  run_id_.clear();  // Nothing is left to cancel.
+  relay_.end_all();
+  tell_of_trouble();
+  narrator_.conclude(end.at("run"));
+  return std::move(end.at("run"));
+}
+
+void Follower::pass_on(const Fd& file) {
+  std::string bytes(std::size_t{256} << 10U, '\0');
+  for (off_t offset = 0; !stdout_closed();) {
+    const ssize_t count = ::pread(file.get(), bytes.data(), bytes.size(), offset);
+    if (count < 0) throw_errno("cannot read the command's output back");
+    if (count == 0) break;
+    screen_.write(false, {bytes.data(), static_cast<std::size_t>(count)});
+    offset += count;
+  }
+  tell_of_trouble();
+}
+
+bool Follower::lost_output() const {
+  const int error = screen_.out_error();
+  return error != 0 && error != EPIPE;
+}
+
+void Follower::on_event(const Json& event) {
+  const std::string kind = member_text(event, "event");
+  if (kind == "run" && run_id_.empty()) {
+    run_id_ = member_text(event.at("run"), "id");
+    send_cancels();
+  } else if (kind == "attempt_started" && event.value("prefixed", false)) {
+    relay_.set_prefix(event.at("attempt"), line_prefix(event, context_.out()));
+  } else if (kind == "attempt_ended") {
+    relay_.end(event.at("attempt"));
+    if (report_ != nullptr && member_text(event.at("result"), "status") == "SUCCEEDED") {
+      report_->drop_output(event.at("attempt"));
+    }
+  }
+  narrator_.on_event(event);
+  narrator_.redraw();
+}
+
+void Follower::on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) {
+  if (report_ != nullptr) report_->add_output(attempt, bytes);
+  relay_.write(attempt, is_stderr, bytes);
+  tell_of_trouble();
+  narrator_.redraw();
+}
+
+StreamListener::Interest Follower::interest() {
+  return {{{interrupts_.fd(), POLLIN}}, narrator_.redraw_in_ms()};
+}
+
+StreamListener::Next Follower::on_wake() {
+  interrupts_.acknowledge();
+  if (run_id_.empty() && Interrupts::count() > 0) return Next::kWithdraw;
+  send_cancels();
+  tell_of_trouble();
+  narrator_.redraw();
+  return Next::kContinue;
+}
+
+// This may run in the midst of a write, so it writes nothing.
+void Follower::send_cancels() {
+  while (!run_id_.empty() && cancels_sent_ < Interrupts::count()) {
+    ++cancels_sent_;
+    try {
+      context_.send("POST", run_route(run_id_) + "/cancel");
+    } catch (const Error& error) {
+      const bool had_ended = error.kind() == ErrorKind::kConflict;
+      if (!had_ended) throw;
+    }
+  }
+}
+
+void Follower::tell_of_trouble() {
+  if (cancels_told_ < cancels_sent_) {
+    cancels_told_ = cancels_sent_;
+    narrator_.aside(cancels_told_ == 1 ? "cancelling; interrupt again to cut the clean-up short"
+                                       : "cancelling the clean-up too");
+  }
+  if (!stdout_closed() || std::exchange(told_of_stdout_, true)) return;
+  if (lost_output()) {
+    screen_.say("flowctl: cannot write to stdout: " +
+                std::generic_category().message(screen_.out_error()));
+  } else {
+    narrator_.aside("stdout was closed; the run goes on, and 'flowctl logs' has its output");
+  }
+}
+
+std::string line_prefix(const Json& attempt_started, const Terminal& terminal) {
+  return terminal.paint('[' + printable(member_text(attempt_started, "step")) + ']', Colour::kDim) +
+         ' ';
+}
+
+int exit_code_of_run(const Json& run) {
+  const std::string status = member_text(run, "status");
+  if (status == "SUCCEEDED") return 0;
+  return status == "CANCELLED" ? kExitCancelled : kExitFailed;
+}
+
+}  // namespace flow

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+
+#include "cli/attach/interrupts.hpp"
+#include "cli/attach/narrator.hpp"
+#include "cli/attach/relay.hpp"
+#include "cli/framework/context.hpp"
+#include "cli/render/junit.hpp"
+
+namespace flow {
+
+/// Starts a run and stays with it to its end: relays its output, tells its progress, and cancels it
+/// at each Ctrl-C, TERM or HUP.
+class Follower : private StreamListener {
+ public:
+  /// `report`, where given, gets the steps' output.
+  Follower(Context& context, Voice voice, JunitReport* report = nullptr);
+
+  /// Gives the run as it ended.
+  Json follow(const Call& call);
+
+  /// Writes a file to stdout, from its start.
+  void pass_on(const Fd& file);
+
+  [[nodiscard]] bool stdout_closed() const { return screen_.out_error() != 0; }
+  /// Whether stdout failed for a reason other than its reader's leaving.
+  [[nodiscard]] bool lost_output() const;
+
+ protected:
+  void on_event(const Json& event) override;
+  void on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) override;
+
+ private:
+  Interest interest() override;
+  Next on_wake() override;
+
+  void send_cancels();
+  void tell_of_trouble();
+
+  Context& context_;
+  JunitReport* report_;
+  Interrupts interrupts_;
+  Screen screen_;
+  Narrator narrator_;
+  OutputRelay relay_;
+  std::string run_id_;
+  int cancels_sent_ = 0;
+  int cancels_told_ = 0;
+  bool told_of_stdout_ = false;
+};
+
+/// What goes before each line of a step that writes beside others.
+std::string line_prefix(const Json& attempt_started, const Terminal& terminal);
+
+/// 0, 1 or 130.
+int exit_code_of_run(const Json& run);
+
+}  // namespace flow

@@ -1,0 +1,154 @@
+#include "cli/attach/launch.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+
+#include <filesystem>
+
+#include "cli/attach/follower.hpp"
+#include "shared/base/bytes.hpp"
+#include "shared/flow/keys.hpp"
+#include "shared/flow/loader.hpp"
+
+namespace flow {
+namespace {
+
+/// Says whom a run waits for, and leaves the stream as soon as it is admitted.
+class AdmissionWatcher final : public StreamListener {
+ public:
+  struct Admitted : std::exception {
+    explicit Admitted(std::string id) : run_id(std::move(id)) {}
+    std::string run_id;
+  };
+
+  explicit AdmissionWatcher(const Context& context)
+      : screen_(context.out(), context.err()),
+        narrator_(screen_, context.err(), Voice::kDelays, context.invocation()) {}
+
+  void on_event(const Json& event) override {
+    if (event.contains("run")) throw Admitted(member_text(event.at("run"), "id"));
+    narrator_.on_event(event);
+  }
+  void on_output(std::int64_t /*attempt*/, bool /*is_stderr*/,
+                 std::string_view /*bytes*/) override {}
+  Interest interest() override { return {{{interrupts_.fd(), POLLIN}}}; }
+  Next on_wake() override {
+    interrupts_.acknowledge();
+    return Interrupts::count() > 0 ? Next::kWithdraw : Next::kContinue;
+  }
+
+ private:
+  Interrupts interrupts_;
+  Screen screen_;
+  Narrator narrator_;
+};
+
+Json await_admission(Context& context, const std::string& route, const Json& body) {
+  try {
+    AdmissionWatcher watcher(context);
+    return context.client().stream({"POST", route + "?stream=true", dump_json(body)},
+                                   watcher)["run"];
+  } catch (const AdmissionWatcher::Admitted& admitted) {
+    return context.get(run_route(admitted.run_id) + '?' + context.brevity());
+  }
+}
+
+/// Opened before the run, so that a bad path costs no run, and an old report cannot pass for new.
+Fd open_junit_file(const std::filesystem::path& path) {
+  if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path());
+  return open_file(path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
+}
+
+int launch_attached(Context& context, const Arguments& arguments, const std::string& route,
+                    const Json& body) {
+  const Fd junit = arguments.has("--junit") ? open_junit_file(arguments.text("--junit")) : Fd();
+  JunitReport report;
+  Follower follower(context, arguments.has("--quiet") ? Voice::kQuiet : Voice::kFull,
+                    junit ? &report : nullptr);
+  const char* query = junit || context.json() ? "?stream=true" : "?stream=true&brief=true";
+  Json run;
+  try {
+    run = follower.follow({"POST", route + query, dump_json(body)});
+  } catch (const Error& error) {
+    if (junit) write_all(junit.get(), JunitReport::render_error(error.code(), error.what()));
+    throw;
+  }
+  if (junit) write_all(junit.get(), report.render(run));
+  if (context.json()) context.print_json(run);
+  const int code = exit_code_of_run(run);
+  return code == 0 && follower.lost_output() ? kExitOutputLost : code;
+}
+
+}  // namespace
+
+std::vector<Option> with_admission_options(std::vector<Option> own) {
+  own.insert(own.end(),
+             {{"--detach", "", "Print the run's id and return, leaving it to run", 'd'},
+              {.name = "--wait-for-slot",
+               .value = "DURATION",
+               .help = "If a run limit refuses it, wait in turn, for DURATION at most",
+               .value_optional = true},
+              {"--idempotency-key", "KEY",
+               "A repeat within 7 days joins the first run, and gives its output and result"}});
+  return own;
+}
+
+std::vector<Option> with_run_options(std::vector<Option> own) {
+  own.insert(own.end(), {{"--no-retry", "", "Give each step one attempt"},
+                         {.name = "--executor",
+                          .value = "KIND",
+                          .help = "Where to run the steps that name no executor",
+                          .choices = {kExecutorNames.begin(), kExecutorNames.end()}},
+                         {"--quiet", "", "Show no progress: only steps' output and a failure", 'q'},
+                         {.name = "--junit",
+                          .value = "FILE",
+                          .help = "Write a JUnit report, with a case for each step",
+                          .complete = Complete::kFile}});
+  return with_admission_options(std::move(own));
+}
+
+Json new_run_body(Context& context, const Arguments& arguments, const Caller& caller) {
+  Json body = Json::object();
+  if (const auto wait = arguments.find("--wait-for-slot")) {
+    if (wait->empty()) {
+      body["wait_for_slot"] = true;
+    } else if (const Duration most = duration_argument("--wait-for-slot", *wait);
+               most.count() > 0) {
+      body["wait_for_slot"] = format_duration(most);
+    }
+  }
+  if (const auto key = arguments.find("--idempotency-key")) {
+    if (key->empty()) throw invalid("--idempotency-key is empty: is its variable set?");
+    body["idempotency_key"] = require_utf8("--idempotency-key", *key);
+  }
+  if (arguments.has("--no-retry")) body["no_retry"] = true;
+  if (const auto executor = arguments.find("--executor")) body["executor"] = *executor;
+  if (!context.client().is_remote()) body["caller"] = to_base64(caller.encode());
+  return body;
+}
+
+Json flow_files_json(const std::string& path) {
+  Json files = Json::array();
+  for (const FlowFile& file : load_flow_files(path)) {
+    files.push_back({{"path", require_utf8("A flow's path", file.path)}, {"text", file.text}});
+  }
+  return files;
+}
+
+int launch_detached(Context& context, const std::string& route, const Json& body) {
+  const Json run = body.contains("wait_for_slot")
+                       ? await_admission(context, route, body)
+                       : context.send("POST", route + '?' + context.brevity(), body);
+  context.note_each(member(run, "notices"));
+  context.result(run, member_text(run, "id"));
+  return 0;
+}
+
+int launch_run(Context& context, const Arguments& arguments, const std::string& route,
+               const Json& body) {
+  if (!arguments.has("--detach")) return launch_attached(context, arguments, route, body);
+  if (arguments.has("--junit")) throw invalid("--junit needs the run's end: leave out --detach");
+  return launch_detached(context, route, body);
+}
+
+}  // namespace flow

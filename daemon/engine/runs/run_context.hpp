@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "daemon/engine/source.hpp"
+#include "daemon/store/runs.hpp"
+#include "shared/flow/definition.hpp"
+#include "shared/protocol/caller.hpp"
+#include "shared/supervisor/masker.hpp"
+
+namespace flow {
+
+class Vault;
+
+struct Secret {
+  std::string name;  ///< Empty for another run's secret, which this one masks but is not given.
+  std::string value;
+};
+
+/// What stays the same through a run, unsealed.
+struct RunContext {
+  Source source;
+  Caller caller;
+  Data input;
+  std::shared_ptr<const std::string> input_json;
+
+  void set_secrets(std::vector<Secret> secrets);
+  /// False where all were masked already.
+  bool also_mask(const std::vector<std::string>& values);
+  [[nodiscard]] const std::vector<Secret>& secrets() const { return secrets_; }
+  [[nodiscard]] std::vector<std::string> secret_values() const;
+
+  [[nodiscard]] std::string mask(std::string text) const;
+  [[nodiscard]] GuardedJson guard(const Vault& vault, const Json& value) const;
+  [[nodiscard]] GuardedJson guard_input(const Vault& vault) const;
+
+  [[nodiscard]] RunEnvironment seal(const Vault& vault) const;
+  static RunContext load(Database& db, const Vault& vault, RunKey run);
+
+ private:
+  std::vector<Secret> secrets_;
+  std::optional<Masker> masker_;
+};
+
+/// The real value, secrets included.
+Json reveal(const Vault& vault, const GuardedJson& value);
+
+std::vector<std::string> secrets_in(const Vault& vault, const GuardedJson& value);
+
+/// The value with its secrets masked.
+Json shown(const GuardedJson& value);
+
+}  // namespace flow

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "daemon/engine/steps/step.hpp"
+
+// A run's way through its top-level steps, then `finally`, to its outcome.
+namespace flow {
+
+void begin_run(Transaction& tx, RunRecord& run);
+void mark_run_started(Transaction& tx, RunRecord& run);
+void top_level_step_ended(Transaction& tx, const ActiveStep& step);
+
+/// `step finish`: nothing new starts, and what is under way runs to its end.
+void finish_run_early(Transaction& tx, RunRecord& run);
+
+void cancel_run(Transaction& tx, RunRecord& run, CancelLevel level);
+/// A user's cancel: graceful the first time, forced after that.
+void request_cancel(Transaction& tx, RunRecord& run);
+
+/// A message without the run's secrets.
+std::string masked_for(Transaction& tx, const RunRecord& run, std::string message);
+
+}  // namespace flow

@@ -1,0 +1,71 @@
+#include "daemon/engine/runs/run_status.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "daemon/engine/extension.hpp"
+#include "daemon/engine/runs/sandbox.hpp"
+#include "daemon/engine/steps/child.hpp"
+#include "daemon/store/runs.hpp"
+#include "daemon/store/steps.hpp"
+#include "shared/base/json.hpp"
+
+namespace flow {
+namespace {
+
+constexpr std::array<std::string_view, 7> kRunStatusNames{
+    "PENDING", "RUNNING", "PAUSED", "WAITING_APPROVAL", "SUCCEEDED", "FAILED", "CANCELLED"};
+
+/// The status that the run takes once its sandbox is released, if it has no more use for one.
+std::optional<RunStatus> resting_status(Transaction& tx, const RunRecord& run) {
+  if (run.stage == Stage::kClosing) return run.outcome;
+  const auto phase = store::lowest_open_phase(tx.db, run.key);
+  if (phase == Phase::kApproval || phase == Phase::kChildApproval) {
+    return RunStatus::kWaitingApproval;
+  }
+  if (phase == Phase::kPaused || phase == Phase::kChildPaused) return RunStatus::kPaused;
+  return std::nullopt;
+}
+
+void end_run(Transaction& tx, RunRecord& run) {
+  run.finished_at = tx.now.wall;
+  tx.flush(run);
+  store::delete_run_environment(tx.db, run.key);
+  for (const BudgetKey budget : {run.budget, run.split_budget}) {
+    if (is_set(budget)) tx.effects.freed_slots.push_back(budget);
+  }
+  tx.log("run_finished", {{"run_id", run.id.text},
+                          {"org", run.org},
+                          {"flow", run.flow_name},
+                          {"status", name_of(run.status)}});
+  for (Extension* extension : tx.state.extensions) extension->run_ended(tx, run);
+}
+
+}  // namespace
+
+std::string_view name_of(RunStatus status) {
+  return kRunStatusNames.at(static_cast<std::size_t>(status));
+}
+
+std::optional<RunStatus> run_status_named(std::string_view name) {
+  const auto* found = std::ranges::find(kRunStatusNames, name);
+  if (found == kRunStatusNames.end()) return std::nullopt;
+  return static_cast<RunStatus>(found - kRunStatusNames.begin());
+}
+
+void settle_run(Transaction& tx, RunRecord& run) {
+  if (has_ended(run.status)) return;
+  RunStatus status = run.started_at ? RunStatus::kRunning : RunStatus::kPending;
+  if (const auto resting = resting_status(tx, run)) {
+    release_sandbox(tx, run);
+    if (run.sandbox_state == SandboxState::kClosed) status = *resting;
+    tx.state.contexts.erase(run.id);
+  }
+  if (status == run.status) return;
+  run.status = status;
+  tx.save(run);
+  if (has_ended(status)) end_run(tx, run);
+  if (is_set(run.parent)) child_changed(tx, run);
+}
+
+}  // namespace flow

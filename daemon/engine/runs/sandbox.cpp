@@ -1,0 +1,77 @@
+#include "daemon/engine/runs/sandbox.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <span>
+
+#include "daemon/engine/runs/run_progress.hpp"
+#include "daemon/store/runs.hpp"
+#include "daemon/store/steps.hpp"
+#include "shared/base/json.hpp"
+
+namespace flow {
+namespace {
+
+constexpr std::size_t kMaxKilledNamed = 10;
+constexpr std::size_t kMaxNoticeBytes = 8192;
+
+void note_killed(Transaction& tx, RunRecord& run, std::span<const std::string> killed) {
+  const auto named = killed.first(std::min(killed.size(), kMaxKilledNamed));
+  const std::string notice = masked_for(
+      tx, run,
+      fmt::format("Releasing the sandbox killed {} process(es): {}{}. `keep_processes: true` on a "
+                  "step spares what it leaves",
+                  killed.size(), fmt::join(named, ", "),
+                  killed.size() > named.size() ? ", ..." : ""));
+  // A loop that pauses could add one for ever; the daemon's log has them all.
+  if (run.notices.size() < kMaxNoticeBytes) run.notices += notice + '\n';
+  tx.log("sandbox_released", {{"run_id", run.id.text}, {"message", notice}});
+}
+
+}  // namespace
+
+bool open_sandbox(Transaction& tx, RunRecord& run) {
+  if (run.sandbox_ends && *run.sandbox_ends <= tx.now.instant) release_sandbox(tx, run);
+  if (run.sandbox_state != SandboxState::kClosed) return run.sandbox_state == SandboxState::kOpen;
+  const Duration lifetime = tx.definition(run.version).sandbox_lifetime;
+  run.sandbox_state = SandboxState::kOpen;
+  run.sandbox_generation += 1;
+  run.sandbox_occupied = false;
+  if (lifetime > Duration::zero()) run.sandbox_ends = tx.now.instant + lifetime;
+  tx.save(run);
+  return true;
+}
+
+void occupy_sandbox(Transaction& tx, RunRecord& run) {
+  if (run.sandbox_occupied) return;
+  run.sandbox_occupied = true;
+  tx.save(run);
+}
+
+void release_sandbox(Transaction& tx, RunRecord& run) {
+  if (run.sandbox_state != SandboxState::kOpen) return;
+  const bool occupied =
+      run.sandbox_occupied || store::lowest_open_phase(tx.db, run.key) == Phase::kRunning;
+  run.sandbox_state = occupied ? SandboxState::kReleasing : SandboxState::kClosed;
+  run.sandbox_ends.reset();
+  tx.save(run);
+  tx.after_commit([&executor = tx.state.executor, id = run.sandbox(), occupied] {
+    occupied ? executor.release(id) : executor.discard(id);
+  });
+}
+
+void sandbox_released(Transaction& tx, const SandboxReleased& event) {
+  const auto found = store::find_run(tx.db, event.id.run);
+  if (!found || found->sandbox() != event.id) return;
+  if (found->sandbox_state != SandboxState::kReleasing) return;
+  RunRecord& run = tx.run(found->key);
+  run.sandbox_state = SandboxState::kClosed;
+  if (!event.killed.empty()) note_killed(tx, run, event.killed);
+  tx.save(run);
+  for (const StepKey held : store::open_steps(tx.db, run.key, Phase::kHeld)) {
+    continue_step(tx, active_step(tx, held));
+  }
+}
+
+}  // namespace flow

@@ -1,0 +1,187 @@
+#include "daemon/engine/steps/step.hpp"
+
+#include <array>
+
+#include "daemon/engine/runs/reuse.hpp"
+#include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/runs/run_progress.hpp"
+#include "daemon/engine/steps/approval.hpp"
+#include "daemon/engine/steps/child.hpp"
+#include "daemon/engine/steps/command.hpp"
+#include "daemon/engine/steps/for_each.hpp"
+#include "daemon/engine/steps/group.hpp"
+#include "daemon/engine/steps/parallel.hpp"
+#include "daemon/engine/steps/pause.hpp"
+#include "daemon/engine/steps/sleep.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+
+namespace flow {
+namespace {
+
+/// In the order of Action's alternatives.
+constexpr std::array kActionNames{"run", "parallel", "flow", "approval", "pause", "sleep"};
+static_assert(kActionNames.size() == std::variant_size_v<Action>);
+
+bool reuse_earlier_success(Transaction& tx, const ActiveStep& step) {
+  auto earlier = take_earlier_result(tx, step);
+  if (!earlier) return false;
+  if (earlier->failed_child) {
+    step.row.child_id = earlier->failed_child;
+    return false;
+  }
+  step.row.reused = true;
+  step.row.next_step = std::move(earlier->next_step);
+  step.row.finishes_run = earlier->finishes_run;
+  succeed_with_foreign_output(tx, step, earlier->output);
+  return true;
+}
+
+void stop_waiting(StepRecord& row) {
+  row.due.reset();
+  row.due_at.reset();
+  row.wait_key.reset();
+  row.waiting.clear();
+}
+
+void tell_surroundings(Transaction& tx, StepKey ended) {
+  const ActiveStep step = active_step(tx, ended);
+  if (step.row.finishes_run) finish_run_early(tx, step.run);
+  if (is_set(step.row.parent)) {
+    member_ended(tx, active_step(tx, step.row.parent), step);
+  } else {
+    top_level_step_ended(tx, step);
+  }
+}
+
+}  // namespace
+
+ActiveStep active_step(Transaction& tx, StepKey key) {
+  StepRecord& row = tx.step(key);
+  RunRecord& run = tx.run(row.run);
+  tx.state.blamed_root = tx.root_of(run).key;
+  const Flow& flow = tx.definition(run.version);
+  return {run, flow, *flow.all_steps.at(row.node), row};
+}
+
+std::string kind_of(const Step& spec, bool is_item) {
+  return spec.for_each && !is_item ? "for_each" : kActionNames.at(spec.action.index());
+}
+
+StepRecord new_step(const RunRecord& run, const Step& spec, std::int64_t visit) {
+  return {.run = run.key,
+          .org = run.org,
+          .node = spec.index,
+          .name = spec.name,
+          .kind = kind_of(spec, false),
+          .visit = visit};
+}
+
+std::vector<const StepRecord*> levels_of(Transaction& tx, const StepRecord& step) {
+  std::vector<const StepRecord*> levels{&step};
+  for (const StepRecord* inner = &step; is_set(inner->parent);) {
+    const StepRecord* outer = &tx.step(inner->parent);
+    if (!inner->is_item) levels.push_back(outer);
+    inner = outer;
+  }
+  return levels;
+}
+
+const StepRecord* nearest_item(Transaction& tx, const StepRecord& step) {
+  if (step.is_item) return &step;
+  return is_set(step.scope) ? &tx.step(step.scope) : nullptr;
+}
+
+void start_step(Transaction& tx, const ActiveStep& step) {
+  step.row.started_at = tx.now.wall;
+  fail_step_on_error(tx, step, [&] {
+    if (step.is_for_each()) return begin_for_each(tx, step);
+    if (!reuse_earlier_success(tx, step)) continue_step(tx, step);
+  });
+}
+
+void continue_step(Transaction& tx, const ActiveStep& step) {
+  fail_step_on_error(tx, step, [&] {
+    if (step.awaits_condition()) return queue_command(tx, step);
+    std::visit([&](const auto& action) { begin_action(tx, step, action); }, step.spec.action);
+  });
+}
+
+void enter_phase(Transaction& tx, const ActiveStep& step, Phase phase, Duration timer) {
+  step.row.phase = phase;
+  if (timer > Duration::zero()) {
+    step.row.due = tx.now.instant + timer;
+    step.row.due_at = tx.now.wall + timer;
+  }
+  tx.save(step.row);
+  // A run is PENDING until a step does more than wait for its first worker.
+  if (phase != Phase::kQueued && phase != Phase::kGroup) mark_run_started(tx, step.run);
+}
+
+void succeed_step(Transaction& tx, const ActiveStep& step, const Json& output) {
+  step.row.output = tx.context(step.run).guard(tx.vault, output);
+  end_step(tx, step, Phase::kSucceeded);
+}
+
+void succeed_with_foreign_output(Transaction& tx, const ActiveStep& step,
+                                 const GuardedJson& output) {
+  fail_step_on_error(tx, step, [&] {
+    tx.mask_secrets_of(output, step.run);
+    succeed_step(tx, step, reveal(tx.vault, output));
+  });
+}
+
+void fail_step(Transaction& tx, const ActiveStep& step, const char* type, std::string message) {
+  step.row.error = {type, std::move(message), step.row.name};
+  end_step(tx, step, Phase::kFailed);
+}
+
+void record_step_end(Transaction& tx, StepRecord& row, Phase ending) {
+  stop_waiting(row);
+  if (ending != Phase::kFailed) row.error = {};
+  if (ending != Phase::kSucceeded) row.output = {};
+  row.phase = ending;
+  row.finished_at = tx.now.wall;
+  tx.save(row);
+}
+
+void end_step(Transaction& tx, const ActiveStep& step, Phase ending) {
+  record_step_end(tx, step.row, ending);
+  tx.defer([&tx, key = step.row.key] { tell_surroundings(tx, key); });
+}
+
+void fail_step_on_error(Transaction& tx, const ActiveStep& step,
+                        const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    fail_step(tx, step, failure::kStepSetup, masked_for(tx, step.run, error.what()));
+  }
+}
+
+bool has_failed_hard(const ActiveStep& step) {
+  return step.row.phase == Phase::kFailed &&
+         (!step.spec.continue_on_error || step.row.error.type == failure::kPauseTimeout);
+}
+
+void cancel_step(Transaction& tx, const ActiveStep& step, CancelLevel level) {
+  if (has_ended(step.row.phase) || level <= step.row.cancel_level) return;
+  step.row.cancel_level = level;
+  if (step.row.phase == Phase::kRunning) return cancel_command(tx, step);
+  if (step.row.phase == Phase::kGroup) return cancel_group(tx, step);
+  if (waits_for_child(step.row)) return cancel_child(tx, step, level);
+  end_step(tx, step, Phase::kCancelled);
+}
+
+void fire_step_timer(Transaction& tx, StepKey key) {
+  const ActiveStep step = active_step(tx, key);
+  // An earlier timer of the same batch may have ended it.
+  if (!step.row.due || *step.row.due > tx.now.instant) return;
+  if (step.row.phase == Phase::kSleeping) return end_sleep(tx, step);
+  if (step.row.phase == Phase::kPaused) return time_out_pause(tx, step);
+  if (step.row.phase == Phase::kApproval) return time_out_approval(tx, step);
+  stop_waiting(step.row);
+  waits_for_child(step.row) ? time_out_child(tx, step) : continue_step(tx, step);
+}
+
+}  // namespace flow

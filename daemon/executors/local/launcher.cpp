@@ -1,0 +1,96 @@
+#include "daemon/executors/local/launcher.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <string>
+
+#include "shared/base/error.hpp"
+#include "shared/os/fd_passing.hpp"
+#include "shared/os/processes.hpp"
+#include "shared/supervisor/channel.hpp"
+#include "shared/supervisor/spawn.hpp"
+#include "shared/supervisor/supervisor.hpp"
+
+namespace flow {
+namespace {
+
+/// The memory in which the kernel finds this process's command line.
+std::span<char> title_space(std::span<char*> arguments) {
+  std::size_t size = 0;
+  for (const char* argument : arguments) {
+    if (argument == arguments.front() + size) size += std::strlen(argument) + 1;
+  }
+  return arguments.empty() ? std::span<char>() : std::span(arguments.front(), size);
+}
+
+/// Changes what `ps` and `pkill -f` see, as far as there is room.
+void retitle_process(std::span<char> space, std::string_view title) {
+  std::ranges::fill(space, '\0');
+  if (!space.empty()) title.copy(space.data(), space.size() - 1);
+}
+
+[[noreturn]] void become_supervisor(Fd channel, std::span<char> title) {
+  ::setsid();
+  std::ignore = std::signal(SIGCHLD, SIG_DFL);
+  retitle_process(title, kSupervisorName);
+  serve_assignments(std::move(channel));
+  ::_exit(0);
+}
+
+}  // namespace
+
+Launcher Launcher::fork_now(std::span<char*> arguments) {
+  auto [ours, theirs] = make_channel();
+  Launcher launcher;
+  launcher.pid_ = ::fork();
+  if (launcher.pid_ < 0) throw_errno("fork");
+  if (launcher.pid_ == 0) run_launcher(theirs.release(), arguments);
+  launcher.socket_ = std::move(ours);
+  return launcher;
+}
+
+void Launcher::restart() {
+  if (pid_ > 0) ::waitpid(std::exchange(pid_, 0), nullptr, 0);
+  auto [ours, theirs] = make_channel();
+  std::string name = kLauncherName;
+  std::string argument(kLauncherArgument);
+  const std::array<char*, 3> arguments{name.data(), argument.data(), nullptr};
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_adddup2(&actions, theirs.get(), STDIN_FILENO);
+  // This link leads to the running program even after an upgrade has replaced its file.
+  errno = ::posix_spawn(&pid_, "/proc/self/exe", &actions, nullptr, arguments.data(), environ);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (errno != 0) throw_errno("Cannot start the launcher");
+  socket_ = std::move(ours);
+}
+
+void run_launcher(int socket, std::span<char*> arguments) {
+  ::setsid();
+  ::prctl(PR_SET_NAME, kLauncherName);
+  const int requests = ::fcntl(socket, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  const int null = ::open("/dev/null", O_RDWR);
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(null, fd);
+  shed_inheritance(requests);
+  std::ignore = std::signal(SIGCHLD, SIG_IGN);  // So that supervisors need no reaping.
+  const std::span<char> title = title_space(arguments);
+  retitle_process(title, kLauncherName);
+  pid_scope();  // Read once, for every supervisor.
+  for (std::array<char, 1> buffer{};;) {
+    Packet request = receive_packet(requests, buffer);
+    if (request.closed) ::_exit(0);
+    if (request.fds.empty() || ::fork() != 0) continue;
+    ::close(requests);
+    become_supervisor(std::move(request.fds.front()), title);
+  }
+}
+
+}  // namespace flow

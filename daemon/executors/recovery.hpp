@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/executors/executor.hpp"
+#include "shared/supervisor/spool.hpp"
+
+// Learning, without a channel, what became of local attempts and their processes. These block.
+namespace flow {
+
+enum class Absence : std::uint8_t {
+  kJustDied,   ///< Its channel has just closed.
+  kAdopted,    ///< An earlier daemon started it.
+  kOtherBoot,  ///< As did one before the machine restarted.
+};
+
+struct Fate {
+  std::optional<AttemptResult> result;  ///< Nothing where the attempt never began.
+  std::optional<Custody> custody;
+};
+
+/// Opens a file and waits until nobody holds its lock. Unset only where there is no such file.
+Fd await_unlocked(const std::string& path);
+
+/// Waits until no supervisor holds the attempt's file. An attempt that began and has no result is
+/// lost, and its processes are ended first.
+Fate await_fate(const Spool& spool, const std::string& attempt, Absence absence);
+
+/// Has the keepers end their processes, or does so for those that have died. Describes them.
+std::vector<std::string> dismiss_keepers(const Spool& spool, const std::vector<Keeper>& keepers);
+
+}  // namespace flow

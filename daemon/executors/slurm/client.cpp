@@ -1,0 +1,202 @@
+#include "daemon/executors/slurm/client.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <limits>
+#include <system_error>
+
+#include "shared/base/error.hpp"
+#include "shared/base/split.hpp"
+#include "shared/os/program.hpp"
+#include "shared/protocol/caller.hpp"
+#include "shared/supervisor/channel.hpp"
+
+namespace flow {
+namespace {
+
+constexpr std::array kSlurmSettings{"SLURM_CONF", "SLURM_CONF_SERVER"};
+
+/// The caller's defaults for sbatch that choose where a job runs, and cannot change what it does.
+constexpr std::array<std::pair<const char*, const char*>, 6> kSbatchDefaults{{
+    {"SBATCH_ACCOUNT", "account"},
+    {"SBATCH_PARTITION", "partition"},
+    {"SBATCH_QOS", "qos"},
+    {"SBATCH_RESERVATION", "reservation"},
+    {"SBATCH_CONSTRAINT", "constraint"},
+    {"SBATCH_TIMELIMIT", "time"},
+}};
+
+constexpr std::array<std::string_view, 9> kPassingSlurmErrors{
+    "Unable to contact", "timed out",         "Zero Bytes",   "Connection", "Communication",
+    "temporarily",       "backup controller", "standby mode", "MaxSubmit"};
+
+constexpr std::array<std::string_view, 9> kFinalJobStates{
+    "COMPLETED", "FAILED",    "CANCELLED", "TIMEOUT",      "NODE_FAIL",
+    "PREEMPTED", "BOOT_FAIL", "DEADLINE",  "OUT_OF_MEMORY"};
+
+/// In a session of its own, so that what stops the daemon does not stop it half way.
+bool run_slurm_command(std::vector<std::string> arguments, std::vector<std::string> environment,
+                       int output) {
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  ::posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  ::posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+  pid_t pid = 0;
+  const int error = ::posix_spawn(&pid, arguments.front().c_str(), &actions, &attributes,
+                                  exec_list(arguments).data(), exec_list(environment).data());
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw std::system_error(error, std::generic_category(), arguments.front());
+  int status = 0;
+  return TEMP_FAILURE_RETRY(::waitpid(pid, &status, 0)) == pid && status == 0;
+}
+
+SlurmReply ask_slurm(std::vector<std::string> arguments, const std::vector<std::string>& settings) {
+  try {
+    const Fd output = memory_file({});
+    const bool ok = run_slurm_command(std::move(arguments), settings, output.get());
+    ::lseek(output.get(), 0, SEEK_SET);
+    return {ok, read_all(output.get(), std::numeric_limits<std::size_t>::max())};
+  } catch (const std::system_error& error) {
+    return {false, error.what()};
+  }
+}
+
+bool is_job_number(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+}  // namespace
+
+std::string SlurmReply::words() const {
+  constexpr std::size_t kLongestQuote = 500;
+  std::string joined;
+  for (std::string_view rest = text; !rest.empty() && joined.size() < kLongestQuote;) {
+    const std::string_view line = trimmed(take_until(rest, '\n'));
+    if (!line.empty()) joined.append(joined.empty() ? "" : "; ").append(line);
+  }
+  return joined;
+}
+
+bool SlurmReply::is_passing() const {
+  return text.empty() || std::ranges::any_of(kPassingSlurmErrors, [&](std::string_view part) {
+           return text.find(part) != std::string::npos;
+         });
+}
+
+std::string SlurmReply::job_id() const {
+  for (std::string_view rest = text; !rest.empty();) {
+    std::string_view line = take_until(rest, '\n');
+    if (const std::string_view id = take_until(line, ';'); is_job_number(id))
+      return std::string(id);
+  }
+  return {};
+}
+
+bool QueuedJob::has_ended() const {
+  return std::ranges::find(kFinalJobStates, state) != kFinalJobStates.end();
+}
+
+bool QueuedJob::is_impossible() const {
+  return state == "PENDING" &&
+         (reason == "PartitionConfig" || reason == "PartitionTimeLimit" ||
+          reason == "BadConstraints" || reason == "MaxMemPerLimit" ||
+          (reason.find("Max") != std::string::npos && reason.find("PerJob") != std::string::npos));
+}
+
+SlurmQueue parse_slurm_queue(std::string_view text) {
+  SlurmQueue queue;
+  while (!text.empty()) {
+    std::string_view line = take_until(text, '\n');
+    const auto field = [&] { return std::string(trimmed(take_until(line, '|'))); };
+    QueuedJob job{.id = field()};
+    std::string name = field();
+    job.state = field();
+    job.node = field();
+    job.wait_status = static_cast<int>(std::strtol(field().c_str(), nullptr, 10));
+    job.reason = field();
+    if (job.reason == "None") job.reason.clear();
+    if (is_job_number(job.id)) queue.emplace(std::move(name), std::move(job));
+  }
+  return queue;
+}
+
+std::optional<SlurmClient> SlurmClient::find(const std::vector<std::string>& environment) {
+  const Caller step{.environment = environment};
+  auto folder = folder_holding("sbatch", step.variable("PATH").value_or(""));
+  if (!folder) folder = folder_holding("sbatch", environment_text("PATH"));
+  if (!folder) return std::nullopt;
+  SlurmClient client{std::move(*folder)};
+  for (const char* name : kSlurmSettings) {
+    const std::string value(step.variable(name).value_or(environment_text(name)));
+    if (!value.empty()) client.settings.push_back((std::string(name) + '=').append(value));
+  }
+  return client;
+}
+
+void SlurmClient::submit(const std::vector<std::string>& options,
+                         const std::vector<std::string>& variables, int record) const {
+  std::vector<std::string> arguments{folder + "/sbatch", "--parsable"};
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  std::vector<std::string> environment = settings;
+  environment.insert(environment.end(), variables.begin(), variables.end());
+  run_slurm_command(std::move(arguments), std::move(environment), record);
+}
+
+SlurmReply SlurmClient::queue() const {
+  return ask_slurm({folder + "/squeue", "--me", "--all", "--noheader", "--states=all",
+                    "--Format=JobID:0|,Name:0|,State:0|,NodeList:0|,exit_code:0|,Reason:0"},
+                   settings);
+}
+
+SlurmReply SlurmClient::cancel(const std::vector<std::string>& job_ids, int signal) const {
+  std::vector<std::string> arguments{folder + "/scancel"};
+  if (signal != 0)
+    arguments.insert(arguments.end(), {"--batch", "--signal=" + std::to_string(signal)});
+  arguments.insert(arguments.end(), job_ids.begin(), job_ids.end());
+  return ask_slurm(std::move(arguments), settings);
+}
+
+std::string slurm_job_name(const AttemptId& id) { return "flow-" + id.text(); }
+
+std::vector<std::string> sbatch_options(const AttemptSpec& spec) {
+  std::map<std::string, std::string> values{{"job-name", slurm_job_name(spec.id)}};
+  const Caller step{.environment = spec.environment};
+  for (const auto& [variable, option] : kSbatchDefaults) {
+    if (const auto value = step.variable(variable)) values[option] = *value;
+  }
+  if (spec.timeout > Duration::zero()) {
+    // Later than the supervisor's own deadline, which names the cause better. It lets Slurm fit a
+    // short job into a gap.
+    const auto limit = std::chrono::ceil<std::chrono::minutes>(spec.timeout + spec.kill_grace);
+    values["time"] = std::to_string(limit.count() + 1);
+  }
+  const Resources& resources = spec.resources;
+  if (resources.cpus) values["cpus-per-task"] = std::to_string(*resources.cpus);
+  if (resources.memory) values["mem"] = *resources.memory;
+  if (resources.gpus && *resources.gpus != "0") values["gres"] = "gpu:" + *resources.gpus;
+  if (resources.partition) values["partition"] = *resources.partition;
+  if (resources.account) values["account"] = *resources.account;
+
+  // Retries are the engine's. The job's script checks for the shared folders itself.
+  std::vector<std::string> options{"--no-requeue", "--nodes=1",          "--ntasks=1",
+                                   "--chdir=/",    "--output=/dev/null", "--export=ALL"};
+  for (const auto& [option, value] : values) {
+    options.push_back(("--" + option).append("=").append(value));
+  }
+  return options;
+}
+
+}  // namespace flow

@@ -1,0 +1,156 @@
+// The submitter's dealings with Slurm's queue: what squeue says, and what scancel is to do.
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "daemon/executors/slurm/job.hpp"
+#include "daemon/executors/slurm/submitter.hpp"
+#include "shared/supervisor/attempt_file.hpp"
+
+namespace flow {
+namespace {
+
+/// A name has several jobs only where sbatch lost an answer. Without an id, a living one counts.
+const QueuedJob* find_queued(const SlurmQueue& queue, const AttemptPlaced& placed) {
+  const QueuedJob* found = nullptr;
+  for (auto [each, end] = queue.equal_range(slurm_job_name(placed.id)); each != end; ++each) {
+    const QueuedJob& job = each->second;
+    if (job.id == placed.job_id) return &job;
+    if (placed.job_id.empty() && (found == nullptr || !job.has_ended())) found = &job;
+  }
+  return found;
+}
+
+}  // namespace
+
+void Submitter::ask_queues() {
+  queue_polls_.suspend();
+  std::set<SlurmClient> clusters;
+  for (const auto& [id, job] : jobs_) {
+    if (job.stage == Stage::kUnsure || job.stage == Stage::kSubmitted) clusters.insert(job.client);
+  }
+  orders_due_ = true;  // Those that could not be sent get another try.
+  ++round_;
+  unanswered_ = clusters.size();
+  if (clusters.empty()) queue_polls_.slacken();
+  for (const SlurmClient& client : clusters) {
+    background_.start([this, client]() -> BackgroundJobs::Sequel {
+      return [this, client, reply = client.queue()] {
+        accept_queue(client, reply);
+        if (--unanswered_ == 0) queue_polls_.slacken();
+      };
+    });
+  }
+}
+
+void Submitter::accept_queue(const SlurmClient& client, const SlurmReply& reply) {
+  const SlurmQueue queue = parse_slurm_queue(reply.text);
+  for (auto next = jobs_.begin(); next != jobs_.end();) {
+    Job& job = (next++)->second;
+    const bool sent = job.stage == Stage::kUnsure || job.stage == Stage::kSubmitted;
+    if (!sent || job.client != client || job.since_round >= round_) continue;
+    if (reply.ok) {
+      accept_listing(job, find_queued(queue, job.placed));
+    } else {
+      place(job, {.reason = "Unknown: " + reply.words()});
+    }
+  }
+}
+
+void Submitter::accept_listing(Job& job, const QueuedJob* listed) {
+  if (listed != nullptr) {
+    job.stage = Stage::kSubmitted;
+    job.spec.reset();
+    place(job, {.id = listed->id,
+                .node = listed->node,
+                .reason = listed->has_ended() ? "" : listed->reason});
+    if (listed->has_ended()) {
+      settle(job, *listed);
+    } else if (listed->is_impossible()) {
+      forestall(job,
+                {.ending = Ending::kUnrunnable,
+                 .detail = "Slurm can never start job " + listed->id + " (" + listed->reason +
+                           "): lower its resources or its timeout, or name another partition"});
+    }
+    return;
+  }
+  const bool began = job.claimed || ::access(site_.spool.attempt(job.id.text()).c_str(), F_OK) == 0;
+  if (job.stage == Stage::kSubmitted || began) {
+    settle(job, {.id = job.placed.job_id, .node = job.placed.node});
+  } else if (job.spec) {
+    job.stage = Stage::kInLine;
+    line_.push_back(job.id);
+  } else {
+    conclude(job, std::nullopt);
+  }
+}
+
+void Submitter::settle(Job& job, const QueuedJob& ended) {
+  job.left_queue = true;
+  if (!job.claimed) {
+    const bool never_began =
+        forestall(job, explain_unclaimed(site_.spool, job.id, ended, site_.program));
+    if (never_began || !job.claimed) return;
+  }
+  const Fd file(::open(site_.spool.attempt(job.id.text()).c_str(), O_RDWR | O_CLOEXEC));
+  if (!file && errno != ENOENT) return;  // Unknown, until the spool can be read again.
+  auto [begun, custody, result] = read_attempt(file.get());
+  if (custody && job_in_custody(*custody).id != ended.id) {
+    // Its twin, from an sbatch that lost its answer, has claimed the attempt and may still run.
+    job.stage = Stage::kSubmitted;
+    place(job, job_in_custody(*custody));
+    return;
+  }
+  const bool slurm_ended_it = !ended.state.empty() && ended.state != "COMPLETED";
+  if (!result || result->ending == Ending::kLost ||
+      (slurm_ended_it && may_be_slurms_doing(*result))) {
+    result = explain_lost_job(ended);
+    seal_attempt(file.get(), *result);
+  }
+  conclude(job, std::move(result));
+}
+
+void Submitter::send_orders() {
+  std::map<Errand, std::pair<std::vector<std::string>, std::vector<AttemptId>>> errands;
+  for (auto next = jobs_.begin(); next != jobs_.end();) {
+    Job& job = (next++)->second;
+    if (job.stage == Stage::kSubmitting || job.orders_sent == job.orders.size()) continue;
+    if (!job.claimed && forestall(job, {.ending = ending_for(job.orders.front())})) continue;
+    const std::string& job_id = job.placed.job_id;
+    // A job that has claimed its attempt is ready for signals.
+    for (; job.claimed && !job_id.empty() && job.orders_sent < job.orders.size();
+         ++job.orders_sent) {
+      auto& [job_ids, attempts] = errands[{job.client, signal_for(job.orders[job.orders_sent])}];
+      job_ids.push_back(job_id);
+      attempts.push_back(job.id);
+    }
+  }
+  for (auto& [client, job_ids] : std::exchange(unwanted_, {})) {
+    errands[{client, 0}].first = std::move(job_ids);
+  }
+  for (auto& [errand, targets] : errands) {
+    run_errand(errand, std::move(targets.first), std::move(targets.second));
+  }
+}
+
+void Submitter::run_errand(const Errand& errand, std::vector<std::string> job_ids,
+                           std::vector<AttemptId> attempts) {
+  background_.start([this, errand, job_ids = std::move(job_ids),
+                     attempts = std::move(attempts)]() -> BackgroundJobs::Sequel {
+    return [this, errand, job_ids, attempts, reply = errand.first.cancel(job_ids, errand.second)] {
+      spool_polls_.hasten();
+      if (reply.ok) return;
+      for (const AttemptId& id : attempts) {
+        if (const auto job = jobs_.find(id); job != jobs_.end()) job->second.orders_sent = 0;
+      }
+      if (errand.second == 0 && reply.is_passing()) {
+        std::ranges::copy(job_ids, std::back_inserter(unwanted_[errand.first]));
+      }
+      queue_polls_.slacken();
+    };
+  });
+}
+
+}  // namespace flow

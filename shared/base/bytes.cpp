@@ -1,0 +1,43 @@
+#include "shared/base/bytes.hpp"
+
+#include <absl/strings/escaping.h>
+#include <sodium.h>
+
+namespace flow {
+
+std::string random_bytes(std::size_t count) {
+  std::string bytes(count, '\0');
+  randombytes_buf(bytes.data(), count);
+  return bytes;
+}
+
+std::string random_id(std::size_t length) {
+  constexpr std::string_view kAlphabet = "0123456789abcdefghjkmnpqrstvwxyz";
+  std::string id = random_bytes(length);
+  for (char& c : id) c = kAlphabet[static_cast<unsigned char>(c) % kAlphabet.size()];
+  return id;
+}
+
+std::string to_hex(std::string_view bytes) {
+  return absl::BytesToHexString({bytes.data(), bytes.size()});
+}
+
+std::string to_base64(std::string_view bytes) {
+  return absl::Base64Escape({bytes.data(), bytes.size()});
+}
+
+std::optional<std::string> from_base64(std::string_view text) {
+  std::string bytes;
+  if (!absl::Base64Unescape({text.data(), text.size()}, &bytes)) return std::nullopt;
+  return bytes;
+}
+
+std::string digest(std::string_view bytes) {
+  std::string hash(crypto_generichash_BYTES, '\0');
+  crypto_generichash(reinterpret_cast<unsigned char*>(hash.data()), hash.size(),
+                     reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), nullptr,
+                     0);
+  return hash;
+}
+
+}  // namespace flow

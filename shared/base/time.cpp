@@ -1,0 +1,105 @@
+#include "shared/base/time.hpp"
+
+#include <absl/time/time.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "shared/base/error.hpp"
+
+namespace flow {
+namespace {
+
+struct DurationUnit {
+  std::string_view suffix;
+  Duration length;
+};
+
+constexpr std::array<DurationUnit, 5> kDurationUnits{{{"d", std::chrono::days(1)},
+                                                      {"h", std::chrono::hours(1)},
+                                                      {"m", std::chrono::minutes(1)},
+                                                      {"s", std::chrono::seconds(1)},
+                                                      {"ms", Duration(1)}}};
+constexpr Duration kLongestDuration = std::chrono::days(36500);
+
+Error bad_duration(std::string_view text, std::string_view reason) {
+  return invalid(
+      fmt::format("'{}' is not a duration: {}. Write seconds, or use the units ms, s, m, h and d, "
+                  "as in 90, 500ms or 1h30m",
+                  text, reason));
+}
+
+std::string_view take_prefix(std::string_view& text, std::size_t length) {
+  const std::string_view prefix = text.substr(0, length);
+  text.remove_prefix(prefix.size());
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return prefix;
+}
+
+/// Consumes one number and its unit from `rest`, and gives its length in milliseconds.
+double take_duration_part(std::string_view& rest, std::string_view whole) {
+  const bool first = rest.size() == whole.size();
+  double count = 0;
+  const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), count);
+  if (error != std::errc() || !std::isfinite(count)) throw bad_duration(whole, "expected a number");
+  if (std::signbit(count)) throw bad_duration(whole, "it is negative");
+  take_prefix(rest, static_cast<std::size_t>(end - rest.data()));
+  if (first && rest.empty()) return count * 1000;
+  const std::string_view suffix = take_prefix(rest, rest.find_first_of("0123456789. "));
+  const auto* unit = std::ranges::find(kDurationUnits, suffix, &DurationUnit::suffix);
+  if (unit == kDurationUnits.end()) {
+    throw bad_duration(whole, suffix.empty() ? "a number has no unit"
+                                             : fmt::format("the unit '{}' is unknown", suffix));
+  }
+  return count * static_cast<double>(unit->length.count());
+}
+
+}  // namespace
+
+WallTime wall_now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+
+std::string format_time(WallTime time) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ",
+                          absl::FromUnixMillis(time.time_since_epoch().count()),
+                          absl::UTCTimeZone());
+}
+
+WallTime parse_time(std::string_view text) {
+  absl::Time time;
+  const bool parsed = absl::ParseTime(absl::RFC3339_full, std::string(text), &time, nullptr);
+  const auto year = absl::ToCivilYear(time, absl::UTCTimeZone()).year();
+  if (!parsed || year < 1 || year > 9999) {
+    throw invalid(fmt::format(
+        "'{}' is not a time. Write RFC 3339 with an offset, as in 2030-01-31T09:00:00Z", text));
+  }
+  return WallTime(Duration(absl::ToUnixMillis(time)));
+}
+
+Duration parse_duration(std::string_view text) {
+  std::string_view rest = text;
+  double milliseconds = take_duration_part(rest, text);
+  while (!rest.empty()) milliseconds += take_duration_part(rest, text);
+  if (milliseconds > static_cast<double>(kLongestDuration.count())) {
+    throw bad_duration(text, "it is longer than 100 years");
+  }
+  return Duration(milliseconds > 0 ? std::max(1LL, std::llround(milliseconds)) : 0);
+}
+
+std::string format_duration(Duration duration) {
+  std::string text;
+  for (const DurationUnit& unit : kDurationUnits) {
+    if (duration < unit.length) continue;
+    text += fmt::format("{}{}", duration / unit.length, unit.suffix);
+    duration %= unit.length;
+  }
+  return text.empty() ? "0s" : text;
+}
+
+std::string format_seconds(Duration duration) {
+  return fmt::format("{}", std::chrono::duration<double>(duration).count());
+}
+
+}  // namespace flow

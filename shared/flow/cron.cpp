@@ -1,0 +1,119 @@
+#include "shared/flow/cron.hpp"
+
+#include <absl/strings/ascii.h>
+#include <absl/time/time.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "shared/base/error.hpp"
+
+namespace flow {
+namespace {
+
+/// 29 February on a given weekday can be 40 years away.
+constexpr int kCronHorizonYears = 50;
+
+using CivilLookup = absl::TimeZone::TimeInfo;
+
+std::optional<absl::TimeZone> find_time_zone(const std::string& name) {
+  // The library would also take a path, and read whatever is there.
+  const auto plain = [](char c) {
+    return absl::ascii_isalnum(c) || c == '/' || c == '_' || c == '-' || c == '+';
+  };
+  absl::TimeZone zone;
+  const bool found = name.size() <= 64 && absl::ascii_isalpha(name[0]) &&
+                     std::ranges::all_of(name, plain) && absl::LoadTimeZone(name, &zone);
+  return found ? std::optional(zone) : std::nullopt;
+}
+
+absl::TimeZone load_time_zone(const std::string& name) {
+  if (name.empty()) return absl::LocalTimeZone();
+  if (const auto zone = find_time_zone(name)) return *zone;
+  throw invalid(fmt::format(
+      "'{}' is not a time zone. Write a name from /usr/share/zoneinfo, such as Europe/Riga or UTC",
+      name.substr(0, 100)));
+}
+
+bool cron_allows(std::uint64_t bits, int value) { return (bits >> value & 1) != 0; }
+
+bool cron_allows_day(const CronFields& fields, absl::CivilDay day) {
+  const int weekday = (static_cast<int>(absl::GetWeekday(day)) + 1) % 7;  // Abseil's Monday is 0.
+  const bool by_date = cron_allows(fields.days, day.day());
+  const bool by_weekday = cron_allows(fields.weekdays, weekday);
+  return fields.either_day ? by_date || by_weekday : by_date && by_weekday;
+}
+
+/// The first reading of a wall clock, from `at` on, that the fields allow. parse_cron has made
+/// sure that there is one.
+absl::CivilMinute first_cron_reading(const CronFields& fields, absl::CivilMinute at) {
+  while (true) {
+    if (!cron_allows(fields.months, at.month())) {
+      at = absl::CivilMonth(at) + 1;
+    } else if (!cron_allows_day(fields, absl::CivilDay(at))) {
+      at = absl::CivilDay(at) + 1;
+    } else if (!cron_allows(fields.hours, at.hour())) {
+      at = absl::CivilHour(at) + 1;
+    } else if (!cron_allows(fields.minutes, at.minute())) {
+      ++at;
+    } else {
+      return at;
+    }
+  }
+}
+
+/// The first slot whose reading of the clock is later than that of `after`.
+absl::Time next_cron_slot(const CronFields& fields, absl::TimeZone zone, absl::Time after) {
+  absl::CivilMinute reading = absl::ToCivilMinute(after, zone);
+  const auto last_year = reading.year() + kCronHorizonYears;
+  while (reading.year() <= last_year) {
+    reading = first_cron_reading(fields, reading + 1);
+    const CivilLookup when = zone.At(reading);
+    if (when.kind == CivilLookup::SKIPPED) {
+      if (fields.fixed_time) return when.trans;
+    } else if (when.pre > after) {
+      return when.pre;
+    } else if (!fields.fixed_time && when.post > after) {
+      return when.post;
+    }
+  }
+  return absl::InfiniteFuture();
+}
+
+/// Where the clock is about to go back over `after`: the first slot in the repeated stretch.
+absl::Time repeated_cron_slot(const CronFields& fields, absl::TimeZone zone, absl::Time after) {
+  const CivilLookup now = zone.At(absl::ToCivilSecond(after, zone));
+  if (fields.fixed_time || now.kind != CivilLookup::REPEATED || after >= now.trans) {
+    return absl::InfiniteFuture();
+  }
+  const CivilLookup when =
+      zone.At(first_cron_reading(fields, absl::ToCivilMinute(now.trans, zone)));
+  return when.kind == CivilLookup::REPEATED ? when.post : absl::InfiniteFuture();
+}
+
+}  // namespace
+
+bool is_time_zone(const std::string& name) { return find_time_zone(name).has_value(); }
+
+void check_time_zone(const std::string& name) { load_time_zone(name); }
+
+Cron::Cron(std::string_view expression, std::string zone)
+    : fields_(parse_cron(expression)), zone_(std::move(zone)) {
+  check_time_zone(zone_);
+}
+
+std::optional<WallTime> Cron::next(WallTime after) const {
+  const absl::TimeZone zone = load_time_zone(zone_);
+  const absl::Time from = absl::FromUnixMillis(after.time_since_epoch().count());
+  const absl::Time slot =
+      std::min(next_cron_slot(fields_, zone, from), repeated_cron_slot(fields_, zone, from));
+  if (slot == absl::InfiniteFuture()) return std::nullopt;
+  return WallTime(Duration(absl::ToUnixMillis(slot)));
+}
+
+std::string Cron::format(WallTime time) const {
+  return absl::FormatTime(absl::RFC3339_sec, absl::FromUnixMillis(time.time_since_epoch().count()),
+                          load_time_zone(zone_));
+}
+
+}  // namespace flow

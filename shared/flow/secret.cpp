@@ -1,0 +1,28 @@
+#include "shared/flow/secret.hpp"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "shared/base/error.hpp"
+
+namespace flow {
+
+bool is_secret_name(std::string_view name) {
+  const auto fits = [](unsigned char c) { return absl::ascii_isalnum(c) || c == '_'; };
+  return !name.empty() && !absl::ascii_isdigit(static_cast<unsigned char>(name.front())) &&
+         std::ranges::all_of(name, fits);
+}
+
+void check_secret(std::string_view name, std::string_view value) {
+  if (!is_secret_name(name)) {
+    throw invalid(fmt::format(
+        "'{}' cannot name a secret, which is a variable: use letters, digits and '_'", name));
+  }
+  if (value.size() > kMaxSecretBytes || value.find('\0') != std::string_view::npos) {
+    throw invalid("A secret is text of at most 64 KiB, with no NUL: encode binary data as base64");
+  }
+}
+
+}  // namespace flow

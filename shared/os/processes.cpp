@@ -1,0 +1,170 @@
+#include "shared/os/processes.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <ctime>
+#include <limits>
+#include <system_error>
+
+#include "shared/base/split.hpp"
+#include "shared/os/folders.hpp"
+#include "shared/os/program.hpp"
+
+namespace flow {
+namespace {
+
+// The same on every architecture. Older C libraries have neither a wrapper nor a name for it.
+constexpr long kPidfdSendSignalCall = 424;
+
+/// Empty where the process has gone or is not ours to read.
+std::string read_proc_file(const std::string& path) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return {};
+  try {
+    return read_all(file.get(), std::numeric_limits<std::size_t>::max());
+  } catch (const std::system_error&) {
+    return {};
+  }
+}
+
+std::string proc_folder(pid_t pid) { return "/proc/" + std::to_string(pid); }
+
+/// Takes the next field off `text`, as a number: zero where it is none.
+template <typename Number>
+Number take_proc_field(std::string_view& text, char separator = ' ') {
+  const std::string_view field = take_until(text, separator);
+  Number number{};
+  std::from_chars(field.data(), field.data() + field.size(), number);
+  return number;
+}
+
+void append_children(pid_t parent, std::vector<Process>& found) {
+  const std::string threads = proc_folder(parent) + "/task/";
+  for (const std::string& thread : list_folder(threads)) {
+    const std::string children = read_proc_file(threads + thread + "/children");
+    for (std::string_view rest = children; !rest.empty();) {
+      std::optional<Process> child = find_process(take_proc_field<pid_t>(rest));
+      if (child && child->parent == parent && !child->dead && !is_independent(*child)) {
+        found.push_back(std::move(*child));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::uint64_t ticks_in(Duration duration) {
+  return static_cast<std::uint64_t>(duration.count() * ::sysconf(_SC_CLK_TCK) / 1000);
+}
+
+std::uint64_t ticks_since_boot() {
+  timespec now{};
+  ::clock_gettime(CLOCK_BOOTTIME, &now);
+  return ticks_in(std::chrono::seconds(now.tv_sec) + Duration(now.tv_nsec / 1'000'000));
+}
+
+std::string Process::describe() const { return name + " (pid " + std::to_string(pid) + ")"; }
+
+std::optional<Process> find_process(pid_t pid) {
+  const std::string stat = read_proc_file(proc_folder(pid) + "/stat");
+  const std::size_t name_start = stat.find('(') + 1;
+  const std::size_t name_end = stat.rfind(") ");
+  if (name_end == std::string::npos) return std::nullopt;
+  const char state = stat[name_end + 2];
+  std::string_view rest = std::string_view(stat).substr(name_end + 4);
+  Process process{.pid = pid,
+                  .parent = take_proc_field<pid_t>(rest),
+                  .group = take_proc_field<pid_t>(rest),
+                  .session = take_proc_field<pid_t>(rest),
+                  .name = stat.substr(name_start, name_end - name_start)};
+  // proc(5) numbers the fields: the session is 6, the count of threads 20 and the start time 22.
+  for (int field = 7; field < 20; ++field) take_proc_field<int>(rest);
+  const int threads = take_proc_field<int>(rest);
+  take_proc_field<int>(rest);
+  process.started = take_proc_field<std::uint64_t>(rest);
+  process.dead = (state == 'Z' || state == 'X') && threads <= 1;
+  return process;
+}
+
+bool has_variable(pid_t pid, std::string_view prefix) {
+  const std::string environment = '\0' + read_proc_file(proc_folder(pid) + "/environ");
+  return environment.find('\0' + std::string(prefix)) != std::string::npos;
+}
+
+bool is_independent(const Process& process) {
+  const bool ours =
+      process.name == "flowd" || process.name == kLauncherName || process.name == kSupervisorName;
+  return ours && process.session == process.pid && !has_variable(process.pid, kAttemptVariable);
+}
+
+std::vector<Process> descendants_of(pid_t root) {
+  std::vector<Process> found;
+  append_children(root, found);
+  for (std::size_t done = 0; done < found.size(); ++done) append_children(found[done].pid, found);
+  return found;
+}
+
+std::optional<ProcessHandle> ProcessHandle::open(pid_t pid, std::uint64_t alive_at) {
+  Fd pidfd = open_process(pid);
+  if (!pidfd) return std::nullopt;
+  // Checked after opening: a process that has had the pid ever since then is the one opened.
+  const std::optional<Process> process = find_process(pid);
+  if (!process || process->started > alive_at) return std::nullopt;
+  return ProcessHandle(std::move(pidfd));
+}
+
+bool ProcessHandle::send(int signal) const {
+  return ::syscall(kPidfdSendSignalCall, pidfd_.get(), signal, nullptr, 0) == 0;
+}
+
+void ProcessHandle::await_exit(SteadyTime deadline) const {
+  pollfd exited{.fd = pidfd_.get(), .events = POLLIN};
+  TEMP_FAILURE_RETRY(::poll(&exited, 1, poll_timeout(deadline)));
+}
+
+bool signal_process(const Process& process, int signal) {
+  const std::optional<ProcessHandle> handle = ProcessHandle::open(process.pid, process.started);
+  return handle && handle->send(signal);
+}
+
+int poll_timeout(SteadyTime deadline) {
+  if (deadline == kNever) return -1;
+  const std::int64_t left = std::chrono::ceil<Duration>(deadline - steady_now()).count();
+  // The kernel may stretch a wait by a thousandth, so a long one stops short and is taken up again.
+  const std::int64_t wait = left > 10'000 ? left - left / 100 : left;
+  return static_cast<int>(std::clamp<std::int64_t>(wait, 0, std::numeric_limits<int>::max()));
+}
+
+const std::string& pid_scope() {
+  static const auto* const scope = [] {
+    struct stat space{};
+    ::stat("/proc/self/ns/pid", &space);
+    const std::string boot = read_proc_file("/proc/sys/kernel/random/boot_id");
+    return new std::string(boot.substr(0, boot.find('\n')) + '.' + std::to_string(space.st_ino));
+  }();  // Never destroyed: threads may use it during exit.
+  return *scope;
+}
+
+std::string Custody::text() const {
+  return std::to_string(pid) + ',' + std::to_string(alive_at) + ',' +
+         std::to_string(kill_grace.count()) + ',' + scope;
+}
+
+std::optional<Custody> Custody::parse(std::string_view text) {
+  Custody custody{take_proc_field<pid_t>(text, ','), take_proc_field<std::uint64_t>(text, ','),
+                  Duration(take_proc_field<std::int64_t>(text, ',')), std::string(text)};
+  if (custody.pid <= 0 || custody.scope.empty()) return std::nullopt;
+  return custody;
+}
+
+std::optional<ProcessHandle> Custody::supervisor() const {
+  return scope == pid_scope() ? ProcessHandle::open(pid, alive_at) : std::nullopt;
+}
+
+}  // namespace flow

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shared/base/time.hpp"
+#include "shared/os/file.hpp"
+
+// Finding and signalling processes without trusting a bare pid, which may have been used again.
+namespace flow {
+
+using SteadyTime = std::chrono::steady_clock::time_point;
+inline constexpr SteadyTime kNever = SteadyTime::max();
+
+inline SteadyTime steady_now() { return std::chrono::steady_clock::now(); }
+
+/// What `ps` shows for the executor's own processes.
+inline constexpr const char* kLauncherName = "flow-launcher";
+inline constexpr const char* kSupervisorName = "flow-supervisor";
+
+/// Every process of an attempt inherits this, unless it clears its environment.
+inline constexpr std::string_view kAttemptVariable = "FLOW_ATTEMPT_ID=";
+
+/// A tick is the unit of a process's start time.
+std::uint64_t ticks_in(Duration duration);
+std::uint64_t ticks_since_boot();
+
+struct Process {
+  pid_t pid = 0;
+  pid_t parent = 0;
+  pid_t group = 0;
+  pid_t session = 0;
+  std::uint64_t started = 0;
+  std::string name;
+  bool dead = false;  ///< It only waits to be reaped.
+
+  /// "sleep (pid 4242)"
+  [[nodiscard]] std::string describe() const;
+};
+
+std::optional<Process> find_process(pid_t pid);
+
+/// Whether a variable of its environment starts with `prefix`.
+bool has_variable(pid_t pid, std::string_view prefix);
+
+/// A daemon that a step started on demand, or one of its helpers. These serve other runs too, so
+/// they and all below them are no part of the step.
+bool is_independent(const Process& process);
+
+/// The living processes below `root`, parents first, less the independent ones.
+std::vector<Process> descendants_of(pid_t root);
+
+/// One particular process, whatever becomes of its pid.
+class ProcessHandle {
+ public:
+  /// The process that had `pid` at the time `alive_at`, unless it has gone.
+  static std::optional<ProcessHandle> open(pid_t pid, std::uint64_t alive_at);
+
+  /// False where it has gone, or belongs to another user.
+  [[nodiscard]] bool send(int signal) const;
+  void await_exit(SteadyTime deadline) const;
+
+ private:
+  explicit ProcessHandle(Fd pidfd) : pidfd_(std::move(pidfd)) {}
+  Fd pidfd_;
+};
+
+/// The same answer as ProcessHandle::send.
+bool signal_process(const Process& process, int signal);
+
+/// For poll: rounded up, and -1 for kNever.
+int poll_timeout(SteadyTime deadline);
+
+/// Names this boot and pid namespace, outside which a pid means nothing.
+const std::string& pid_scope();
+
+/// Who supervises an attempt, in a form that outlives the daemon.
+struct Custody {
+  pid_t pid = 0;  ///< Also the session of the attempt's processes.
+  std::uint64_t alive_at = 0;
+  Duration kill_grace{};
+  std::string scope;  ///< Where the pid has its meaning: `pid_scope`, or a cluster's job.
+
+  /// Safe as part of a file name.
+  [[nodiscard]] std::string text() const;
+  static std::optional<Custody> parse(std::string_view text);
+
+  [[nodiscard]] std::optional<ProcessHandle> supervisor() const;
+};
+
+}  // namespace flow

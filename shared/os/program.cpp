@@ -1,0 +1,68 @@
+#include "shared/os/program.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+
+#include "shared/base/error.hpp"
+#include "shared/base/split.hpp"
+
+namespace flow {
+
+std::string own_program() {
+  constexpr std::string_view kGone = " (deleted)";
+  std::string path = std::filesystem::read_symlink("/proc/self/exe");
+  if (path.ends_with(kGone)) path.resize(path.size() - kGone.size());
+  return path;
+}
+
+std::string environment_text(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::optional<std::string> folder_holding(const std::string& program, std::string_view folders) {
+  while (!folders.empty()) {
+    const std::filesystem::path folder = take_until(folders, ':');
+    if (folder.is_absolute() && ::access((folder / program).c_str(), X_OK) == 0)
+      return folder.string();
+  }
+  return std::nullopt;
+}
+
+std::string companion_program(const std::string& name) {
+  const std::filesystem::path beside = std::filesystem::path(own_program()).parent_path();
+  if (::access((beside / name).c_str(), X_OK) == 0) return beside / name;
+  if (const auto folder = folder_holding(name, environment_text("PATH")))
+    return *folder + '/' + name;
+  throw Error(ErrorKind::kUnavailable, "not_installed",
+              fmt::format("There is no {} in {} or on PATH: install it beside flowctl", name,
+                          beside.string()));
+}
+
+Fd open_process(pid_t pid) {
+  // The same on every architecture. Older C libraries have neither a wrapper nor a name for it.
+  constexpr long kPidfdOpenCall = 434;
+  return Fd(static_cast<int>(::syscall(kPidfdOpenCall, pid, 0)));
+}
+
+std::vector<char*> exec_list(std::vector<std::string>& words) {
+  std::vector<char*> list;
+  list.reserve(words.size() + 1);
+  for (std::string& word : words) list.push_back(word.data());
+  list.push_back(nullptr);
+  return list;
+}
+
+void exec_with_own_arguments(const std::string& path) {
+  const std::string line = read_file("/proc/self/cmdline", SIZE_MAX);
+  std::vector<std::string> words;
+  for (std::string_view rest = line; !rest.empty();) words.emplace_back(take_until(rest, '\0'));
+  ::execv(path.c_str(), exec_list(words).data());
+  throw_errno(path);
+}
+
+}  // namespace flow

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shared/os/file.hpp"
+
+namespace flow {
+
+/// The path that this process was started from, even if an upgrade has since replaced the file.
+std::string own_program();
+
+/// An environment variable; empty where it is not set.
+std::string environment_text(const char* name);
+
+/// The first absolute folder of a list like PATH that holds the program.
+std::optional<std::string> folder_holding(const std::string& program, std::string_view folders);
+
+/// The program of that name beside this one, or else on PATH. Throws Error.
+std::string companion_program(const std::string& name);
+
+/// A pidfd, which is readable once the process has ended; none where there is no such process.
+Fd open_process(pid_t pid);
+
+/// The null-terminated list that exec takes. It points into `words`.
+std::vector<char*> exec_list(std::vector<std::string>& words);
+
+/// Runs `path` in place of this process, with the same arguments. Throws std::system_error.
+[[noreturn]] void exec_with_own_arguments(const std::string& path);
+
+}  // namespace flow

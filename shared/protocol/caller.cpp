@@ -1,0 +1,77 @@
+#include "shared/protocol/caller.hpp"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "shared/base/error.hpp"
+
+namespace flow {
+
+Caller Caller::current() {
+  Caller caller;
+  std::error_code deleted;  // A caller in a deleted directory can still run a flow from elsewhere.
+  caller.directory = std::filesystem::current_path(deleted);
+  caller.umask = ::umask(0);
+  ::umask(caller.umask);
+  rlimit files{};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  caller.open_files = static_cast<std::int64_t>(files.rlim_cur);
+  for (char** entry = environ; *entry != nullptr; ++entry) caller.environment.emplace_back(*entry);
+  return caller;
+}
+
+Caller Caller::baseline() const {
+  Caller kept;
+  for (const std::string name : {"PATH", "HOME", "USER", "LANG", "TZ"}) {
+    if (const auto value = variable(name)) kept.environment.push_back((name + '=').append(*value));
+  }
+  return kept;
+}
+
+std::optional<std::string_view> Caller::variable(std::string_view name) const {
+  for (const std::string_view entry : environment) {
+    if (entry.starts_with(name) && entry.substr(name.size()).starts_with('=')) {
+      return entry.substr(name.size() + 1);
+    }
+  }
+  return std::nullopt;
+}
+
+// No field can hold a NUL, so NUL ends each one: directory, umask, open-file limit, socket, the
+// number of arguments, the arguments, the variables.
+std::string Caller::encode() const {
+  std::string bytes;
+  const auto put = [&](std::string_view field) { bytes.append(field).push_back('\0'); };
+  put(directory);
+  put(std::to_string(umask));
+  put(std::to_string(open_files));
+  put(stdio_socket);
+  put(std::to_string(command.size()));
+  for (const std::string& argument : command) put(argument);
+  for (const std::string& entry : environment) put(entry);
+  return bytes;
+}
+
+Caller Caller::decode(std::string_view bytes) {
+  const auto take = [&] {
+    const std::size_t end = bytes.find('\0');
+    if (end == std::string_view::npos) throw invalid("'caller' is cut short: only flowctl sets it");
+    std::string field(bytes.substr(0, end));
+    bytes.remove_prefix(end + 1);
+    return field;
+  };
+  const auto take_number = [&] { return std::strtoul(take().c_str(), nullptr, 10); };
+  Caller caller;
+  caller.directory = take();
+  caller.umask = static_cast<mode_t>(take_number());
+  caller.open_files = static_cast<std::int64_t>(take_number());
+  caller.stdio_socket = take();
+  for (auto left = take_number(); left > 0; --left) caller.command.push_back(take());
+  while (!bytes.empty()) caller.environment.push_back(take());
+  return caller;
+}
+
+}  // namespace flow

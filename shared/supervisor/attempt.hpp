@@ -1,0 +1,92 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "shared/base/time.hpp"
+#include "shared/flow/definition.hpp"
+#include "shared/protocol/ids.hpp"
+
+// What a supervisor is given, and what it gives back.
+namespace flow {
+
+struct AttemptSpec {
+  AttemptId id;
+  SandboxId sandbox;
+  ExecutorKind executor = ExecutorKind::kLocal;
+  Resources resources;
+
+  /// The program is looked up in the PATH of `environment`.
+  std::vector<std::string> arguments;
+  /// Where set, shell text: it becomes one more argument after "-c", or a file where too long.
+  std::optional<std::string> script;
+  bool script_in_file = false;  ///< For an interpreter that is no shell.
+  /// NAME=value, each name once. The executor adds FLOW_SANDBOX_DIR, FLOW_INPUT, FLOW_OUTPUT,
+  /// FLOW_DIRECTIVE and FLOW_ATTEMPT_ID, which this never holds.
+  std::vector<std::string> environment;
+  std::string directory;
+  mode_t umask = 022;
+  std::int64_t open_files = 0;                    ///< The soft limit; zero means the usual 1,024.
+  std::shared_ptr<const std::string> input_json;  ///< The same for every attempt of a run.
+  std::string stdin_text;
+  std::string stdio_socket;  ///< See shared/protocol/stdio_handoff.hpp.
+  std::vector<std::string> secrets;
+
+  Duration timeout{};            ///< Zero means none, here and in the next two.
+  Duration sandbox_remaining{};  ///< Also bounds the processes that the attempt leaves.
+  std::int64_t max_log_bytes = 0;
+  Duration kill_grace{};
+  /// What the command leaves when it exits by itself, with any code, is spared and not tracked.
+  bool keep_processes = false;
+};
+
+enum class Ending : std::uint8_t {
+  kExited,     ///< `code` is the exit code.
+  kSignalled,  ///< `code` is a signal that no supervisor sent.
+  kTimedOut,
+  kSandboxExpired,
+  kLogLimit,
+  kLogFailed,  ///< Its output could not be stored; `detail` says why.
+  kCancelled,
+  kNotFound,       ///< No such program; `detail` says so in full.
+  kNotExecutable,  ///< The program exists but cannot be run; `detail` as above.
+  kUnrunnable,     ///< No retry can mend it: a missing directory, too large an environment.
+  kLaunchFailed,   ///< A retry may mend it: no memory, no processes.
+  kLost,           ///< `detail` says how, where known. Nothing of it still runs.
+};
+
+inline constexpr std::size_t kMaxOutputBytes = std::size_t{1} << 20;
+/// A log up to this size moves into the database with its attempt's result.
+inline constexpr std::size_t kMaxInlineLogBytes = std::size_t{16} << 10;
+
+struct AttemptResult {
+  Ending ending = Ending::kExited;
+  int code = 0;
+  std::string detail;
+  WallTime finished_at{};  ///< Zero where unknown.
+  std::string output;      ///< $FLOW_OUTPUT, unmasked. Longer than kMaxOutputBytes if it was.
+  std::string directive;   ///< $FLOW_DIRECTIVE, or empty.
+  bool wrote_stderr = false;
+  /// Processes remain until the sandbox is released. Never so after a failure: those are dead.
+  bool left_processes = false;
+  bool left_files = false;  ///< It may have added to the scratch folder, or changed it.
+  /// What it asked to have masked, with GitHub's `::add-mask::`.
+  std::vector<std::string> masks;
+  /// The whole log, in the form that LogReader reads, unless it is large and stays in its file.
+  std::optional<std::string> inline_log;
+};
+
+/// An attempt that an earlier daemon committed to, and recorded no end for.
+struct Orphan {
+  AttemptId id;
+  SandboxId sandbox;
+  ExecutorKind executor = ExecutorKind::kLocal;
+  bool same_boot = true;
+};
+
+}  // namespace flow

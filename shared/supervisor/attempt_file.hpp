@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "shared/os/file.hpp"
+#include "shared/os/processes.hpp"
+#include "shared/supervisor/attempt.hpp"
+#include "shared/supervisor/log_reader.hpp"
+
+// An attempt's file. Supervisors outlive upgrades, so a change here needs a new version.
+//
+//   0    "flow-attempt 1\n", then the custody and a newline: written before the command starts
+//   160  the seal, zeros until the attempt ends: a checksum, where the log ends, the result's size,
+//        and the result itself where it fits, which thus needs no new space on a full disk
+//   512  the log: records of a tag ('O' or 'E'), a 32-bit length and that many masked bytes
+//        then, after the tag 'R', a result that did not fit in the seal
+namespace flow {
+
+inline constexpr std::size_t kLogStart = 512;
+inline constexpr std::size_t kRecordHeadBytes = 5;
+
+struct RecordHead {
+  OutputStream stream = OutputStream::kStdout;
+  std::uint32_t size = 0;
+
+  /// Nothing where `bytes` start with no whole head.
+  static std::optional<RecordHead> parse(std::string_view bytes);
+};
+
+/// The supervisor's side.
+class AttemptWriter {
+ public:
+  explicit AttemptWriter(Fd file) : file_(std::move(file)) {}
+
+  // These two throw std::system_error, and leave the file as it was.
+  void begin(const Custody& custody);
+  void append(OutputStream stream, std::string_view bytes);
+
+  /// Makes what is written visible on other machines.
+  void flush() const;
+
+  /// Stores the result as far as the disk allows, gives it the log if that is small, and closes
+  /// the file.
+  void finish(AttemptResult& result);
+
+ private:
+  Fd file_;
+  std::uint64_t log_end_ = kLogStart;
+  std::string small_log_;
+};
+
+struct AttemptContents {
+  bool begun = false;
+  std::optional<Custody> custody;  ///< Missing from a file that is damaged, or of a later version.
+  std::optional<AttemptResult> result;
+};
+
+/// Any content is safe to read.
+AttemptContents read_attempt(int file);
+
+/// Gives `result` to an attempt whose supervisor will write no more, and its log to the result.
+void seal_attempt(int file, AttemptResult& result);
+
+/// Strips a file of its result, which is not masked. Gives the size of the log that remains.
+std::uint64_t strip_result(int file);
+
+/// Fewer bytes at the file's end, or on an error.
+std::string read_at(int file, std::uint64_t offset, std::size_t size);
+
+}  // namespace flow

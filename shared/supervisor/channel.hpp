@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "shared/os/file.hpp"
+#include "shared/supervisor/attempt.hpp"
+
+// The socket between a daemon and a supervisor that it started.
+namespace flow {
+
+/// How an attempt is to be stopped. A daemon that did not start the supervisor sends a signal.
+enum class Order : std::uint8_t { kCancel, kKill, kRelease };
+
+int signal_for(Order order);
+Ending ending_for(Order order);
+
+enum class MessageKind : std::uint8_t {
+  kNothing,  ///< No message waits.
+  kClosed,
+  kAssignment,  ///< With the attempt's file.
+  kOrder,
+  kOutput,
+  kReport,
+  kAlive,  ///< A new supervisor's first word.
+};
+
+struct Message {
+  MessageKind kind = MessageKind::kNothing;
+  std::string body;
+  Fd file;
+};
+
+/// Both ends of a new channel. Throws std::system_error.
+std::pair<Fd, Fd> make_channel();
+
+/// Never waits, whatever the size. On failure gives false, and errno says why.
+bool send_message(int channel, MessageKind kind, std::string_view body = {}, int file = -1);
+bool send_order(int channel, Order order);
+
+/// `flags` are those of recvmsg.
+Message receive_message(int channel, int flags);
+
+/// A supervisor's last word on an attempt. It also goes by message so that a full disk cannot
+/// keep it from the daemon.
+struct Report {
+  AttemptResult result;
+  std::string custody;    ///< Custody::text
+  bool reusable = false;  ///< The supervisor awaits another assignment.
+
+  [[nodiscard]] std::string encode() const;
+  static std::optional<Report> decode(std::string_view bytes);
+};
+
+/// An unnamed file in memory, open at its start. Throws std::system_error.
+Fd memory_file(std::string_view bytes);
+
+}  // namespace flow

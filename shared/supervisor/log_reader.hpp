@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "shared/flow/definition.hpp"
+#include "shared/os/file.hpp"
+#include "shared/protocol/ids.hpp"
+
+namespace flow {
+
+enum class OutputStream : std::uint8_t { kStdout, kStderr };
+
+struct LogChunk {
+  OutputStream stream = OutputStream::kStdout;
+  std::string_view bytes;  ///< Valid until the next call of the reader.
+};
+
+/// Reads an attempt's masked output in order, in bounded memory.
+class LogReader {
+ public:
+  virtual ~LogReader() = default;
+  /// Nothing at the present end; a running attempt's log may have more later. Throws Error.
+  virtual std::optional<LogChunk> next() = 0;
+};
+
+/// Over AttemptResult::inline_log.
+std::unique_ptr<LogReader> read_inline_log(std::string log);
+
+/// Over an attempt's file.
+std::unique_ptr<LogReader> read_log_file(Fd file);
+
+/// The logs that are in files, of running and ended attempts alike. Safe from any thread.
+class LogFiles {
+ public:
+  virtual ~LogFiles() = default;
+  /// Null where there is no file: not yet, or no longer, as the log has moved into the database.
+  /// An open reader goes on to give the whole log whatever happens to the file.
+  [[nodiscard]] virtual std::unique_ptr<LogReader> open(const AttemptId& id,
+                                                        ExecutorKind executor) const = 0;
+  virtual void remove(const AttemptId& id, ExecutorKind executor) const = 0;
+};
+
+}  // namespace flow

@@ -1,0 +1,220 @@
+#include "shared/supervisor/masker.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "shared/base/split.hpp"
+
+namespace flow {
+namespace {
+
+/// A shorter line of a secret, such as a closing brace, would mask much that is no secret.
+constexpr std::size_t kShortestSecretLine = 8;
+
+std::string_view without_outer_space(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const std::size_t first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::vector<std::string_view> secret_patterns(const std::vector<std::string>& secrets) {
+  std::vector<std::string_view> patterns;
+  for (const std::string& secret : secrets) {
+    std::string_view rest = without_outer_space(secret);
+    if (!rest.empty()) patterns.push_back(rest);
+    if (rest.find('\n') == std::string_view::npos) continue;
+    while (!rest.empty()) {
+      const std::string_view line = without_outer_space(take_until(rest, '\n'));
+      if (line.size() >= kShortestSecretLine) patterns.push_back(line);
+    }
+  }
+  return patterns;
+}
+
+}  // namespace
+
+/// An Aho-Corasick automaton. Its trie is sparse, so that memory is linear in the secrets, and a
+/// table of their first bytes lets most text pass it by.
+class SecretMatcher {
+ public:
+  using State = std::uint32_t;
+  static constexpr State kRoot = 0;
+
+  explicit SecretMatcher(const std::vector<std::string_view>& patterns) {
+    for (const std::string_view pattern : patterns) prefix_ = std::min(prefix_, pattern.size());
+    std::memset(&prefix_mask_, 0xFF, prefix_);
+    for (const std::string_view pattern : patterns) {
+      insert(pattern);
+      std::uint64_t word = 0;
+      std::memcpy(&word, pattern.data(), prefix_);
+      may_start_[slot_of(word)] = true;
+    }
+    link_suffixes();
+  }
+
+  /// Passes over text in which no secret starts. The bytes before `at` have led to `state`; gives
+  /// the next byte to read, which is always there, and updates the state to match.
+  [[nodiscard]] std::size_t skip(std::string_view bytes, std::size_t at, State& state) const {
+    // Text in the secrets' own alphabet seldom leads back to the root, so a shallow state is
+    // judged too, from where it began. It is too short to hold a secret.
+    const std::size_t depth = nodes_[state].depth;
+    if (depth >= prefix_ || depth > at) return at;
+    const std::size_t first = at - depth;
+    const std::uint64_t mask = prefix_mask_;
+    std::size_t start = first;
+    for (std::uint64_t word = 0; start + sizeof word < bytes.size(); ++start) {
+      std::memcpy(&word, bytes.data() + start, sizeof word);
+      if (may_start_[slot_of(word & mask)]) break;
+    }
+    if (start == first) return at;
+    state = kRoot;
+    return start;
+  }
+
+  [[nodiscard]] State step(State state, char byte) const {
+    for (;; state = nodes_[state].suffix) {
+      const State next = child_of(state, byte);
+      if (next != kRoot || state == kRoot) return next;
+    }
+  }
+
+  /// The length of the longest secret that ends here, or zero.
+  [[nodiscard]] std::size_t match_length(State state) const { return nodes_[state].match; }
+
+  /// How many of the latest bytes may yet turn out to begin a secret.
+  [[nodiscard]] std::size_t undecided(State state) const {
+    while (state != kRoot && nodes_[state].child == kRoot) state = nodes_[state].suffix;
+    return nodes_[state].depth;
+  }
+
+ private:
+  struct Node {
+    State child = kRoot;
+    State sibling = kRoot;
+    State suffix = kRoot;
+    std::uint32_t depth = 0;
+    std::uint32_t match = 0;
+    char byte = 0;
+  };
+
+  static constexpr int kSlotBits = 15;
+  static std::size_t slot_of(std::uint64_t word) {
+    return (word * 0x9E3779B97F4A7C15U) >> (64 - kSlotBits);
+  }
+
+  [[nodiscard]] State child_of(State state, char byte) const {
+    if (state == kRoot) return first_[static_cast<unsigned char>(byte)];
+    State child = nodes_[state].child;
+    while (child != kRoot && nodes_[child].byte != byte) child = nodes_[child].sibling;
+    return child;
+  }
+
+  void insert(std::string_view pattern) {
+    State state = kRoot;
+    for (const char byte : pattern) {
+      State next = child_of(state, byte);
+      if (next == kRoot) {
+        next = static_cast<State>(nodes_.size());
+        nodes_.push_back(
+            {.sibling = nodes_[state].child, .depth = nodes_[state].depth + 1, .byte = byte});
+        nodes_[state].child = next;
+        if (state == kRoot) first_[static_cast<unsigned char>(byte)] = next;
+      }
+      state = next;
+    }
+    nodes_[state].match = nodes_[state].depth;
+  }
+
+  void link_suffixes() {
+    std::vector<State> by_depth{kRoot};
+    for (std::size_t done = 0; done < by_depth.size(); ++done) {
+      const State parent = by_depth[done];
+      for (State state = nodes_[parent].child; state != kRoot; state = nodes_[state].sibling) {
+        Node& node = nodes_[state];
+        if (parent != kRoot) node.suffix = step(nodes_[parent].suffix, node.byte);
+        node.match = std::max(node.match, nodes_[node.suffix].match);
+        by_depth.push_back(state);
+      }
+    }
+  }
+
+  std::vector<Node> nodes_{Node{}};
+  std::array<State, 256> first_{};
+  std::array<bool, std::size_t{1} << kSlotBits> may_start_{};
+  std::size_t prefix_ = sizeof(std::uint64_t);  ///< How many first bytes the table goes by.
+  std::uint64_t prefix_mask_ = 0;
+};
+
+Masker::Masker(const std::vector<std::string>& secrets) {
+  const std::vector<std::string_view> patterns = secret_patterns(secrets);
+  if (!patterns.empty()) matcher_ = std::make_shared<const SecretMatcher>(patterns);
+}
+
+void Masker::feed(std::string_view bytes, std::string& out) {
+  if (!matcher_) {
+    out += bytes;
+    return;
+  }
+  const SecretMatcher& matcher = *matcher_;
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    at = matcher.skip(bytes, at, state_);
+    state_ = matcher.step(state_, bytes[at]);
+    if (const std::size_t length = matcher.match_length(state_); length != 0) {
+      note_match({position_ + at + 1 - length, position_ + at + 1});
+    }
+  }
+  const std::size_t undecided = matcher.undecided(state_);
+  emit_until(position_ + bytes.size() - undecided, bytes, out);
+  const std::size_t fresh = std::min(undecided, bytes.size());
+  held_.erase(0, held_.size() - (undecided - fresh));
+  held_ += bytes.substr(bytes.size() - fresh);
+  position_ += bytes.size();
+}
+
+void Masker::finish(std::string& out) {
+  emit_until(position_, {}, out);
+  held_.clear();
+  state_ = SecretMatcher::kRoot;
+}
+
+std::string Masker::mask(std::string_view text) {
+  std::string out;
+  feed(text, out);
+  finish(out);
+  return out;
+}
+
+void Masker::note_match(Span match) {
+  while (!matches_.empty() && matches_.back().end > match.begin) {
+    match.begin = std::min(match.begin, matches_.back().begin);
+    matches_.pop_back();
+  }
+  if (match.begin < emitted_) {
+    emitted_ = match.end;  // It overlaps one whose stars are already out.
+  } else {
+    matches_.push_back(match);
+  }
+}
+
+void Masker::emit_until(std::uint64_t limit, std::string_view bytes, std::string& out) {
+  const auto copy_until = [&](std::uint64_t end) {
+    if (const std::uint64_t held_end = std::min(end, position_); emitted_ < held_end) {
+      out.append(held_, held_.size() - (position_ - emitted_), held_end - emitted_);
+      emitted_ = held_end;
+    }
+    if (emitted_ < end) {
+      out += bytes.substr(emitted_ - position_, end - emitted_);
+      emitted_ = end;
+    }
+  };
+  for (; !matches_.empty() && matches_.front().begin < limit; matches_.pop_front()) {
+    copy_until(matches_.front().begin);
+    out += "***";
+    emitted_ = matches_.front().end;
+  }
+  copy_until(limit);
+}
+
+}  // namespace flow

@@ -1,0 +1,196 @@
+#include "shared/supervisor/spawn.hpp"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <system_error>
+
+#include "shared/os/file.hpp"
+#include "shared/os/folders.hpp"
+
+namespace flow {
+namespace {
+
+constexpr rlim_t kUsualOpenFiles = 1024;
+constexpr std::size_t kKernelSignalSetBytes = 8;
+
+/// All that the child needs, made beforehand: it shares our memory and must not allocate.
+struct SpawnPlan {
+  std::vector<std::string> candidates;  ///< Where the program may be.
+  std::vector<char*> arguments;         ///< After a spare place, for running it through sh.
+  std::vector<char*> environment;
+  rlimit open_files{};
+};
+
+/// Sent through a pipe, as under emulators and sanitizers vfork shares no memory.
+struct SpawnFailure {
+  enum class Stage : std::uint8_t { kDirectory, kSearch, kExecution };
+  Stage stage = Stage::kSearch;
+  int error = ENOENT;
+};
+
+std::vector<std::string> program_candidates(const AttemptSpec& spec) {
+  const std::string& program = spec.arguments.front();
+  if (program.empty() || program.find('/') != std::string::npos) return {program};
+  std::string_view search = "/usr/local/bin:/usr/bin:/bin";
+  for (const std::string_view variable : spec.environment) {
+    if (variable.starts_with("PATH=")) search = variable.substr(5);
+  }
+  std::vector<std::string> candidates;
+  for (std::size_t start = 0; start <= search.size();) {
+    const std::string_view folder = search.substr(start, search.find(':', start) - start);
+    candidates.push_back(std::string(folder.empty() ? "." : folder) + '/' + program);
+    start += folder.size() + 1;
+  }
+  return candidates;
+}
+
+void append_c_strings(const std::vector<std::string>& texts, std::vector<char*>& pointers) {
+  for (const std::string& text : texts) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+}
+
+SpawnPlan plan_spawn(const AttemptSpec& spec) {
+  SpawnPlan plan{.candidates = program_candidates(spec), .arguments = {const_cast<char*>("sh")}};
+  append_c_strings(spec.arguments, plan.arguments);
+  append_c_strings(spec.environment, plan.environment);
+  ::getrlimit(RLIMIT_NOFILE, &plan.open_files);
+  const rlim_t wanted =
+      spec.open_files > 0 ? static_cast<rlim_t>(spec.open_files) : kUsualOpenFiles;
+  plan.open_files.rlim_cur = std::min(wanted, plan.open_files.rlim_max);
+  return plan;
+}
+
+/// Searches as execvp does, which cannot be given another PATH. Returns only on failure.
+SpawnFailure execute_plan(SpawnPlan& plan) {
+  SpawnFailure failure;
+  for (std::string& candidate : plan.candidates) {
+    if (::access(candidate.c_str(), F_OK) != 0) continue;
+    ::execve(candidate.c_str(), &plan.arguments[1], plan.environment.data());
+    if (errno == ENOEXEC) {
+      plan.arguments[1] = candidate.data();
+      ::execve("/bin/sh", plan.arguments.data(), plan.environment.data());
+    }
+    failure = {SpawnFailure::Stage::kExecution, errno};
+    if (errno != EACCES && errno != ENOENT) break;
+  }
+  return failure;
+}
+
+[[noreturn]] void become_command(const AttemptSpec& spec, const std::array<int, 3>& stdio,
+                                 SpawnPlan& plan, int complaints) {
+  ::setpgid(0, 0);
+  for (int fd = 0; fd < 3; ++fd) {
+    if (stdio[fd] != fd) ::dup2(stdio[fd], fd);
+  }
+  ::umask(spec.umask);
+  ::setrlimit(RLIMIT_NOFILE, &plan.open_files);
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  const SpawnFailure failure = ::chdir(spec.directory.c_str()) == 0
+                                   ? execute_plan(plan)
+                                   : SpawnFailure{SpawnFailure::Stage::kDirectory, errno};
+  std::ignore = ::write(complaints, &failure, sizeof failure);
+  ::_exit(EXIT_FAILURE);
+}
+
+AttemptResult explain_spawn_failure(const AttemptSpec& spec, SpawnFailure failed) {
+  const int error = failed.error;
+  const std::string cause = std::generic_category().message(error);
+  const std::string program = "'" + spec.arguments.front() + "'";
+  const auto failure = [](Ending ending, std::string detail) {
+    return AttemptResult{.ending = ending, .detail = std::move(detail)};
+  };
+  if (failed.stage == SpawnFailure::Stage::kDirectory) {
+    return failure(Ending::kUnrunnable,
+                   "Cannot enter the directory '" + spec.directory + "': " + cause);
+  }
+  if (failed.stage == SpawnFailure::Stage::kSearch) {
+    const bool is_path = program.find('/') != std::string::npos;
+    std::string text =
+        "Command not found: " + program +
+        (is_path ? " does not exist (from " + spec.directory + ")" : " is not on PATH");
+    if (program.find(' ') != std::string::npos) {
+      text += ". No shell splits it: give each argument apart, or put `bash -c` before it";
+    }
+    return failure(Ending::kNotFound, std::move(text));
+  }
+  const std::string cannot = "Cannot run " + program + ": ";
+  if (error == E2BIG) {
+    return failure(Ending::kUnrunnable,
+                   cannot +
+                       "its arguments and environment are too large (Linux allows 128 KiB for "
+                       "each). Pass large values by $FLOW_INPUT or `stdin`");
+  }
+  if (error == ENOENT) {
+    return failure(
+        Ending::kNotExecutable,
+        cannot + "its interpreter does not exist. Check its #! line, also for a CRLF line end");
+  }
+  const bool passing = error == ENOMEM || error == EAGAIN || error == ETXTBSY || error == ENFILE;
+  return failure(passing ? Ending::kLaunchFailed : Ending::kNotExecutable, cannot + cause);
+}
+
+bool holds_nul(const std::vector<std::string>& texts) {
+  return std::ranges::any_of(
+      texts, [](const std::string& text) { return text.find('\0') != std::string::npos; });
+}
+
+}  // namespace
+
+void shed_inheritance(int keep) {
+  sigset_t all;
+  ::sigfillset(&all);
+  ::sigprocmask(SIG_SETMASK, &all, nullptr);
+  // The C library refuses to reset its own two signals, though its posix_spawn leaves them ignored.
+  const std::array<std::uint64_t, 4> default_action{};
+  for (int signal = 1; signal < NSIG; ++signal) {
+    ::syscall(SYS_rt_sigaction, signal, &default_action, nullptr, kKernelSignalSetBytes);
+  }
+  for (const std::string& name : list_folder("/proc/self/fd")) {
+    const int fd = std::stoi(name);
+    if (fd > STDERR_FILENO && fd != keep) ::close(fd);
+  }
+  ::umask(S_IRWXG | S_IRWXO);
+  std::ignore = ::chdir("/");
+}
+
+std::variant<pid_t, AttemptResult> spawn_command(const AttemptSpec& spec,
+                                                 const std::array<int, 3>& stdio) {
+  if (spec.arguments.empty()) {
+    return AttemptResult{.ending = Ending::kUnrunnable, .detail = "The command is empty"};
+  }
+  if (holds_nul(spec.arguments) || holds_nul(spec.environment)) {
+    return AttemptResult{.ending = Ending::kUnrunnable,
+                         .detail =
+                             "An argument or variable holds a NUL byte, which Linux cannot pass "
+                             "on. Pass that value by $FLOW_INPUT or `stdin`"};
+  }
+  SpawnPlan plan = plan_spawn(spec);
+  PipeEnds complaints = make_pipe_ends();
+  // posix_spawn would cost two calls for each signal, and cannot say which stage failed.
+  // NOLINTBEGIN(bugprone-unsafe-functions)
+  const pid_t pid = ::vfork();
+  if (pid == 0) become_command(spec, stdio, plan, complaints.write_end.get());
+  // NOLINTEND(bugprone-unsafe-functions)
+  if (pid < 0) {
+    return AttemptResult{
+        .ending = Ending::kLaunchFailed,
+        .detail = "Cannot start a process: " + std::generic_category().message(errno)};
+  }
+  complaints.write_end.reset();
+  SpawnFailure failure;
+  if (::read(complaints.read_end.get(), &failure, sizeof failure) <= 0) return pid;
+  ::waitpid(pid, nullptr, 0);
+  return explain_spawn_failure(spec, failure);
+}
+
+}  // namespace flow

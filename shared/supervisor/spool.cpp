@@ -1,0 +1,150 @@
+#include "shared/supervisor/spool.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <set>
+
+#include "shared/base/bytes.hpp"
+#include "shared/base/error.hpp"
+#include "shared/os/background_jobs.hpp"
+#include "shared/os/folders.hpp"
+#include "shared/supervisor/attempt_file.hpp"
+
+namespace flow {
+namespace {
+
+constexpr std::string_view kAttemptsFolder = "attempts";
+constexpr std::string_view kLogsFolder = "logs";
+constexpr std::string_view kSandboxesFolder = "sandboxes";
+constexpr std::string_view kKeepersFolder = "keepers";
+constexpr std::string_view kInputSuffix = ".input.json";
+constexpr std::array<std::string_view, 5> kSideFileSuffixes{".output", ".directive", ".script",
+                                                            ".sealed", ".job-log"};
+
+void write_input_file(const std::string& path, const AttemptSpec& spec) {
+  const std::string_view json = spec.input_json ? std::string_view(*spec.input_json) : "{}";
+  write_all(open_file(path, O_WRONLY | O_CREAT | O_TRUNC).get(), json);
+}
+
+}  // namespace
+
+std::string Spool::path(std::string_view folder, std::string_view name) const {
+  return (root_ + '/').append(folder).append("/").append(name);
+}
+
+void Spool::create() const {
+  for (const auto folder : {kAttemptsFolder, kLogsFolder, kSandboxesFolder, kKeepersFolder}) {
+    make_private_folder(path(folder, ""));
+  }
+}
+
+std::string Spool::attempt(std::string_view id) const { return path(kAttemptsFolder, id); }
+
+std::string Spool::log(std::string_view id) const { return path(kLogsFolder, id); }
+
+std::string Spool::side_file(std::string_view id, SideFile which) const {
+  return attempt(id).append(kSideFileSuffixes.at(static_cast<std::size_t>(which)));
+}
+
+std::string Spool::sandbox(std::string_view id) const { return path(kSandboxesFolder, id); }
+
+std::string Spool::input(std::string_view sandbox_id) const {
+  return sandbox(sandbox_id).append(kInputSuffix);
+}
+
+std::string Spool::note(const Keeper& keeper) const {
+  return path(kKeepersFolder, keeper.sandbox + '+' + keeper.attempt + '+' + keeper.custody.text());
+}
+
+std::vector<Keeper> Spool::keepers() const {
+  std::vector<Keeper> found;
+  for (const std::string& name : list_folder(path(kKeepersFolder, ""))) {
+    const std::size_t first = name.find('+');
+    const std::size_t last = name.rfind('+');
+    std::optional<Custody> custody = Custody::parse(name.substr(last + 1));
+    if (first == last || !custody) continue;
+    found.push_back(
+        {name.substr(0, first), name.substr(first + 1, last - first - 1), std::move(*custody)});
+  }
+  return found;
+}
+
+void Spool::open_sandbox(const AttemptSpec& spec) const {
+  const std::string id = spec.sandbox.text();
+  if (make_private_folder(sandbox(id))) {
+    write_input_file(input(id), spec);
+    return;
+  }
+  // An earlier daemon may have left half a file, or a whole one that a step is reading.
+  const std::string fresh = input(id) + ".new";
+  write_input_file(fresh, spec);
+  if (std::rename(fresh.c_str(), input(id).c_str()) != 0) throw_errno(fresh);
+}
+
+void Spool::remove_sandbox(std::string_view id, BackgroundJobs& jobs) const {
+  ::unlink(input(id).c_str());
+  const std::string folder = sandbox(id);
+  if (::rmdir(folder.c_str()) != 0 && errno != ENOENT) throw_away(folder, jobs);
+}
+
+void Spool::throw_away(const std::string& doomed, BackgroundJobs& jobs) const {
+  // Within one folder, as moving a read-only folder to another is not allowed.
+  std::string trash = sandbox("trash-" + random_id(16));
+  if (std::rename(doomed.c_str(), trash.c_str()) != 0) trash = doomed;
+  jobs.start([trash] {
+    remove_tree(trash);
+    return BackgroundJobs::Sequel();
+  });
+}
+
+void Spool::remove_side_files(std::string_view id) const {
+  for (const std::string_view suffix : kSideFileSuffixes) remove_tree(attempt(id).append(suffix));
+}
+
+void Spool::retire(std::string_view id) const {
+  const std::string live = attempt(id);
+  const Fd file(::open(live.c_str(), O_RDWR | O_CLOEXEC));
+  if (!file) return;
+  if (strip_result(file.get()) > kMaxInlineLogBytes) {
+    std::ignore = std::rename(live.c_str(), log(id).c_str());
+  } else {
+    ::unlink(live.c_str());
+  }
+}
+
+void Spool::clear_except(const std::vector<Orphan>& orphans, const std::vector<SandboxId>& open,
+                         BackgroundJobs& jobs) const {
+  std::set<std::string> live;
+  for (const SandboxId& id : open) live.insert(id.text());
+  for (const Orphan& orphan : orphans) live.insert({orphan.id.text(), orphan.sandbox.text()});
+  for (const std::string& name : list_folder(path(kAttemptsFolder, ""))) {
+    const std::string id = name.substr(0, name.find('.'));
+    if (live.contains(id)) continue;
+    name == id ? retire(id) : remove_tree(attempt(name));
+  }
+  for (const std::string& name : list_folder(path(kSandboxesFolder, ""))) {
+    const std::size_t suffix = name.ends_with(kInputSuffix) ? kInputSuffix.size() : 0;
+    if (!live.contains(name.substr(0, name.size() - suffix))) throw_away(sandbox(name), jobs);
+  }
+}
+
+std::unique_ptr<LogReader> Spool::open_log(std::string_view id) const {
+  // In the order that `retire` moves it, so that it cannot slip between the two.
+  for (const std::string& name : {attempt(id), log(id)}) {
+    Fd file(::open(name.c_str(), O_RDONLY | O_CLOEXEC));
+    if (file) return read_log_file(std::move(file));
+    if (errno != ENOENT) throw_errno(name);
+  }
+  return nullptr;
+}
+
+void Spool::remove_log(std::string_view id) const {
+  ::unlink(attempt(id).c_str());
+  ::unlink(log(id).c_str());
+}
+
+}  // namespace flow

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shared/os/processes.hpp"
+#include "shared/supervisor/attempt.hpp"
+#include "shared/supervisor/log_reader.hpp"
+
+namespace flow {
+
+class BackgroundJobs;
+
+/// The files that an attempt has beside its own, while it runs.
+enum class SideFile : std::uint8_t { kOutput, kDirective, kScript, kAssignment, kJobLog };
+
+/// A supervisor that stays with the processes that its attempt left.
+struct Keeper {
+  std::string sandbox;
+  std::string attempt;
+  Custody custody;
+};
+
+/// The folder that an executor shares with its supervisors. Ids are given as their text.
+///
+///   attempts/   a file for each attempt until its result is committed, and its side files
+///   logs/       the logs that are too large for the database
+///   sandboxes/  each scratch folder, with its input beside it so that it starts empty
+///   keepers/    an empty file for each keeper, whose name says all
+class Spool {
+ public:
+  explicit Spool(std::string root) : root_(std::move(root)) {}
+
+  /// Throws std::system_error.
+  void create() const;
+
+  [[nodiscard]] const std::string& root() const { return root_; }
+  [[nodiscard]] std::string attempt(std::string_view id) const;
+  [[nodiscard]] std::string log(std::string_view id) const;
+  [[nodiscard]] std::string side_file(std::string_view id, SideFile which) const;
+  [[nodiscard]] std::string sandbox(std::string_view id) const;
+  [[nodiscard]] std::string input(std::string_view sandbox_id) const;
+  [[nodiscard]] std::string note(const Keeper& keeper) const;
+
+  [[nodiscard]] std::vector<Keeper> keepers() const;
+
+  /// Makes the folder and the input file. Throws std::system_error.
+  void open_sandbox(const AttemptSpec& spec) const;
+
+  /// The folder is gone on return; what it held is deleted in the background.
+  void remove_sandbox(std::string_view id, BackgroundJobs& jobs) const;
+
+  void remove_side_files(std::string_view id) const;
+
+  /// Drops an attempt's file, or moves it without its result to the logs if it has a large one.
+  void retire(std::string_view id) const;
+
+  /// Retires the attempts and removes the sandboxes that are not named.
+  void clear_except(const std::vector<Orphan>& orphans, const std::vector<SandboxId>& open,
+                    BackgroundJobs& jobs) const;
+
+  [[nodiscard]] std::unique_ptr<LogReader> open_log(std::string_view id) const;
+  void remove_log(std::string_view id) const;
+
+ private:
+  [[nodiscard]] std::string path(std::string_view folder, std::string_view name) const;
+  void throw_away(const std::string& doomed, BackgroundJobs& jobs) const;
+
+  std::string root_;
+};
+
+}  // namespace flow

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "shared/os/processes.hpp"
+#include "shared/protocol/stdio_handoff.hpp"
+#include "shared/supervisor/attempt_file.hpp"
+#include "shared/supervisor/capture.hpp"
+#include "shared/supervisor/channel.hpp"
+#include "shared/supervisor/process_tree.hpp"
+#include "shared/supervisor/spool.hpp"
+#include "shared/supervisor/wire.hpp"
+
+namespace flow {
+
+/// What a supervising process keeps from one attempt to the next.
+struct SupervisorPost {
+  Fd signals;
+  Fd channel;  ///< Unset once the daemon has gone, and in a cluster's job.
+  bool in_job = false;
+  std::string scope = pid_scope();
+
+  /// Makes this process, which has shed its inheritance, the reaper of all its descendants.
+  static SupervisorPost take_up(Fd channel);
+};
+
+/// Runs one attempt: starts its command, stores its output, enforces its deadlines and ends its
+/// processes. None of that needs the daemon.
+class Supervisor {
+ public:
+  Supervisor(SupervisorPost& post, Assignment assignment, Fd attempt_file);
+  Supervisor(const Supervisor&) = delete;
+  Supervisor& operator=(const Supervisor&) = delete;
+  ~Supervisor();
+
+  /// Returns when nothing of the attempt needs this process. Gives whether it may take another.
+  bool run();
+
+ private:
+  AttemptResult execute();
+  std::optional<AttemptResult> launch();
+  std::optional<HandedStdio> fetch_stdio();
+  void await_command();
+  void await_stragglers();
+  void check_deadlines();
+  void settle_leftovers(AttemptResult& result);
+  void end_processes();
+  void keep_until_released();
+
+  /// Waits for one round of events, or the deadline. Gives whether `extra` is readable.
+  bool wait(SteadyTime deadline, int extra = -1);
+  void read_signals();
+  void read_channel();
+  void obey(Order order);
+  void announce_output();
+  void stop(Ending ending, std::string detail = {});
+
+  SupervisorPost& post_;
+  Spool spool_;
+  AttemptSpec spec_;
+  Keeper keeper_;
+  AttemptWriter writer_;
+  Capture capture_{spec_, writer_};
+  SteadyTime deadline_;
+  SteadyTime sandbox_end_;
+  SteadyTime announcement_ = kNever;
+  bool has_announced_ = false;
+
+  ProcessTree tree_;
+  std::optional<AttemptResult> stopped_;  ///< Why the command was not left to finish.
+  bool forced_ = false;
+  bool released_ = false;
+};
+
+/// The life of a local supervisor: takes assignments from `channel` for as long as it may.
+void serve_assignments(Fd channel);
+
+}  // namespace flow

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shared/os/processes.hpp"
+
+namespace flow {
+
+/// Ends the processes of an attempt whose supervisor has died: those that carry its id, those of
+/// its session, and all below them. Sends TERM, and KILL after the grace period. Returns once they
+/// are gone, and describes them.
+std::vector<std::string> sweep_attempt(std::string_view attempt, const Custody& custody);
+
+}  // namespace flow

@@ -1,0 +1,160 @@
+// What a command gets, and what comes back from it.
+
+#include <fcntl.h>
+#include <poll.h>
+
+#include <csignal>
+
+#include "shared/os/folders.hpp"
+#include "shared/protocol/stdio_handoff.hpp"
+#include "tests/unit/executors/rig.hpp"
+
+namespace flow {
+namespace {
+
+bool mentions(const std::string& text, std::string_view part) {
+  return text.find(part) != std::string::npos;
+}
+
+TEST_CASE_FIXTURE(Rig, "a command's code, streams, output and directive come back") {
+  AttemptSpec spec = script(R"(cat - "$FLOW_INPUT" "$FLOW_OUTPUT"; ls -A "$FLOW_SANDBOX_DIR"; umask
+    echo oops >&2; echo a=1 > "$FLOW_OUTPUT"; echo d > "$FLOW_DIRECTIVE"; exit 3)");
+  spec.stdin_text = "in";
+  spec.umask = 027;
+  const AttemptResult result = run(spec);
+  CHECK(result.ending == Ending::kExited);
+  CHECK(result.code == 3);
+  CHECK(result.output == "a=1\n");
+  CHECK(result.directive == "d\n");
+  CHECK(result.wrote_stderr);
+  CHECK(log(spec.id, result).out == "in{\"a\":1}0027\n");
+  CHECK(log(spec.id, result).err == "oops\n");
+
+  executor().forget(spec.id);
+  executor().discard(sandbox());
+  CHECK(list_folder(path("home/attempts")).empty());
+  CHECK(list_folder(path("home/sandboxes")).empty());
+}
+
+TEST_CASE_FIXTURE(Rig, "each way of failing to start has its own ending") {
+  write("plain", "true\n");
+  write("crlf", "#!/bin/sh\r\ntrue\r\n", 0700);
+  CHECK(run(command({"no-such-program"})).ending == Ending::kNotFound);
+  CHECK(run(command({"./absent"})).ending == Ending::kNotFound);
+  CHECK(run(command({"./plain"})).ending == Ending::kNotExecutable);
+  CHECK(mentions(run(command({"./crlf"})).detail, "interpreter"));
+  CHECK(run(command({"true", std::string(200'000, 'x')})).ending == Ending::kUnrunnable);
+  CHECK(run(command({"true", std::string("a\0b", 3)})).ending == Ending::kUnrunnable);
+
+  AttemptSpec astray = command({"true"});
+  astray.directory = path("nowhere");
+  const AttemptResult result = run(astray);
+  CHECK(result.ending == Ending::kUnrunnable);
+  CHECK(mentions(result.detail, astray.directory));
+}
+
+TEST_CASE_FIXTURE(Rig, "the program is found on the step's PATH, and needs no #! line") {
+  write("tool", "exit \"$1\"\n", 0700);
+  AttemptSpec spec = command({"tool", "7"});
+  spec.environment = {"PATH=/nowhere:."};
+  CHECK(run(spec).code == 7);
+}
+
+TEST_CASE_FIXTURE(Rig, "a signal from outside is told apart from an exit code") {
+  const AttemptResult result = run(script("kill -KILL 0"));
+  CHECK(result.ending == Ending::kSignalled);
+  CHECK(result.code == SIGKILL);
+}
+
+TEST_CASE_FIXTURE(Rig, "a long script, a large stdin and a large output pass whole") {
+  AttemptSpec spec = script("#" + std::string(300'000, 'x') + "\ncat > \"$FLOW_OUTPUT\"");
+  spec.stdin_text = std::string(kMaxOutputBytes, 'y');
+  CHECK(run(spec).output == spec.stdin_text);
+  CHECK(run(script("head -c 9M /dev/zero > \"$FLOW_OUTPUT\"")).output.size() ==
+        kMaxOutputBytes + 1);
+  CHECK(run(script("rm \"$FLOW_OUTPUT\"; mkfifo \"$FLOW_OUTPUT\"")).output.empty());
+}
+
+TEST_CASE_FIXTURE(Rig, "a large log stays in a file that no longer holds the result") {
+  AttemptSpec spec = script(R"(head -c 3000000 /dev/zero; echo "$KEY" >&2
+    for i in $(seq "$COPIES"); do echo "key=$KEY"; done > "$FLOW_OUTPUT")");
+  SUBCASE("a result within the header") { spec.environment.emplace_back("COPIES=1"); }
+  SUBCASE("a result after the log") { spec.environment.emplace_back("COPIES=100"); }
+  spec.environment.emplace_back("KEY=hunter2");
+  spec.secrets = {"hunter2"};
+  const AttemptResult result = run(spec);
+  CHECK(result.output.starts_with("key=hunter2\n"));
+  CHECK_FALSE(result.inline_log);
+  CHECK(log(spec.id, result).err == "***\n");
+
+  executor().forget(spec.id);
+  CHECK((log(spec.id, result).out == std::string(3'000'000, '\0')));
+  CHECK_FALSE(mentions(read_file(path("home/logs/" + spec.id.text()), 1 << 23), "hunter2"));
+  logs().remove(spec.id, ExecutorKind::kLocal);
+  CHECK_FALSE(logs().open(spec.id, ExecutorKind::kLocal));
+}
+
+TEST_CASE_FIXTURE(Rig, "a reader follows a running attempt, and outlasts its file") {
+  const AttemptSpec spec = script("echo one; until [ -e go ]; do sleep 0.01; done; echo two");
+  executor().start(spec);
+  await<OutputAvailable>(spec.id);
+  const auto reader = logs().open(spec.id, ExecutorKind::kLocal);
+  CHECK(read_whole_log(*reader).out == "one\n");
+  write("go", "");
+  await_end(spec.id);
+  executor().forget(spec.id);
+  CHECK(read_whole_log(*reader).out == "two\n");
+}
+
+TEST_CASE_FIXTURE(Rig, "output up to the limit is kept, and one byte more fails the attempt") {
+  const auto ending_of = [&](const std::string& text) {
+    AttemptSpec spec = script(text);
+    spec.max_log_bytes = 10;
+    const AttemptResult result = run(spec);
+    CHECK(log(spec.id, result).out.size() == 10);
+    return result.ending;
+  };
+  CHECK(ending_of("head -c 10 /dev/zero") == Ending::kExited);
+  CHECK(ending_of("head -c 11 /dev/zero") == Ending::kLogLimit);
+  CHECK(ending_of("yes") == Ending::kLogLimit);
+}
+
+TEST_CASE_FIXTURE(Rig, "flowctl hands the command its own stdin and stdout") {
+  write("in", "piped\n");
+  StdioListener listener;
+  AttemptSpec spec = script("cat; echo noted >&2");
+  spec.stdio_socket = listener.name();
+  executor().start(spec);
+  std::optional<StdioRequest> request;
+  until([&] { return (request = listener.accept()).has_value(); });
+
+  SUBCASE("both") {
+    REQUIRE(request->give(open_file(path("in"), O_RDONLY).get(),
+                          open_file(path("out"), O_WRONLY | O_CREAT).get()));
+    const LogText text = log(spec.id, await_end(spec.id));
+    CHECK(read_file(path("out"), 100) == "piped\n");
+    CHECK(text.out.empty());
+    CHECK(text.err == "noted\n");
+  }
+  SUBCASE("stdin alone") {
+    REQUIRE(request->give(open_file(path("in"), O_RDONLY).get(), std::nullopt));
+    CHECK(log(spec.id, await_end(spec.id)).out == "piped\n");
+  }
+  SUBCASE("or goes away") {
+    request.reset();
+    CHECK(await_end(spec.id).ending == Ending::kUnrunnable);
+  }
+  SUBCASE("or never answers") {
+    executor().cancel(spec.id, false);
+    CHECK(await_end(spec.id).ending == Ending::kCancelled);
+  }
+}
+
+TEST_CASE_FIXTURE(Rig, "more attempts at once than the launcher's socket holds all run") {
+  std::vector<AttemptSpec> specs;
+  for (int count = 0; count < 300; ++count) executor().start(specs.emplace_back(command({"true"})));
+  for (const AttemptSpec& spec : specs) REQUIRE(await_end(spec.id).ending == Ending::kExited);
+}
+
+}  // namespace
+}  // namespace flow
