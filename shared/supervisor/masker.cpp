@@ -1,36 +1,21 @@
 #include "shared/supervisor/masker.hpp"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
 
-#include "shared/base/split.hpp"
+#include "shared/supervisor/secret_forms.hpp"
 
 namespace flow {
 namespace {
 
-/// A shorter line of a secret, such as a closing brace, would mask much that is no secret.
-constexpr std::size_t kShortestSecretLine = 8;
+/// Encoders of base64 break their lines after 60, 64 or 76 characters.
+constexpr std::size_t kNarrowestBase64Line = 60;
 
-std::string_view without_outer_space(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(kSpace);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
-}
-
-std::vector<std::string_view> secret_patterns(const std::vector<std::string>& secrets) {
-  std::vector<std::string_view> patterns;
-  for (const std::string& secret : secrets) {
-    std::string_view rest = without_outer_space(secret);
-    if (!rest.empty()) patterns.push_back(rest);
-    if (rest.find('\n') == std::string_view::npos) continue;
-    while (!rest.empty()) {
-      const std::string_view line = without_outer_space(take_until(rest, '\n'));
-      if (line.size() >= kShortestSecretLine) patterns.push_back(line);
-    }
-  }
-  return patterns;
+bool is_base64_character(char byte) {
+  return absl::ascii_isalnum(byte) || byte == '+' || byte == '/' || byte == '-' || byte == '_';
 }
 
 }  // namespace
@@ -42,15 +27,17 @@ class SecretMatcher {
   using State = std::uint32_t;
   static constexpr State kRoot = 0;
 
-  explicit SecretMatcher(const std::vector<std::string_view>& patterns) {
-    for (const std::string_view pattern : patterns) prefix_ = std::min(prefix_, pattern.size());
-    std::memset(&prefix_mask_, 0xFF, prefix_);
-    for (const std::string_view pattern : patterns) {
+  /// Every state keeps its meaning.
+  void add(const std::vector<std::string>& patterns) {
+    for (const std::string& pattern : patterns) {
       insert(pattern);
-      std::uint64_t word = 0;
-      std::memcpy(&word, pattern.data(), prefix_);
-      may_start_[slot_of(word)] = true;
+      prefix_ = std::min(prefix_, pattern.size());
+      std::uint64_t& word = first_words_.emplace_back();
+      std::memcpy(&word, pattern.data(), std::min(pattern.size(), sizeof word));
     }
+    prefix_mask_ = 0;
+    std::memset(&prefix_mask_, 0xFF, prefix_);
+    for (const std::uint64_t word : first_words_) may_start_[slot_of(word & prefix_mask_)] = true;
     link_suffixes();
   }
 
@@ -142,14 +129,22 @@ class SecretMatcher {
 
   std::vector<Node> nodes_{Node{}};
   std::array<State, 256> first_{};
+  std::vector<std::uint64_t> first_words_;  ///< Of each pattern.
   std::array<bool, std::size_t{1} << kSlotBits> may_start_{};
   std::size_t prefix_ = sizeof(std::uint64_t);  ///< How many first bytes the table goes by.
   std::uint64_t prefix_mask_ = 0;
 };
 
-Masker::Masker(const std::vector<std::string>& secrets) {
-  const std::vector<std::string_view> patterns = secret_patterns(secrets);
-  if (!patterns.empty()) matcher_ = std::make_shared<const SecretMatcher>(patterns);
+void Masker::add(const std::vector<std::string>& secrets) {
+  std::vector<std::string> patterns;
+  for (const std::string& secret : secrets) {
+    for (std::string& form : secret_forms(secret)) patterns.push_back(std::move(form));
+  }
+  if (patterns.empty()) return;
+  auto matcher =
+      matcher_ ? std::make_shared<SecretMatcher>(*matcher_) : std::make_shared<SecretMatcher>();
+  matcher->add(patterns);
+  matcher_ = std::move(matcher);
 }
 
 void Masker::feed(std::string_view bytes, std::string& out) {
@@ -157,16 +152,17 @@ void Masker::feed(std::string_view bytes, std::string& out) {
     out += bytes;
     return;
   }
-  const SecretMatcher& matcher = *matcher_;
-  for (std::size_t at = 0; at < bytes.size(); ++at) {
-    at = matcher.skip(bytes, at, state_);
-    state_ = matcher.step(state_, bytes[at]);
-    if (const std::size_t length = matcher.match_length(state_); length != 0) {
-      note_match({position_ + at + 1 - length, position_ + at + 1});
-    }
+  for (std::size_t at = 0; at < bytes.size();) {
+    const std::size_t line_break = find_base64_break(bytes, at);
+    scan(bytes.substr(at, line_break - at), position_ + at);
+    if (line_break < bytes.size()) pass_base64_break(bytes[line_break], position_ + line_break);
+    at = line_break + 1;
   }
-  const std::size_t undecided = matcher.undecided(state_);
-  emit_until(position_ + bytes.size() - undecided, bytes, out);
+  const std::uint64_t end = position_ + bytes.size();
+  const std::uint64_t settled = start_of(matcher_->undecided(state_), end);
+  const std::size_t undecided = end - settled;
+  emit_until(settled, bytes, out);
+  passed_breaks_.erase(passed_breaks_.begin(), std::ranges::lower_bound(passed_breaks_, settled));
   const std::size_t fresh = std::min(undecided, bytes.size());
   held_.erase(0, held_.size() - (undecided - fresh));
   held_ += bytes.substr(bytes.size() - fresh);
@@ -176,6 +172,8 @@ void Masker::feed(std::string_view bytes, std::string& out) {
 void Masker::finish(std::string& out) {
   emit_until(position_, {}, out);
   held_.clear();
+  passed_breaks_.clear();
+  base64_run_ = 0;
   state_ = SecretMatcher::kRoot;
 }
 
@@ -184,6 +182,55 @@ std::string Masker::mask(std::string_view text) {
   feed(text, out);
   finish(out);
   return out;
+}
+
+void Masker::scan(std::string_view bytes, std::uint64_t position) {
+  const SecretMatcher& matcher = *matcher_;
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    at = matcher.skip(bytes, at, state_);
+    state_ = matcher.step(state_, bytes[at]);
+    if (const std::size_t length = matcher.match_length(state_); length != 0) {
+      note_match({start_of(length, position + at + 1), position + at + 1});
+    }
+  }
+}
+
+std::size_t Masker::find_base64_break(std::string_view bytes, std::size_t at) {
+  while (at < bytes.size()) {
+    if (base64_run_ < kNarrowestBase64Line) {
+      // Backwards from where a full line would end, so that most of other text is never looked at.
+      const std::size_t end = std::min(bytes.size(), at + kNarrowestBase64Line - base64_run_);
+      std::size_t start = end;
+      while (start > at && is_base64_character(bytes[start - 1])) --start;
+      base64_run_ = (start == at ? base64_run_ : 0) + end - start;
+      at = end;
+      continue;
+    }
+    const char byte = bytes[at];
+    const bool is_break = byte == '\n' || (byte == '\r' && !after_return_);
+    after_return_ = is_break && byte == '\r';
+    if (!is_base64_character(byte) && !after_return_) base64_run_ = 0;
+    if (is_break) break;
+    ++at;
+  }
+  return at;
+}
+
+void Masker::pass_base64_break(char byte, std::uint64_t position) {
+  if (matcher_->step(state_, byte) != SecretMatcher::kRoot) {
+    scan({&byte, 1}, position);  // It belongs to a secret of several lines.
+  } else {
+    passed_breaks_.push_back(position);
+  }
+}
+
+std::uint64_t Masker::start_of(std::size_t length, std::uint64_t end) const {
+  std::uint64_t start = end - length;
+  for (auto each = passed_breaks_.rbegin(); each != passed_breaks_.rend() && *each >= start;
+       ++each) {
+    --start;
+  }
+  return start;
 }
 
 void Masker::note_match(Span match) {
