@@ -36,6 +36,9 @@ struct AttemptSpec {
   std::string stdin_text;
   std::string stdio_socket;  ///< See shared/protocol/stdio_handoff.hpp.
   std::vector<std::string> secrets;
+  /// MaskLineKeys::sealing_key. Where it is set and the environment has GITHUB_ACTIONS=true, the
+  /// log keeps each `::add-mask::` line sealed, for a follower that must pass it on.
+  std::string mask_line_key;
 
   Duration timeout{};            ///< Zero means none, here and in the next two.
   Duration sandbox_remaining{};  ///< Also bounds the processes that the attempt leaves.
@@ -63,6 +66,9 @@ enum class Ending : std::uint8_t {
 inline constexpr std::size_t kMaxOutputBytes = std::size_t{1} << 20;
 /// A log up to this size moves into the database with its attempt's result.
 inline constexpr std::size_t kMaxInlineLogBytes = std::size_t{16} << 10;
+/// An attempt that asks for more with `::add-mask::` ends as kLogFailed.
+inline constexpr std::size_t kMaxMasks = 1000;
+inline constexpr std::size_t kMaxMaskBytes = std::size_t{64} << 10;
 
 struct AttemptResult {
   Ending ending = Ending::kExited;
@@ -74,8 +80,10 @@ struct AttemptResult {
   bool wrote_stderr = false;
   /// Processes remain until the sandbox is released. Never so after a failure: those are dead.
   bool left_processes = false;
-  bool left_files = false;  ///< It may have added to the scratch folder, or changed it.
-  /// What it asked to have masked, with GitHub's `::add-mask::`.
+  /// The scratch folder changed while it ran and is not empty, or is too large to tell.
+  bool left_files = false;
+  /// What it asked to have masked, with GitHub's `::add-mask::`. Each is there once, and has no
+  /// NUL.
   std::vector<std::string> masks;
   /// The whole log, in the form that LogReader reads, unless it is large and stays in its file.
   std::optional<std::string> inline_log;

@@ -16,7 +16,10 @@
 namespace flow {
 namespace {
 
-constexpr std::string_view kAttemptMagic = "flow-attempt 1\n";
+constexpr std::string_view kAttemptMagic = "flow-attempt 2\n";
+constexpr std::string_view kFirstAttemptMagic = "flow-attempt 1\n";
+/// By stream, and then again for mask lines.
+constexpr std::string_view kRecordTags = "OEoe";
 constexpr std::size_t kSealStart = 160;
 constexpr std::size_t kSealNumbersBytes = 24;
 constexpr std::size_t kResultRoomInSeal = kLogStart - kSealStart - kSealNumbersBytes;
@@ -122,11 +125,12 @@ void attach_small_log(int file, std::uint64_t log_end, AttemptResult& result) {
 }  // namespace
 
 std::optional<RecordHead> RecordHead::parse(std::string_view bytes) {
-  if (bytes.size() < kRecordHeadBytes || (bytes[0] != 'O' && bytes[0] != 'E')) return std::nullopt;
+  if (bytes.size() < kRecordHeadBytes) return std::nullopt;
+  const std::size_t tag = kRecordTags.find(bytes[0]);
+  if (tag == std::string_view::npos) return std::nullopt;
   std::uint32_t little = 0;
   std::memcpy(&little, &bytes[1], sizeof little);
-  return RecordHead{bytes[0] == 'O' ? OutputStream::kStdout : OutputStream::kStderr,
-                    le32toh(little)};
+  return RecordHead{static_cast<OutputStream>(tag % 2), le32toh(little), tag >= 2};
 }
 
 void AttemptWriter::begin(const Custody& custody) {
@@ -135,8 +139,9 @@ void AttemptWriter::begin(const Custody& custody) {
   if (!write_parts_at(file_.get(), 0, header, {})) undo_attempt_write(file_.get(), 0);
 }
 
-void AttemptWriter::append(OutputStream stream, std::string_view bytes) {
-  std::string head(kRecordHeadBytes, stream == OutputStream::kStdout ? 'O' : 'E');
+void AttemptWriter::append(OutputStream stream, std::string_view bytes, bool is_mask_line) {
+  std::string head(kRecordHeadBytes,
+                   kRecordTags[static_cast<int>(stream) + (is_mask_line ? 2 : 0)]);
   const std::uint32_t little = htole32(static_cast<std::uint32_t>(bytes.size()));
   std::memcpy(&head[1], &little, sizeof little);
   if (!write_parts_at(file_.get(), log_end_, head, bytes))
@@ -156,7 +161,7 @@ void AttemptWriter::finish(AttemptResult& result) {
 AttemptContents read_attempt(int file) {
   const std::string header = read_at(file, 0, kSealStart);
   AttemptContents record{.begun = !header.empty()};
-  if (!header.starts_with(kAttemptMagic)) return record;
+  if (!header.starts_with(kAttemptMagic) && !header.starts_with(kFirstAttemptMagic)) return record;
   const std::string_view line = std::string_view(header).substr(kAttemptMagic.size());
   record.custody = Custody::parse(line.substr(0, line.find('\n')));
   if (std::optional<AttemptSeal> seal = read_seal(file)) {

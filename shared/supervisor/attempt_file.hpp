@@ -13,11 +13,14 @@
 
 // An attempt's file. Supervisors outlive upgrades, so a change here needs a new version.
 //
-//   0    "flow-attempt 1\n", then the custody and a newline: written before the command starts
+//   0    "flow-attempt 2\n", then the custody and a newline: written before the command starts
 //   160  the seal, zeros until the attempt ends: a checksum, where the log ends, the result's size,
 //        and the result itself where it fits, which thus needs no new space on a full disk
 //   512  the log: records of a tag ('O' or 'E'), a 32-bit length and that many masked bytes
 //        then, after the tag 'R', a result that did not fit in the seal
+//
+// A record with the tag 'o' or 'e' is an encrypted `::add-mask::` line. Version 1 has none of
+// those, and a shorter result.
 namespace flow {
 
 inline constexpr std::size_t kLogStart = 512;
@@ -26,6 +29,7 @@ inline constexpr std::size_t kRecordHeadBytes = 5;
 struct RecordHead {
   OutputStream stream = OutputStream::kStdout;
   std::uint32_t size = 0;
+  bool is_mask_line = false;
 
   /// Nothing where `bytes` start with no whole head.
   static std::optional<RecordHead> parse(std::string_view bytes);
@@ -38,7 +42,7 @@ class AttemptWriter {
 
   // These two throw std::system_error, and leave the file as it was.
   void begin(const Custody& custody);
-  void append(OutputStream stream, std::string_view bytes);
+  void append(OutputStream stream, std::string_view bytes, bool is_mask_line = false);
 
   /// Makes what is written visible on other machines.
   void flush() const;

@@ -1,96 +1,165 @@
 #include "shared/supervisor/capture.hpp"
 
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <system_error>
+#include <utility>
 
 namespace flow {
 namespace {
 
+/// One read empties a pipe of the usual size.
 constexpr std::size_t kPipeReadBytes = std::size_t{256} << 10;
-/// A read this large shows a writer that outruns the usual pipe. Only such a pipe is widened, as a
-/// user's pipes share a budget.
-constexpr std::size_t kHeavyReadBytes = std::size_t{32} << 10;
+constexpr std::array<std::size_t, 2> kBothStreams{0, 1};
+
+bool runs_on_github(const AttemptSpec& spec) {
+  return std::ranges::count(spec.environment, "GITHUB_ACTIONS=true") != 0;
+}
 
 }  // namespace
 
 Fd Capture::open(OutputStream stream) {
   PipeEnds ends = make_pipe_ends();
-  pipe_of(stream).source = std::move(ends.read_end);
+  pipes_[static_cast<std::size_t>(stream)].source = std::move(ends.read_end);
   return std::move(ends.write_end);
 }
 
-bool Capture::pump(OutputStream stream, short events) {
-  if (events == 0) return false;
-  if ((events & POLLIN) != 0 && transfer(stream, kPipeReadBytes) > 0) return logging_;
-  pipe_of(stream).source.reset();
-  return false;
+bool Capture::pump(std::array<bool, 2> ready) {
+  const bool grows = has_unstored() && storing_;
+  Round round;
+  for (const std::size_t stream : kBothStreams) {
+    if (ready[stream]) read_pipe(stream, kPipeReadBytes, round);
+  }
+  advance(std::move(round));
+  return grows;
 }
 
 void Capture::end_log() {
-  for (const OutputStream stream : {OutputStream::kStdout, OutputStream::kStderr}) {
-    Pipe& pipe = pipe_of(stream);
-    // No more than is there now: a background process may write for ever.
-    int waiting = 0;
-    if (pipe.source) ::ioctl(pipe.source.get(), FIONREAD, &waiting);
-    for (auto left = static_cast<std::size_t>(waiting); left > 0;) {
-      const std::size_t count = transfer(stream, std::min(left, kPipeReadBytes));
-      left = count == 0 ? 0 : left - count;
-    }
-    if (!pipe.masker || !logging_) continue;
-    masked_.clear();
-    pipe.masker->finish(masked_);
-    store(stream, masked_);
+  // No more than is there now: a background process may write for ever.
+  std::array<int, 2> left{};
+  for (const std::size_t stream : kBothStreams) {
+    if (pipes_[stream].source) ::ioctl(pipes_[stream].source.get(), FIONREAD, &left[stream]);
   }
-  logging_ = false;
+  do {
+    Round round;
+    for (const std::size_t stream : kBothStreams) {
+      const auto most = std::min(static_cast<std::size_t>(left[stream]), kPipeReadBytes);
+      const std::size_t count = most == 0 ? 0 : read_pipe(stream, most, round);
+      left[stream] = count == 0 ? 0 : left[stream] - static_cast<int>(count);
+      if (left[stream] == 0 && accepting_) pipes_[stream].finder.finish(round[stream]);
+    }
+    advance(std::move(round));
+  } while (left[0] + left[1] > 0);
+  advance({});
+  // What is held back of output that was cut short may be the start of a secret.
+  if (!failure_ && !maskers_.empty()) {
+    for (const std::size_t stream : kBothStreams) flush_masker(stream);
+  }
+  accepting_ = false;
 }
 
-std::size_t Capture::transfer(OutputStream stream, std::size_t most) {
-  static std::array<char, kPipeReadBytes> buffer;  // Costs memory only as far as it is used.
-  Pipe& pipe = pipe_of(stream);
-  const ssize_t count = ::read(pipe.source.get(), buffer.data(), most);
-  if (count <= 0) return 0;
-  const auto size = static_cast<std::size_t>(count);
-  if (size >= kHeavyReadBytes && !std::exchange(pipe.widened, true)) {
-    widen_pipe(pipe.source.get());
+std::size_t Capture::read_pipe(std::size_t stream, std::size_t most, Round& round) {
+  // Two for each stream, as the last round's pieces point into one. They cost memory only as far
+  // as they are used.
+  static std::array<std::array<char, kPipeReadBytes>, 4> buffers;
+  Pipe& pipe = pipes_[stream];
+  pipe.uses_second_buffer = !pipe.uses_second_buffer;
+  char* const buffer = buffers[2 * stream + (pipe.uses_second_buffer ? 1 : 0)].data();
+  const ssize_t count = ::read(pipe.source.get(), buffer, most);
+  if (count <= 0) {
+    pipe.source.reset();
+    return 0;
   }
-  if (logging_) accept(stream, {buffer.data(), size});
+  const auto size = static_cast<std::size_t>(count);
+  if (!accepting_) return size;
+  wrote_stderr_ = wrote_stderr_ || static_cast<OutputStream>(stream) == OutputStream::kStderr;
+  const std::size_t room = spec_.max_log_bytes > 0
+                               ? static_cast<std::size_t>(spec_.max_log_bytes) - accepted_bytes_
+                               : size;
+  accepted_bytes_ += std::min(size, room);
+  pipe.finder.feed({buffer, std::min(size, room)}, round[stream]);
+  if (size > room) {
+    failure_ = {.ending = Ending::kLogLimit};
+    accepting_ = false;
+  }
   return size;
 }
 
-void Capture::accept(OutputStream stream, std::string_view bytes) {
-  wrote_stderr_ = wrote_stderr_ || stream == OutputStream::kStderr;
-  const auto room = static_cast<std::size_t>(spec_.max_log_bytes - accepted_bytes_);
-  const bool overflows = spec_.max_log_bytes > 0 && bytes.size() > room;
-  if (overflows) bytes = bytes.substr(0, room);
-  accepted_bytes_ += static_cast<std::int64_t>(bytes.size());
-  if (!spec_.secrets.empty()) {
-    if (!fresh_masker_) fresh_masker_.emplace(spec_.secrets);
-    std::optional<Masker>& masker = pipe_of(stream).masker;
-    if (!masker) masker.emplace(*fresh_masker_);
-    masked_.clear();
-    masker->feed(bytes, masked_);
-    bytes = masked_;
-  }
-  store(stream, bytes);
-  if (overflows && logging_) {
-    failure_ = {.ending = Ending::kLogLimit};
-    logging_ = false;
+void Capture::advance(Round round) {
+  learn_masks(round);
+  const Round earlier = std::exchange(unstored_, std::move(round));
+  for (const std::size_t stream : kBothStreams) {
+    for (const OutputPiece& piece : earlier[stream]) store_piece(stream, piece);
   }
 }
 
-void Capture::store(OutputStream stream, std::string_view masked) {
-  if (masked.empty()) return;
-  try {
-    writer_.append(stream, masked);
-  } catch (const std::system_error& error) {
-    failure_ = {.ending = Ending::kLogFailed,
-                .detail = "Cannot store the command's output: " + error.code().message()};
-    logging_ = false;
+void Capture::learn_masks(const Round& round) {
+  const auto known = std::ssize(masks_);
+  for (const std::vector<OutputPiece>& pieces : round) {
+    for (const OutputPiece& piece : pieces) {
+      if (piece.mask_line.empty() || note_masks(piece.mask_line)) continue;
+      return give_up(
+          "The command asked `::add-mask::` for more than 1,000 values or 64 KiB. Mask only what "
+          "it may print");
+    }
   }
+  if (std::ssize(masks_) == known) return;
+  const std::vector<std::string> fresh(masks_.begin() + known, masks_.end());
+  for (const std::size_t stream : kBothStreams) masker(stream).add(fresh);
+}
+
+bool Capture::note_masks(std::string_view mask_line) {
+  for (std::string& value : values_to_mask(mask_line)) {
+    if (std::ranges::count(masks_, value) != 0) continue;
+    mask_bytes_ += value.size();
+    if (masks_.size() == kMaxMasks || mask_bytes_ > kMaxMaskBytes) return false;
+    masks_.push_back(std::move(value));
+  }
+  return mask_line.size() <= kLongestMaskLine;
+}
+
+Masker& Capture::masker(std::size_t stream) {
+  if (maskers_.empty()) maskers_.assign(kBothStreams.size(), Masker(spec_.secrets));
+  return maskers_[stream];
+}
+
+void Capture::store_piece(std::size_t stream, const OutputPiece& piece) {
+  if (!piece.mask_line.empty()) {
+    flush_masker(stream);
+    const auto sealed = runs_on_github(spec_)
+                            ? MaskLineKeys::seal(spec_.mask_line_key, piece.mask_line)
+                            : std::nullopt;
+    append(stream, sealed ? *sealed : kHiddenMaskLine, sealed.has_value());
+  } else if (spec_.secrets.empty() && masks_.empty()) {
+    append(stream, piece.text);
+  } else {
+    masked_.clear();
+    masker(stream).feed(piece.text, masked_);
+    append(stream, masked_);
+  }
+}
+
+void Capture::flush_masker(std::size_t stream) {
+  masked_.clear();
+  masker(stream).finish(masked_);
+  append(stream, masked_);
+}
+
+void Capture::append(std::size_t stream, std::string_view bytes, bool is_mask_line) {
+  if (bytes.empty() || !storing_) return;
+  try {
+    writer_.append(static_cast<OutputStream>(stream), bytes, is_mask_line);
+  } catch (const std::system_error& error) {
+    give_up("Cannot store the command's output: " + error.code().message());
+  }
+}
+
+void Capture::give_up(std::string reason) {
+  failure_ = {.ending = Ending::kLogFailed, .detail = std::move(reason)};
+  accepting_ = false;
+  storing_ = false;
 }
 
 }  // namespace flow

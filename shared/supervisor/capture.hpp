@@ -4,14 +4,19 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "shared/supervisor/attempt_file.hpp"
+#include "shared/supervisor/mask_lines.hpp"
 #include "shared/supervisor/masker.hpp"
 
 namespace flow {
 
 /// Carries a command's stdout and stderr from their pipes, through masking, to the attempt's file.
 /// Once the log has ended or failed it still empties the pipes, so that no writer blocks or dies.
+///
+/// What one round reads is stored by the next. By then any `::add-mask::` line that the command
+/// wrote earlier has been read too, even if it is in the other pipe.
 class Capture {
  public:
   Capture(const AttemptSpec& spec, AttemptWriter& writer) : spec_(spec), writer_(writer) {}
@@ -20,11 +25,15 @@ class Capture {
   Fd open(OutputStream stream);
 
   /// To wait on; negative once it has no more writers.
-  [[nodiscard]] int fd(OutputStream stream) const { return pipe_of(stream).source.get(); }
+  [[nodiscard]] int fd(OutputStream stream) const {
+    return pipes_[static_cast<std::size_t>(stream)].source.get();
+  }
   [[nodiscard]] bool has_writers() const { return pipes_[0].source || pipes_[1].source; }
 
-  /// After poll has reported `events` for the pipe. Gives whether the log grew.
-  bool pump(OutputStream stream, short events);
+  /// One round, after a poll of both pipes: `ready` is by stream. Gives whether the log grew.
+  bool pump(std::array<bool, 2> ready);
+  /// The next poll must not wait.
+  [[nodiscard]] bool has_unstored() const { return !unstored_[0].empty() || !unstored_[1].empty(); }
 
   /// Stores what the pipes hold now, and ends the log.
   void end_log();
@@ -32,33 +41,43 @@ class Capture {
   /// Set where output was refused or could not be stored.
   [[nodiscard]] const std::optional<AttemptResult>& failure() const { return failure_; }
   [[nodiscard]] bool wrote_stderr() const { return wrote_stderr_; }
-  /// Whether it has used more memory than an idle supervisor should keep.
-  [[nodiscard]] bool was_heavy() const { return pipes_[0].widened || pipes_[1].widened; }
+  [[nodiscard]] std::size_t accepted_bytes() const { return accepted_bytes_; }
+  [[nodiscard]] const std::vector<std::string>& masks() const { return masks_; }
 
  private:
+  /// By stream.
+  using Round = std::array<std::vector<OutputPiece>, 2>;
+
   struct Pipe {
     Fd source;
-    std::optional<Masker> masker;
-    bool widened = false;
+    MaskLineFinder finder;
+    bool uses_second_buffer = false;
   };
 
-  [[nodiscard]] const Pipe& pipe_of(OutputStream stream) const {
-    return pipes_[static_cast<std::size_t>(stream)];
-  }
-  Pipe& pipe_of(OutputStream stream) { return pipes_[static_cast<std::size_t>(stream)]; }
-
-  std::size_t transfer(OutputStream stream, std::size_t most);
-  void accept(OutputStream stream, std::string_view bytes);
-  void store(OutputStream stream, std::string_view masked);
+  std::size_t read_pipe(std::size_t stream, std::size_t most, Round& round);
+  /// Learns the masks of `round`, and stores the round before it.
+  void advance(Round round);
+  void learn_masks(const Round& round);
+  /// False past a limit.
+  bool note_masks(std::string_view mask_line);
+  Masker& masker(std::size_t stream);
+  void store_piece(std::size_t stream, const OutputPiece& piece);
+  void flush_masker(std::size_t stream);
+  void append(std::size_t stream, std::string_view bytes, bool is_mask_line = false);
+  void give_up(std::string reason);
 
   const AttemptSpec& spec_;
   AttemptWriter& writer_;
   std::array<Pipe, 2> pipes_;
-  std::optional<Masker> fresh_masker_;  ///< Built at the first output, which many steps never have.
+  Round unstored_;
+  std::vector<Masker> maskers_;  ///< Built at the first output, which many steps never have.
   std::string masked_;
-  std::int64_t accepted_bytes_ = 0;
+  std::vector<std::string> masks_;
+  std::size_t mask_bytes_ = 0;
+  std::size_t accepted_bytes_ = 0;
   std::optional<AttemptResult> failure_;
-  bool logging_ = true;
+  bool accepting_ = true;
+  bool storing_ = true;
   bool wrote_stderr_ = false;
 };
 

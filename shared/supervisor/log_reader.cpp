@@ -24,11 +24,13 @@ class RecordReader final : public LogReader {
   explicit RecordReader(Fd file) : file_(std::move(file)), buffer_(kFirstLogRead, '\0') {}
 
   std::optional<LogChunk> next() override {
-    if (!find_payload() && !(refill() && find_payload())) return std::nullopt;
+    if (!has_more()) return std::nullopt;
+    if (record_.is_mask_line) return next_mask_line();
     const OutputStream stream = record_.stream;
     char* const start = &buffer_[used_];
     std::size_t size = take_payload().size();
-    while (find_payload() && record_.stream == stream && record_.size <= kLargestMergedRecord) {
+    while (find_payload() && record_.stream == stream && !record_.is_mask_line &&
+           record_.size <= kLargestMergedRecord) {
       const std::string_view more = take_payload();
       std::memmove(start + size, more.data(), more.size());
       size += more.size();
@@ -37,6 +39,20 @@ class RecordReader final : public LogReader {
   }
 
  private:
+  bool has_more() { return find_payload() || (refill() && find_payload()); }
+
+  std::optional<LogChunk> next_mask_line() {
+    while (record_.size > 0) {
+      if (!has_more()) return std::nullopt;
+      const std::string_view part = take_payload();
+      if (sealed_line_.size() <= kLargestLogRead) sealed_line_ += part;
+    }
+    const std::string sealed = std::exchange(sealed_line_, {});
+    mask_line_ = (mask_line_keys_ ? mask_line_keys_->open(sealed) : std::nullopt)
+                     .value_or(std::string(kHiddenMaskLine));
+    return LogChunk{record_.stream, mask_line_};
+  }
+
   [[nodiscard]] std::string_view unread() const { return {&buffer_[used_], filled_ - used_}; }
 
   /// Steps over heads. False where the buffer holds no more of the log.
@@ -74,7 +90,9 @@ class RecordReader final : public LogReader {
   std::string buffer_;
   std::size_t filled_ = 0;
   std::size_t used_ = 0;
-  RecordHead record_;  ///< Its size counts what is still to come.
+  RecordHead record_;        ///< Its size counts what is still to come.
+  std::string sealed_line_;  ///< As much of it as has been read.
+  std::string mask_line_;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "shared/flow/definition.hpp"
 #include "shared/os/file.hpp"
 #include "shared/protocol/ids.hpp"
+#include "shared/supervisor/mask_lines.hpp"
 
 namespace flow {
 
@@ -25,6 +26,13 @@ class LogReader {
   virtual ~LogReader() = default;
   /// Nothing at the present end; a running attempt's log may have more later. Throws Error.
   virtual std::optional<LogChunk> next() = 0;
+
+  /// From here on, an `::add-mask::` line that was sealed for these keys comes with its value, in
+  /// one chunk. That is only for the run's owner, whose flowctl passes it on to GitHub's runner.
+  void reveal_mask_lines(const MaskLineKeys& keys) { mask_line_keys_ = keys; }
+
+ protected:
+  std::optional<MaskLineKeys> mask_line_keys_;
 };
 
 /// Over AttemptResult::inline_log.

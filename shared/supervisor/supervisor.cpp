@@ -74,15 +74,18 @@ bool Supervisor::run() {
   AttemptResult& result = report.result;
   result.finished_at = wall_now();
   result.wrote_stderr = capture_.wrote_stderr();
+  result.masks = capture_.masks();
+  result.left_files = scratch_ && scratch_->has_new_content();
   if (result.left_processes) Fd(::creat(spool_.note(keeper_).c_str(), 0600)).reset();
   announcement_ = kNever;
   if (post_.in_job) writer_.flush();  // So that no reader sees the result before the log.
   writer_.finish(result);
 
   // One that has held secrets is not used again: only its end surely wipes every copy.
-  const bool heavy =
-      capture_.was_heavy() || result.output.size() + spec_.stdin_text.size() > kHeavyAttemptBytes;
-  report.reusable = !tree_.has_children() && !heavy && spec_.secrets.empty();
+  const bool heavy = capture_.accepted_bytes() + result.output.size() + spec_.stdin_text.size() >
+                     kHeavyAttemptBytes;
+  report.reusable =
+      !tree_.has_children() && !heavy && spec_.secrets.empty() && result.masks.empty();
   const bool heard =
       post_.channel && send_message(post_.channel.get(), MessageKind::kReport, report.encode());
   if (heard && report.reusable) return true;
@@ -98,6 +101,7 @@ AttemptResult Supervisor::execute() {
     writer_.begin(keeper_.custody);
     if (post_.in_job) writer_.flush();
     files.emplace(spool_, spec_);
+    scratch_.emplace(spool_.sandbox(spec_.sandbox.text()));
     if (std::optional<AttemptResult> failure = launch()) return std::move(*failure);
   } catch (const std::system_error& error) {
     return {
@@ -208,12 +212,12 @@ bool Supervisor::wait(SteadyTime deadline, int extra) {
                              {post_.signals.get(), POLLIN},
                              {post_.channel.get(), POLLIN},
                              {extra, POLLIN}}};
-  ::poll(fds.data(), fds.size(), poll_timeout(std::min(deadline, announcement_)));
-  const bool printed = capture_.pump(OutputStream::kStdout, fds[0].revents);
-  const bool complained = capture_.pump(OutputStream::kStderr, fds[1].revents);
+  ::poll(fds.data(), fds.size(),
+         capture_.has_unstored() ? 0 : poll_timeout(std::min(deadline, announcement_)));
+  const bool printed = capture_.pump({fds[0].revents != 0, fds[1].revents != 0});
   if (fds[2].revents != 0) read_signals();
   if (fds[3].revents != 0) read_channel();
-  if (announcement_ == kNever && (printed || complained)) {
+  if (announcement_ == kNever && printed) {
     announcement_ = steady_now() + (post_.in_job ? kAnnouncementDelayInJob : kAnnouncementDelay);
   } else if (announcement_ <= steady_now()) {
     announce_output();

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "shared/os/folder_snapshot.hpp"
 #include "shared/os/processes.hpp"
 #include "shared/protocol/stdio_handoff.hpp"
 #include "shared/supervisor/attempt_file.hpp"
@@ -62,6 +63,7 @@ class Supervisor {
   Keeper keeper_;
   AttemptWriter writer_;
   Capture capture_{spec_, writer_};
+  std::optional<FolderSnapshot> scratch_;  ///< From before the command.
   SteadyTime deadline_;
   SteadyTime sandbox_end_;
   SteadyTime announcement_ = kNever;

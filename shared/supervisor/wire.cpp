@@ -7,8 +7,8 @@
 namespace flow {
 namespace {
 
-/// A job may wait in a queue while the program is upgraded.
-constexpr std::int64_t kAssignmentVersion = 1;
+/// A job may wait in a queue while the program is upgraded, so earlier versions are read too.
+constexpr std::int64_t kAssignmentVersion = 2;
 
 }  // namespace
 
@@ -63,12 +63,13 @@ std::string encode_assignment(std::string_view spool, const AttemptSpec& spec) {
   out.text(spec.stdin_text).text(spec.stdio_socket).list(spec.secrets);
   out.number(spec.timeout.count()).number(spec.sandbox_remaining.count());
   out.number(spec.max_log_bytes).number(spec.kill_grace.count());
-  return out.number(spec.keep_processes ? 1 : 0).take();
+  return out.number(spec.keep_processes ? 1 : 0).text(spec.mask_line_key).take();
 }
 
 std::optional<Assignment> decode_assignment(std::string_view bytes) {
   WireReader in(bytes);
-  if (in.number() != kAssignmentVersion) return std::nullopt;
+  const std::int64_t version = in.number();
+  if (version < 1 || version > kAssignmentVersion) return std::nullopt;
   Assignment assignment{.spool = std::string(in.text())};
   AttemptSpec& spec = assignment.spec;
   spec.id = {{std::string(in.text())}, AttemptKey{in.number()}};
@@ -89,6 +90,7 @@ std::optional<Assignment> decode_assignment(std::string_view bytes) {
   spec.max_log_bytes = in.number();
   spec.kill_grace = Duration(in.number());
   spec.keep_processes = in.number() != 0;
+  if (version >= 2) spec.mask_line_key = in.text();
   if (!in.ok()) return std::nullopt;
   return assignment;
 }
@@ -98,7 +100,8 @@ std::string encode_result(const AttemptResult& result) {
   out.number(static_cast<std::int64_t>(result.ending)).number(result.code).text(result.detail);
   out.number(result.finished_at.time_since_epoch().count());
   out.text(result.output).text(result.directive);
-  return out.number(result.wrote_stderr ? 1 : 0).number(result.left_processes ? 1 : 0).take();
+  out.number(result.wrote_stderr ? 1 : 0).number(result.left_processes ? 1 : 0);
+  return out.number(result.left_files ? 1 : 0).list(result.masks).take();
 }
 
 std::optional<AttemptResult> decode_result(std::string_view bytes) {
@@ -113,6 +116,10 @@ std::optional<AttemptResult> decode_result(std::string_view bytes) {
                        .directive = std::string(in.text()),
                        .wrote_stderr = in.number() != 0,
                        .left_processes = in.number() != 0};
+  if (!in.rest().empty()) {  // Version 1 ends here.
+    result.left_files = in.number() != 0;
+    result.masks = in.list();
+  }
   if (!in.ok()) return std::nullopt;
   return result;
 }

@@ -266,6 +266,25 @@ def test_secrets_are_masked_and_nothing_of_the_caller_is_stored_in_clear(home):
     until(lambda: leaks() == "", "the result to leave the attempt's file")
 
 
+def test_encoded_secrets_and_values_that_a_step_names_are_masked(home):
+    script = """
+        printf %s "$KEY" | base64; printf '%050d:%s' 0 "$KEY" | base64
+        python3 -c 'import sys, urllib.parse as url; print(url.quote(sys.argv[1]))' "$KEY"
+        python3 -c 'import json, sys; print(json.dumps(sys.argv[1]))' "$KEY"
+        token=made-$RANDOM; echo "::add-mask::$token"; echo "$token" >&2
+    """
+    file = flow(home, script, secrets=["KEY"])
+    done = home.ctl("run", "-q", file, env={"KEY": 'p@ss "word"/1'})
+    assert done.stdout.split() == [
+        "***",
+        "MDAw" * 16 + "MDA6***",
+        "***",
+        '"***"',
+        "::add-mask::***",
+    ]
+    assert done.stderr == "***\n"
+
+
 def test_a_full_disk_fails_the_attempt_by_name_and_still_cancels(home):
     own_mounts = ["unshare", "--map-root-user", "--mount"]
     if home.call(*own_mounts, "true", code=None).returncode != 0:

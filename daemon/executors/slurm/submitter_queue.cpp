@@ -106,7 +106,12 @@ void Submitter::settle(Job& job, const QueuedJob& ended) {
   const bool slurm_ended_it = !ended.state.empty() && ended.state != "COMPLETED";
   if (!result || result->ending == Ending::kLost ||
       (slurm_ended_it && may_be_slurms_doing(*result))) {
-    result = explain_lost_job(ended);
+    AttemptResult lost = explain_lost_job(ended);
+    if (result) {
+      lost.left_files = result->left_files;
+      lost.masks = std::move(result->masks);
+    }
+    result = std::move(lost);
     seal_attempt(file.get(), *result);
   }
   conclude(job, std::move(result));
