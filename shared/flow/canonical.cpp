@@ -167,6 +167,7 @@ Json canonical_inputs(const std::map<std::string, Input>& inputs) {
     CanonicalObject object;
     object.put("type", kInputTypeNames.at(static_cast<std::size_t>(input.type)));
     object.put_unless("required", input.required);
+    object.put_unless("secret", input.secret);
     object.put_unless("description", input.description);
     object.put("default", input.default_value);
     object.put("enum", input.allowed);
@@ -189,6 +190,7 @@ Json canonical_flow(const Flow& flow) {
   const Flow usual;
   CanonicalObject object;
   object.put("name", flow.name);
+  object.put_unless("project", flow.project);
   object.put_unless("description", flow.description);
   if (flow.inputs) object.put("inputs", canonical_inputs(*flow.inputs));
   object.put("triggers", flow.triggers);

@@ -161,8 +161,9 @@ std::string input_mismatch(const Input& input, const Json& value) {
       R"(an array (JSON, as in ["a", "b"]))",
       R"(an object (JSON, as in {"a": 1}))"};
   if (!has_input_type(input.type, value)) {
-    return fmt::format("must be {}, not {}", kWanted.at(static_cast<std::size_t>(input.type)),
-                       excerpt(dump_json(value)));
+    return fmt::format(
+        "must be {}, not {}", kWanted.at(static_cast<std::size_t>(input.type)),
+        input.secret ? fmt::format("the {} given", value.type_name()) : excerpt(dump_json(value)));
   }
   if (input.allowed &&
       std::find(input.allowed->begin(), input.allowed->end(), value) == input.allowed->end()) {

@@ -39,6 +39,7 @@ constexpr bool is_scalar_input(InputType type) {
 Json input_from_text(InputType type, const std::string& text);
 
 /// Why the input cannot take the value, as in "must be an integer, not 1.5"; empty if it can.
+/// The value of a secret input is not quoted.
 std::string input_mismatch(const Input& input, const Json& value);
 
 }  // namespace flow

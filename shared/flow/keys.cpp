@@ -60,6 +60,12 @@ constexpr auto kKeyHomes = std::to_array<KeyHome>({
     {kFlowKeys, "at the top of the flow"},
 });
 
+constexpr auto kCommandOnlyVariables = std::to_array<std::string_view>(
+    {"FLOW_ATTEMPT_ID", "FLOW_DIRECTIVE", "FLOW_INPUT", "FLOW_OUTPUT"});
+constexpr auto kOtherStepVariables = std::to_array<std::string_view>(
+    {"FLOW_ATTEMPT", "FLOW_CALLER_DIR", "FLOW_HOME", "FLOW_ITEM", "FLOW_NAME", "FLOW_ORG",
+     "FLOW_RUN_ID", "FLOW_SANDBOX_DIR", "FLOW_STATUS", "FLOW_STEP", "FLOW_VISIT"});
+
 bool lists_key(KeyList keys, std::string_view key) {
   return std::ranges::find(keys, key) != keys.end();
 }
@@ -69,6 +75,14 @@ std::optional<std::string> closest_key(std::string_view word, KeyList known) {
 }
 
 }  // namespace
+
+bool is_step_variable(std::string_view name) {
+  return is_command_only_variable(name) || lists_key(kOtherStepVariables, name);
+}
+
+bool is_command_only_variable(std::string_view name) {
+  return lists_key(kCommandOnlyVariables, name);
+}
 
 std::string suggest_among(std::string_view word, KeyList known, std::string_view what) {
   constexpr std::size_t kLongestListing = 400;

@@ -11,10 +11,26 @@ namespace flow {
 
 using KeyList = std::span<const std::string_view>;
 
-inline constexpr auto kFlowKeys = std::to_array<std::string_view>(
-    {"name", "description", "inputs", "triggers", "run_limits", "step_timeout_seconds",
-     "sandbox_lifetime_seconds", "kill_grace_seconds", "max_log_bytes", "retry", "secrets", "env",
-     "cwd", "shell", "executor", "resources", "steps", "finally", "output"});
+inline constexpr auto kFlowKeys = std::to_array<std::string_view>({"name",
+                                                                   "project",
+                                                                   "description",
+                                                                   "inputs",
+                                                                   "triggers",
+                                                                   "run_limits",
+                                                                   "step_timeout_seconds",
+                                                                   "sandbox_lifetime_seconds",
+                                                                   "kill_grace_seconds",
+                                                                   "max_log_bytes",
+                                                                   "retry",
+                                                                   "secrets",
+                                                                   "env",
+                                                                   "cwd",
+                                                                   "shell",
+                                                                   "executor",
+                                                                   "resources",
+                                                                   "steps",
+                                                                   "finally",
+                                                                   "output"});
 inline constexpr auto kStepKeys = std::to_array<std::string_view>({"name",
                                                                    "needs",
                                                                    "if",
@@ -42,8 +58,8 @@ inline constexpr auto kStepKeys = std::to_array<std::string_view>({"name",
 /// By their place in Action.
 inline constexpr auto kActionKeys = std::to_array<std::string_view>(
     {"run", "parallel", "flow", "approval", "pause", "sleep_seconds"});
-inline constexpr auto kInputKeys =
-    std::to_array<std::string_view>({"type", "description", "required", "enum", "default"});
+inline constexpr auto kInputKeys = std::to_array<std::string_view>(
+    {"type", "description", "required", "secret", "enum", "default"});
 inline constexpr auto kRunLimitKeys = std::to_array<std::string_view>(
     {"max_concurrent_runs", "max_runs_per_window", "window_seconds", "cooldown_seconds", "key"});
 inline constexpr auto kRetryKeys = std::to_array<std::string_view>({"attempts", "backoff_seconds"});
@@ -57,6 +73,11 @@ inline constexpr auto kTriggerKeys = std::to_array<std::string_view>(
     {"name", "cron", "timezone", "catch_up", "at", "event", "webhook", "events", "match", "input"});
 /// By ExecutorKind.
 inline constexpr auto kExecutorNames = std::to_array<std::string_view>({"local", "slurm"});
+
+/// The variables that flowd sets for steps, and those of them that ${{ env.NAME }} cannot read, as
+/// they have no value until the command is started.
+bool is_step_variable(std::string_view name);
+bool is_command_only_variable(std::string_view name);
 
 /// What to say of a word that is none of the known ones: "did you mean 'x'?" or "known `what`:
 /// ...".

@@ -18,15 +18,21 @@
 namespace flow {
 namespace {
 
+/// A stored definition is spared the checks that an earlier release did not make.
+enum class DefinitionAge : std::uint8_t { kNew, kStored };
+
 /// A flow together with its source, so that a later check can still point into the text.
 class LoadedDefinition {
  public:
-  LoadedDefinition(std::string_view text, const std::string& path)
+  LoadedDefinition(std::string_view text, const std::string& path,
+                   DefinitionAge age = DefinitionAge::kNew)
       : source_(text, path, kInvalidDefinition), draft_{.source = source_, .flow = *flow_} {
-    read_flow(draft_, parse(text));
+    const SyntaxNode& root = parse(text);
+    read_flow(draft_, root);
     link_steps(draft_);
     check_references(draft_);
     check_shell_texts(draft_);
+    if (age == DefinitionAge::kNew) check_unexpanded_variables(draft_, root);
     if (!source_.has_problems()) write_canonical(draft_);
   }
 
@@ -168,7 +174,9 @@ FlowPtr load_flow(std::string_view text, const std::string& path) {
 }
 
 FlowPtr load_stored_flow(std::string_view definition_json) {
-  return load_flow(definition_json, "stored.json");
+  LoadedDefinition definition(definition_json, "stored.json", DefinitionAge::kStored);
+  definition.source().throw_problems();
+  return definition.flow();
 }
 
 std::vector<FlowFile> load_flow_files(const std::string& path) {

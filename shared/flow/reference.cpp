@@ -37,6 +37,11 @@ std::string describe_contents(const Json& value) {
                        : "an object with the keys " + excerpt(keys, kLongestKeyList);
 }
 
+Error missing_reference(const Reference& reference, std::string_view reason) {
+  return {ErrorKind::kInvalid, "missing_reference",
+          fmt::format("{} refers to nothing: {}", excerpt(reference.written), reason)};
+}
+
 class ReferenceRenderer {
  public:
   explicit ReferenceRenderer(Scope& scope) : scope_(scope) {}
@@ -75,13 +80,23 @@ class ReferenceRenderer {
       case Reference::Root::kItem:
         return scope_.item();
       case Reference::Root::kStepOutput:
-        return scope_.step_output(reference.step);
+        return scope_.step_output(reference.name);
       case Reference::Root::kRunId:
         return computed_ = scope_.run_id();
-      case Reference::Root::kOpener:
+      case Reference::Root::kVariable:
+        return computed_ = variable(reference);
+      case Reference::Root::kQuoted:
         break;
     }
-    return computed_ = kReferenceOpen;
+    return computed_ = reference.name;
+  }
+
+  std::string variable(const Reference& reference) {
+    if (auto value = scope_.variable(reference.name)) return std::move(*value);
+    throw missing_reference(
+        reference, fmt::format("the variable {} is not set. Set it where the run is started, or "
+                               "in `env` or `secrets`",
+                               excerpt(reference.name)));
   }
 
   const Json& value_of(const Reference& reference) {
@@ -90,10 +105,8 @@ class ReferenceRenderer {
     for (const std::string& key : reference.path) {
       const Json* below = member_or_element(*value, key);
       if (below == nullptr) {
-        throw Error(
-            ErrorKind::kInvalid, "missing_reference",
-            fmt::format("{} refers to nothing: there is no '{}' in {}", excerpt(reference.written),
-                        excerpt(key), describe_contents(*value)));
+        throw missing_reference(reference, fmt::format("there is no '{}' in {}", excerpt(key),
+                                                       describe_contents(*value)));
       }
       value = below;
     }

@@ -6,13 +6,13 @@
 #include <algorithm>
 
 #include "shared/base/error.hpp"
+#include "shared/flow/syntax/encoding.hpp"
 
 namespace flow {
 
 bool is_secret_name(std::string_view name) {
-  const auto fits = [](unsigned char c) { return absl::ascii_isalnum(c) || c == '_'; };
   return !name.empty() && !absl::ascii_isdigit(static_cast<unsigned char>(name.front())) &&
-         std::ranges::all_of(name, fits);
+         std::ranges::all_of(name, is_variable_letter);
 }
 
 void check_secret(std::string_view name, std::string_view value) {

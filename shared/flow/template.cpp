@@ -20,14 +20,16 @@ class ReferenceParser {
   Reference parse() {
     Reference reference;
     skip_space();
-    if (take("'${{'")) {
-      reference.root = Reference::Root::kOpener;
+    if (take("'")) {
+      reference.root = Reference::Root::kQuoted;
+      reference.name = take_until(rest_.find('\''));
+      take("'");
     } else {
       reference.path = take_path();
     }
     skip_space();
     if (!take("}}")) fail_as_expression();
-    if (reference.root != Reference::Root::kOpener) split_root(reference);
+    if (reference.root != Reference::Root::kQuoted) split_root(reference);
     reference.written = text_.substr(0, text_.size() - rest_.size());
     return reference;
   }
@@ -101,13 +103,18 @@ class ReferenceParser {
       if (path.size() != 2 || path[1] != "id") fail("refers to nothing; did you mean run.id?");
       reference.root = Reference::Root::kRunId;
       root_length = 2;
+    } else if (path[0] == "env") {
+      if (path.size() != 2) fail("refers to nothing; a variable is read as env.NAME");
+      reference.root = Reference::Root::kVariable;
+      reference.name = path[1];
+      root_length = 2;
     } else if (path[0] == "steps") {
       if (path.size() < 3 || path[2] != "output") {
         fail(fmt::format("refers to nothing; did you mean steps.{}.output?",
                          path.size() > 1 ? excerpt(path[1]) : "NAME"));
       }
       reference.root = Reference::Root::kStepOutput;
-      reference.step = path[1];
+      reference.name = path[1];
       root_length = 3;
     } else {
       fail_on_root(path[0]);
@@ -116,13 +123,15 @@ class ReferenceParser {
   }
 
   [[noreturn]] void fail_on_root(const std::string& root) const {
-    if (root == "secrets" || root == "env") {
-      fail("refers to nothing; commands get secrets and variables in their environment, as $NAME");
+    if (root == "secrets") {
+      fail(
+          "refers to nothing; list the name in 'secrets', and read it as env.NAME, or as $NAME "
+          "in shell text");
     }
-    if (const auto meant = closest_match(root, {"input", "steps", "item", "run"})) {
+    if (const auto meant = closest_match(root, {"input", "steps", "item", "run", "env"})) {
       fail(fmt::format("refers to nothing; did you mean '{}' for '{}'?", *meant, root));
     }
-    fail("refers to nothing; a reference starts with input, steps, item or run");
+    fail("refers to nothing; a reference starts with input, steps, item, run or env");
   }
 
   std::string_view text_;

@@ -17,11 +17,12 @@ struct Reference {
     kStepOutput,
     kItem,
     kRunId,
-    kOpener  ///< ${{ '${{' }}, which stands for those three characters.
+    kVariable,
+    kQuoted  ///< As ${{ '$HOME' }}, which stands for the text between the quotes.
   };
 
   Root root = Root::kInput;
-  std::string step;
+  std::string name;               ///< Of the step or the variable, or the quoted text.
   std::vector<std::string> path;  ///< Below the root: keys, and indexes in decimal.
   std::string_view written;       ///< With its braces, inside the text that was searched.
 };

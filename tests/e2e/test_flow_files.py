@@ -130,3 +130,15 @@ def test_applying_a_flow_whose_child_was_edited_is_a_change(home):
         home.write("child.yaml", {"steps": [{"run": f"echo {word}"}]})
         assert home.json("apply", "f.yaml")["changed"] is changed
         assert home.ctl("run", "f").stdout == f"{word}\n"
+
+
+def test_a_shell_variable_in_data_is_refused_and_can_be_quoted(home):
+    mistaken = home.write("f.yaml", 'env: {PATH: "/opt/x/bin:$PATH"}\n' + ONE_STEP)
+    assert "write ${{ env.PATH }}" in home.ctl("run", mistaken, code=2).stderr
+    steps = [
+        {"run": ["echo", "${{ '$HOME' }}", "${{ '~' }}/x"]},
+        {"run": ["sh", "-c", "echo $FLOW_STEP"]},
+        {"env": {"LATER": "echo ${{ '$FLOW_STEP' }}"}, "run": 'sh -c "$LATER"'},
+    ]
+    quoted = home.write("g.json", {"steps": steps})
+    assert home.ctl("run", quoted).stdout == "$HOME ~/x\nstep2\nstep3\n"

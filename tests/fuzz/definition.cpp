@@ -8,7 +8,7 @@ void flow::fuzz_one(std::string_view bytes) {
   const auto loaded = unless_refused([&] { return load_flow(bytes, "f.yaml"); });
   if (!loaded) return;
   const Flow& flow = **loaded;
-  expect(load_flow(flow.canonical, "g")->canonical == flow.canonical,
+  expect(load_stored_flow(flow.canonical)->canonical == flow.canonical,
          "the stored form loads the same");
   const std::string exported = to_yaml(parse_json(flow.canonical, "the stored form"));
   expect(load_flow(exported, "g")->canonical == flow.canonical, "an export loads the same");

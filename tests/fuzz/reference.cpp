@@ -10,7 +10,9 @@ class FuzzScope : public Scope {
  public:
   const Json& input() override { return data_; }
   const Json& item() override { return data_["b"]; }
-  std::optional<std::string> variable(std::string_view /*name*/) override { return std::nullopt; }
+  std::optional<std::string> variable(std::string_view name) override {
+    return name == "a" ? std::optional<std::string>("${{ env.a }}") : std::nullopt;
+  }
   std::string run_id() override { return "r"; }
   const Json& step_output(std::string_view step) override {
     return step == "a" ? data_ : data_["c"];

@@ -44,15 +44,31 @@ class ReferenceChecker {
 
   void check(const ReferenceUse& use) {
     const Root root = use.reference.root;
-    if (root == Root::kOpener) return;
+    if (root == Root::kQuoted) return;
     if (root == Root::kInput) {
       check_input(use);
+      if (use.site.kind == Site::kLimitKey) check_key_holds_no_secret(use);
     } else if (use.site.kind == Site::kLimitKey) {
       report(use, "is not known when a run is admitted; 'key' may refer to input only");
     } else if (root == Root::kItem) {
       check_item(use);
     } else if (root == Root::kStepOutput) {
       check_step_output(use);
+    } else if (root == Root::kVariable && is_command_only_variable(use.reference.name)) {
+      report(use, fmt::format("is known only to a command; write \"${}\" in the string form of "
+                              "'run'",
+                              use.reference.name));
+    }
+  }
+
+  void check_key_holds_no_secret(const ReferenceUse& use) {
+    if (!flow_.inputs) return;
+    const std::vector<std::string>& path = use.reference.path;
+    for (const auto& [name, input] : *flow_.inputs) {
+      if (!input.secret || !(path.empty() || path[0] == name)) continue;
+      report(use, fmt::format("reads the secret input '{}', and a budget's key is stored and shown "
+                              "in clear; use another input",
+                              excerpt(name)));
     }
   }
 
@@ -91,7 +107,7 @@ class ReferenceChecker {
   }
 
   void check_step_output(const ReferenceUse& use) {
-    const std::string& name = use.reference.step;
+    const std::string& name = use.reference.name;
     const auto writer = flow_.steps_by_name.find(name);
     if (writer == flow_.steps_by_name.end()) {
       report(use,

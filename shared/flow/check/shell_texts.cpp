@@ -13,10 +13,6 @@ namespace {
 
 constexpr std::string_view kInputPrefix = "INPUT_";
 
-bool is_shell_name_letter(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
-}
-
 struct InputMentions {
   std::set<std::string_view> expanded;
   std::set<std::string_view> assigned;  ///< Written without a $, as by `X=1`, `read X` or `for X`.
@@ -25,10 +21,10 @@ struct InputMentions {
 void note_input_mentions(std::string_view line, InputMentions& mentions) {
   for (std::size_t at = 0, end = 0;
        (at = line.find(kInputPrefix, end)) != std::string_view::npos;) {
-    for (end = at; end < line.size() && is_shell_name_letter(line[end]);) ++end;
+    for (end = at; end < line.size() && is_variable_letter(line[end]);) ++end;
     const std::string_view name = line.substr(at, end - at);
     std::string_view before = line.substr(0, at);
-    if (name == kInputPrefix || (!before.empty() && is_shell_name_letter(before.back()))) continue;
+    if (name == kInputPrefix || (!before.empty() && is_variable_letter(before.back()))) continue;
     if (before.ends_with("${#")) before.remove_suffix(1);
     const bool braced = before.ends_with("${");
     if (braced) before.remove_suffix(1);

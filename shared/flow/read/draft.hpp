@@ -50,6 +50,8 @@ void link_steps(FlowDraft& draft);
 void check_references(FlowDraft& draft);
 /// Looks for $INPUT_ variables that nothing sets.
 void check_shell_texts(FlowDraft& draft);
+/// Looks for $HOME and the like in data, where no shell would expand them.
+void check_unexpanded_variables(FlowDraft& draft, const SyntaxNode& root);
 /// Only for a draft with no problems.
 void write_canonical(FlowDraft& draft);
 

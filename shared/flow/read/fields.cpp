@@ -23,15 +23,24 @@ std::string describe_node(const SyntaxNode& node) {
 
 /// A name for the variable that could carry the reference's value: its last word.
 std::string variable_for_reference(std::string_view written) {
-  const auto is_word = [](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
-  };
-  const auto last = std::find_if(written.rbegin(), written.rend(), is_word);
-  std::string name(std::find_if_not(last, written.rend(), is_word).base(), last.base());
+  const auto last = std::find_if(written.rbegin(), written.rend(), is_variable_letter);
+  std::string name(std::find_if_not(last, written.rend(), is_variable_letter).base(), last.base());
   for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
   const bool usable =
       !name.empty() && std::isalpha(name[0]) != 0 && name != "PATH" && name != "HOME";
   return usable ? name : "VALUE";
+}
+
+std::string shell_text_remedy(std::string_view written) {
+  try {
+    const auto reference = find_reference(written);
+    if (reference && reference->root == Reference::Root::kVariable) {
+      return fmt::format("write \"${}\" here", excerpt(reference->name));
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is reported once it has been moved.
+  }
+  return fmt::format("add env: {{{1}: \"{0}\"}} to the step, and write \"${1}\" here",
+                     excerpt(written), variable_for_reference(excerpt(written)));
 }
 
 }  // namespace
@@ -162,9 +171,8 @@ std::optional<std::string> Field::shell_text() const {
     const std::string_view written = rest.substr(0, std::min(rest.find("}}"), rest.size()) + 2);
     draft_->source.report(
         draft_->source.locate(*node_, written),
-        fmt::format("{0} cannot be used in shell text, where its value would run as code; add "
-                    "env: {{{1}: \"{0}\"}} to the step, and write \"${1}\" here",
-                    excerpt(written), variable_for_reference(excerpt(written))));
+        fmt::format("{} cannot be used in shell text, where its value would run as code; {}",
+                    excerpt(written), shell_text_remedy(written)));
     rest.remove_prefix(written.size());
   }
   return script;

@@ -31,6 +31,14 @@ std::string read_flow_name(const Field& field) {
   return name ? *name : default_flow_name(field.draft().source.path());
 }
 
+std::string read_project(const Field& field) {
+  std::string project = field.name().value_or("");
+  if (project.find_first_of("/@:") != std::string::npos) {
+    field.report("a project's name cannot hold /, @ or :; use - instead");
+  }
+  return project;
+}
+
 RunLimits read_run_limits(const Field& field) {
   RunLimits limits;
   if (!field.mapping(kRunLimitKeys)) return limits;
@@ -77,6 +85,7 @@ void read_flow(FlowDraft& draft, const SyntaxNode& root) {
   }
   Flow& flow = draft.flow;
   flow.name = read_flow_name(top["name"]);
+  flow.project = read_project(top["project"]);
   if (top["description"].filled()) flow.description = top["description"].text().value_or("");
   flow.inputs = read_inputs(top["inputs"]);
   flow.triggers = read_triggers(top["triggers"]);

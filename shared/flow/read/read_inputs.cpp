@@ -21,6 +21,14 @@ Data read_allowed_values(const Field& field, const Input& input) {
   return nullptr;
 }
 
+void refuse_stated_secret(const Field& field, std::string_view key) {
+  if (!field[key].filled()) return;
+  field[key].report(
+      fmt::format("a secret input takes no '{}', as definitions are stored in clear; remove it, "
+                  "or keep the value with flowctl secret set and list it in 'secrets'",
+                  key));
+}
+
 Input read_input(const Field& field) {
   Input input;
   if (field.filled() && field.node().is_scalar()) {
@@ -32,6 +40,12 @@ Input read_input(const Field& field) {
   input.type = static_cast<InputType>(type.value_or(0));
   input.required = field["required"].boolean().value_or(false);
   if (field["description"].filled()) input.description = field["description"].text().value_or("");
+  input.secret = field["secret"].boolean().value_or(false);
+  if (input.secret) {
+    refuse_stated_secret(field, "enum");
+    refuse_stated_secret(field, "default");
+    return input;
+  }
   if (field["type"] && !type) return input;
   input.allowed = read_allowed_values(field["enum"], input);
   if (field["default"].filled()) {

@@ -21,13 +21,18 @@ Json read_fixed_input(const Field& field) {
                                   "keys already reach the run as its input");
     }
     if (!declared || value.is_null()) return;
-    if (const auto found = declared->find(key.text); found != declared->end()) {
-      input[key.text] = *read_input_value(field.with(value, key.text), found->second,
-                                          fmt::format("the input '{}'", excerpt(key.text)));
-    } else {
+    const std::string subject = fmt::format("the input '{}'", excerpt(key.text));
+    const auto found = declared->find(key.text);
+    if (found == declared->end()) {
+      field.draft().source.report(key, fmt::format("{} is not declared; {}", subject,
+                                                   suggest_among(key.text, *declared, "inputs")));
+    } else if (found->second.secret) {
       field.draft().source.report(
-          key, fmt::format("the input '{}' is not declared; {}", excerpt(key.text),
-                           suggest_among(key.text, *declared, "inputs")));
+          key, subject +
+                   " is secret, and definitions are stored in clear; keep the value with "
+                   "flowctl secret set, and list it in 'secrets'");
+    } else {
+      input[key.text] = *read_input_value(field.with(value, key.text), found->second, subject);
     }
   });
   return input;

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
+#include <span>
 
 #include "shared/flow/read/fields.hpp"
 #include "shared/flow/secret.hpp"
@@ -10,11 +10,6 @@
 namespace flow {
 namespace {
 
-constexpr auto kVariablesOfEveryStep = std::to_array<std::string_view>(
-    {"FLOW_ATTEMPT", "FLOW_ATTEMPT_ID", "FLOW_CALLER_DIR", "FLOW_DIRECTIVE", "FLOW_HOME",
-     "FLOW_INPUT", "FLOW_ITEM", "FLOW_NAME", "FLOW_ORG", "FLOW_OUTPUT", "FLOW_RUN_ID",
-     "FLOW_SANDBOX_DIR", "FLOW_STATUS", "FLOW_STEP", "FLOW_VISIT"});
-
 void check_variable_name(const Field& field, const std::string& name) {
   const auto fits = [](char letter) {
     return letter != '=' && letter != ' ' && !is_control(letter);
@@ -22,9 +17,26 @@ void check_variable_name(const Field& field, const std::string& name) {
   if (name.empty() || !std::ranges::all_of(name, fits) || holds_reference(name)) {
     field.report(
         fmt::format("'{}' cannot name a variable; use letters, digits and _", excerpt(name)));
-  } else if (std::ranges::find(kVariablesOfEveryStep, name) != kVariablesOfEveryStep.end()) {
+  } else if (is_step_variable(name)) {
     field.report(
         fmt::format("{} is a variable that flowd sets for steps; choose another name", name));
+  }
+}
+
+/// A mapping has no order, so a value could mean either the old or the new value of another.
+void refuse_sibling_reads(FlowDraft& draft, std::span<const ReferenceUse> uses,
+                          std::string_view reader, const Variables& block) {
+  for (const ReferenceUse& use : uses) {
+    const Reference& reference = use.reference;
+    if (reference.root != Reference::Root::kVariable || reference.name == reader ||
+        !block.contains(reference.name)) {
+      continue;
+    }
+    draft.source.report(
+        draft.source.locate(*use.node, reference.written),
+        fmt::format("{} cannot read a variable of the same 'env'; set {} in the 'env' of the flow "
+                    "and read it in that of a step, or repeat its value",
+                    excerpt(reference.written), excerpt(reference.name)));
   }
 }
 
@@ -35,8 +47,13 @@ Variables read_variables(const Field& field) {
   if (!field.mapping()) return variables;
   field.node().for_each_member([&](const SyntaxNode& key, const SyntaxNode& value) {
     check_variable_name(field.with(key, "env"), key.text);
-    variables[key.text] =
-        value.is_null() ? value.text : field.with(value, key.text).template_text().value_or("");
+    variables[key.text] = value.text;
+  });
+  FlowDraft& draft = field.draft();
+  field.node().for_each_member([&](const SyntaxNode& key, const SyntaxNode& value) {
+    const std::size_t noted = draft.references.size();
+    if (value.is_null() || !field.with(value, key.text).template_text()) return;
+    refuse_sibling_reads(draft, std::span(draft.references).subspan(noted), key.text, variables);
   });
   return variables;
 }

@@ -12,7 +12,10 @@ class SampleScope : public Scope {
 
   const Json& input() override { return given; }
   const Json& item() override { return given["list"]; }
-  std::optional<std::string> variable(std::string_view /*name*/) override { return std::nullopt; }
+  std::optional<std::string> variable(std::string_view name) override {
+    if (name == "EMPTY") return "";
+    return name == "N" ? std::optional<std::string>("3${{ run.id }}") : std::nullopt;
+  }
   std::string run_id() override { return "r1"; }
   const Json& step_output(std::string_view step) override {
     return step == "größe" || step == "my step" ? given : given["none"];
@@ -27,6 +30,22 @@ TEST_CASE("References in text give text, once") {
   CHECK(render_text("${{ '${{' }} run.id }}", scope) == "${{ run.id }}");
   CHECK(render_text("${{ steps.größe.output.list.0 }} ${{ steps['my step'].output.n }}", scope) ==
         "1 3");
+}
+
+TEST_CASE("A variable is text, and one that is not set is named") {
+  SampleScope scope;
+  CHECK(render_text("${{ env.N }}:${{ env['EMPTY'] }}:$N", scope) == "3${{ run.id }}::$N");
+  CHECK(render_data("${{ env.EMPTY }}", scope) == "");
+  CHECK(error_from([&] {
+          render_text("a${{ env.GONE }}", scope);
+        }).starts_with("${{ env.GONE }} refers to nothing: the variable GONE is not set"));
+}
+
+TEST_CASE("Quoted text stands for itself") {
+  SampleScope scope;
+  CHECK(render_text("${{ '$HOME' }}/${{'~'}} ${{ '${PATH}} ${{ a }}' }}", scope) ==
+        "$HOME/~ ${PATH}} ${{ a }}");
+  CHECK_THROWS_AS(render_text("${{ 'a }}", scope), Error);
 }
 
 TEST_CASE("A whole reference in data keeps its type") {
@@ -88,6 +107,17 @@ TEST_CASE("Every wrong input is named") {
                {"s", "is required"},
                {"ss", "is not declared by f; did you mean 's'?"}});
   }
+}
+
+TEST_CASE("A wrong value for a secret input is not quoted") {
+  const FlowPtr flow = load_flow(
+      "inputs: {pin: {type: integer, secret: true}, keys: {type: object, secret: true}}\n"
+      "steps: [{run: x}]",
+      "f");
+  const Json texts{{"pin", "hunter2"}, {"keys", "{hunter2"}};
+  CHECK(error_from([&] { resolve_input(*flow, {}, texts, UnknownInputs::kRefuse); }) ==
+        "Input 'keys' must be an object (JSON, as in {\"a\": 1}), not the string given\n"
+        "Input 'pin' must be an integer, not the string given");
 }
 
 TEST_CASE("Undeclared input is kept for a payload, and for a flow that declares none") {
