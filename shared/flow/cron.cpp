@@ -5,8 +5,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 
 #include "shared/base/error.hpp"
+#include "shared/base/split.hpp"
+#include "shared/flow/syntax/encoding.hpp"
+#include "shared/os/program.hpp"
 
 namespace flow {
 namespace {
@@ -16,7 +21,23 @@ constexpr int kCronHorizonYears = 50;
 
 using CivilLookup = absl::TimeZone::TimeInfo;
 
-std::optional<absl::TimeZone> find_time_zone(const std::string& name) {
+/// Of `[+-]H[:MM]`, in minutes.
+std::optional<int> parse_zone_offset(std::string_view text) {
+  const int sign = text.starts_with('-') ? -1 : 1;
+  if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
+  const bool has_minutes = text.find(':') != std::string_view::npos;
+  const auto hours = parse_all_as<std::uint8_t>(take_until(text, ':'));
+  const auto minutes = parse_all_as<std::uint8_t>(has_minutes ? text : "0");
+  if (!hours || !minutes || *hours > 23 || *minutes > 59) return std::nullopt;
+  return sign * (*hours * 60 + *minutes);
+}
+
+std::string format_zone_offset(int minutes) {
+  return fmt::format("{}{:02}:{:02}", minutes < 0 ? '-' : '+', std::abs(minutes) / 60,
+                     std::abs(minutes) % 60);
+}
+
+std::optional<absl::TimeZone> find_named_zone(const std::string& name) {
   // The library would also take a path, and read whatever is there.
   const auto plain = [](char c) {
     return absl::ascii_isalnum(c) || c == '/' || c == '_' || c == '-' || c == '+';
@@ -27,12 +48,38 @@ std::optional<absl::TimeZone> find_time_zone(const std::string& name) {
   return found ? std::optional(zone) : std::nullopt;
 }
 
-absl::TimeZone load_time_zone(const std::string& name) {
+/// The name of the zone whose file this is, or links to.
+std::optional<std::string> zone_of_file(const std::string& path) {
+  constexpr std::string_view kFolder = "/zoneinfo/";
+  std::error_code missing;
+  const std::string file = std::filesystem::canonical(path, missing);
+  const std::size_t folder = file.rfind(kFolder);
+  if (folder == std::string::npos) return std::nullopt;
+  std::string name = file.substr(folder + kFolder.size());
+  return find_named_zone(name) ? std::optional(std::move(name)) : std::nullopt;
+}
+
+/// The offset of a POSIX zone with no daylight saving, such as JST-9 or <+0530>-5:30.
+std::optional<std::string> zone_of_posix_text(std::string_view text) {
+  constexpr std::ptrdiff_t kShortestLabel = 3;
+  const std::ptrdiff_t label =
+      text.starts_with('<') ? static_cast<std::ptrdiff_t>(text.find('>') + 1)
+                            : std::ranges::find_if_not(text, absl::ascii_isalpha) - text.begin();
+  const auto west = parse_zone_offset(text.substr(static_cast<std::size_t>(label)));
+  if (label < kShortestLabel || !west) return std::nullopt;
+  return *west == 0 ? "UTC" : format_zone_offset(-*west);
+}
+
+absl::TimeZone load_time_zone(const std::string& given) {
+  const std::string name = given.empty() ? time_zone_of_tz(environment_text("TZ")) : given;
   if (name.empty()) return absl::LocalTimeZone();
-  if (const auto zone = find_time_zone(name)) return *zone;
-  throw invalid(fmt::format(
-      "'{}' is not a time zone. Write a name from /usr/share/zoneinfo, such as Europe/Riga or UTC",
-      name.substr(0, 100)));
+  if (const auto zone = find_named_zone(name)) return *zone;
+  const auto east = parse_zone_offset(name);
+  if (east && format_zone_offset(*east) == name) return absl::FixedTimeZone(*east * 60);
+  throw invalid(
+      fmt::format("'{}' is not a time zone. Write a name from /usr/share/zoneinfo, such as "
+                  "Europe/Riga or UTC, or an offset such as +09:00",
+                  excerpt(name)));
 }
 
 bool cron_allows(std::uint64_t bits, int value) { return (bits >> value & 1) != 0; }
@@ -93,7 +140,18 @@ absl::Time repeated_cron_slot(const CronFields& fields, absl::TimeZone zone, abs
 
 }  // namespace
 
-bool is_time_zone(const std::string& name) { return find_time_zone(name).has_value(); }
+std::string time_zone_of_tz(std::string_view tz) {
+  std::string text(tz.substr(tz.starts_with(':') ? 1 : 0));
+  if (text.empty() || text == "/etc/localtime") return "";
+  if (find_named_zone(text)) return text;
+  if (auto zone = text.starts_with('/') ? zone_of_file(text) : zone_of_posix_text(text)) {
+    return std::move(*zone);
+  }
+  throw invalid(fmt::format(
+      "A schedule cannot follow TZ={}, which is neither a zone in /usr/share/zoneinfo nor a fixed "
+      "offset. Set `timezone:` on the trigger, or --timezone, to a name such as Europe/Riga",
+      excerpt(tz)));
+}
 
 void check_time_zone(const std::string& name) { load_time_zone(name); }
 

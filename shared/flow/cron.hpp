@@ -25,14 +25,17 @@ struct CronFields {
 /// Throws Error, also for a date that no year has.
 CronFields parse_cron(std::string_view expression);
 
-/// Whether the name is in the machine's zone database. `check_time_zone` throws Error if not.
-bool is_time_zone(const std::string& name);
+/// The zone that a value of TZ stands for, or "" for the machine's. Throws an Error where no zone
+/// is exactly that, as for POSIX rules of daylight saving.
+std::string time_zone_of_tz(std::string_view tz);
+
+/// Throws an Error unless it is a name in the machine's zone database, or an offset such as +09:00.
 void check_time_zone(const std::string& name);
 
 /// A schedule by the rules of Debian's cron.
 class Cron {
  public:
-  /// An empty zone is the machine's. Throws Error.
+  /// An empty zone is that of this process's TZ, or else the machine's. Throws Error.
   Cron(std::string_view expression, std::string zone);
 
   /// The first slot later than `after`. Nothing where daylight saving swallows every slot.

@@ -198,9 +198,8 @@ TriggerSpec parse_trigger(const Json& trigger) {
 }
 
 void adopt_time_zone(Json& trigger, std::string_view tz) {
-  std::string zone(tz);
-  if (zone.starts_with(':')) zone.erase(0, 1);
-  if (trigger.contains("cron") && is_time_zone(zone)) trigger.emplace("timezone", zone);
+  if (!trigger.contains("cron") || trigger.contains("timezone")) return;
+  if (const std::string zone = time_zone_of_tz(tz); !zone.empty()) trigger["timezone"] = zone;
 }
 
 void check_event_type(std::string_view type) { check_trigger_word(type, "an event type"); }

@@ -45,6 +45,7 @@ TriggerKind kind_of_trigger(const Json& trigger);
 
 /// Gives a cron trigger with no `timezone` the one that `tz`, the caller's TZ, names, if any. The
 /// daemon keeps no caller's variables, and would otherwise disagree with `date` and `flowctl cron`.
+/// Throws an Error where such a trigger cannot follow `tz` exactly.
 void adopt_time_zone(Json& trigger, std::string_view tz);
 
 /// Throws an Error unless this has the form of an event's type.

@@ -142,3 +142,16 @@ def test_a_shell_variable_in_data_is_refused_and_can_be_quoted(home):
     ]
     quoted = home.write("g.json", {"steps": steps})
     assert home.ctl("run", quoted).stdout == "$HOME ~/x\nstep2\nstep3\n"
+
+
+def test_a_schedule_follows_a_posix_tz_or_refuses_it(home):
+    preview = ["cron", "@yearly", "--after", "2030-06-01T00:00:00Z", "--count", "1"]
+    assert home.ctl(*preview, env={"TZ": "JST-9"}).stdout == "2031-01-01T00:00:00+09:00\n"
+    flow = home.write("f.yaml", "triggers: [{cron: '@yearly'}]\n" + ONE_STEP)
+    for command in (preview, ["apply", flow]):
+        refused = home.ctl(*command, env={"TZ": "CET-1CEST,M3.5.0,M10.5.0/3"}, code=2)
+        assert "Set `timezone:`" in refused.stderr
+    assert home.json("trigger", "list") == []
+    home.ctl("apply", flow, env={"TZ": "JST-9"})
+    [trigger] = home.json("trigger", "list")
+    assert trigger["next_run_at"].endswith("-12-31T15:00:00.000Z")

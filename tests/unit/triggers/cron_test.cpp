@@ -101,6 +101,31 @@ TEST_CASE("a schedule that always falls in the jump has no slot") {
   CHECK_FALSE(Cron("* 2 8-14 3 */7", "America/New_York").next(parse_time("2030-01-01T00:00:00Z")));
 }
 
+TEST_CASE("a zone can be an offset") {
+  CHECK(slots_after("@daily", "+05:30", "2030-01-01T00:00:00Z", 1) == "2030-01-02T00:00:00+05:30");
+  CHECK(slots_after("@daily", "-00:30", "2030-01-01T00:00:00Z", 1) == "2030-01-01T00:00:00-00:30");
+}
+
+TEST_CASE("TZ is followed exactly, or refused") {
+  const std::vector<std::pair<std::string, std::string>> zones{
+      {"", ""},
+      {":/etc/localtime", ""},
+      {"Asia/Tokyo", "Asia/Tokyo"},
+      {":Asia/Tokyo", "Asia/Tokyo"},
+      {":/usr/share/zoneinfo/Asia/Tokyo", "Asia/Tokyo"},
+      {"JST-9", "+09:00"},
+      {"UTC+3", "-03:00"},
+      {"NST3:30", "-03:30"},
+      {"<+0545>-5:45", "+05:45"},
+      {"WET0", "UTC"}};
+  for (const auto& [tz, zone] : zones) CHECK_MESSAGE(time_zone_of_tz(tz) == zone, tz);
+  for (const char* tz : {"CET-1CEST,M3.5.0,M10.5.0/3", "AAA5BBB", "Asia/Tokio", "JST", "J-9", "-9",
+                         "<JST-9", "JST-9:", "JST--9", "JST-25", "JST-9:00:30", "+09:00",
+                         "/usr/share/zoneinfo/Asia", "/no/zoneinfo/UTC"}) {
+    CHECK_THROWS_WITH_AS(time_zone_of_tz(tz), doctest::Contains("Set `timezone:`"), Error);
+  }
+}
+
 TEST_CASE("a bad expression or zone is refused with its cause") {
   const std::vector<std::pair<std::string, std::string>> cases{{"", "0 field(s)"},
                                                                {"* * * * * *", "6 field(s)"},
@@ -120,8 +145,8 @@ TEST_CASE("a bad expression or zone is refused with its cause") {
     CHECK_MESSAGE(cron_problem(expression).find(cause) != std::string::npos, cause);
   }
   CHECK(cron_problem("0 0 30 2 mon").empty());
-  for (const char* zone :
-       {"Mars/Base", "/etc/localtime", "../zoneinfo/UTC", "file:UTC", "Europe"}) {
+  for (const char* zone : {"Mars/Base", "/etc/localtime", "../zoneinfo/UTC", "file:UTC", "Europe",
+                           "JST-9", "9", "+9", "+24:00", "+09:60"}) {
     CHECK(cron_problem("@daily", zone).find("not a time zone") != std::string::npos);
   }
 }

@@ -57,5 +57,17 @@ TEST_CASE("match wants every path, and any value of a list") {
   CHECK_FALSE(payload_matches(R"({"a": "[]"})", R"({"a": []})"));
 }
 
+TEST_CASE("only a schedule with no zone takes that of TZ") {
+  const auto adopted = [](Json trigger, std::string_view tz) {
+    adopt_time_zone(trigger, tz);
+    return parse_trigger(trigger).timezone;
+  };
+  CHECK(adopted({{"cron", "@daily"}}, "JST-9") == "+09:00");
+  CHECK(adopted({{"cron", "@daily"}}, "").empty());
+  CHECK_THROWS_AS(adopted({{"cron", "@daily"}}, "Mars/Base"), Error);
+  CHECK(adopted({{"cron", "@daily"}, {"timezone", "UTC"}}, "Mars/Base") == "UTC");
+  CHECK(adopted({{"event", "e"}}, "Mars/Base").empty());
+}
+
 }  // namespace
 }  // namespace flow
