@@ -1,3 +1,4 @@
+#include "shared/flow/syntax/encoding.hpp"
 #include "tests/unit/flow/loading.hpp"
 
 namespace flow {
@@ -40,6 +41,23 @@ TEST_CASE("Files as Windows saves them are the clean file") {
   for (const bool little_endian : {true, false}) {
     CHECK(canonical_of(as_utf16(u"\uFEFF" + wide, little_endian)) == clean);
     CHECK(canonical_of(as_utf16(wide, little_endian)) == clean);
+  }
+}
+
+TEST_CASE("Text that is not valid is refused where it breaks") {
+  const std::string start = "a: 1\r\nb: \u20AC";
+  for (const char* broken : {"\x80", "\xC0\x80", "\xE0\x80\x80", "\xE2\x82", "\xE2\x82z",
+                             "\xED\xA0\x80", "\xF4\x90\x80\x80", "\xF8\x88\x80\x80\x80"}) {
+    check_refusals({{start + broken, "2:5", "not text in UTF-8 or UTF-16"}});
+  }
+  for (const bool little_endian : {true, false}) {
+    const std::string wide = as_utf16(u"a: 1\r\nb: \u20AC", little_endian);
+    for (const std::string& broken : {std::string("z"), as_utf16(u"\xD83Dz", little_endian),
+                                      as_utf16(u"\xDE00", little_endian)}) {
+      check_refusals({{wide + broken, "2:5", "not text in UTF-8 or UTF-16"}});
+    }
+    const std::u16string dense = u"\uFEFF" + std::u16string(99, u'\u20AC') + u"\U0010FFFF\r\r\n";
+    CHECK(decode_text(as_utf16(dense, little_endian)) == repeated("\u20AC", 99) + "\U0010FFFF\n\n");
   }
 }
 
