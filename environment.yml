@@ -8,7 +8,6 @@ dependencies:
   - cmake
   - ninja
   - pkg-config
-  - asio
   - cli11
   - cpp-httplib
   - fmt
