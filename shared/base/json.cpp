@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "shared/base/error.hpp"
@@ -29,23 +30,29 @@ class StrictJsonBuilder {
   bool end_array() { return close(); }
 
   bool key(std::string& name) {
-    const auto [member, fresh] = open_.back()->emplace(name, nullptr);
+    const auto [member, fresh] = open_.back()->get_ref<Json::object_t&>().try_emplace(name);
     if (!fresh) throw invalid(fmt::format("{} repeats the key '{}': keep one", what_, name));
-    slot_ = &*member;
+    slot_ = &member->second;
     return true;
   }
 
   bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Json::exception& error) {
-    constexpr std::size_t kLongestQuote = 300;
+    constexpr std::size_t kLongestReason = 300;
     std::string_view reason = error.what();
     reason.remove_prefix(reason.find("] ") + 2);
-    throw invalid(fmt::format("{} is not valid JSON: {}", what_, reason.substr(0, kLongestQuote)));
+    // What was last read may be a secret.
+    reason = reason.substr(0, std::min(reason.find("; last read"), kLongestReason));
+    throw invalid(fmt::format("{} is not valid JSON: {}", what_, reason));
   }
 
  private:
-  bool put(Json value) {
-    if (!open_.empty() && open_.back()->is_array()) slot_ = &open_.back()->emplace_back();
-    *slot_ = std::move(value);
+  template <typename Value>
+  bool put(Value&& value) {
+    if (!open_.empty() && open_.back()->is_array()) {
+      slot_ = &open_.back()->get_ref<Json::array_t&>().emplace_back(std::forward<Value>(value));
+    } else {
+      *slot_ = std::forward<Value>(value);
+    }
     return true;
   }
 
@@ -69,6 +76,26 @@ class StrictJsonBuilder {
   std::string_view what_;
 };
 
+/// Counts by the punctuation alone, which takes no memory. Each value but the outermost follows a
+/// comma, or is the first in its list or object.
+bool has_more_json_values(std::string_view text, std::size_t most) {
+  std::size_t values = 1;
+  bool opened = false;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size() && values <= most; ++at) {
+    const char byte = text[at];
+    if (in_string) {
+      if (byte == '\\') ++at;
+      in_string = byte != '"';
+    } else if (static_cast<unsigned char>(byte) > ' ') {
+      if (byte == ',' || (opened && byte != ']' && byte != '}')) ++values;
+      opened = byte == '[' || byte == '{';
+      in_string = byte == '"';
+    }
+  }
+  return values > most;
+}
+
 const Json* typed_member(const Json& object, std::string_view key, bool (Json::*has_type)() const,
                          std::string_view type) {
   const Json& value = member(object, key);
@@ -79,7 +106,12 @@ const Json* typed_member(const Json& object, std::string_view key, bool (Json::*
 
 }  // namespace
 
-Json parse_json(std::string_view text, std::string_view what) {
+Json parse_json(std::string_view text, std::string_view what, std::size_t max_values) {
+  if (text.size() > max_values && has_more_json_values(text, max_values)) {
+    throw too_large(fmt::format(
+        "{} has more than the limit of {} values: put the data in a file, and pass its path", what,
+        max_values));
+  }
   Json value;
   StrictJsonBuilder builder(value, what);
   Json::sax_parse(text, &builder);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -12,8 +14,11 @@ namespace flow {
 inline constexpr int kMaxJsonDepth = 64;
 
 /// Parses JSON from outside. Refuses repeated keys and nesting past kMaxJsonDepth with an Error
-/// that starts with `what`, such as "--input".
-Json parse_json(std::string_view text, std::string_view what);
+/// that starts with `what`, such as "--input". A value costs 16 to 150 bytes however short it is
+/// written, so text with more than `max_values`, lists and objects included, is refused as too
+/// large before any is built.
+Json parse_json(std::string_view text, std::string_view what,
+                std::size_t max_values = std::numeric_limits<std::size_t>::max());
 
 /// Never throws: bytes that are not UTF-8 become U+FFFD.
 std::string dump_json(const Json& value, int indent = -1);
