@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "shared/flow/definition.hpp"
+#include "shared/flow/reference.hpp"
 #include "shared/flow/syntax/source.hpp"
-#include "shared/flow/template.hpp"
 
 namespace flow {
 
