@@ -14,7 +14,7 @@
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/engine_loop.hpp"
 #include "daemon/executors/executors.hpp"
-#include "daemon/http/acceptor.hpp"
+#include "daemon/http/server.hpp"
 #include "daemon/process/config.hpp"
 #include "daemon/process/lifetime.hpp"
 #include "daemon/process/process.hpp"
@@ -26,7 +26,6 @@
 #include "daemon/upkeep/retention.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
-#include "shared/os/unix_socket.hpp"
 
 namespace flow {
 namespace {
@@ -53,7 +52,7 @@ class Daemon {
       : home_(home),
         config_(config),
         lifetime_(home, lock, config.on_demand ? std::optional(kIdleLimit) : std::nullopt),
-        socket_(listen_unix(home.socket())),
+        socket_(lifetime_.listen()),
         ports_(listen_on_all(config.listen)),
         executors_(make_executors(std::move(launcher), {home.path(), config.slurm_spool})),
         engine_(home, config.workers, clock_, *executors_.executor),
@@ -100,7 +99,8 @@ class Daemon {
     const Waker stop;
     StopCause cause{};
     std::thread watcher([&] {
-      cause = lifetime_.wait([this] { return is_busy(); });
+      cause = lifetime_.wait([this] { return is_busy(); },
+                             [this](const Fd& socket) { server_.replace_unix_socket(socket); });
       stop.wake();
     });
     run_engine_loop(engine_, stop.fd());
@@ -129,7 +129,7 @@ class Daemon {
   RunTallies tallies_;
   Triggers triggers_{home_, !ports_.empty(), clock_};
   Tokens tokens_{readers_};
-  ThreadedServer server_{[this] { lifetime_.touch(); }};
+  HttpServer server_{[this] { lifetime_.touch(); }};
   Services services_{engine_, readers_, *executors_.logs, home_, config_, server_};
   Router router_;
 };
@@ -138,7 +138,7 @@ void serve_home(const Config& config, Launcher launcher) {
   const Home home = Home::locate();
   home.create();
   HomeLock lock(home);
-  if (const std::optional<pid_t> other = claim_home(home, lock)) {
+  if (const std::optional<pid_t> other = lock.claim_for_daemon()) {
     if (config.on_demand) return report_ready();
     throw unavailable(
         fmt::format("A daemon is already running (pid {}) for {}. 'flowctl daemon stop' stops it, "

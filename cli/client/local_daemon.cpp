@@ -28,12 +28,22 @@ auto reaching_daemon(const Action& action) {
   }
 }
 
-/// The caller has the turn.
-Fd start_daemon_in_turn(const Home& home) {
+/// A request holds this process's environment, so it goes to no other user.
+Fd if_own_user(const Home& home, Fd connection) {
+  if (!connection || peer_of(connection.get()).uid == ::geteuid()) return connection;
+  throw Error(ErrorKind::kUnavailable, "bad_home",
+              home.socket() + " is served by another user: remove it");
+}
+
+Fd connect_if_listening(const Home& home) {
+  return home.exists() ? if_own_user(home, connect_unix(home.socket())) : Fd();
+}
+
+Fd start_daemon_in_turn(const Home& home, const HomeLock& turn) {
   // More than once only where a daemon is killed as soon as it has started.
   constexpr int kMostStarts = 20;
   for (int starts = 0; starts < kMostStarts; ++starts) {
-    if (Fd connection = connect_to_daemon(home)) return connection;
+    if (Fd connection = if_own_user(home, turn.connect_to_daemon())) return connection;
     spawn_daemon(home);
   }
   throw Error(ErrorKind::kUnavailable, "unreachable",
@@ -62,8 +72,9 @@ void await_either(const Fd& first, const Fd& second, pid_t daemon) {
               fmt::format("flowd has not stopped after a minute. 'kill -9 {}' is safe", daemon));
 }
 
-std::optional<pid_t> stop_daemon_in_turn(const Home& home, StopReason reason) {
-  const Fd connection = connect_to_daemon(home);
+std::optional<pid_t> stop_daemon_in_turn(const Home& home, const HomeLock& turn,
+                                         StopReason reason) {
+  const Fd connection = if_own_user(home, turn.connect_to_daemon());
   if (!connection) return std::nullopt;
   const pid_t pid = peer_of(connection.get()).pid;
   const Fd process = open_process(pid);
@@ -71,7 +82,7 @@ std::optional<pid_t> stop_daemon_in_turn(const Home& home, StopReason reason) {
   if (!reply.is_null() && !optional_flag(reply, "stopping")) return std::nullopt;
   if (optional_flag(reply, "restarts_itself")) {
     if (const Fd back = watch_stop_mark(home)) await_either(back, process, pid);
-    if (connect_to_daemon(home)) return pid;
+    if (turn.connect_to_daemon()) return pid;
     throw Error(ErrorKind::kUnavailable, "unreachable",
                 "flowd stopped, and failed to start again: see its output");
   }
@@ -83,23 +94,20 @@ std::optional<pid_t> stop_daemon_in_turn(const Home& home, StopReason reason) {
 }  // namespace
 
 Fd connect_to_daemon(const Home& home) {
-  if (!home.exists()) return {};
   return reaching_daemon([&] {
-    Fd connection = connect_unix(home.socket());
-    // The request will hold this process's environment.
-    if (!connection || peer_of(connection.get()).uid == ::geteuid()) return connection;
-    throw Error(ErrorKind::kUnavailable, "bad_home",
-                home.socket() + " is served by another user: remove it");
+    Fd connection = connect_if_listening(home);
+    if (connection || ::access(home.lock().c_str(), F_OK) != 0) return connection;
+    return if_own_user(home, HomeLock(home).connect_to_daemon());
   });
 }
 
 Fd connect_or_start_daemon(const Home& home) {
-  if (Fd connection = connect_to_daemon(home)) return connection;
-  home.create();
   return reaching_daemon([&] {
+    if (Fd connection = connect_if_listening(home)) return connection;
+    home.create();
     HomeLock lock(home);
     lock.await_turn();
-    return start_daemon_in_turn(home);
+    return start_daemon_in_turn(home, lock);
   });
 }
 
@@ -124,8 +132,8 @@ std::optional<pid_t> stop_daemon(const Home& home, StopReason reason) {
     // Holding the turn keeps waiting clients from starting their own flowd in between.
     HomeLock lock(home);
     lock.await_turn();
-    const std::optional<pid_t> stopped = stop_daemon_in_turn(home, reason);
-    if (reason != StopReason::kStop) start_daemon_in_turn(home);
+    const std::optional<pid_t> stopped = stop_daemon_in_turn(home, lock, reason);
+    if (reason != StopReason::kStop) start_daemon_in_turn(home, lock);
     return stopped;
   });
 }

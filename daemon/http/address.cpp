@@ -4,14 +4,15 @@
 #include <fmt/format.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdint>
+#include <memory>
 #include <system_error>
 
-#include "daemon/http/server.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/split.hpp"
 

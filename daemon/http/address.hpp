@@ -1,13 +1,21 @@
 #pragma once
 
-#include <sys/socket.h>
-
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "shared/os/file.hpp"
+
 namespace flow {
+
+struct TcpSocket {
+  Fd socket;
+  std::string address;  ///< HOST:PORT, with the port that the system chose for port 0.
+};
+
+/// Listens on HOST:PORT or [HOST]:PORT. Throws Error.
+TcpSocket listen_tcp(const std::string& address);
 
 /// The one spelling of an IP address; IPv4 within IPv6 becomes IPv4. Nothing for other text.
 std::optional<std::string> canonical_ip(std::string_view text);

@@ -1,17 +1,18 @@
 #include "daemon/http/conversation.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <optional>
 
 #include "daemon/base/log.hpp"
 #include "daemon/http/address.hpp"
 #include "daemon/http/httplib_adapter.hpp"
-#include "daemon/store/database.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/storage_error.hpp"
+#include "shared/os/unix_socket.hpp"
 
 namespace flow {
 namespace {
@@ -40,17 +41,20 @@ void apply_identity(Identity identity, const Route& route, Request& request) {
 
 class HttpConversation {
  public:
-  HttpConversation(int socket, bool on_socket, const Listener& listener, const HttpBounds& bounds)
+  HttpConversation(int socket, bool on_socket, const Listener& listener, const HttpBounds& bounds,
+                   const ConnectionHooks& hooks)
       : connection_(socket),
         on_socket_(on_socket),
         peer_(on_socket ? "local" : peer_ip(socket)),
         listener_(listener),
-        bounds_(bounds) {}
+        bounds_(bounds),
+        hooks_(hooks) {}
 
   void run() {
     for (Duration patience = bounds_.head; await_request(patience);
          patience = bounds_.between_requests) {
       if (!serve_request()) return connection_.linger(bounds_.linger);
+      hooks_.after_request();
     }
   }
 
@@ -86,6 +90,10 @@ class HttpConversation {
 
   /// All that can be decided before the body is read.
   const Route& admit(Request& request, const Framing& framing) const {
+    if (on_socket_ && peer_of(connection_.socket()).uid != ::geteuid()) {
+      throw forbidden("This socket serves only the user that flowd runs as");
+    }
+    request.on_wait = hooks_.will_wait;
     request.connection = connection_.socket();
     request.on_socket = on_socket_;
     request.source = source_address(peer_, request.header("x-forwarded-for").value_or(""),
@@ -130,11 +138,12 @@ class HttpConversation {
         connection_, bounds_,
         {head.framing, head.request.method == "HEAD", route->max_body, answer, refuse_body});
     if (afterwards) afterwards();
-    return reusable;
+    return reusable && hooks_.keep_open();
   }
 
   static Response handle(const Route& route, const Request& request) {
     try {
+      if (request.caller_has_left()) throw unavailable("The caller has left");
       return route.handler(request);
     } catch (const std::exception&) {
       return Response::error(error_of_current_exception(request));
@@ -152,7 +161,7 @@ class HttpConversation {
         .answer = [&](const std::string& /*body*/) { return finish(Response::error(error)); }};
     if (!complete_exchange(connection_, bounds_, exchange)) return false;
     connection_.allow(bounds_.body);
-    return connection_.skip(sent.length);
+    return connection_.skip(sent.length) && hooks_.keep_open();
   }
 
   [[nodiscard]] Response finish(Response response) const {
@@ -166,6 +175,7 @@ class HttpConversation {
   std::string peer_;
   const Listener& listener_;
   const HttpBounds& bounds_;
+  const ConnectionHooks& hooks_;
 };
 
 }  // namespace
@@ -187,19 +197,8 @@ Error error_of_current_exception(const Request& request) {
 }
 
 void serve_connection(int socket, bool on_socket, const Listener& listener,
-                      const HttpBounds& bounds) {
-  HttpConversation(socket, on_socket, listener, bounds).run();
-}
-
-void turn_away(int socket, const Error& error, Duration linger) {
-  HttpConnection connection(socket);
-  const auto answer = [&](const std::string& /*body*/) { return Response::error(error); };
-  complete_exchange(connection, {.reply = Duration::zero()}, {.answer = answer});
-  connection.linger(linger);
-  // Even with no time to linger it takes what has come, as closing over it would reset the
-  // connection.
-  std::array<char, 8192> unwanted;
-  ::recv(socket, unwanted.data(), unwanted.size(), MSG_DONTWAIT);
+                      const HttpBounds& bounds, const ConnectionHooks& hooks) {
+  HttpConversation(socket, on_socket, listener, bounds, hooks).run();
 }
 
 }  // namespace flow

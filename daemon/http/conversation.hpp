@@ -1,19 +1,27 @@
 #pragma once
 
+#include <functional>
+
 #include "daemon/http/connection.hpp"
 #include "daemon/http/server.hpp"
 
 namespace flow {
 
+/// What a connection tells and asks its server.
+struct ConnectionHooks {
+  /// See Request::will_wait.
+  std::function<void()> will_wait = [] {};
+  /// Asked once a request has finished waiting: may the connection stay for another?
+  std::function<bool()> keep_open = [] { return true; };
+  std::function<void()> after_request = [] {};
+};
+
 /// Answers the requests on an accepted connection until it ends. The caller closes it.
 void serve_connection(int socket, bool on_socket, const Listener& listener,
-                      const HttpBounds& bounds = {});
+                      const HttpBounds& bounds = {}, const ConnectionHooks& hooks = {});
 
 /// The Error for the exception being handled. An unexpected one's text may hold anything, so only
 /// the log and an admin get it.
 Error error_of_current_exception(const Request& request);
-
-/// Gives a connection this reply whatever it asks, and waits at most `linger` for it to close.
-void turn_away(int socket, const Error& error, Duration linger);
 
 }  // namespace flow

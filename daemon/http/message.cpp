@@ -1,6 +1,7 @@
 #include "daemon/http/message.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
 
 #include <algorithm>
 #include <cmath>
@@ -20,6 +21,15 @@ const std::string* field_named(const Fields& fields, std::string_view name) {
 }
 
 }  // namespace
+
+void Request::will_wait() const {
+  if (on_wait) on_wait();
+}
+
+bool Request::caller_has_left() const {
+  pollfd hangup{.fd = connection};
+  return on_socket && !request_id.empty() && ::poll(&hangup, 1, 0) > 0;
+}
 
 const std::string& Request::parameter(std::string_view name) const {
   const std::string* value = field_named(parameters, name);

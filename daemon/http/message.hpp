@@ -34,6 +34,15 @@ struct Request {
 
   /// The connection, only to poll for POLLRDHUP: the peer has hung up or half-closed.
   int connection = -1;
+  std::function<void()> on_wait;  ///< The server's part of `will_wait`.
+
+  /// A handler that is going to wait or stream for long calls this before it does anything, so that
+  /// it takes no room from short requests. Calling it again is harmless. Throws Error
+  /// (too_many_waiters).
+  void will_wait() const;
+  /// Whether a caller on the socket that sent a request id has closed its end, and so takes the
+  /// request for undone. A half-close is not leaving. Safe from any thread while the handler runs.
+  [[nodiscard]] bool caller_has_left() const;
 
   [[nodiscard]] const std::string& parameter(std::string_view name) const;
   /// `name` is in lower case.

@@ -1,15 +1,15 @@
 #include "daemon/process/lifetime.hpp"
 
-#include <fmt/format.h>
 #include <poll.h>
 #include <sys/inotify.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
-#include <thread>
+#include <system_error>
 
 #include "daemon/base/log.hpp"
 #include "shared/base/error.hpp"
@@ -18,6 +18,9 @@
 
 namespace flow {
 namespace {
+
+/// `rm -r` of the home may take the socket before the lock, and would fail over a new one.
+constexpr int kQuietBeforeNewSocketMs = 200;
 
 Fd take_stop_signals() {
   sigset_t signals;
@@ -28,17 +31,21 @@ Fd take_stop_signals() {
   return Fd(::signalfd(-1, &signals, SFD_CLOEXEC));
 }
 
-/// A folder with open files reports no deletion of its own, but its lock file's link count changes.
-Fd watch_home_deletion(const Home& home) {
+Fd watch_home_entries(const Home& home) {
   Fd changes(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
-  if (::inotify_add_watch(changes.get(), home.lock().c_str(), IN_ATTRIB) < 0) {
+  if (::inotify_add_watch(changes.get(), home.path().c_str(), IN_DELETE | IN_MOVE) < 0) {
     log_event("home_unwatched", {{"message", "No inotify watch is left for this user"}});
   }
   return changes;
 }
 
+ino_t inode_at(const std::string& path) {
+  struct stat status{};
+  return ::lstat(path.c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
 bool drain_notices(const Fd& source) {
-  std::array<char, 256> notices{};
+  std::array<char, 4096> notices{};
   return ::read(source.get(), notices.data(), notices.size()) > 0;
 }
 
@@ -50,14 +57,33 @@ std::string_view name_of(StopCause cause) {
 }
 
 Lifetime::Lifetime(const Home& home, const HomeLock& lock, std::optional<Duration> idle_limit)
-    : lock_(lock),
+    : home_(home),
+      lock_(lock),
       idle_limit_(idle_limit),
       signals_(take_stop_signals()),
       idle_timer_(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)),
-      home_changes_(watch_home_deletion(home)) {
+      home_changes_(watch_home_entries(home)) {
   if (!signals_ || !idle_timer_)
     throw Error(ErrorKind::kUnavailable, "no_descriptors", "Too many files are open");
   touch();
+}
+
+Fd Lifetime::listen() {
+  Fd socket = listen_unix(home_.socket());
+  socket_inode_ = inode_at(home_.socket());
+  return socket;
+}
+
+bool Lifetime::has_socket() const {
+  return socket_inode_ != 0 && inode_at(home_.socket()) == socket_inode_;
+}
+
+void Lifetime::replace_socket(const std::function<void(const Fd&)>& use_socket) try {
+  use_socket(listen());
+  socket_failed_ = false;
+  log_event("socket_replaced", Json::object());
+} catch (const std::system_error& error) {
+  if (!std::exchange(socket_failed_, true)) log_event("socket_lost", {{"message", error.what()}});
 }
 
 void Lifetime::touch() const {
@@ -73,35 +99,26 @@ void Lifetime::request(StopCause cause) {
   requests_.wake();
 }
 
-StopCause Lifetime::wait(const std::function<bool()>& is_busy) {
+StopCause Lifetime::wait(const std::function<bool()>& is_busy,
+                         const std::function<void(const Fd&)>& use_socket) {
   std::array<pollfd, 4> polled = {{{signals_.get(), POLLIN},
                                    {requests_.fd(), POLLIN},
                                    {idle_timer_.get(), POLLIN},
                                    {home_changes_.get(), POLLIN}}};
   const auto& [signalled, requested, timer, changes] = polled;
   while (!lock_.is_deleted()) {
-    if (::poll(polled.data(), polled.size(), -1) < 0) continue;
+    const auto lacks_socket = [&] { return !has_socket() && lock_.is_in_place(); };
+    const int patience_ms = lacks_socket() ? kQuietBeforeNewSocketMs : -1;
+    const int ready = ::poll(polled.data(), polled.size(), patience_ms);
+    if (ready == 0 && lacks_socket()) replace_socket(use_socket);
+    if (ready <= 0) continue;
     if (signalled.revents != 0) return StopCause::kSignal;
     if (requested.revents != 0) return requested_;
     if (timer.revents != 0 && drain_notices(idle_timer_) && !is_busy()) return StopCause::kIdle;
     if (changes.revents != 0) drain_notices(home_changes_);
   }
+  if (has_socket()) ::unlink(home_.socket().c_str());
   return StopCause::kHomeDeleted;
-}
-
-std::optional<pid_t> claim_home(const Home& home, HomeLock& lock) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
-  while (const std::optional<pid_t> holder = lock.claim_for_daemon()) {
-    if (connect_unix(home.socket())) return holder;
-    // The holder is between its lock and its socket, starting or ending. No one call waits for
-    // whichever of the two changes first.
-    if (std::chrono::steady_clock::now() > deadline) {
-      throw unavailable(
-          fmt::format("Process {} holds {} but does not answer: end it", *holder, home.lock()));
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
-  }
-  return std::nullopt;
 }
 
 }  // namespace flow

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <atomic>
 #include <cstdint>
 #include <functional>
@@ -18,11 +20,15 @@ enum class StopCause : std::uint8_t { kIdle, kHomeDeleted, kSignal, kStop, kRest
 
 std::string_view name_of(StopCause cause);
 
-/// Sleeps until the daemon should end. Make it before any thread, as it blocks TERM and INT.
+/// Sleeps until the daemon should end, and meanwhile keeps its socket in the home. Make it before
+/// any thread, as it blocks TERM and INT.
 class Lifetime {
  public:
   /// Without `idle_limit`, idleness never ends it.
   Lifetime(const Home& home, const HomeLock& lock, std::optional<Duration> idle_limit);
+
+  /// Makes the home's socket.
+  Fd listen();
 
   // These two are safe from any thread.
 
@@ -31,10 +37,18 @@ class Lifetime {
   void request(StopCause cause);
 
   /// Where `is_busy` holds when the idle time is up, only the next `touch` starts it again.
-  StopCause wait(const std::function<bool()>& is_busy);
+  /// `use_socket` is given each socket that replaces a deleted one.
+  StopCause wait(const std::function<bool()>& is_busy,
+                 const std::function<void(const Fd&)>& use_socket);
 
  private:
+  [[nodiscard]] bool has_socket() const;
+  void replace_socket(const std::function<void(const Fd&)>& use_socket);
+
+  const Home& home_;
   const HomeLock& lock_;
+  ino_t socket_inode_ = 0;
+  bool socket_failed_ = false;
   std::optional<Duration> idle_limit_;
   Fd signals_;
   Fd idle_timer_;
@@ -56,9 +70,5 @@ class EngineActivity final : public Extension {
  private:
   const Lifetime& lifetime_;
 };
-
-/// Returns once this process is the home's daemon. Gives instead the pid of one that already
-/// serves.
-std::optional<pid_t> claim_home(const Home& home, HomeLock& lock);
 
 }  // namespace flow

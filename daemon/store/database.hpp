@@ -4,13 +4,13 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
 
 #include "daemon/store/blob.hpp"
+#include "shared/base/storage_error.hpp"
 #include "shared/protocol/ids.hpp"
 
 namespace SQLite {
@@ -18,18 +18,6 @@ class Statement;
 }
 
 namespace flow {
-
-/// The database could not read or write. Never an Error, so no transition mistakes it for a fault
-/// of the flow.
-class StorageError : public std::runtime_error {
- public:
-  StorageError(const std::string& message, bool disk_full)
-      : std::runtime_error(message), disk_full_(disk_full) {}
-  [[nodiscard]] bool disk_full() const { return disk_full_; }
-
- private:
-  bool disk_full_;
-};
 
 /// Names the remedy too.
 StorageError damaged_database(const std::string& sign);

@@ -1,18 +1,23 @@
 #include "shared/protocol/home_lock.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
+#include <thread>
 
 #include "shared/base/error.hpp"
+#include "shared/os/unix_socket.hpp"
 
 namespace flow {
 namespace {
 
 constexpr off_t kDaemonLockByte = 0;
 constexpr off_t kTurnLockByte = 1;
+constexpr std::chrono::seconds kLongestWithoutSocket{10};
 
 struct flock lock_on_byte(off_t byte) {
   return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
@@ -28,14 +33,38 @@ bool has_stop_mark(const Home& home) { return ::access(stop_mark_path(home).c_st
 
 }  // namespace
 
-HomeLock::HomeLock(const Home& home) : file_(open_file(home.lock(), O_RDWR | O_CREAT)) {}
+HomeLock::HomeLock(const Home& home)
+    : home_(home), file_(open_file(home.lock(), O_RDWR | O_CREAT)) {}
+
+std::optional<pid_t> HomeLock::daemon() const {
+  struct flock lock = lock_on_byte(kDaemonLockByte);
+  if (::fcntl(file_.get(), F_GETLK, &lock) != 0) throw_errno("Cannot lock flowd.lock");
+  return lock.l_type == F_UNLCK ? std::nullopt : std::optional(lock.l_pid);
+}
 
 std::optional<pid_t> HomeLock::claim_for_daemon() {
   struct flock lock = lock_on_byte(kDaemonLockByte);
-  if (::fcntl(file_.get(), F_SETLK, &lock) == 0) return std::nullopt;
-  if (errno != EAGAIN && errno != EACCES) throw_errno("Cannot lock flowd.lock");
-  ::fcntl(file_.get(), F_GETLK, &lock);
-  return lock.l_pid;
+  while (::fcntl(file_.get(), F_SETLK, &lock) != 0) {
+    if (errno != EAGAIN && errno != EACCES) throw_errno("Cannot lock flowd.lock");
+    if (const Fd other = connect_to_daemon()) return peer_of(other.get()).pid;
+  }
+  return std::nullopt;
+}
+
+Fd HomeLock::connect_to_daemon() const {
+  const auto deadline = std::chrono::steady_clock::now() + kLongestWithoutSocket;
+  while (const std::optional<pid_t> holder = daemon()) {
+    if (Fd connection = connect_unix(home_.socket())) return connection;
+    if (std::chrono::steady_clock::now() > deadline) {
+      throw Error(ErrorKind::kUnavailable, "unreachable",
+                  fmt::format("flowd (pid {0}) holds {1} but has no socket there. If it is not "
+                              "still starting, 'kill -9 {0}' is safe",
+                              *holder, home_.path()));
+    }
+    // No one call waits for whichever comes first, the socket or the end of the lock.
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  return {};
 }
 
 void HomeLock::await_turn() {
@@ -48,6 +77,13 @@ void HomeLock::await_turn() {
 bool HomeLock::is_deleted() const {
   struct stat status{};
   return ::fstat(file_.get(), &status) == 0 && status.st_nlink == 0;
+}
+
+bool HomeLock::is_in_place() const {
+  struct stat held{};
+  struct stat named{};
+  return ::fstat(file_.get(), &held) == 0 && ::stat(home_.lock().c_str(), &named) == 0 &&
+         held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
 void set_stop_mark(const Home& home) {

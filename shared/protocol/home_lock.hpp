@@ -16,14 +16,22 @@ class HomeLock {
  public:
   explicit HomeLock(const Home& home);
 
-  /// The lock of the home's one daemon. Gives nothing if it is now ours, or else who has it.
+  /// Returns once this process is the home's daemon. Gives instead the pid of one that serves it.
   std::optional<pid_t> claim_for_daemon();
+  /// No descriptor where no other process is the home's daemon. Waits for one that has no socket,
+  /// as it is starting, ending or making it again, and throws Error if that lasts.
+  [[nodiscard]] Fd connect_to_daemon() const;
   /// Waits for the turn to start or stop a daemon, so that of many callers one does it.
   void await_turn();
 
   [[nodiscard]] bool is_deleted() const;
+  /// False too where the home was moved, so that its path may be another daemon's by now.
+  [[nodiscard]] bool is_in_place() const;
 
  private:
+  [[nodiscard]] std::optional<pid_t> daemon() const;
+
+  Home home_;
   Fd file_;
 };
 

@@ -181,6 +181,47 @@ def test_a_client_goes_on_through_a_kill_and_a_restart(home):
     assert len(home.json("runs")) == 1
 
 
+@pytest.mark.parametrize("loss", ["rm", "mv", "overwrite"])
+def test_a_daemon_makes_its_socket_again(home, loss):
+    client = start_gated_run(home)
+    pid, path = home.daemon_pid(), home.path / "flowd.sock"
+    lose = {
+        "rm": path.unlink,
+        "mv": lambda: path.rename(home.work / "moved"),
+        "overwrite": lambda: (home.work / home.write("plain", "")).rename(path),
+    }[loss]
+    lose()
+    until(path.is_socket, "a socket that no client has asked for")
+    for command in ("status", "start"):
+        lose()
+        assert home.json("daemon", command)["pid"] == pid
+    finish_gated_run(home, client)
+    lose()
+    assert home.json("daemon", "stop")["pid"] == pid
+    assert len(starts(home)) == 1
+
+
+def test_a_daemon_that_cannot_make_its_socket_is_named_and_tries_again(home):
+    pid, path = home.json("daemon", "start")["pid"], home.path / "flowd.sock"
+    os.kill(pid, signal.SIGSTOP)
+    path.unlink()
+    path.mkdir()
+    os.kill(pid, signal.SIGCONT)
+    assert f"flowd (pid {pid}) holds" in home.ctl("daemon", "status", code=69).stderr
+    assert [line["event"] for line in home.log()].count("socket_lost") == 1
+    path.rmdir()
+    assert home.daemon_pid() == pid
+
+
+def test_a_socket_that_was_made_again_goes_with_the_home(home):
+    pid, path = home.json("daemon", "start")["pid"], home.path / "flowd.sock"
+    path.unlink()
+    until(path.exists, "the new socket")
+    (home.path / "flowd.lock").unlink()
+    until(lambda: not alive(pid), "the daemon's exit")
+    assert not path.exists()
+
+
 def test_deleting_the_home_ends_the_daemon_and_repeats_nothing(home):
     client = home.start("run", home.write("nap.json", {"steps": [{"sleep_seconds": 600}]}))
     until(lambda: home.json("runs"), "the run")

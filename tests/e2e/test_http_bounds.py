@@ -90,19 +90,14 @@ def test_a_flood_on_tcp_leaves_the_socket_free(home):
 
     server = Server(home, preexec_fn=few_files)
     with contextlib.ExitStack() as stack:
-        for _ in range(256 // 8):
-            held = stack.enter_context(server.connect())
-            held.sendall(b"GET /healthz HTTP/1.1\r\n\r\n")
-            assert held.recv(4096).startswith(b"HTTP/1.1 200")
-        refusal = stack.enter_context(server.connect()).recv(4096)
-        assert refusal.startswith(b"HTTP/1.1 503") and b"Retry-After: 5\r\n" in refusal
+        silent = [stack.enter_context(server.connect()) for _ in range(300)]
+        queued = stack.enter_context(server.connect())
+        queued.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
         assert home.ctl("run", home.write("echo.json", ECHO)).stdout == "hello\n"
-
-    def is_served():
-        with contextlib.suppress(ConnectionError):
-            return server.http(None, "GET", "/healthz")[0] == 200
-
-    until(is_served, "room on TCP")
+        assert len(list(Path(f"/proc/{server.process.pid}/fd").iterdir())) < 256 // 4
+        for connection in silent:
+            connection.close()
+        assert read_reply(queued)[0] == 200
 
 
 def test_more_waiting_clients_than_select_could_hold_are_all_answered(home):

@@ -26,11 +26,13 @@ TEST_CASE_FIXTURE(LifetimeFixture, "a busy daemon is not asked again until somet
   std::atomic<int> questions = 0;
   std::promise<void> asked;
   auto cause = std::async(std::launch::async, [&] {
-    return lifetime.wait([&] {
-      const bool busy = ++questions == 1;
-      if (busy) asked.set_value();
-      return busy;
-    });
+    return lifetime.wait(
+        [&] {
+          const bool busy = ++questions == 1;
+          if (busy) asked.set_value();
+          return busy;
+        },
+        [](const Fd&) {});
   });
   asked.get_future().wait();
   CHECK(cause.wait_for(Duration(40)) == std::future_status::timeout);
@@ -41,7 +43,8 @@ TEST_CASE_FIXTURE(LifetimeFixture, "a busy daemon is not asked again until somet
 
 TEST_CASE_FIXTURE(LifetimeFixture, "a daemon started by hand ends only when it is told to") {
   Lifetime lifetime(home, lock, std::nullopt);
-  auto cause = std::async(std::launch::async, [&] { return lifetime.wait([] { return false; }); });
+  auto cause = std::async(std::launch::async,
+                          [&] { return lifetime.wait([] { return false; }, [](const Fd&) {}); });
   lifetime.touch();
   CHECK(cause.wait_for(Duration(20)) == std::future_status::timeout);
   lifetime.request(StopCause::kRestart);
