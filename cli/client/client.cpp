@@ -61,9 +61,9 @@ class PendingCall {
     while (true) {
       while (listener_ != nullptr && !await(sent->reply_fd(), -1)) withdraw(*sent);
       const ssize_t count = TEMP_FAILURE_RETRY(::read(sent->reply_fd(), block.get(), kBlockBytes));
-      if (count <= 0) return std::nullopt;
+      if (count <= 0) return reply.finish();
       if (auto result = reply.feed({block.get(), static_cast<std::size_t>(count)})) return result;
-      if (reply.has_begun()) {
+      if (reply.is_stream()) {
         loss_.answered = true;
         loss_.in_a_row = 0;
       }

@@ -2,23 +2,28 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <charconv>
 #include <utility>
 
 #include "shared/base/error.hpp"
+#include "shared/base/split.hpp"
 #include "shared/protocol/http_status.hpp"
 
 namespace flow {
 namespace {
 
-template <typename Number>
-std::optional<Number> reply_number_after(std::string_view head, std::string_view label) {
+/// The rest of the line after `label`; empty where there is none.
+std::string_view head_text_after(std::string_view head, std::string_view label) {
   const std::size_t at = head.find(label);
-  if (at == std::string_view::npos) return std::nullopt;
-  Number number = 0;
-  std::from_chars(head.data() + at + label.size(), head.data() + head.size(), number);
-  return number;
+  if (at == std::string_view::npos) return {};
+  head.remove_prefix(at + label.size());
+  return head.substr(0, head.find('\r'));
+}
+
+/// Only flowd's own socket is read this way, so the spelling of each name is known.
+ReplyHead parse_reply_head(std::string_view head) {
+  return {.status = parse_all_as<int>(head_text_after(head, " ").substr(0, 3)).value_or(0),
+          .content_type = std::string(head_text_after(head, "\r\nContent-Type: ")),
+          .length = parse_all_as<std::size_t>(head_text_after(head, "\r\nContent-Length: "))};
 }
 
 /// A proxy's page, or another server altogether.
@@ -88,30 +93,38 @@ std::optional<Json> ReplyDecoder::feed(std::string_view bytes) {
   const std::size_t end = text_.find(kHeadEnd);
   if (end == std::string::npos) return std::nullopt;
   const std::string received = std::exchange(text_, {});
-  read_head(std::string_view(received).substr(0, end));
+  begin(parse_reply_head(std::string_view(received).substr(0, end)));
+  if (!has_begun()) throw foreign_reply(0);
   return feed_body(std::string_view(received).substr(end + kHeadEnd.size()));
 }
 
-void ReplyDecoder::read_head(std::string_view head) {
-  status_ = reply_number_after<int>(head, " ").value_or(0);
-  if (status_ == 0) throw foreign_reply(status_);
-  length_ = reply_number_after<std::size_t>(head, "\r\nContent-Length: ");
+bool ReplyDecoder::is_stream() const {
+  return stream_ != nullptr && head_.content_type.starts_with("application/x-ndjson");
 }
 
 std::optional<Json> ReplyDecoder::feed_body(std::string_view bytes) {
-  if (!length_ && stream_ == nullptr) throw foreign_reply(status_);
-  if (!length_) return stream_->feed(bytes);
+  if (is_stream()) return stream_->feed(bytes);
   text_ += bytes;
-  if (text_.size() < *length_) return std::nullopt;
-  return std::optional<Json>(std::in_place, result());
+  if (!head_.length || text_.size() < *head_.length) return std::nullopt;
+  return result(Json::parse(text_, nullptr, false));
 }
 
-Json ReplyDecoder::result() const {
+std::optional<Json> ReplyDecoder::finish() const {
+  if (!has_begun() || is_stream() || head_.length) return std::nullopt;
+  // Each reply is an object, so no part of one parses. A proxy's framing would prove nothing.
   Json body = Json::parse(text_, nullptr, false);
-  if (status_ / 100 == 2 && stream_ == nullptr && !body.is_discarded()) return body;
-  if (body.contains("error") && body["error"].is_object())
-    throw Error::from_json(error_kind_for(status_), body);
-  throw foreign_reply(status_);
+  if (body.is_discarded() && head_.content_type.starts_with("application/json")) {
+    return std::nullopt;
+  }
+  return result(std::move(body));
+}
+
+std::optional<Json> ReplyDecoder::result(Json body) const {
+  if (status() / 100 == 2 && stream_ == nullptr && !body.is_discarded()) {
+    return std::optional<Json>(std::in_place, std::move(body));
+  }
+  if (member(body, "error").is_object()) throw Error::from_json(error_kind_for(status()), body);
+  throw foreign_reply(status());
 }
 
 }  // namespace flow

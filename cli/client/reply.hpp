@@ -44,25 +44,36 @@ class StreamDecoder {
   std::size_t output_left_ = 0;
 };
 
-/// Decodes one HTTP/1.0 reply, however it is split.
+struct ReplyHead {
+  int status = 0;
+  std::string content_type;
+  std::optional<std::size_t> length;  ///< Without one, the body ends with the connection.
+};
+
+/// Decodes one reply, however it is split.
 class ReplyDecoder {
  public:
-  /// `stream` gets the body of a reply that has no length.
+  /// `stream` gets the body of a reply that is a series of events.
   explicit ReplyDecoder(StreamDecoder* stream = nullptr) : stream_(stream) {}
 
+  /// For a head that a library has read. Otherwise `feed` starts with one of HTTP/1.0.
+  void begin(ReplyHead head) { head_ = std::move(head); }
   /// Gives the result once it is whole. Throws the Error that the reply holds.
   std::optional<Json> feed(std::string_view bytes);
+  /// The same, at the connection's end. It gives nothing where the reply was cut short.
+  [[nodiscard]] std::optional<Json> finish() const;
 
-  [[nodiscard]] bool has_begun() const { return status_ != 0; }
+  /// Zero until the head has come.
+  [[nodiscard]] int status() const { return head_.status; }
+  [[nodiscard]] bool has_begun() const { return status() != 0; }
+  [[nodiscard]] bool is_stream() const;
 
  private:
-  void read_head(std::string_view head);
   std::optional<Json> feed_body(std::string_view bytes);
-  [[nodiscard]] Json result() const;
+  [[nodiscard]] std::optional<Json> result(Json body) const;
 
   StreamDecoder* stream_;
-  int status_ = 0;
-  std::optional<std::size_t> length_;
+  ReplyHead head_;
   std::string text_;  ///< The head until it is whole, then the body.
 };
 

@@ -122,7 +122,8 @@ class RemoteCall final : public SentCall {
       return false;
     }
     is_stream_ = head.get_header_value("Content-Type") == "application/x-ndjson";
-    return !is_stream_ || relay(fmt::format("HTTP/1.0 {}\r\n\r\n", status_));
+    return !is_stream_ ||
+           relay(fmt::format("HTTP/1.0 {}\r\nContent-Type: application/x-ndjson\r\n\r\n", status_));
   }
 
   /// A reply that is no stream is held until it is whole, as a proxy may have dropped its length.

@@ -23,7 +23,7 @@ std::string output_event(int attempt, const char* stream, const std::string& byt
 
 TEST_CASE("each byte of output comes once, wherever the connection broke") {
   const std::string start =
-      "HTTP/1.1 201 Created\r\n\r\n"
+      "HTTP/1.1 201 Created\r\nContent-Type: application/x-ndjson\r\n\r\n"
       R"({"event": "run", "run": {"id": "parent"}})"
       "\n"
       R"({"event": "run", "run": {"id": "child"}})"
@@ -57,6 +57,22 @@ TEST_CASE("a reply is whole only at its length, and an error is thrown") {
                                            R"({"error":{"message":"no"}})"),
                        "no", Error);
   CHECK_THROWS_AS(ReplyDecoder().feed("HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\n<p>"), Error);
+}
+
+TEST_CASE("a reply with no length ends with its connection, and no part of it passes for whole") {
+  const std::string whole =
+      "HTTP/1.0 200 OK\r\nContent-Type: application/json\r\n\r\n"
+      R"({"steps": [{"a": 1}, {}]})";
+  for (std::size_t cut = 0; cut <= whole.size(); ++cut) {
+    CAPTURE(cut);
+    ReplyDecoder reply;
+    CHECK_FALSE(reply.feed(whole.substr(0, cut)).has_value());
+    CHECK(reply.finish().has_value() == (cut == whole.size()));
+  }
+  ReplyDecoder page;
+  page.begin({.status = 200, .content_type = "text/html"});
+  page.feed("<p>");
+  CHECK_THROWS_AS(std::ignore = page.finish(), Error);
 }
 
 }  // namespace
