@@ -69,7 +69,11 @@ std::string format_time(WallTime time) {
 
 WallTime parse_time(std::string_view text) {
   absl::Time time;
-  const bool parsed = absl::ParseTime(absl::RFC3339_full, std::string(text), &time, nullptr);
+  const auto reads_as = [&](const char* format) {
+    return absl::ParseTime(format, std::string(text), &time, nullptr);
+  };
+  // The second is how `date --rfc-3339` and databases print it.
+  const bool parsed = reads_as(absl::RFC3339_full) || reads_as("%Y-%m-%d %H:%M:%E*S%Ez");
   const auto year = absl::ToCivilYear(time, absl::UTCTimeZone()).year();
   if (!parsed || year < 1 || year > 9999) {
     throw invalid(fmt::format(

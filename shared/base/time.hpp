@@ -14,7 +14,7 @@ WallTime wall_now();
 /// RFC 3339 in UTC with milliseconds: 2027-01-04T03:54:00.000Z.
 std::string format_time(WallTime time);
 
-/// Reads RFC 3339 with any offset. Throws Error.
+/// Reads RFC 3339 with any offset, and with a T or a space before the time. Throws Error.
 WallTime parse_time(std::string_view text);
 
 /// Reads seconds ("90", "0.5") or parts with units ("500ms", "1h30m", "2d"), up to 100 years.

@@ -61,6 +61,9 @@ SourceFile::SourceFile(std::string_view bytes, std::string path, std::string err
   if (broken != std::string::npos) {
     abandon(broken, "this is not text in UTF-8 or UTF-16; save the file as UTF-8");
   }
+  if (text_.starts_with("```")) {
+    abandon(0, "this starts with a Markdown code fence; remove the two lines with ```");
+  }
 }
 
 SyntaxNode& SourceFile::add_node(SyntaxNode::Kind kind, std::size_t offset, std::string text) {

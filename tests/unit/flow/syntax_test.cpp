@@ -99,6 +99,7 @@ TEST_CASE("Anchors and merges work, and a mapping's own keys win") {
 TEST_CASE("Broken YAML is refused at its place") {
   check_refusals({
       {"", "1:1", "this is empty"},
+      {"```yaml\nsteps: [{run: x}]\n```\n", "1:1", "Markdown code fence"},
       {"- run: x", "1:1", "this is not a flow"},
       {"steps:\n- run: a\n  run: b", "3:3", "the key 'run' is repeated"},
       {"steps:\n- run: echo a: b", "2:14", "quote a value that holds ': '"},
