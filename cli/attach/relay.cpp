@@ -1,5 +1,9 @@
 #include "cli/attach/relay.hpp"
 
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+
 namespace flow {
 
 void OutputRelay::set_prefix(std::int64_t attempt, std::string prefix) {
@@ -9,33 +13,74 @@ void OutputRelay::set_prefix(std::int64_t attempt, std::string prefix) {
 void OutputRelay::write(std::int64_t attempt, bool is_stderr, std::string_view bytes) {
   const auto found = prefixed_.find(attempt);
   if (found == prefixed_.end()) {
-    writer_(is_stderr, bytes);
+    pass_unprefixed(attempt, is_stderr, bytes);
     return;
   }
   std::string& held = found->second.held.at(is_stderr ? 1 : 0);
   const std::size_t newline = bytes.rfind('\n');
   std::size_t ready = newline == std::string_view::npos ? 0 : held.size() + newline + 1;
   held += bytes;
-  if (held.size() - ready > kMaxHeldBytes) ready = held.size();
+  const std::string_view rest = std::string_view(held).substr(ready);
+  if (rest.size() > kMaxHeldBytes &&
+      (rest.size() > kMaxHeldCommandBytes || !starts_with_command(rest))) {
+    ready = held.size();
+  }
   if (ready == 0) return;
-  emit(attempt, found->second.prefix, is_stderr, std::string_view(held).substr(0, ready));
+  emit(attempt, found->second, is_stderr, std::string_view(held).substr(0, ready));
   held.erase(0, ready);
   held.shrink_to_fit();
 }
 
-void OutputRelay::emit(std::int64_t attempt, const std::string& prefix, bool is_stderr,
+void OutputRelay::pass_unprefixed(std::int64_t attempt, bool is_stderr, std::string_view bytes) {
+  if (on_github_ && !bytes.empty()) {
+    std::int64_t& mid_line = mid_line_.at(is_stderr ? 1 : 0);
+    const bool follows_another = mid_line != kNoAttempt && mid_line != attempt;
+    if (follows_another && starts_with_command(bytes)) writer_(is_stderr, "\n");
+    mid_line = bytes.ends_with('\n') ? kNoAttempt : attempt;
+  }
+  writer_(is_stderr, bytes);
+}
+
+void OutputRelay::emit(std::int64_t attempt, Prefixed& step, bool is_stderr,
                        std::string_view text) {
   std::int64_t& mid_line = mid_line_.at(is_stderr ? 1 : 0);
+  bool& is_rest = step.is_partly_passed.at(is_stderr ? 1 : 0);
   std::string lines = mid_line == kNoAttempt || mid_line == attempt ? "" : "\n";
   while (!text.empty()) {
-    if (mid_line != attempt) lines += prefix;
     const std::size_t newline = text.find('\n');
-    const std::size_t length = newline == std::string_view::npos ? text.size() : newline + 1;
-    lines += text.substr(0, length);
-    text.remove_prefix(length);
-    mid_line = newline == std::string_view::npos ? attempt : kNoAttempt;
+    const std::string_view line = text.substr(0, std::min(newline, text.size() - 1) + 1);
+    if (on_github_ && !is_rest && lets_command_through(step, line)) {
+      // After `2>&1`, the other stream's unfinished line would be in front of it.
+      if (lines.empty() && mid_line_.at(is_stderr ? 0 : 1) != kNoAttempt) lines += '\n';
+    } else if (mid_line != attempt) {
+      lines += step.prefix;
+    }
+    lines += line;
+    text.remove_prefix(line.size());
+    is_rest = newline == std::string_view::npos;
+    mid_line = is_rest ? attempt : kNoAttempt;
   }
   writer_(is_stderr, lines);
+}
+
+bool OutputRelay::starts_with_command(std::string_view text) const {
+  return on_github_ && !workflow_command_name(text.substr(0, text.find('\n'))).empty();
+}
+
+// Groups do not nest, and would fold other steps' lines away. `stop-commands` would stop other
+// steps' masks, so it is carried out here, for its own step alone.
+bool OutputRelay::lets_command_through(Prefixed& step, std::string_view line) {
+  const std::string name = absl::AsciiStrToLower(std::string(workflow_command_name(line)));
+  if (!step.resume_token.empty()) {
+    if (name == step.resume_token) step.resume_token.clear();
+    return false;
+  }
+  if (name == "stop-commands") {
+    step.resume_token = absl::AsciiStrToLower(std::string(line.substr(line.rfind("::") + 2)));
+    absl::StripTrailingAsciiWhitespace(&step.resume_token);
+    return false;
+  }
+  return !name.empty() && name != "group" && name != "endgroup";
 }
 
 void OutputRelay::end(std::int64_t attempt) {

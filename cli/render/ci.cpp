@@ -1,5 +1,6 @@
 #include "cli/render/ci.hpp"
 
+#include <algorithm>
 #include <ctime>
 
 #include "cli/render/text.hpp"
@@ -29,10 +30,20 @@ std::string gitlab_section(const std::string& edge, std::int64_t id, const std::
 
 }  // namespace
 
+bool runs_on_github_actions() { return environment_text("GITHUB_ACTIONS") == "true"; }
+
+std::string_view workflow_command_name(std::string_view line) {
+  line.remove_prefix(std::min(line.find_first_not_of(" \t\r"), line.size()));
+  if (!line.starts_with("::")) return {};
+  const std::size_t end = line.find("::", 2);
+  if (end == std::string_view::npos) return {};
+  return line.substr(2, std::min(end, line.find(' ')) - 2);
+}
+
 CiLog CiLog::detect() {
   // A flowctl inside a step leaves the marks to the one outside, as GitHub's groups do not nest.
   if (!environment_text("FLOW_RUN_ID").empty()) return CiLog(Service::kNone);
-  if (environment_text("GITHUB_ACTIONS") == "true") return CiLog(Service::kGitHub);
+  if (runs_on_github_actions()) return CiLog(Service::kGitHub);
   return CiLog(environment_text("GITLAB_CI") == "true" ? Service::kGitLab : Service::kNone);
 }
 

@@ -6,6 +6,11 @@
 
 namespace flow {
 
+bool runs_on_github_actions();
+
+/// "add-mask" for a line that GitHub's runner reads as `::add-mask ...::...`; otherwise empty.
+std::string_view workflow_command_name(std::string_view line);
+
 /// The lines that a CI service's log viewer understands; each is empty where there is none.
 class CiLog {
  public:
