@@ -12,9 +12,21 @@
 namespace flow {
 namespace {
 
-std::size_t glyph_length(unsigned char lead) {
-  return lead < 0xC2 || lead > 0xF4 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-}
+/// Has this thread's C library read UTF-8 while it lives.
+class UnicodeLocale {
+ public:
+  UnicodeLocale() {
+    // Loaded at the first need: setting the process's locale would cost every call.
+    static const locale_t kUnicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    before_ = ::uselocale(kUnicode);
+  }
+  ~UnicodeLocale() { ::uselocale(before_); }
+  UnicodeLocale(const UnicodeLocale&) = delete;
+  UnicodeLocale& operator=(const UnicodeLocale&) = delete;
+
+ private:
+  locale_t before_;
+};
 
 /// Takes the first character off text that is not empty.
 Utf8Character take_glyph(std::string_view& text) {
@@ -31,11 +43,8 @@ bool is_unprintable(char32_t code) {
 
 std::size_t glyph_columns(char32_t code) {
   if (code < 0x80) return 1;
-  // Loaded at the first need: setting the process's locale would cost every call.
-  static const locale_t kUnicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t before = ::uselocale(kUnicode);
+  const UnicodeLocale unicode;
   const int columns = ::wcwidth(static_cast<wchar_t>(code));
-  ::uselocale(before);
   return columns < 0 ? 1 : static_cast<std::size_t>(columns);
 }
 
@@ -65,9 +74,12 @@ std::string printable(std::string_view text) {
 }
 
 std::size_t whole_characters(std::string_view text) {
+  constexpr auto kCutShort = static_cast<std::size_t>(-2);
+  const UnicodeLocale unicode;
   for (std::size_t back = 1; back <= std::min<std::size_t>(text.size(), 3); ++back) {
-    const auto byte = static_cast<unsigned char>(text[text.size() - back]);
-    if ((byte & 0xC0U) != 0x80) return text.size() - (glyph_length(byte) > back ? back : 0);
+    std::mbstate_t state{};
+    const std::size_t start = text.size() - back;
+    if (std::mbrlen(&text[start], back, &state) == kCutShort) return start;
   }
   return text.size();
 }

@@ -31,6 +31,8 @@ TEST_CASE("any bytes become UTF-8 that fits the width asked for") {
 TEST_CASE("a character cut short is told from a whole one") {
   CHECK(whole_characters("a\xE2\x82") == 1);
   CHECK(whole_characters("a\xE2\x82\xAC") == 4);
+  CHECK(whole_characters("\xF0\x9F\x98") == 0);
+  CHECK(whole_characters("a\x82\xFF") == 3);
   CHECK(whole_characters("") == 0);
   CHECK(find_invalid_utf8("\uFFFD") == std::string::npos);
   CHECK(find_invalid_utf8("a\xE2\x82") == 1);
