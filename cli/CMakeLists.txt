@@ -11,4 +11,5 @@ if(NOT FLOW_SANITIZE)
 endif()
 
 add_executable(flowctl-remote main.cpp remote/httplib_transport.cpp)
-target_link_libraries(flowctl-remote PRIVATE flow_cli dep_httplib Threads::Threads)
+find_package(OpenSSL REQUIRED)
+target_link_libraries(flowctl-remote PRIVATE flow_cli dep_httplib OpenSSL::SSL Threads::Threads)

@@ -7,7 +7,6 @@
 
 #include "cli/attach/follower.hpp"
 #include "cli/attach/stdio_server.hpp"
-#include "cli/attach/temporary_file.hpp"
 #include "shared/base/bytes.hpp"
 
 namespace flow {
@@ -88,7 +87,7 @@ int exec_attached(Context& context, const AttachedCommand& command, Json body, C
   StdioServer server(plan);
   caller.stdio_socket = server.socket_name();
   body["caller"] = to_base64(caller.encode());
-  const Json run = follower.follow({"POST", "/v1/runs?stream=true", dump_json(body)});
+  const Json run = follower.follow(start_call("/v1/runs", body));
   const Fd held = server.finish();
   if (hold) follower.pass_on(held ? held : follower.held());
   if (context.json()) context.print_json(run);

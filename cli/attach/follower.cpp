@@ -113,6 +113,15 @@ void Follower::tell_of_trouble() {
   }
 }
 
+Call start_call(const std::string& route, const Json& body, bool brief) {
+  Call call{"POST", route, dump_json(body), {{"stream", "true"}}};
+  if (brief) call.query.emplace_back("brief", "true");
+  if (const Json& wait = member(body, "wait_for_slot"); wait.is_string()) {
+    call.time_limit = parse_duration(wait.get<std::string>());
+  }
+  return call;
+}
+
 std::string line_prefix(const Json& attempt_started, const Terminal& terminal) {
   return terminal.paint('[' + printable(member_text(attempt_started, "step")) + ']', Colour::kDim) +
          ' ';

@@ -2,9 +2,9 @@
 
 #include <string>
 
-#include "cli/attach/interrupts.hpp"
 #include "cli/attach/narrator.hpp"
 #include "cli/attach/relay.hpp"
+#include "cli/client/interrupts.hpp"
 #include "cli/framework/context.hpp"
 #include "cli/render/junit.hpp"
 
@@ -49,6 +49,9 @@ class Follower : private StreamListener {
   int cancels_told_ = 0;
   bool told_of_stdout_ = false;
 };
+
+/// Starts the run that `body` describes, and streams it. It waits no longer than `body` allows.
+Call start_call(const std::string& route, const Json& body, bool brief = false);
 
 /// What goes before each line of a step that writes beside others.
 std::string line_prefix(const Json& attempt_started, const Terminal& terminal);

@@ -10,9 +10,10 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <cstdlib>
+#include <filesystem>
 #include <utility>
 
-#include "cli/attach/temporary_file.hpp"
 #include "shared/base/error.hpp"
 
 namespace flow {
@@ -27,6 +28,14 @@ ssize_t peek_socket_into(int socket, int pipe) {
 }
 
 }  // namespace
+
+Fd open_temporary_file() {
+  std::string path = std::filesystem::temp_directory_path() / "flowctl-XXXXXX";
+  Fd file(::mkostemp(path.data(), O_CLOEXEC));
+  if (!file) throw_errno("cannot create " + path);
+  ::unlink(path.c_str());
+  return file;
+}
 
 InputReplay::InputReplay(int source, bool source_is_socket)
     : source_(source), source_is_socket_(source_is_socket), spool_(open_temporary_file()) {}

@@ -9,6 +9,9 @@
 
 namespace flow {
 
+/// An empty file with no name, in $TMPDIR, which only this user can read.
+Fd open_temporary_file();
+
 /// Gives each attempt a pipe's or socket's input from its start. It takes from the source only what
 /// an attempt has read, so a command that ignores its stdin leaves a `while read` loop's input be.
 /// Failures are std::system_error.

@@ -46,8 +46,7 @@ class AdmissionWatcher final : public StreamListener {
 Json await_admission(Context& context, const std::string& route, const Json& body) {
   try {
     AdmissionWatcher watcher(context);
-    return context.client().stream({"POST", route + "?stream=true", dump_json(body)},
-                                   watcher)["run"];
+    return context.client().stream(start_call(route, body), watcher)["run"];
   } catch (const AdmissionWatcher::Admitted& admitted) {
     return context.get(run_route(admitted.run_id) + '?' + context.brevity());
   }
@@ -65,10 +64,9 @@ int launch_attached(Context& context, const Arguments& arguments, const std::str
   JunitReport report;
   Follower follower(context, arguments.has("--quiet") ? Voice::kQuiet : Voice::kFull,
                     junit ? &report : nullptr);
-  const char* query = junit || context.json() ? "?stream=true" : "?stream=true&brief=true";
   Json run;
   try {
-    run = follower.follow({"POST", route + query, dump_json(body)});
+    run = follower.follow(start_call(route, body, !junit && !context.json()));
   } catch (const Error& error) {
     if (junit) write_all(junit.get(), JunitReport::render_error(error.code(), error.what()));
     throw;

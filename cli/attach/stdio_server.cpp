@@ -7,7 +7,7 @@
 #include <array>
 #include <csignal>
 
-#include "cli/attach/temporary_file.hpp"
+#include "cli/client/call_waiter.hpp"
 #include "shared/base/error.hpp"
 
 namespace flow {
@@ -22,10 +22,7 @@ StdioServer::StdioServer(const Plan& plan) : plan_(plan), stop_(::eventfd(0, EFD
     }
   }
   if (plan.hold_output) held_ = open_temporary_file();  // A bad $TMPDIR shows before a run exists.
-  thread_ = std::thread([this] {
-    sigset_t all;
-    ::sigfillset(&all);
-    ::pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  thread_ = start_thread_without_signals([this] {
     try {
       serve();
     } catch (const std::exception&) {
@@ -43,9 +40,7 @@ void StdioServer::serve() {
     std::array<pollfd, 3> watches{{{stop_.get(), POLLIN, 0},
                                    {listener_.fd(), POLLIN, 0},
                                    replay_ ? replay_->awaited() : pollfd{-1, 0, 0}}};
-    const int ready = ::poll(watches.data(), watches.size(), widener_.delay_ms());
-    if (ready == 0) widener_.look();
-    if (ready <= 0) continue;
+    if (::poll(watches.data(), watches.size(), -1) <= 0) continue;
     if (watches[0].revents != 0) return;
     if (watches[1].revents != 0) {
       if (auto request = listener_.accept()) serve_attempt(std::move(*request));
@@ -60,7 +55,6 @@ void StdioServer::serve_attempt(StdioRequest request) {
   if (plan_.hold_output) held_ = open_temporary_file();
   request.give(replay_ ? replay_->begin_attempt() : STDIN_FILENO,
                plan_.hold_output ? held_.get() : plan_.output);
-  widener_.start();
 }
 
 void StdioServer::stop() {

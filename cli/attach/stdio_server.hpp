@@ -8,7 +8,6 @@
 #include <thread>
 
 #include "cli/attach/input_replay.hpp"
-#include "cli/attach/pipe_widener.hpp"
 #include "shared/protocol/stdio_handoff.hpp"
 
 namespace flow {
@@ -46,7 +45,6 @@ class StdioServer {
   Fd held_;
   Fd stop_;
   std::exception_ptr failure_;
-  PipeWidener widener_;
   std::thread thread_;
 };
 

@@ -1,14 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "shared/base/json_fwd.hpp"
+#include "shared/base/time.hpp"
 
 namespace flow {
 
@@ -19,10 +20,22 @@ struct ClientOptions {
   bool start_daemon = true;
 };
 
+/// Names and values, as they are: the client escapes them.
+using Query = std::vector<std::pair<std::string, std::string>>;
+
 struct Call {
   std::string method;
-  std::string target;  ///< Path and query, escaped with `url_escape`.
+  /// The path, its parts escaped with `url_escape`. It has a query of its own only where neither of
+  /// `query` and `waits_for_end` is set.
+  std::string target;
   std::string body;
+  Query query;
+  bool waits_for_end = false;  ///< The reply comes when the run has ended.
+  /// The longest wait for a run to be admitted. The daemon keeps to it too, and says why it
+  /// refuses; where it does not answer, the call ends soon after with an Error (code "time_limit").
+  std::optional<Duration> time_limit;
+
+  [[nodiscard]] std::string path_and_query() const;
 };
 
 /// Receives a streamed reply, in the form that docs/api.md describes.
@@ -59,6 +72,7 @@ class StreamListener {
 
 /// flowctl's one way to a daemon. It starts the local one where needed, and gives each request an
 /// id, so that it can send it again after a crash. A reply with an error is thrown as Error.
+/// After one of `Interrupts`, a call that gets no prompt answer ends with the code "withdrawn".
 class Client {
  public:
   virtual ~Client() = default;

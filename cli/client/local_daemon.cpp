@@ -54,8 +54,10 @@ Fd start_daemon_in_turn(const Home& home, const HomeLock& turn) {
 Json ask_daemon_to_stop(const Fd& connection, StopReason reason) {
   constexpr std::array kNames = {"stop", "restart", "upgrade"};
   const Json body = {{"reason", kNames.at(static_cast<std::size_t>(reason))}};
-  send_call(connection, {"POST", "/v1/daemon/stop", dump_json(body)},
-            {{"X-Flow-Version", FLOW_VERSION}});
+  const std::string request = format_local_request({"POST", "/v1/daemon/stop", dump_json(body)},
+                                                   {{"X-Flow-Version", FLOW_VERSION}});
+  // So little goes in one piece, and a peer that has gone shows in the reply.
+  ::send(connection.get(), request.data(), request.size(), MSG_NOSIGNAL);
   ReplyDecoder reply;
   std::array<char, 1024> block{};
   for (ssize_t count = 0; (count = ::read(connection.get(), block.data(), block.size())) > 0;) {
@@ -111,18 +113,12 @@ Fd connect_or_start_daemon(const Home& home) {
   });
 }
 
-void send_call(const Fd& connection, const Call& call, const CallHeaders& headers) {
-  // With HTTP/1.0 a stream comes without chunks, so its bytes are relayed as they are read.
+std::string format_local_request(const Call& call, const CallHeaders& headers) {
   std::string request = fmt::format("{} {} HTTP/1.0\r\nContent-Length: {}\r\n", call.method,
-                                    call.target, call.body.size());
+                                    call.path_and_query(), call.body.size());
   for (const auto& [name, value] : headers) request += fmt::format("{}: {}\r\n", name, value);
   request.append("\r\n").append(call.body);
-  for (std::string_view rest = request; !rest.empty();) {
-    const ssize_t count =
-        TEMP_FAILURE_RETRY(::send(connection.get(), rest.data(), rest.size(), MSG_NOSIGNAL));
-    if (count < 0) return;
-    rest.remove_prefix(static_cast<std::size_t>(count));
-  }
+  return request;
 }
 
 std::optional<pid_t> stop_daemon(const Home& home, StopReason reason) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "cli/client/transport.hpp"
 #include "shared/os/file.hpp"
@@ -16,8 +17,8 @@ namespace flow {
 Fd connect_to_daemon(const Home& home);
 Fd connect_or_start_daemon(const Home& home);
 
-/// A peer that has gone shows in the reply, so that is no failure here.
-void send_call(const Fd& connection, const Call& call, const CallHeaders& headers);
+/// With HTTP/1.0 a stream comes without chunks, so its bytes are relayed as they are read.
+std::string format_local_request(const Call& call, const CallHeaders& headers);
 
 enum class StopReason : std::uint8_t {
   kStop,
@@ -31,5 +32,13 @@ std::optional<pid_t> stop_daemon(const Home& home, StopReason reason);
 
 /// Starts flowd with nothing of this process, and returns when it serves.
 void spawn_daemon(const Home& home);
+
+struct ServiceUnit {
+  std::string name;
+  std::string path;
+};
+
+/// Writes the systemd user unit that serves this home, or writes it anew.
+ServiceUnit install_service_unit(const Home& home);
 
 }  // namespace flow

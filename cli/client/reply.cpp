@@ -27,10 +27,15 @@ ReplyHead parse_reply_head(std::string_view head) {
 }
 
 /// A proxy's page, or another server altogether.
-Error foreign_reply(int status) {
+ReplyError foreign_reply(int status) {
   const bool is_limit = status == 413 || status == 429;
-  return {is_limit ? error_kind_for(status) : ErrorKind::kUnavailable, "bad_reply",
-          fmt::format("The reply (HTTP {}) is not flowd's: check --server and any proxy", status)};
+  return ReplyError(
+      {is_limit ? error_kind_for(status) : ErrorKind::kUnavailable, "bad_reply",
+       fmt::format("The reply (HTTP {}) is not flowd's: check --server and any proxy", status)});
+}
+
+ReplyError error_in_reply(int status, const Json& body) {
+  return ReplyError(Error::from_json(error_kind_for(status), body));
 }
 
 }  // namespace
@@ -58,16 +63,23 @@ std::optional<Json> StreamDecoder::take_event(Json event) {
   if (!event.contains("event")) throw foreign_reply(200);
   const auto& kind = event.at("event").get_ref<const std::string&>();
   if (kind == "end") return std::optional<Json>(std::in_place, std::move(event));
-  if (kind == "error") throw Error::from_json(error_kind_for(event.at("status").get<int>()), event);
+  if (kind == "error") throw error_in_reply(event.at("status").get<int>(), event);
   if (kind == "output") {
     attempt_ = event.at("attempt").get<std::int64_t>();
     is_stderr_ = event.at("stream").get_ref<const std::string&>() == "stderr";
     output_left_ = event.at("bytes").get<std::size_t>();
     return std::nullopt;
   }
-  if (kind == "run" && run_id_.empty()) run_id_ = event.at("run").at("id").get<std::string>();
+  if (kind == "waiting") was_refused_ = true;
+  if (kind == "run") take_run(event.at("run"));
   listener_.on_event(event);
   return std::nullopt;
+}
+
+void StreamDecoder::take_run(const Json& run) {
+  if (run_id_.empty()) run_id_ = run.at("id").get<std::string>();
+  const bool has_ended = !member(run, "finished_at").is_null();
+  if (has_ended && run.at("id") == run_id_) final_status_ = member_text(run, "status");
 }
 
 void StreamDecoder::take_output(std::string_view bytes) {
@@ -123,7 +135,7 @@ std::optional<Json> ReplyDecoder::result(Json body) const {
   if (status() / 100 == 2 && stream_ == nullptr && !body.is_discarded()) {
     return std::optional<Json>(std::in_place, std::move(body));
   }
-  if (member(body, "error").is_object()) throw Error::from_json(error_kind_for(status()), body);
+  if (member(body, "error").is_object()) throw error_in_reply(status(), body);
   throw foreign_reply(status());
 }
 

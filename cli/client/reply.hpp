@@ -8,9 +8,16 @@
 #include <string_view>
 
 #include "cli/client/client.hpp"
+#include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 
 namespace flow {
+
+/// An Error that a reply holds, unlike one that a listener throws while the reply is read.
+class ReplyError : public Error {
+ public:
+  explicit ReplyError(const Error& error) : Error(error) {}
+};
 
 /// Decodes a stream's body, however it is split, and however often it starts over.
 class StreamDecoder {
@@ -24,6 +31,9 @@ class StreamDecoder {
 
   /// The run that the stream is about; empty until it has been admitted.
   [[nodiscard]] const std::string& run_id() const { return run_id_; }
+  /// That run's status, once it has ended.
+  [[nodiscard]] const std::string& final_status() const { return final_status_; }
+  [[nodiscard]] bool waits_for_slot() const { return was_refused_ && run_id_.empty(); }
 
  private:
   struct Progress {
@@ -32,10 +42,13 @@ class StreamDecoder {
   };
 
   std::optional<Json> take_event(Json event);
+  void take_run(const Json& run);
   void take_output(std::string_view bytes);
 
   StreamListener& listener_;
   std::string run_id_;
+  std::string final_status_;
+  bool was_refused_ = false;
   std::string line_;
   std::map<std::int64_t, Progress> progress_;
   // The `output` event whose bytes are coming.

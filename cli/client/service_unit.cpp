@@ -1,11 +1,10 @@
-#include "cli/client/service_unit.hpp"
-
 #include <fcntl.h>
 #include <fmt/format.h>
 
 #include <cstdlib>
 #include <filesystem>
 
+#include "cli/client/local_daemon.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/os/file.hpp"

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "cli/client/local_daemon.hpp"
-#include "cli/client/service_unit.hpp"
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
 

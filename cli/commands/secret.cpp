@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "cli/attach/interrupts.hpp"
+#include "cli/client/interrupts.hpp"
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/secret.hpp"

@@ -25,7 +25,10 @@ int wait_for_runs(Context& context, const Arguments& arguments) {
   Json runs = Json::array();
   int code = 0;
   for (const std::string& route : routes) {
-    Json run = context.get(route + "?wait=true&" + context.brevity());
+    Json run = context.client().call({.method = "GET",
+                                      .target = route,
+                                      .query = {{"brief", context.json() ? "false" : "true"}},
+                                      .waits_for_end = true});
     if (!arguments.has("--quiet")) tell_outcome(context, run);
     if (const int own = exit_code_of_run(run); own != 0 && code != kExitFailed) code = own;
     if (context.json()) runs.push_back(std::move(run));

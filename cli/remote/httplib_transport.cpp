@@ -1,13 +1,19 @@
 // All that flowctl-remote has beyond flowctl: http and https, by way of cpp-httplib.
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <httplib.h>
+#include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 #include <sys/socket.h>
 
 #include <array>
-#include <csignal>
-#include <future>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
 
+#include "cli/client/call_waiter.hpp"
 #include "cli/client/transport.hpp"
 #include "shared/base/error.hpp"
 #include "shared/os/file.hpp"
@@ -30,6 +36,13 @@ struct ServerUrl {
     while (parsed.prefix.ends_with('/')) parsed.prefix.pop_back();
     return parsed;
   }
+
+  /// With no port, and an IPv6 address with no brackets.
+  [[nodiscard]] std::string host() const {
+    const std::string rest = origin.substr(origin.find("://") + 3);
+    return rest.starts_with('[') ? rest.substr(1, rest.find(']') - 1)
+                                 : rest.substr(0, rest.find(':'));
+  }
 };
 
 struct RemoteFailure {
@@ -47,143 +60,173 @@ RemoteFailure describe_remote_failure(httplib::Error error) {
       return {"TLS failed. Does it speak plain http://?", false};
     case httplib::Error::SSLLoadingCerts:
     case httplib::Error::SSLServerVerification:
-      return {"its certificate is not trusted for that name. SSL_CERT_FILE can name a CA", false};
+      return {
+          "its certificate is not trusted, or its subjectAltName lacks that host. SSL_CERT_FILE "
+          "can name a CA",
+          false};
     default:
       return {"the connection broke (" + httplib::to_string(error) + ")"};
   }
 }
 
-/// The library's client blocks, so it runs on a thread and relays the reply to a socket pair.
-class RemoteCall final : public SentCall {
+/// cpp-httplib settles for a certificate's common name where its alternative names do not match, so
+/// OpenSSL checks those as it checks the chain.
+void require_alternative_name(SSL_CTX* tls, const std::string& host) {
+  X509_VERIFY_PARAM* checks = ::SSL_CTX_get0_param(tls);
+  ::X509_VERIFY_PARAM_set_hostflags(checks, X509_CHECK_FLAG_NEVER_CHECK_SUBJECT);
+  const bool is_address = ::X509_VERIFY_PARAM_set1_ip_asc(checks, host.c_str()) == 1;
+  if (is_address) return;
+  if (host.empty() || ::X509_VERIFY_PARAM_set1_host(checks, host.data(), host.size()) != 1) {
+    throw invalid(fmt::format("No certificate can be checked for the host '{}'", host));
+  }
+}
+
+/// A run may be silent for hours: only probes tell that from a host that has gone.
+void keep_probing(int socket) {
+  const int on = 1;
+  const int seconds = 30;
+  ::setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on));
+  ::setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof(seconds));
+  ::setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &seconds, sizeof(seconds));
+}
+
+/// The library's client blocks, so `run` has a thread of its own. It passes the reply's body on
+/// through a socket, which can be polled and holds the thread back for a slow reader.
+class RemoteRequest {
  public:
-  RemoteCall(const std::string& origin, httplib::Request request, RemoteFailure& report)
-      : client_(origin), request_(std::move(request)), report_(report) {
-    constexpr time_t kConnectSeconds = 10;
-    constexpr time_t kSilenceSeconds = 24 * time_t{3600};
-    client_.set_connection_timeout(kConnectSeconds);
-    client_.set_read_timeout(kSilenceSeconds);
+  RemoteRequest(const ServerUrl& url, httplib::Request request, Fd body)
+      : client_(url.origin), request_(std::move(request)), body_(std::move(body)) {
+    if (SSL_CTX* tls = client_.ssl_context()) require_alternative_name(tls, url.host());
+    client_.set_connection_timeout(std::chrono::seconds(10));
+    client_.set_read_timeout(std::chrono::hours(24));
     client_.set_tcp_nodelay(true);
-    client_.set_socket_options(keep_probing);
-    std::array<int, 2> ends{};
-    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-      throw_errno("socketpair");
-    }
-    reply_.reset(ends[0]);
-    relay_.reset(ends[1]);
-    start_without_signals();
-  }
-
-  ~RemoteCall() override {
-    ::shutdown(reply_.get(), SHUT_RDWR);
-    // Until the thread has connected there is nothing to stop, so once may not be enough.
-    do {
-      client_.stop();
-    } while (done_.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready);
-    report_ = failure_;
-  }
-
-  [[nodiscard]] int reply_fd() const override { return reply_.get(); }
-  /// A proxy takes a half-closed connection for a closed one.
-  bool withdraw() override { return false; }
-
- private:
-  /// A run may be silent for hours: only probes tell that from a host that has gone.
-  static void keep_probing(int socket) {
-    const int on = 1;
-    const int seconds = 30;
-    ::setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on));
-    ::setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof(seconds));
-    ::setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &seconds, sizeof(seconds));
-  }
-
-  void start_without_signals() {
-    sigset_t all;
-    sigset_t before;
-    ::sigfillset(&all);
-    ::pthread_sigmask(SIG_SETMASK, &all, &before);
-    done_ = std::async(std::launch::async, [this] { run(); });
-    ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    client_.set_socket_options([this](int socket) { adopt(socket); });
+    request_.response_handler = [this](const httplib::Response& head) { return take_head(head); };
+    request_.content_receiver = [this](const char* bytes, std::size_t size, auto /*offset*/,
+                                       auto /*total*/) {
+      return ::send(body_.get(), bytes, size, MSG_NOSIGNAL) == static_cast<ssize_t>(size);
+    };
   }
 
   void run() {
-    request_.response_handler = [this](const httplib::Response& head) { return relay_head(head); };
-    request_.content_receiver = [this](const char* bytes, std::size_t size, auto /*offset*/,
-                                       auto /*total*/) { return relay({bytes, size}); };
     const httplib::Result result = client_.send(request_);
-    if (failure_.reason.empty()) failure_ = describe_remote_failure(result.error());
-    if (result && !is_stream_) relay_whole_reply();
-    relay_.reset();
+    const std::scoped_lock lock(mutex_);
+    if (!failure_) failure_ = describe_remote_failure(result.error());
+    body_.reset();
+    ended_.notify_all();
   }
 
-  bool relay_head(const httplib::Response& head) {
-    status_ = head.status;
-    if (status_ == 502 || status_ == 504) {
-      failure_ = {fmt::format("its proxy gets no answer from flowd (HTTP {})", status_)};
+  /// Gives whether `run` has ended, which a name's look-up can keep it from. The library's own
+  /// `stop` would wait for a connection or a handshake.
+  bool stop() {
+    std::unique_lock lock(mutex_);
+    is_stopped_ = true;
+    if (socket_) ::shutdown(socket_.get(), SHUT_RDWR);
+    return ended_.wait_for(lock, std::chrono::milliseconds(500), [this] { return !body_; });
+  }
+
+  std::optional<ReplyHead> head() {
+    const std::scoped_lock lock(mutex_);
+    return head_;
+  }
+
+  RemoteFailure failure() {
+    const std::scoped_lock lock(mutex_);
+    return failure_.value_or(RemoteFailure{"it does not answer"});
+  }
+
+ private:
+  void adopt(int socket) {
+    keep_probing(socket);
+    const std::scoped_lock lock(mutex_);
+    socket_.reset(::fcntl(socket, F_DUPFD_CLOEXEC, 0));
+    if (is_stopped_) ::shutdown(socket, SHUT_RDWR);
+  }
+
+  bool take_head(const httplib::Response& head) {
+    const std::scoped_lock lock(mutex_);
+    if (head.status == 502 || head.status == 504) {
+      failure_ = {fmt::format("its proxy gets no answer from flowd (HTTP {})", head.status)};
       return false;
     }
-    is_stream_ = head.get_header_value("Content-Type") == "application/x-ndjson";
-    return !is_stream_ ||
-           relay(fmt::format("HTTP/1.0 {}\r\nContent-Type: application/x-ndjson\r\n\r\n", status_));
-  }
-
-  /// A reply that is no stream is held until it is whole, as a proxy may have dropped its length.
-  bool relay(std::string_view bytes) {
-    if (is_stream_) return pass_on(bytes);
-    body_ += bytes;
+    head_ = {.status = head.status, .content_type = head.get_header_value("Content-Type")};
     return true;
-  }
-
-  void relay_whole_reply() {
-    pass_on(
-        fmt::format("HTTP/1.0 {}\r\nContent-Length: {}\r\n\r\n{}", status_, body_.size(), body_));
-  }
-
-  bool pass_on(std::string_view bytes) {
-    return ::send(relay_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) == std::ssize(bytes);
   }
 
   httplib::Client client_;
   httplib::Request request_;
-  RemoteFailure& report_;
-  Fd reply_;
-  std::future<void> done_;
 
-  // The thread's own, until it ends.
-  Fd relay_;
-  RemoteFailure failure_;
-  int status_ = 0;
-  bool is_stream_ = false;
-  std::string body_;
+  std::mutex mutex_;
+  std::condition_variable ended_;
+  Fd body_;  ///< Closed as `run` ends.
+  Fd socket_;
+  bool is_stopped_ = false;
+  std::optional<ReplyHead> head_;
+  std::optional<RemoteFailure> failure_;
+};
+
+/// It cannot withdraw, as a proxy takes a half-closed connection for a closed one.
+class RemoteConnection final : public CallConnection {
+ public:
+  RemoteConnection(const ServerUrl& url, httplib::Request request, RemoteFailure& report)
+      : report_(report) {
+    std::array<int, 2> ends{};
+    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+      throw_errno("socketpair");
+    }
+    body_.reset(ends[0]);
+    request_ = std::make_shared<RemoteRequest>(url, std::move(request), Fd(ends[1]));
+    thread_ = start_thread_without_signals([shared = request_] { shared->run(); });
+  }
+
+  ~RemoteConnection() override { hang_up(); }
+
+  [[nodiscard]] pollfd awaited() const override { return {body_.get(), POLLIN}; }
+  [[nodiscard]] std::optional<ReplyHead> head() const override { return request_->head(); }
+  [[nodiscard]] bool may_have_arrived() const override { return request_->failure().was_sent; }
+
+  void hang_up() override {
+    if (!thread_.joinable()) return;
+    body_.reset();
+    request_->stop() ? thread_.join() : thread_.detach();
+    report_ = request_->failure();
+  }
+
+ private:
+  RemoteFailure& report_;
+  Fd body_;
+  std::shared_ptr<RemoteRequest> request_;
+  std::thread thread_;
 };
 
 class RemoteTransport final : public Transport {
  public:
   explicit RemoteTransport(const std::string& url) : url_(ServerUrl::parse(url)) {}
 
-  std::unique_ptr<SentCall> send(const Call& call, const CallHeaders& headers) override {
+  [[nodiscard]] Duration patience() const override { return std::chrono::seconds(4); }
+
+  std::unique_ptr<CallConnection> open(const Call& call, const CallHeaders& headers,
+                                       CallWaiter& /*waiter*/) override {
     httplib::Request request;
     request.method = call.method;
-    request.path = url_.prefix + call.target;
+    request.path = url_.prefix + call.path_and_query();
     request.body = call.body;
     request.headers = {headers.begin(), headers.end()};
     request.set_header("Content-Type", "application/json");
     request.set_header("User-Agent", "flowctl/" FLOW_VERSION);
-    return std::make_unique<RemoteCall>(url_.origin, std::move(request), failure_);
+    return std::make_unique<RemoteConnection>(url_, std::move(request), failure_);
   }
 
-  void recover(const LostCall& loss) override {
+  void recover(const LostCall& loss, CallWaiter& waiter) override {
     // A call that was answered, or that waits for a run, is worth about two minutes. A wait may get
     // no byte until the run ends.
-    const int most_losses = loss.answered || loss.waiting ? 64 : 5;
+    const int most_losses = loss.answered || loss.waiting ? 75 : 5;
     const bool never_there = !loss.answered && !failure_.was_sent && loss.in_a_row == 1;
     if (never_there || loss.in_a_row > most_losses) {
       throw Error(ErrorKind::kUnavailable, "unreachable",
                   fmt::format("Cannot reach {}: {}", url_.origin, failure_.reason));
     }
-    constexpr int kFirstDelayMs = 30;
-    if (!loss.wait(-1, kFirstDelayMs << std::min(loss.in_a_row, 6))) {
-      throw Error(ErrorKind::kConflict, "withdrawn", "Gave up waiting for " + url_.origin);
-    }
+    waiter.back_off(loss.in_a_row);
   }
 
  private:

@@ -51,15 +51,6 @@ def test_the_command_gets_the_callers_own_descriptors(home):
     assert home.sh("flowctl exec --log -- yes | head -n1", code=141).stdout == "y\n"
 
 
-def test_a_busy_pipe_is_widened_and_loses_nothing(home):
-    # The writer can end only once the pipe holds more than its usual 64 KiB.
-    script = """
-        { head -c 500000 /dev/zero; touch written; } |
-          flowctl exec -- sh -c 'until [ -e written ]; do sleep 0.01; done; wc -c'
-    """
-    assert home.sh(script).stdout == "500000\n"
-
-
 def test_only_stderr_is_stored_unless_asked(home):
     command = ("--", "sh", "-c", "echo out; echo err >&2")
     for flags, stored in [((), ""), (("--log",), "out\n"), (("--idempotency-key", "k"), "out\n")]:

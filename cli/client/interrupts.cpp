@@ -1,4 +1,4 @@
-#include "cli/attach/interrupts.hpp"
+#include "cli/client/interrupts.hpp"
 
 #include <sys/eventfd.h>
 
@@ -12,7 +12,7 @@ namespace flow {
 namespace {
 
 std::atomic<int> interrupt_count = 0;
-std::atomic<int> interrupt_fd = -1;
+std::atomic<int> interrupt_event = -1;
 std::atomic<bool> hung_up = false;
 
 void note_interrupt(int signal) {
@@ -20,15 +20,16 @@ void note_interrupt(int signal) {
   if (signal == SIGHUP && hung_up.exchange(true)) return;
   const int saved = errno;
   ++interrupt_count;
-  ::eventfd_write(interrupt_fd, 1);
+  ::eventfd_write(interrupt_event, 1);
   errno = saved;
 }
 
 }  // namespace
 
-Interrupts::Interrupts() : wake_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-  if (!wake_) throw_errno("eventfd");
-  interrupt_fd = wake_.get();
+Interrupts::Interrupts() : wake_(interrupt_event) {
+  if (wake_ >= 0) return;
+  interrupt_event = wake_ = ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  if (wake_ < 0) throw_errno("eventfd");
   struct sigaction action{};
   action.sa_handler = note_interrupt;
   ::sigaction(SIGINT, &action, nullptr);
@@ -39,14 +40,13 @@ Interrupts::Interrupts() : wake_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (!under_nohup) ::sigaction(SIGHUP, &action, nullptr);
 }
 
-// The handlers stay: a late signal must not replace the run's exit code.
-Interrupts::~Interrupts() { interrupt_fd = -1; }
+int interrupt_fd() { return interrupt_event; }
 
 int Interrupts::count() { return interrupt_count; }
 
 void Interrupts::acknowledge() const {
   eventfd_t ignored = 0;
-  ::eventfd_read(wake_.get(), &ignored);
+  ::eventfd_read(wake_, &ignored);
 }
 
 }  // namespace flow
