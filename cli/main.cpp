@@ -1,7 +1,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cli/framework/dispatch.hpp"
+#include "cli/framework/command.hpp"
 
 namespace {
 

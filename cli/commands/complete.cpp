@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "cli/framework/context.hpp"
-#include "cli/framework/scan.hpp"
+#include "cli/framework/parse.hpp"
 #include "shared/base/json.hpp"
 
 namespace flow {
@@ -11,7 +11,7 @@ constexpr unsigned kLongestTabSeconds = 2;
 
 class Completer {
  public:
-  Completer(Context& context, const ScannedLine& line, std::string typed)
+  Completer(Context& context, const ParsedLine& line, std::string typed)
       : context_(context), line_(line), typed_(std::move(typed)) {}
 
   std::string answer() {
@@ -51,13 +51,13 @@ class Completer {
     if (kind == Complete::kFile || kind == Complete::kFlowOrFile) also_ = "files";
     if (kind == Complete::kProgram) also_ = "programs";
     if (kind == Complete::kFlow || kind == Complete::kFlowOrFile) {
-      for (const Json& flow : stored("/v1/flows", "flows")) {
+      for (const Json& flow : stored("flows", {})) {
         offer(member_text(flow, "name"), member_text(flow, "description"));
       }
     }
     if (kind == Complete::kRun) {
       offer("last", "The newest run");
-      for (const Json& run : stored("/v1/runs?limit=50&brief=true", "runs")) {
+      for (const Json& run : stored("runs", {{"limit", "50"}, {"brief", "true"}})) {
         offer(member_text(run, "id"), member_text(run, "flow") + ' ' + member_text(run, "status") +
                                           ' ' + relative_time(member(run, "created_at")));
       }
@@ -65,30 +65,21 @@ class Completer {
   }
 
   /// Nothing where no daemon answers: a Tab neither starts one nor prints an error.
-  Json stored(const std::string& target, const std::string& key) {
+  Json stored(const std::string& list, const Query& query) {
     ClientOptions& options = context_.client_options();
     options.start_daemon = false;
-    options.org = typed_option("--org").value_or(options.org);
+    options.org = line_.find("--org").value_or(options.org);
     // A half-typed --server is not sent $FLOW_TOKEN.
-    if (typed_option("--server")) return nullptr;
+    if (line_.find("--server")) return nullptr;
     try {
-      return context_.get(target).at(key);
+      return context_.client().call({"GET", "/v1/" + list, "", query}).at(list);
     } catch (const Error&) {
       return nullptr;
     }
   }
 
-  [[nodiscard]] std::optional<std::string> typed_option(const std::string& name) const {
-    const std::vector<std::string>& words = line_.option_words;
-    for (std::size_t i = 0; i < words.size(); ++i) {
-      if (words[i] == name && i + 1 < words.size()) return words[i + 1];
-      if (words[i].starts_with(name + '=')) return words[i].substr(name.size() + 1);
-    }
-    return std::nullopt;
-  }
-
   Context& context_;
-  const ScannedLine& line_;
+  const ParsedLine& line_;
   std::string typed_;
   std::string lead_;
   std::string also_ = "nothing";
@@ -99,7 +90,7 @@ int complete_words(Context& context, const Arguments& arguments) {
   ::alarm(kLongestTabSeconds);  // A server that does not answer must not hang the shell.
   const Command root = root_command();
   const std::vector<std::string>& words = arguments.all("WORD");
-  const ScannedLine line = scan_line(root, std::span(words).first(words.size() - 1));
+  const ParsedLine line = parse_line(root, std::span(words).first(words.size() - 1));
   context.out().write(Completer(context, line, words.back()).answer());
   return 0;
 }

@@ -10,8 +10,8 @@ int show_help(Context& context, const Arguments& arguments) {
   const Command root = root_command();
   std::vector<std::string> words = arguments.all("COMMAND");
   words.insert(words.begin(), "--help");
-  const ScannedLine line = scan_line(root, words);
-  parse_line(line);  // Refuses a mistyped command.
+  const ParsedLine line = parse_line(root, words);
+  check_line(line);  // Refuses a mistyped command.
   context.out().write(help_text(line.path, context.out()));
   return 0;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -61,5 +62,8 @@ struct Command {
 
 /// flowctl itself: the global options, and the commands of cli/commands/list.def.
 Command root_command();
+
+/// Carries out a command line, less the program's name, and gives the exit code.
+int dispatch(const std::vector<std::string>& words);
 
 }  // namespace flow

@@ -1,8 +1,7 @@
-#include "cli/framework/dispatch.hpp"
-
 #include <algorithm>
 #include <system_error>
 
+#include "cli/framework/command.hpp"
 #include "cli/framework/context.hpp"
 #include "cli/framework/help.hpp"
 #include "cli/framework/parse.hpp"
@@ -11,8 +10,8 @@
 namespace flow {
 namespace {
 
-int invoke_command(const ScannedLine& line) {
-  const Arguments arguments = parse_line(line);
+int invoke_command(const ParsedLine& line) {
+  const Arguments arguments = check_line(line);
   Context context(arguments);
   if (arguments.has("--help")) {
     context.out().write(help_text(line.path, context.out()));
@@ -30,9 +29,9 @@ int invoke_command(const ScannedLine& line) {
 }
 
 /// A line that does not parse still gets its error as JSON.
-int report_for_line(const ScannedLine& line, const Error& error) {
+int report_for_line(const ParsedLine& line, const Error& error) {
   Arguments arguments;
-  if (std::ranges::count(line.option_words, "--json") > 0) arguments.add("--json", "");
+  if (line.find("--json")) arguments.add("--json", "");
   return Context(arguments).report(error);
 }
 
@@ -40,7 +39,7 @@ int report_for_line(const ScannedLine& line, const Error& error) {
 
 int dispatch(const std::vector<std::string>& words) {
   const Command root = root_command();
-  const ScannedLine line = scan_line(root, words);
+  const ParsedLine line = parse_line(root, words);
   if (words.empty()) {
     const Terminal err = Context(Arguments()).err();
     err.try_write(help_text(line.path, err));

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/framework/scan.hpp"
+#include "cli/framework/command_path.hpp"
 #include "cli/render/terminal.hpp"
 
 namespace flow {

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "cli/framework/help.hpp"
 #include "shared/base/error.hpp"
@@ -10,6 +11,128 @@
 
 namespace flow {
 namespace {
+
+// No argument can hold a NUL, so these are told from anything that was typed.
+/// Follows `--name=`, to which CLI11 would otherwise give the next word.
+constexpr char kEmptyValueMark = '\0';
+/// Follows the last word. Where it turns up as a value, the line has left that value out.
+constexpr std::string_view kEndOfLine("\0end", 4);
+
+std::string without_mark(std::string word) {
+  if (word.ends_with(kEmptyValueMark)) word.pop_back();
+  return word;
+}
+
+bool is_duration(const std::string& word) {
+  try {
+    parse_duration(word);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Each command above the one meant is a prefix command, which stops at its first operand. So CLI11
+/// is told only the options of the commands on the path. Operands are its extras, since it would
+/// split "[a,b]" for a positional that takes several.
+class LineParser : private CLI::App {
+ public:
+  LineParser(const Command& root, std::span<const std::string> words)
+      // This constructor adds no help flag.
+      : App("", "", nullptr), line_{.path = {{&root}}}, unread_{std::string(kEndOfLine)} {
+    allow_extras();
+    for (auto word = words.rbegin(); word != words.rend(); ++word) {
+      const bool ends_in_empty_value = word->starts_with("--") && word->ends_with('=');
+      unread_.push_back(ends_in_empty_value ? *word + kEmptyValueMark : *word);
+    }
+  }
+
+  ParsedLine read() && {
+    while (enter_subcommand(unread_.back())) unread_.pop_back();
+    // Only an option before a subcommand makes it take more than one pass.
+    for (bool more = true; more;) more = read_to_subcommand();
+    return std::move(line_);
+  }
+
+ private:
+  bool enter_subcommand(const std::string& word) {
+    const Command* subcommand = find_subcommand(line_.path.last(), word);
+    if (subcommand != nullptr) line_.path.commands.push_back(subcommand);
+    return subcommand != nullptr;
+  }
+
+  void declare_options() {
+    for (; declared_commands_ < line_.path.commands.size(); ++declared_commands_) {
+      for (const flow::Option& option : line_.path.commands[declared_commands_]->options) {
+        declare(option);
+      }
+    }
+  }
+
+  void declare(const flow::Option& option) {
+    std::string names(option.name);
+    if (option.letter != '\0') names += {',', '-', option.letter};
+    const auto take = [this, &option](const CLI::results_t& values) {
+      take_option(option, values.front());
+      return true;
+    };
+    add_option(std::move(names), take)->expected(needs_value(option) ? 1 : 0)->trigger_on_parse();
+  }
+
+  static bool needs_value(const flow::Option& option) {
+    return !option.value.empty() && !option.value_optional;
+  }
+
+  void take_option(const flow::Option& option, const std::string& value) {
+    if (value == kEndOfLine) {
+      line_.awaiting_value = &option;
+    } else if (needs_value(option) || value != "true") {
+      line_.options.push_back({&option, without_mark(value)});
+    } else if (option.value_optional && is_duration(unread_.back())) {
+      // CLI11's own optional values take any word, such as exec's command.
+      line_.options.push_back({&option, std::move(unread_.back()), true});
+      unread_.pop_back();
+    } else {
+      line_.options.push_back({&option, ""});
+    }
+  }
+
+  /// False where it has read to the line's end.
+  bool read_to_subcommand() {
+    declare_options();
+    const Command& command = line_.path.last();
+    const Positional* first = positional_at(command, 0);
+    const bool is_verbatim = first != nullptr && first->count == Count::kVerbatim;
+    prefix_command(is_verbatim || !command.subcommands.empty());
+    parse(unread_);
+    const auto operand =
+        std::ranges::find(missing_, CLI::detail::Classifier::NONE, &missing_t::value_type::first);
+    if (operand != missing_.end() && enter_subcommand(operand->second)) {
+      // What this command did not know is left for the subcommand.
+      missing_.erase(operand);
+      unread_ = remaining_for_passthrough();
+      return true;
+    }
+    take_extras();
+    line_.options_ended = line_.options_ended || (is_verbatim && !line_.operands.empty());
+    return false;
+  }
+
+  void take_extras() {
+    for (auto& [kind, word] : missing_) {
+      if (kind == CLI::detail::Classifier::POSITIONAL_MARK) {
+        line_.options_ended = true;
+      } else if (word != kEndOfLine) {
+        auto& list = kind == CLI::detail::Classifier::NONE ? line_.operands : line_.unknown_options;
+        list.push_back(without_mark(std::move(word)));
+      }
+    }
+  }
+
+  ParsedLine line_;
+  std::vector<std::string> unread_;  ///< The next word is the last, as CLI11 has it.
+  std::size_t declared_commands_ = 0;
+};
 
 /// What other tools call a command, and what does that job here.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kFamiliarCommands{
@@ -50,57 +173,40 @@ void check_choice(std::string_view name, const std::vector<std::string_view>& ch
                 suggestion_for(value, choices));
 }
 
-void declare_option(CLI::App& app, const Option& option) {
-  std::string names(option.name);
-  if (option.letter != '\0') names += {',', '-', option.letter};
-  if (option.value.empty() || option.value_optional) {
-    app.add_flag(names);
-  } else {
-    // Not a vector option, which would split "[a,b]".
-    app.add_option(names)->type_size(1)->expected(1)->allow_extra_args(false)->take_all();
-  }
-}
-
 void refuse_unknown_option(const CommandPath& path, const std::string& word) {
   std::vector<std::string_view> known;
   for (const Option* option : path.options()) known.push_back(option->name);
   throw usage_error(path, unknown_word("option", word.substr(0, word.find('=')), known));
 }
 
-void parse_options(const ScannedLine& line, Arguments& arguments) {
+/// In `retry --wait-for-slot 5d`, the only word that can be the run is not the duration.
+void spare_only_operand(ParsedLine& line) {
+  if (!line.operands.empty()) return;
+  const auto given = std::ranges::find_if(line.options, &ParsedLine::Given::is_next_word);
+  if (given != line.options.end()) line.operands.push_back(std::exchange(given->value, ""));
+}
+
+void check_options(const ParsedLine& line, Arguments& arguments) {
   if (const Option* option = line.awaiting_value) {
     throw usage_error(line.path,
                       std::string(option->name) + " needs a value: " + option_label(*option));
   }
-  if (line.option_words.empty()) return;
-  CLI::App app;
-  app.set_help_flag();
-  app.allow_extras();
-  const std::vector<const Option*> options = line.path.options();
-  for (const Option* option : options) declare_option(app, *option);
-  try {
-    app.parse(std::vector(line.option_words.rbegin(), line.option_words.rend()));
-  } catch (const CLI::ParseError& error) {
-    throw usage_error(line.path, error.what());
-  }
-  for (const std::string& word : app.remaining()) refuse_unknown_option(line.path, word);
-  for (const Option* option : options) {
-    const std::string name(option->name);
-    const auto& values = app.get_option(name)->results();
-    if (values.size() > 1 && !option->value.empty() && !option->repeatable) {
+  for (const std::string& word : line.unknown_options) refuse_unknown_option(line.path, word);
+  for (const ParsedLine::Given& given : line.options) {
+    const Option& option = *given.option;
+    const std::string name(option.name);
+    if (option.value.empty() && !given.value.empty()) {
+      throw usage_error(line.path, name + " takes no value");
+    }
+    if (!option.value.empty() && !option.repeatable && arguments.has(name)) {
       throw usage_error(line.path, name + " is given more than once");
     }
-    const bool is_flag = option->value.empty() || option->value_optional;
-    for (const std::string& value : values) {
-      if (option->value.empty() && value != "true")
-        throw usage_error(line.path, name + " takes no value");
-      check_choice(name, option->choices, value);
-      arguments.add(name, is_flag && value == "true" ? "" : value);
-    }
+    check_choice(name, option.choices, given.value);
+    arguments.add(name, given.value);
   }
 }
 
-void check_subcommand(const ScannedLine& line) {
+void check_subcommand(const ParsedLine& line) {
   const Command& command = line.path.last();
   if (line.operands.empty() || command.subcommands.empty() || !command.positionals.empty()) return;
   const std::string& word = line.operands.front();
@@ -115,7 +221,7 @@ void check_subcommand(const ScannedLine& line) {
   throw usage_error(line.path, problem);
 }
 
-void parse_operands(const ScannedLine& line, Arguments& arguments) {
+void check_operands(const ParsedLine& line, Arguments& arguments) {
   const Command& command = line.path.last();
   if (command.handler == nullptr) {
     throw usage_error(line.path, "give a command: " + list_choices(subcommand_names(command)));
@@ -137,11 +243,23 @@ void parse_operands(const ScannedLine& line, Arguments& arguments) {
 
 }  // namespace
 
-Arguments parse_line(const ScannedLine& line) {
+std::optional<std::string> ParsedLine::find(std::string_view option) const {
+  for (const Given& given : options) {
+    if (given.option->name == option) return given.value;
+  }
+  return std::nullopt;
+}
+
+ParsedLine parse_line(const Command& root, std::span<const std::string> words) {
+  return LineParser(root, words).read();
+}
+
+Arguments check_line(ParsedLine line) {
   Arguments arguments;
+  spare_only_operand(line);
   check_subcommand(line);
-  parse_options(line, arguments);
-  if (!arguments.has("--help") && !arguments.has("--version")) parse_operands(line, arguments);
+  check_options(line, arguments);
+  if (!arguments.has("--help") && !arguments.has("--version")) check_operands(line, arguments);
   return arguments;
 }
 

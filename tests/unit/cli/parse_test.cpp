@@ -13,7 +13,7 @@ using TypedWords = std::vector<std::string>;
 
 Arguments parse_typed(const TypedWords& words) {
   const Command root = root_command();
-  return parse_line(scan_line(root, words));
+  return check_line(parse_line(root, words));
 }
 
 std::string parse_problem(const TypedWords& words) {
@@ -31,6 +31,9 @@ void check_descriptions(const CommandPath& path) {
   CAPTURE(path.name());
   CHECK((command.handler != nullptr || !command.subcommands.empty()));
   CHECK_FALSE(command.summary.ends_with('.'));
+  TypedWords words = {"--help"};
+  for (const Command* each : std::span(path.commands).subspan(1)) words.emplace_back(each->name);
+  CHECK(parse_line(*path.commands.front(), words).path.commands == path.commands);
   std::set<char> letters;
   for (const Option* option : path.options()) {
     CHECK(option->name.starts_with("--"));
@@ -52,6 +55,25 @@ TEST_CASE("global options go before or after the command") {
   CHECK(parse_typed({"secret", "--json", "list", "--org=a"}).text("--org") == "a");
 }
 
+TEST_CASE("a word is a subcommand only in a subcommand's place") {
+  CHECK(parse_typed({"run", "run"}).text("FLOW") == "run");
+  CHECK(parse_typed({"wait", "++", "runs", "-5"}).all("RUN") == TypedWords{"++", "runs", "-5"});
+  CHECK(parse_typed({"wait", "a", "--", "-q", "--"}).all("RUN") == TypedWords{"a", "-q", "--"});
+  CHECK(parse_typed({"--", "wait", "-q"}).all("RUN") == TypedWords{"-q"});
+  CHECK(parse_typed({"-q", "--json", "wait", "a"}).has("--quiet"));
+  CHECK(parse_typed({"deliveries", "--flow", "show"}).text("--flow") == "show");
+}
+
+TEST_CASE("a half-typed line says what comes next") {
+  const Command root = root_command();
+  CHECK(parse_line(root, TypedWords{}).path.commands.size() == 1);
+  CHECK(parse_line(root, TypedWords{"run", "-qi"}).awaiting_value->name == "--set");
+  CHECK(parse_line(root, TypedWords{"run", "-i", "--input"}).awaiting_value == nullptr);
+  CHECK(parse_line(root, TypedWords{"--org=a", "run", "--wait-for-slot", "5m"}).operands.empty());
+  CHECK(parse_line(root, TypedWords{"exec", "make"}).options_ended);
+  CHECK_FALSE(parse_line(root, TypedWords{"run", "f"}).options_ended);
+}
+
 TEST_CASE("values arrive exactly as typed") {
   const Arguments run = parse_typed({"run", "-i", "a=[1,2]", "-ib=", "f", "--input", "[a,b]"});
   CHECK(run.all("--set") == TypedWords{"a=[1,2]", "b="});
@@ -62,6 +84,10 @@ TEST_CASE("values arrive exactly as typed") {
   CHECK(parse_typed({"approve", "r", "-m", "{}"}).text("--comment") == "{}");
   CHECK(parse_typed({"approve", "r", "--comment=a="}).text("--comment") == "a=");
   CHECK(parse_typed({"approve", "--comment=", "r"}).find("--comment") == "");
+  CHECK(parse_typed({"approve", "r", "-m", "--step="}).text("--comment") == "--step=");
+  CHECK(parse_typed({"approve", "r", "-m", "true"}).text("--comment") == "true");
+  CHECK(parse_typed({"approve", "r", "-m", ""}).find("--comment") == "");
+  CHECK(parse_typed({"--server=", "runs"}).find("--server") == "");
 }
 
 TEST_CASE("an optional value is taken from the next word only where that leaves an operand") {
@@ -76,7 +102,7 @@ TEST_CASE("an optional value is taken from the next word only where that leaves 
 }
 
 TEST_CASE("nothing in exec's command is read as an option") {
-  const TypedWords command{"git", "--json", "--", "", "[a,b]", "-h"};
+  const TypedWords command{"git", "--json", "--", "", "[a,b]", "-h", "--name="};
   for (TypedWords words : {TypedWords{"exec", "--log"}, TypedWords{"exec", "--"}}) {
     words.insert(words.end(), command.begin(), command.end());
     const Arguments arguments = parse_typed(words);
@@ -97,6 +123,7 @@ TEST_CASE("a mistake is named, with its likely fix") {
   CHECK(parse_problem({"runs", "--flow"}) == "--flow needs a value: --flow NAME");
   CHECK(parse_problem({"runs", "--flow=a", "--flow=b"}) == "--flow is given more than once");
   CHECK(parse_problem({"run", "f", "--detach=no"}) == "--detach takes no value");
+  CHECK(parse_problem({"--org=a", "runs", "--org=b"}) == "--org is given more than once");
   CHECK(parse_problem({"run", "--help"}).empty());
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <span>
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,17 +22,6 @@ struct CommandPath {
   /// By "--name" or "-n"; null where there is none.
   [[nodiscard]] const Option* find_option(std::string_view word) const;
 };
-
-/// A command line, whole or half typed, sorted into its kinds of word. Nothing is checked yet.
-struct ScannedLine {
-  CommandPath path;
-  std::vector<std::string> option_words;  ///< Options and their values.
-  std::vector<std::string> operands;
-  const Option* awaiting_value = nullptr;  ///< The last word is this option.
-  bool options_ended = false;
-};
-
-ScannedLine scan_line(const Command& root, std::span<const std::string> words);
 
 const Command* find_subcommand(const Command& parent, std::string_view name);
 
