@@ -10,11 +10,12 @@
 
 namespace flow {
 
-/// What a peer may take before it is cut off. A handler and a stream's reader have no limit.
+/// What a peer may take before it is cut off. A handler has no limit.
 struct HttpBounds {
   std::size_t head_bytes = std::size_t{8} << 10;
   Duration head = std::chrono::seconds(10);
   Duration body = std::chrono::seconds(30);
+  /// For a whole reply, or each part of a stream. A stream after `will_wait` has no limit.
   Duration reply = std::chrono::seconds(60);
   Duration between_requests = std::chrono::seconds(65);
   Duration linger = std::chrono::seconds(2);

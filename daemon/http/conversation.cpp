@@ -1,204 +1,342 @@
+// The one file of the daemon that knows cpp-httplib, which parses each request, decodes its body
+// and writes its reply.
+
 #include "daemon/http/conversation.hpp"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
-#include <unistd.h>
+#include <httplib.h>
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "daemon/base/log.hpp"
-#include "daemon/http/address.hpp"
-#include "daemon/http/httplib_adapter.hpp"
+#include "daemon/http/head.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
-#include "shared/base/storage_error.hpp"
-#include "shared/os/unix_socket.hpp"
 
 namespace flow {
 namespace {
 
-std::string checked_request_id(const Request& request) {
-  constexpr std::size_t kLongest = 128;
-  const std::string_view id = request.header("x-flow-request-id").value_or("");
-  if (id.size() <= kLongest) return std::string(id);
-  throw invalid(fmt::format("X-Flow-Request-Id may have at most {} characters", kLongest));
-}
+/// Gives the library a head, and then at most `wire_left` bytes from the connection. No member is
+/// marked `override`, as the set of them differs between the library's versions.
+// NOLINTBEGIN(modernize-use-override,clang-diagnostic-inconsistent-missing-override)
+struct BoundedStream : httplib::Stream {
+  explicit BoundedStream(HttpConnection& source) : connection(source) {}
 
-void apply_identity(Identity identity, const Route& route, Request& request) {
-  if (!identity.scopes.allow(route.access)) {
-    throw forbidden(fmt::format("{} {} needs the scope '{}', and this token has only '{}'",
-                                route.method, route.pattern, name_of(route.access),
-                                identity.scopes.text()));
+  ssize_t read(char* into, std::size_t size) {
+    if (head_read == head.size()) return read_body(into, size);
+    *into = head[head_read++];  // The library asks for a head byte by byte.
+    return 1;
   }
-  request.admin = identity.scopes.allow(Access::kAdmin);
-  request.token_name = std::move(identity.token_name);
-  request.org = std::move(identity.org);
-  const std::string_view named = request.header("x-flow-org").value_or("");
-  if (named.empty() || !request.admin) return;
-  check_plain_name(named, "an organization");
-  request.org = named;
-}
 
-class HttpConversation {
+  ssize_t read_body(char* into, std::size_t size) {
+    if (wire_left == 0 || (connection.unread().empty() && !connection.receive())) {
+      cut_short = true;
+      return -1;
+    }
+    const std::size_t count = connection.unread().copy(into, std::min(size, wire_left));
+    connection.consume(count);
+    wire_left -= count;
+    return static_cast<ssize_t>(count);
+  }
+
+  ssize_t write(const char* bytes, std::size_t size) {
+    return connection.write({bytes, size}) ? static_cast<ssize_t>(size) : -1;
+  }
+
+  [[nodiscard]] bool is_readable() const { return true; }
+  [[nodiscard]] bool is_writable() const { return true; }
+  [[nodiscard]] bool wait_readable() const { return true; }
+  [[nodiscard]] bool wait_writable() const { return true; }
+  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const {}
+  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const {}
+  [[nodiscard]] time_t duration() const { return 0; }
+  /// Not the real one: the library answers 500 for a descriptor too high for select(2).
+  [[nodiscard]] socket_t socket() const { return INVALID_SOCKET; }
+
+  HttpConnection& connection;
+  std::string head = "\r\n";  ///< Left so, it makes the library reply at once.
+  std::size_t head_read = 0;
+  std::size_t wire_left = 0;
+  bool cut_short = false;
+};
+// NOLINTEND(modernize-use-override,clang-diagnostic-inconsistent-missing-override)
+
+/// Gathers small writes into one chunk, and cuts up large ones, as the library copies each chunk.
+class ChunkSink final : public Sink {
  public:
-  HttpConversation(int socket, bool on_socket, const Listener& listener, const HttpBounds& bounds,
-                   const ConnectionHooks& hooks)
-      : connection_(socket),
-        on_socket_(on_socket),
-        peer_(on_socket ? "local" : peer_ip(socket)),
-        listener_(listener),
-        bounds_(bounds),
-        hooks_(hooks) {}
+  ChunkSink(httplib::DataSink& chunks, HttpConnection& connection, std::optional<Duration> patience)
+      : chunks_(chunks), connection_(connection), patience_(patience) {}
 
-  void run() {
-    for (Duration patience = bounds_.head; await_request(patience);
-         patience = bounds_.between_requests) {
-      if (!serve_request()) return connection_.linger(bounds_.linger);
-      hooks_.after_request();
+  bool write(std::string_view bytes) override {
+    constexpr std::size_t kChunkBytes = std::size_t{64} << 10;
+    if (pending_.size() + bytes.size() > kChunkBytes) send(std::exchange(pending_, {}));
+    for (; bytes.size() >= kChunkBytes; bytes.remove_prefix(kChunkBytes)) {
+      send(bytes.substr(0, kChunkBytes));
+    }
+    pending_ += bytes;
+    return open_;
+  }
+
+  bool flush() override {
+    send(std::exchange(pending_, {}));
+    open_ = open_ && connection_.flush();
+    return open_;
+  }
+
+ private:
+  void send(std::string_view bytes) {
+    connection_.allow(patience_);
+    // An empty chunk would end the stream.
+    open_ = open_ && (bytes.empty() || chunks_.write(bytes.data(), bytes.size()));
+  }
+
+  httplib::DataSink& chunks_;
+  HttpConnection& connection_;
+  std::optional<Duration> patience_;
+  std::string pending_;
+  bool open_ = true;
+};
+
+/// One request and its reply. The library calls `admit`, `answer` and `finish_head` in turn, or
+/// only the last where it cannot parse the head.
+class HttpExchange {
+ public:
+  HttpExchange(HttpConnection& connection, bool on_socket, const Listener& listener,
+               const HttpBounds& bounds, const ConnectionHooks& hooks)
+      : connection_(connection), listener_(listener), bounds_(bounds), hooks_(hooks) {
+    request_.on_socket = on_socket;
+    request_.connection = connection.socket();
+    request_.on_wait = [this] {
+      hooks_.will_wait();
+      waits_ = true;
+    };
+  }
+
+  /// Gives whether the connection can take another.
+  bool run();
+
+  /// Leaves the library only what it needs to read the body. Given the rest, it would run the path
+  /// through a recursive regex, take forms apart, wait for a body that has no length, leave that of
+  /// a GET unread, and compress the reply.
+  void admit(httplib::Request& parsed) {
+    request_.method = parsed.method;
+    request_.path = parsed.target.substr(0, parsed.target.find('?'));
+    request_.queries.assign(parsed.params.begin(), parsed.params.end());
+    for (auto& [name, value] : parsed.headers) {
+      const bool added_by_library = absl::ascii_isupper(name.front());
+      if (!added_by_library) request_.headers.emplace_back(name, std::move(value));
+    }
+    parsed.headers.clear();
+    parsed.path = "/";
+    if (parsed.method != "HEAD") parsed.method = "GET";
+    try {
+      framing_ = Framing::of(request_, parsed.version == "HTTP/1.0");
+      route_ = &listener_.admit(request_);
+      if (framing_.has_body()) ask_for_body(parsed);
+    } catch (const std::exception&) {
+      refusal_ = error_of_current_exception(request_);
+    }
+  }
+
+  void answer(httplib::Response& reply, const httplib::ContentReader* body) {
+    try {
+      if (refusal_) return put(Response::error(*refusal_), reply);
+      if (body != nullptr) read_body(*body);
+      if (request_.caller_has_left()) throw unavailable("The caller has left");
+      put(route_->handler(request_), reply);
+    } catch (const std::exception&) {
+      put(Response::error(error_of_current_exception(request_)), reply);
+    }
+  }
+
+  void finish_head(httplib::Response& reply) {
+    if (!answered_) {
+      reply.headers.clear();
+      put(Response::error(refusal_.value_or(
+              invalid("A request must start with a line such as 'GET /healthz HTTP/1.1'"))),
+          reply);
+      reply.set_header("Content-Length", std::to_string(reply.body.size()));
+    }
+    reply.headers.erase("Accept-Ranges");
+    reply.headers.erase("Connection");
+    if (!keep_open_) reply.set_header("Connection", "close");
+  }
+
+ private:
+  [[nodiscard]] Error body_too_large() const {
+    return too_large(
+        fmt::format("The body is larger than this route's limit of {} bytes", route_->max_body));
+  }
+
+  void ask_for_body(httplib::Request& parsed) {
+    if (framing_.length > route_->max_body) throw body_too_large();
+    if (parsed.method == "HEAD") throw invalid("HEAD takes no body");
+    parsed.method = "POST";
+    if (framing_.gzip) parsed.set_header("Content-Encoding", "gzip");
+    if (framing_.chunked) parsed.set_header("Transfer-Encoding", "chunked");
+    if (!framing_.chunked) parsed.set_header("Content-Length", std::to_string(framing_.length));
+    if (framing_.expects_continue) parsed.set_header("Expect", "100-continue");
+  }
+
+  void read_body(const httplib::ContentReader& reader) {
+    const bool keep_alive = std::exchange(framing_.keep_alive, false);
+    connection_.allow(bounds_.body);
+    connection_.flush();  // "100 Continue"
+    // Chunk sizes and compression's own bytes count too, or they could go on for ever.
+    stream_.wire_left = 2 * route_->max_body + 4096;
+    request_.body.reserve(framing_.length);
+    bool fits = true;
+    const bool whole = reader([&](const char* bytes, std::size_t size) {
+      fits = size <= route_->max_body - request_.body.size();
+      if (fits) request_.body.append(bytes, size);
+      return fits;
+    });
+    if (std::exchange(stream_.wire_left, 0) == 0 || !fits) throw body_too_large();
+    if (connection_.timed_out()) {
+      throw Error(ErrorKind::kTooSlow, "timeout",
+                  "Send the whole body within " + format_duration(bounds_.body));
+    }
+    if (!whole || stream_.cut_short) throw invalid("The body is cut short or badly encoded");
+    framing_ = {.http_1_0 = framing_.http_1_0, .keep_alive = keep_alive};
+  }
+
+  /// A short body that was refused is skipped, so that a caller over a rate keeps its connection.
+  [[nodiscard]] bool can_skip_body() const {
+    constexpr std::uint64_t kLongestSkipped = std::uint64_t{64} << 10;
+    return !framing_.expects_continue && framing_.length <= kLongestSkipped;
+  }
+
+  void put(Response response, httplib::Response& reply) {
+    answered_ = true;
+    afterwards_ = std::move(response.afterwards);
+    const bool still_waits = waits_ && response.stream;
+    keep_open_ = framing_.keep_alive && can_skip_body() && !still_waits && hooks_.keep_open();
+    connection_.allow(bounds_.reply);
+    reply.status = response.status;
+    for (const auto& [name, value] : response.headers) reply.set_header(name, value);
+    for (const auto& [name, value] : listener_.reply_headers) reply.set_header(name, value);
+    if (response.stream) return put_stream(std::move(response), reply);
+    reply.set_header("Content-Type", response.content_type);
+    reply.body = std::move(response.body);
+  }
+
+  void put_stream(Response response, httplib::Response& reply) {
+    reply.set_header("X-Accel-Buffering", "no");  // nginx would hold events back.
+    auto provide = [this, produce = std::move(response.stream)](std::size_t /*offset*/,
+                                                                httplib::DataSink& chunks) {
+      return run_stream(produce, chunks);
+    };
+    if (framing_.http_1_0) {
+      reply.set_content_provider(response.content_type, std::move(provide));
+    } else {
+      reply.set_chunked_content_provider(response.content_type, std::move(provide));
+    }
+  }
+
+  bool run_stream(const std::function<void(Sink&)>& produce, httplib::DataSink& chunks) {
+    ChunkSink sink(chunks, connection_, waits_ ? std::nullopt : std::optional(bounds_.reply));
+    try {
+      produce(sink);
+    } catch (const std::exception& error) {
+      log_event("stream_failed", {{"message", error.what()}});
+      sink.flush();
+      return false;
+    }
+    if (!sink.flush()) return false;
+    chunks.done();
+    return true;
+  }
+
+  HttpConnection& connection_;
+  const Listener& listener_;
+  const HttpBounds& bounds_;
+  const ConnectionHooks& hooks_;
+  BoundedStream stream_{connection_};
+  Request request_;
+  Framing framing_;  ///< Its body is what is still unread.
+  const Route* route_ = nullptr;
+  std::optional<Error> refusal_;
+  std::function<void()> afterwards_;
+  bool waits_ = false;
+  bool answered_ = false;
+  bool keep_open_ = false;
+};
+
+/// The library's server without its listener and thread pool, which do not suit a daemon.
+class HttplibServer : public httplib::Server {
+ public:
+  HttplibServer() {
+    svr_sock_ = 0;  // With none, it takes itself to be stopping and cuts every stream.
+    set_pre_routing_handler([](const httplib::Request& request, httplib::Response& reply) {
+      if (request.method == "POST") return HandlerResponse::Unhandled;
+      current->answer(reply, nullptr);
+      return HandlerResponse::Handled;
+    });
+    Post("/", [](const httplib::Request& /*request*/, httplib::Response& reply,
+                 const httplib::ContentReader& body) { current->answer(reply, &body); });
+    set_post_routing_handler([](const httplib::Request& /*request*/, httplib::Response& reply) {
+      current->finish_head(reply);
+    });
+  }
+
+  /// It is told that the connection closes, or it would state its own listener's Keep-Alive.
+  template <typename Self = HttplibServer>
+  bool process(httplib::Stream& stream, HttpExchange& exchange) {
+    Self& self = *this;
+    current = &exchange;
+    const auto admit = [](httplib::Request& parsed) { current->admit(parsed); };
+    bool closed = false;
+    if constexpr (requires { self.process_request(stream, true, closed, admit); }) {
+      return self.process_request(stream, true, closed, admit);
+    } else {
+      return self.process_request(stream, "", 0, "", 0, true, closed, admit);
     }
   }
 
  private:
-  bool await_request(Duration patience) {
-    connection_.allow(patience);
-    do {
-      // Some clients put an empty line after a body.
-      const std::string_view bytes = connection_.unread();
-      connection_.consume(std::min(bytes.find_first_not_of("\r\n"), bytes.size()));
-      if (!connection_.unread().empty()) return true;
-    } while (connection_.receive());
-    return false;
-  }
-
-  RequestHead read_head() {
-    connection_.allow(bounds_.head);
-    do {
-      const std::string_view bytes = connection_.unread().substr(0, bounds_.head_bytes);
-      if (const std::size_t length = head_length(bytes); length > 0) {
-        connection_.consume(length);
-        return parse_head(bytes.substr(0, length));
-      }
-      if (bytes.size() == bounds_.head_bytes) {
-        throw Error(ErrorKind::kHeadersTooLarge, "too_large",
-                    fmt::format("The address and headers may take at most {} bytes", bytes.size()));
-      }
-    } while (connection_.receive());
-    if (!connection_.timed_out()) throw invalid("The request ends within its head");
-    throw Error(ErrorKind::kTooSlow, "timeout",
-                "Send all headers within " + format_duration(bounds_.head));
-  }
-
-  /// All that can be decided before the body is read.
-  const Route& admit(Request& request, const Framing& framing) const {
-    if (on_socket_ && peer_of(connection_.socket()).uid != ::geteuid()) {
-      throw forbidden("This socket serves only the user that flowd runs as");
-    }
-    request.on_wait = hooks_.will_wait;
-    request.connection = connection_.socket();
-    request.on_socket = on_socket_;
-    request.source = source_address(peer_, request.header("x-forwarded-for").value_or(""),
-                                    listener_.trusted_proxies);
-    request.request_id = checked_request_id(request);
-    const Route& route = listener_.router->match(request);
-    if (route.screen) route.screen(request);
-    if (route.access != Access::kPublic) {
-      apply_identity(listener_.authenticate(request), route, request);
-    }
-    if (route.socket_only && !on_socket_) {
-      throw forbidden(route.pattern + " is served only on the daemon's socket: run flowctl there");
-    }
-    if (framing.length > route.max_body) throw body_too_large(route.max_body);
-    if (request.method == "HEAD" && framing.has_body()) throw invalid("HEAD takes no body");
-    return route;
-  }
-
-  /// Gives whether the connection can take another.
-  bool serve_request() {
-    RequestHead head;
-    const Route* route = nullptr;
-    try {
-      head = read_head();
-      route = &admit(head.request, head.framing);
-    } catch (const std::exception&) {
-      return refuse(head, error_of_current_exception(head.request));
-    }
-    if (head.framing.expects_continue) {
-      connection_.write("HTTP/1.1 100 Continue\r\n\r\n");
-      connection_.flush();
-    }
-    std::function<void()> afterwards;
-    const auto answer = [&](std::string body) {
-      head.request.body = std::move(body);
-      Response response = handle(*route, head.request);
-      afterwards = std::move(response.afterwards);
-      return finish(std::move(response));
-    };
-    const auto refuse_body = [&](const Error& error) { return finish(Response::error(error)); };
-    const bool reusable = complete_exchange(
-        connection_, bounds_,
-        {head.framing, head.request.method == "HEAD", route->max_body, answer, refuse_body});
-    if (afterwards) afterwards();
-    return reusable && hooks_.keep_open();
-  }
-
-  static Response handle(const Route& route, const Request& request) {
-    try {
-      if (request.caller_has_left()) throw unavailable("The caller has left");
-      return route.handler(request);
-    } catch (const std::exception&) {
-      return Response::error(error_of_current_exception(request));
-    }
-  }
-
-  /// A short body is skipped, so that a caller who is over a rate can keep its connection.
-  bool refuse(const RequestHead& head, const Error& error) {
-    constexpr std::uint64_t kLongestSkipped = std::uint64_t{64} << 10;
-    const Framing& sent = head.framing;
-    const bool keep = sent.keep_alive && !sent.expects_continue && sent.length <= kLongestSkipped;
-    const HttpExchange exchange{
-        .framing = {.keep_alive = keep},
-        .head_only = head.request.method == "HEAD",
-        .answer = [&](const std::string& /*body*/) { return finish(Response::error(error)); }};
-    if (!complete_exchange(connection_, bounds_, exchange)) return false;
-    connection_.allow(bounds_.body);
-    return connection_.skip(sent.length) && hooks_.keep_open();
-  }
-
-  [[nodiscard]] Response finish(Response response) const {
-    const Fields& extra = listener_.reply_headers;
-    response.headers.insert(response.headers.end(), extra.begin(), extra.end());
-    return response;
-  }
-
-  HttpConnection connection_;
-  bool on_socket_;
-  std::string peer_;
-  const Listener& listener_;
-  const HttpBounds& bounds_;
-  const ConnectionHooks& hooks_;
+  static inline thread_local HttpExchange* current = nullptr;
 };
+
+bool HttpExchange::run() {
+  static auto* const server = new HttplibServer;  // Never destroyed: threads use it during exit.
+  try {
+    stream_.head = read_head(connection_, bounds_);
+  } catch (const Error& error) {
+    refusal_ = error;
+  }
+  const bool written = server->process(stream_, *this);
+  const bool sent = connection_.flush() && written;
+  if (afterwards_) afterwards_();
+  connection_.allow(bounds_.body);
+  return sent && keep_open_ && connection_.skip(framing_.length);
+}
+
+bool await_request(HttpConnection& connection, Duration patience) {
+  connection.allow(patience);
+  do {
+    // Some clients put an empty line after a body.
+    const std::string_view bytes = connection.unread();
+    connection.consume(std::min(bytes.find_first_not_of("\r\n"), bytes.size()));
+    if (!connection.unread().empty()) return true;
+  } while (connection.receive());
+  return false;
+}
 
 }  // namespace
 
-Error error_of_current_exception(const Request& request) {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return error;
-  } catch (const StorageError& error) {
-    return unavailable(fmt::format("flowd cannot use its database: {}", error.what()));
-  } catch (const std::exception& error) {
-    log_event("request_failed",
-              {{"method", request.method}, {"path", request.path}, {"message", error.what()}});
-    return {ErrorKind::kInternal, "internal",
-            fmt::format("flowd could not answer: {}",
-                        request.admin ? error.what() : "flowd.log has the cause")};
-  }
-}
-
 void serve_connection(int socket, bool on_socket, const Listener& listener,
                       const HttpBounds& bounds, const ConnectionHooks& hooks) {
-  HttpConversation(socket, on_socket, listener, bounds, hooks).run();
+  HttpConnection connection(socket);
+  for (Duration patience = bounds.head; await_request(connection, patience);
+       patience = bounds.between_requests) {
+    if (!HttpExchange(connection, on_socket, listener, bounds, hooks).run()) {
+      return connection.linger(bounds.linger);
+    }
+    hooks.after_request();
+  }
 }
 
 }  // namespace flow

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "daemon/http/connection.hpp"
-#include "daemon/http/server.hpp"
+#include "daemon/http/listener.hpp"
 
 namespace flow {
 
@@ -19,9 +19,5 @@ struct ConnectionHooks {
 /// Answers the requests on an accepted connection until it ends. The caller closes it.
 void serve_connection(int socket, bool on_socket, const Listener& listener,
                       const HttpBounds& bounds = {}, const ConnectionHooks& hooks = {});
-
-/// The Error for the exception being handled. An unexpected one's text may hold anything, so only
-/// the log and an admin get it.
-Error error_of_current_exception(const Request& request);
 
 }  // namespace flow

@@ -1,25 +1,38 @@
 #include "daemon/http/head.hpp"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "daemon/http/router.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/split.hpp"
 
 namespace flow {
 namespace {
 
-bool is_http_token(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, [](unsigned char c) {
-    return absl::ascii_isgraph(c) && c != '"' && c != ',' && c != '/';
-  });
-}
+constexpr std::size_t kMostHeaders = 100;
 
-std::string_view take_head_line(std::string_view& head) {
-  std::string_view line = take_until(head, '\n');
+/// Valid until the next read. The library would skip a line that ends in a bare LF, and take a bare
+/// CR for text.
+std::string_view take_head_line(HttpConnection& connection, const HttpBounds& bounds,
+                                std::size_t& room) {
+  std::size_t end = 0;
+  while ((end = connection.unread().find('\n')) >= room) {
+    if (connection.unread().size() >= room) {
+      throw Error(
+          ErrorKind::kHeadersTooLarge, "too_large",
+          fmt::format("The address and headers may take at most {} bytes", bounds.head_bytes));
+    }
+    if (connection.receive()) continue;
+    if (!connection.timed_out()) throw invalid("The request ends within its head");
+    throw Error(ErrorKind::kTooSlow, "timeout",
+                "Send all headers within " + format_duration(bounds.head));
+  }
+  std::string_view line = connection.unread().substr(0, end);
+  connection.consume(end + 1);
+  room -= end + 1;
   if (line.ends_with('\r')) line.remove_suffix(1);
   if (std::ranges::any_of(line, [](unsigned char c) { return c < ' ' && c != '\t'; })) {
     throw invalid("The request's head holds a control character. This port speaks plain HTTP");
@@ -27,56 +40,79 @@ std::string_view take_head_line(std::string_view& head) {
   return line;
 }
 
-std::string form_unescape(std::string_view text) {
-  std::string spaced(text);
-  std::ranges::replace(spaced, '+', ' ');
-  return url_unescape(spaced);
+/// The library would refuse a second '?', and take the value in "a=b=c" for "c".
+void append_request_line(std::string_view line, std::string& head) {
+  const std::size_t query = std::min(line.find('?'), line.size() - 1) + 1;
+  head += line.substr(0, query);
+  bool in_value = false;
+  for (const char c : line.substr(query)) {
+    if (c == '?' || (c == '=' && in_value)) {
+      head += c == '?' ? "%3F" : "%3D";
+    } else {
+      head += c;
+    }
+    in_value = c == '=' || (in_value && c != '&');
+  }
+  head += "\r\n";
 }
 
-void parse_request_line(std::string_view line, RequestHead& head) {
-  Request& request = head.request;
-  request.method = take_until(line, ' ');
-  std::string_view target = take_until(line, ' ');
-  head.framing.http_1_0 = line == "HTTP/1.0";
-  if (!is_http_token(request.method) || !target.starts_with('/') ||
-      !(head.framing.http_1_0 || line == "HTTP/1.1")) {
-    throw invalid("A request must start with a line such as 'GET /healthz HTTP/1.1'");
+/// The library would pass over a line that is malformed or has no value, percent-decode a value,
+/// and give Range to a regex that overflows the stack.
+void append_header_line(std::string_view line, std::string& head) {
+  const std::size_t colon = line.find(':');
+  std::string name(line.substr(0, colon));
+  if (colon == 0 || colon == std::string_view::npos ||
+      std::ranges::any_of(name, absl::ascii_isblank)) {
+    throw invalid("A header must be 'Name: value'");
   }
-  request.path = take_until(target, '?');
-  while (!target.empty()) {
-    std::string_view value = take_until(target, '&');
-    const std::string_view name = take_until(value, '=');
-    request.queries.emplace_back(form_unescape(name), form_unescape(value));
-  }
-}
-
-void parse_header_line(std::string_view line, Fields& headers) {
-  const bool has_colon = line.find(':') != std::string_view::npos;
-  std::string name(take_until(line, ':'));
-  if (!has_colon || !is_http_token(name)) throw invalid("A header must be 'Name: value'");
   absl::AsciiStrToLower(&name);
+  std::string value(trimmed(line.substr(colon + 1)));
+  if (value.empty() && (name == "content-length" || name == "transfer-encoding")) {
+    throw invalid(fmt::format("The header {} has no value", name));
+  }
+  if (name == "range") return;
+  if (value.find('%') != std::string::npos) absl::StrReplaceAll({{"%", "%25"}}, &value);
   // Repeats mean a list. A header that takes one value is then invalid, and so never ambiguous.
-  const auto earlier = std::ranges::find(headers, name, &Fields::value_type::first);
-  if (earlier != headers.end()) {
-    earlier->second.append(name == "cookie" ? "; " : ", ").append(trimmed(line));
+  const std::string start = '\n' + name + ':';
+  if (const std::size_t earlier = head.find(start); earlier != std::string::npos) {
+    head.insert(head.find('\r', earlier), ", " + value);
   } else {
-    headers.emplace_back(std::move(name), trimmed(line));
+    head.append(start, 1).append(value).append("\r\n");
   }
 }
 
 std::string lower_case_header(const Request& request, std::string_view name) {
-  return absl::AsciiStrToLower(std::string(request.header(name).value_or("")));
+  const auto value = request.header(name);
+  return value ? absl::AsciiStrToLower(std::string(*value)) : "";
 }
 
-void read_body_framing(const Request& request, Framing& framing) {
+}  // namespace
+
+std::string read_head(HttpConnection& connection, const HttpBounds& bounds) {
+  connection.allow(bounds.head);
+  std::size_t room = bounds.head_bytes;
+  std::string head;
+  append_request_line(take_head_line(connection, bounds, room), head);
+  for (std::size_t count = 0; count <= kMostHeaders; ++count) {
+    const std::string_view line = take_head_line(connection, bounds, room);
+    if (line.empty()) return std::move(head) + "\r\n";
+    append_header_line(line, head);
+  }
+  throw Error(ErrorKind::kHeadersTooLarge, "too_large",
+              fmt::format("Send at most {} headers", kMostHeaders));
+}
+
+Framing Framing::of(const Request& request, bool http_1_0) {
+  Framing framing{.http_1_0 = http_1_0};
   const auto length = request.header("content-length");
   if (length) {
     const auto number = parse_all_as<std::uint64_t>(*length);
     if (!number) throw invalid("Content-Length must be one number");
     framing.length = *number;
   }
-  framing.chunked = request.header("transfer-encoding").has_value();
-  if (framing.chunked && (length || lower_case_header(request, "transfer-encoding") != "chunked")) {
+  const std::string transfer = lower_case_header(request, "transfer-encoding");
+  framing.chunked = !transfer.empty();
+  if (framing.chunked && (length || transfer != "chunked")) {
     throw invalid("Send either Content-Length or 'Transfer-Encoding: chunked'");
   }
   const std::string encoding = lower_case_header(request, "content-encoding");
@@ -85,40 +121,12 @@ void read_body_framing(const Request& request, Framing& framing) {
     throw Error(ErrorKind::kUnsupported, "unsupported_encoding",
                 "Send the body plain, or with gzip");
   }
-}
-
-}  // namespace
-
-std::size_t head_length(std::string_view bytes) {
-  for (std::size_t at = bytes.find('\n'); at != std::string_view::npos;
-       at = bytes.find('\n', at + 1)) {
-    if (bytes.substr(at).starts_with("\n\r\n")) return at + 3;
-    if (bytes.substr(at).starts_with("\n\n")) return at + 2;
-  }
-  return 0;
-}
-
-RequestHead parse_head(std::string_view head) {
-  constexpr std::size_t kMostHeaders = 100;
-  RequestHead parsed;
-  parse_request_line(take_head_line(head), parsed);
-  Fields& headers = parsed.request.headers;
-  for (auto line = take_head_line(head); !line.empty(); line = take_head_line(head)) {
-    parse_header_line(line, headers);
-    if (headers.size() > kMostHeaders) {
-      throw Error(ErrorKind::kHeadersTooLarge, "too_large",
-                  fmt::format("Send at most {} headers", kMostHeaders));
-    }
-  }
-  Framing& framing = parsed.framing;
-  read_body_framing(parsed.request, framing);
-  const std::string connection = lower_case_header(parsed.request, "connection");
+  if (http_1_0) return framing;
   // The library takes some broken chunks for the body's end, and would read the rest as a request.
-  framing.keep_alive =
-      !framing.http_1_0 && !framing.chunked && connection.find("close") == std::string::npos;
-  framing.expects_continue =
-      !framing.http_1_0 && lower_case_header(parsed.request, "expect") == "100-continue";
-  return parsed;
+  framing.keep_alive = !framing.chunked &&
+                       lower_case_header(request, "connection").find("close") == std::string::npos;
+  framing.expects_continue = lower_case_header(request, "expect") == "100-continue";
+  return framing;
 }
 
 }  // namespace flow

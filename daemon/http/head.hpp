@@ -2,33 +2,30 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 
+#include "daemon/http/connection.hpp"
 #include "daemon/http/message.hpp"
 
+// The guards on either side of cpp-httplib's parser. All of them throw Error.
 namespace flow {
+
+/// Takes a request's head off the connection, within its bounds, and spells it so that the library
+/// reads what the caller meant. Header names come out in lower case, and each of them once.
+std::string read_head(HttpConnection& connection, const HttpBounds& bounds);
 
 /// How a request and its reply lie on the connection.
 struct Framing {
+  /// Refuses whatever a proxy in front might read differently.
+  static Framing of(const Request& request, bool http_1_0);
+
   bool http_1_0 = false;
   bool keep_alive = false;
   bool expects_continue = false;
   bool chunked = false;
-  std::uint64_t length = 0;
   bool gzip = false;
+  std::uint64_t length = 0;
 
   [[nodiscard]] bool has_body() const { return chunked || length > 0; }
 };
-
-struct RequestHead {
-  Request request;  ///< Its method, path, queries and headers.
-  Framing framing;
-};
-
-/// The length of the head at the start of `bytes`, with its empty line; 0 if it is not whole yet.
-std::size_t head_length(std::string_view bytes);
-
-/// Refuses whatever a proxy in front might read differently. Throws Error.
-RequestHead parse_head(std::string_view head);
 
 }  // namespace flow

@@ -7,9 +7,11 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "daemon/base/log.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/base/split.hpp"
+#include "shared/base/storage_error.hpp"
 #include "shared/protocol/http_status.hpp"
 
 namespace flow {
@@ -94,6 +96,22 @@ Response Response::error(const Error& error) {
   if (error.kind() == ErrorKind::kUnauthorized)
     response.headers.emplace_back("WWW-Authenticate", "Bearer");
   return response;
+}
+
+Error error_of_current_exception(const Request& request) {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const StorageError& error) {
+    return unavailable(fmt::format("flowd cannot use its database: {}", error.what()));
+  } catch (const std::exception& error) {
+    log_event("request_failed",
+              {{"method", request.method}, {"path", request.path}, {"message", error.what()}});
+    return {ErrorKind::kInternal, "internal",
+            fmt::format("flowd could not answer: {}",
+                        request.admin ? error.what() : "flowd.log has the cause")};
+  }
 }
 
 }  // namespace flow

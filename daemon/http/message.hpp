@@ -86,4 +86,8 @@ struct Response {
   static Response error(const Error& error);
 };
 
+/// The Error for the exception being handled. An unexpected one's text may hold anything, so only
+/// the log and an admin get it.
+Error error_of_current_exception(const Request& request);
+
 }  // namespace flow

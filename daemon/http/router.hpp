@@ -46,7 +46,4 @@ class Router {
   std::vector<Route> routes_;
 };
 
-/// Undoes %XX escapes, and keeps a '%' that starts none.
-std::string url_unescape(std::string_view text);
-
 }  // namespace flow

@@ -4,26 +4,13 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <string>
 #include <vector>
 
 #include "daemon/http/address.hpp"
-#include "daemon/http/router.hpp"
+#include "daemon/http/listener.hpp"
 #include "shared/os/file.hpp"
 
 namespace flow {
-
-/// A listening socket, the routes that it serves and how it knows its callers.
-struct Listener {
-  Fd socket;
-  const Router* router = nullptr;  ///< Must outlive the process's connections.
-  /// Asked for every route that is not public, before the body is read. Throws Error (401, 403).
-  /// A Unix socket has already turned away every user but the daemon's own.
-  std::function<Identity(const Request&)> authenticate;
-  /// Addresses whose X-Forwarded-For is believed.
-  std::vector<std::string> trusted_proxies;
-  Fields reply_headers;  ///< Added to every reply, errors too.
-};
 
 struct ConnectionLimits {
   /// Keeps connections to about half of this process's limit on open files, as a waiter takes two.

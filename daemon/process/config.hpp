@@ -2,13 +2,8 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
-#include <string_view>
-#include <variant>
 #include <vector>
-
-#include "shared/protocol/home.hpp"
 
 namespace flow {
 
@@ -33,29 +28,8 @@ struct Config {
   bool on_demand = false;
 };
 
-/// A flag, which is also a key of flowd.toml.
-struct ConfigSetting {
-  std::string_view name;   ///< "keep-days"
-  std::string_view value;  ///< "N"
-  std::string_view help;
-  std::variant<std::int64_t Config::*, std::string Config::*, std::vector<std::string> Config::*>
-      member;
-  std::int64_t minimum = 1;
-  /// Checks a text, and gives what to store. Throws Error.
-  std::string (*accept)(const std::string& text) = nullptr;
-
-  [[nodiscard]] bool is_list() const { return member.index() == 2; }
-  /// Throws an Error that starts with `where`.
-  void assign(Config& config, const std::vector<std::string>& texts,
-              const std::string& where) const;
-};
-
-std::span<const ConfigSetting> config_settings();
-
-/// The defaults, under the home's flowd.toml. Throws Error.
-Config read_config_file(const Home& home);
-
-/// The same, under the flags. Nothing after --help or --version, which it answers. Throws Error.
+/// The defaults, under the home's flowd.toml, under the flags. Nothing after --help or --version,
+/// which it answers. Throws Error.
 std::optional<Config> read_config(int argc, char** argv);
 
 }  // namespace flow

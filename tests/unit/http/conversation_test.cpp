@@ -1,6 +1,7 @@
 #include "daemon/http/conversation.hpp"
 
 #include <doctest/doctest.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -25,6 +26,18 @@ Response echo_request(const Request& request) {
                          {"org", request.org}});
 }
 
+constexpr std::size_t kLongTextBytes = 300'000;
+
+Response stream_long_json(const Request& request) {
+  if (request.query_flag("wait")) request.will_wait();
+  return {.stream = [](Sink& sink) {
+    const std::string text(kLongTextBytes, 'x');
+    for (const char* part : {"[\"", text.c_str(), "\",\"", text.c_str(), "\"]"}) {
+      sink.write(part);
+    }
+  }};
+}
+
 void stream_then_fail(Sink& sink) {
   sink.write("one\n");
   sink.write("");
@@ -45,6 +58,7 @@ class HttpPair {
                 [](const Request&) -> Response { throw std::runtime_error("private"); });
     router_.add("GET", "/stream", Access::kPublic,
                 [](const Request&) { return Response::streamed(stream_then_fail); });
+    router_.add("GET", "/long", Access::kPublic, stream_long_json);
     router_.add({.method = "POST", .pattern = "/screened", .screen = [](const Request&) {
                    throw Error(ErrorKind::kRefused, "rate", "Slow down",
                                {{"retry_after_seconds", 1.2}});
@@ -72,6 +86,10 @@ class HttpPair {
     std::string bytes(count, '\0');
     REQUIRE(::recv(client_.get(), bytes.data(), count, MSG_WAITALL) == std::ssize(bytes));
     return bytes;
+  }
+  bool hangs_up_within(Duration time) {
+    pollfd hangup{.fd = client_.get(), .events = POLLRDHUP};
+    return ::poll(&hangup, 1, static_cast<int>(time.count())) > 0;
   }
   std::string ask(std::string_view bytes) {
     send(bytes);
@@ -111,10 +129,33 @@ TEST_CASE("a handler gets the caller's own text") {
       "Range: bytes=0-1\r\nAccept-Encoding: gzip\r\nContent-Type: multipart/form-data\r\n"
       "Content-Length: 3\r\n\r\na%b");
   CHECK(seen["parameters"].dump() == R"([["name","shared/a+b"]])");
-  CHECK(seen["queries"].dump() == R"([["q","x y&"],["flag",""]])");
+  CHECK(seen["queries"].dump() == R"([["flag",""],["q","x y&"]])");
   CHECK(seen["note"] == "100%41");
   CHECK(seen["body"] == "a%b");
   CHECK(seen["org"] == "web");
+}
+
+TEST_CASE("a query's value may hold '=' and '?'") {
+  CHECK(echoed("GET /echo/x?a=b=c==&d=e?f=g HTTP/1.1\r\n\r\n")["queries"].dump() ==
+        R"([["a","b=c=="],["d","e?f=g"]])");
+}
+
+TEST_CASE("a repeated header is a list, in the order sent") {
+  CHECK(
+      echoed(
+          "GET /echo/x HTTP/1.1\r\nX-Note: 1\nA: b\r\nx-note: 2%41\r\nX-NOTE:3\r\n\r\n")["note"] ==
+      "1, 2%41, 3");
+}
+
+TEST_CASE(
+    "a request line that the library refuses gets an error in JSON, and ends the connection") {
+  for (const char* line : {"GET /echo/x", "GET /echo/x HTTP/2", "BREW /echo/x HTTP/1.1", " "}) {
+    CAPTURE(line);
+    const std::string requests =
+        std::string(line) + "\r\nAccept-Encoding: gzip\r\n\r\nGET /echo/x HTTP/1.1\r\n\r\n";
+    CHECK(statuses_for(requests) == "400");
+    CHECK(echoed(requests)["error"]["code"] == "invalid");
+  }
 }
 
 TEST_CASE("a body is empty without a length, and whole from chunks") {
@@ -138,7 +179,9 @@ TEST_CASE("a head that could be read in two ways is refused") {
   for (const char* headers :
        {"Content-Length: 1\r\nContent-Length: 2", "Content-Length: -1", "Content-Length : 1",
         "Content-Length: 99999999999999999999", "Content-Length: 1\r\nTransfer-Encoding: chunked",
-        "Transfer-Encoding: gzip, chunked", "A: b\r\n c: d", "A: b\rC: d", "No colon"}) {
+        "Transfer-Encoding: gzip, chunked", "A: b\r\n c: d", "A: b\rC: d", "No colon",
+        "Content-Length:", "Transfer-Encoding: ", "Content-Length: %31", "Content-Length: 1x",
+        "Content-Length: 1\nContent-Length: 1"}) {
     CAPTURE(headers);
     CHECK(statuses_for(std::string("POST /echo/x HTTP/1.1\r\n") + headers + "\r\n\r\n0\r\n\r\n") ==
           "400");
@@ -203,6 +246,33 @@ TEST_CASE("an unexpected exception tells a stranger nothing") {
 TEST_CASE("a stream that fails lacks its last chunk, and HTTP/1.0 gets no chunks") {
   CHECK(HttpPair().ask("GET /stream HTTP/1.1\r\n\r\n").ends_with("4\r\none\n\r\n4\r\ntwo\n\r\n"));
   CHECK(HttpPair().ask("GET /stream HTTP/1.0\r\n\r\n").ends_with("\r\n\r\none\ntwo\n"));
+}
+
+TEST_CASE("streamed JSON is whole on HTTP/1.0, and in chunks that leave the connection usable") {
+  const std::string text(kLongTextBytes, 'x');
+  const std::string plain = HttpPair().ask("GET /long HTTP/1.0\r\n\r\n");
+  CHECK(plain.find("Content-Type: application/json\r\n") != std::string::npos);
+  CHECK(plain.ends_with("\r\n\r\n" + Json{text, text}.dump()));
+
+  const std::string replies = HttpPair().ask(
+      "GET /long HTTP/1.1\r\nAccept-Encoding: gzip\r\n\r\nGET /admin HTTP/1.1\r\n\r\n");
+  CHECK(statuses_of(replies) == "200 403");
+  std::string body;
+  for (std::size_t at = replies.find("\r\n\r\n") + 4, size = 1; size > 0; at += size + 2) {
+    size = std::stoul(replies.substr(at, 8), nullptr, 16);
+    CHECK(size <= 64 << 10);
+    at = replies.find('\n', at) + 1;
+    body += replies.substr(at, size);
+  }
+  CHECK(body == Json{text, text}.dump());
+}
+
+TEST_CASE("only a waiter's stream outlasts a reader that stalls") {
+  HttpPair short_request({.reply = kShortWait}, "GET /long HTTP/1.0\r\n\r\n");
+  HttpPair waiter({.reply = kShortWait}, "GET /long?wait HTTP/1.0\r\n\r\n");
+  CHECK(short_request.hangs_up_within(std::chrono::minutes(1)));
+  CHECK_FALSE(waiter.hangs_up_within(2 * kShortWait));
+  CHECK(waiter.rest().ends_with("x\"]"));
 }
 
 TEST_CASE("X-Forwarded-For counts only as far as trusted proxies vouch for it") {
