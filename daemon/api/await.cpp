@@ -20,6 +20,7 @@ void await_end(Services& services, const Request& request, RunKey run) {
   const RunStatus status =
       services.readers.read([&](Database& db) { return store::get_run(db, run).status; });
   if (has_ended(status)) return;
+  request.will_wait();
   free_callers_worker(services, request);
   await_readable(request, watch.fd());
 }

@@ -5,9 +5,55 @@
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/flow/inputs.hpp"
 #include "shared/flow/limits.hpp"
 
 namespace flow {
+namespace {
+
+/// Moves `at` from a string's opening quote to its closing one, and gives the string's size with an
+/// escape as one byte.
+std::size_t pass_json_string(std::string_view text, std::size_t& at) {
+  std::size_t bytes = 2;
+  for (++at; at < text.size() && text[at] != '"'; ++at, ++bytes) {
+    if (text[at] == '\\') at += text.substr(at).starts_with("\\u") ? 5 : 1;
+  }
+  return bytes;
+}
+
+/// The size of the body's `input` and `input_text` without white space, counted no further than
+/// the limit. Parsed, they could take thirty times as much memory.
+std::size_t measure_input(std::string_view body) {
+  std::size_t bytes = 0;
+  int depth = 0;
+  bool in_input = false;
+  for (std::size_t at = 0; at < body.size() && bytes <= kMaxInputBytes; ++at) {
+    const char byte = body[at];
+    if (byte == '{' || byte == '[') ++depth;
+    if (byte == '"' && depth == 1) {
+      const std::string_view key = body.substr(at + 1);
+      in_input = key.starts_with("input\"") || key.starts_with("input_text\"");
+    }
+    const std::size_t size = byte == '"' ? pass_json_string(body, at) : 1;
+    if (in_input && depth > 1 && static_cast<unsigned char>(byte) > ' ') bytes += size;
+    if (byte == '}' || byte == ']') --depth;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Json read_flow_body(const Request& request) {
+  constexpr std::size_t kValuesBesideInput = 100'000;
+  const std::size_t input_bytes = measure_input(request.body);
+  check_input_size(input_bytes);
+  Json body = request.json(input_bytes / 2 + kValuesBesideInput);
+  // What the escapes stand for may take it past the limit after all.
+  if (request.body.size() > kMaxInputBytes) {
+    check_input_size(dump_json(member(body, "input")).size());
+  }
+  return body;
+}
 
 std::vector<ParsedFile> read_files(Catalog& catalog, const Request& request, const Json& body) {
   const auto files = body.find("files");

@@ -7,11 +7,14 @@
 #include "daemon/http/message.hpp"
 #include "shared/protocol/caller.hpp"
 
-// The members that requests to run and to apply a flow share. Both throw Error.
+// The members that requests to run and to apply a flow share. All throw Error.
 namespace flow {
 
 /// Room for the largest definition and the largest input, escaped as JSON.
 inline constexpr std::size_t kMaxFlowBodyBytes = std::size_t{64} << 20;
+
+/// The body as JSON. One whose input is too large is refused before it is parsed.
+Json read_flow_body(const Request& request);
 
 /// `files`, checked here so that the engine's thread need not; empty where there are none.
 std::vector<ParsedFile> read_files(Catalog& catalog, const Request& request, const Json& body);

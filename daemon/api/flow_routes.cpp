@@ -76,7 +76,7 @@ Response list_versions(Services& services, const Request& request) {
 }
 
 Response apply_flow(Services& services, const Request& request) {
-  const Json body = request.json();
+  const Json body = read_flow_body(request);
   require_known_keys(body, {"files", "force", "caller"});
   const std::vector<ParsedFile> files = read_files(services.engine.catalog(), request, body);
   if (files.empty()) throw invalid("'files' is required: a list of {path, text}");

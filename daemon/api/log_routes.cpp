@@ -110,6 +110,7 @@ void send_excerpts(Services& services, const Request& request, const NamedAttemp
 }
 
 Response show_log_excerpt(Services& services, const Request& request) {
+  if (request.query_flag("follow")) request.will_wait();
   return stream_events(request,
                        [&services, &request, attempt = requested_attempt(services, request),
                         excerpt = LogExcerpt(request)](Sink& sink) {

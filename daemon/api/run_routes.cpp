@@ -87,12 +87,14 @@ Response show_run(Services& services, const Request& request) {
 }
 
 Response follow_run(Services& services, const Request& request) {
+  request.will_wait();  // Even without `follow`, as a pager may stop reading for any time.
   return stream_events(request, [&services, &request, run = requested_run(services, request)](
                                     Sink& sink) { stream_run(services, request, run, sink); });
 }
 
 Response cancel_requested_run(Services& services, const Request& request) {
   require_known_keys(request.json(), {});
+  if (request.query_flag("wait")) request.will_wait();
   const Json key = write_once(services, request, [&](Transaction& tx) {
     RunRecord& run = tx.run(find_run_named(tx.db, request.org, request.parameter("run")).key);
     request_cancel(tx, run);
@@ -102,6 +104,7 @@ Response cancel_requested_run(Services& services, const Request& request) {
 }
 
 Response follow_changes(Services& services, const Request& request) {
+  request.will_wait();
   return stream_events(request, [&services, &request](Sink& sink) {
     Watch watch(services.engine.changes(), request.org);
     // The first event is empty: it says that from now on nothing is missed.

@@ -9,7 +9,6 @@
 #include "daemon/api/run_view.hpp"
 #include "daemon/api/stream_cursor.hpp"
 #include "daemon/engine/engine.hpp"
-#include "daemon/http/conversation.hpp"
 #include "daemon/store/readers.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"

@@ -65,6 +65,7 @@ Json write_when_admitted(Services& services, const Request& request, std::option
   Json result;
   services.engine.post(
       {[&](Transaction& tx) {
+         request.require_caller();
          result = unless_resent(tx, request_key(request), [&] { return work(tx); });
        },
        [mailbox](const std::exception_ptr& error) {

@@ -121,6 +121,7 @@ void stream_started_run(Services& services, const Request& request, StartedRun r
 }
 
 Response start_and_reply(Services& services, const Request& request, StartPlan plan) {
+  if (plan.run.caller_waits || plan.run.waits_for_slot) request.will_wait();
   const bool streams = request.query_flag("stream");
   if (streams && plan.run.waits_for_slot) {
     return stream_events(request, [&services, &request, plan = std::move(plan)](Sink& sink) {
@@ -138,7 +139,7 @@ Response start_and_reply(Services& services, const Request& request, StartPlan p
 }
 
 Response start_new_run(Services& services, const Request& request) {
-  Json body = request.json();
+  Json body = read_flow_body(request);
   require_known_keys(body, {"flow", "version", "files", "input", "input_text", "idempotency_key",
                             "wait_for_slot", "no_retry", "executor", "caller"});
   StartPlan plan = read_start_plan(services, request, body);
@@ -178,7 +179,7 @@ Data input_to_repeat(Transaction& tx, const RunRecord& run, const RunData& data)
 }
 
 Response start_retry(Services& services, const Request& request) {
-  const Json body = request.json();
+  const Json body = read_flow_body(request);
   require_known_keys(body, {"from", "files", "idempotency_key", "wait_for_slot", "no_retry",
                             "executor", "caller"});
   StartPlan plan = read_start_plan(services, request, body);

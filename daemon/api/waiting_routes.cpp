@@ -54,6 +54,7 @@ Response post_decision(Services& services, bool approved, const Request& request
   const Decision decision{approved, decider(request, optional_string(body, "by").value_or("")),
                           optional_string(body, "comment").value_or(""),
                           optional_string(body, "step")};
+  if (request.query_flag("wait")) request.will_wait();
   const Json key = write_once(services, request, [&](Transaction& tx) {
     const RunRecord run = find_run_named(tx.db, request.org, request.parameter("run"));
     decide_approval(tx, run, decision);

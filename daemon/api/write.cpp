@@ -20,6 +20,7 @@ std::string request_key(const Request& request) {
 Json write_once(Services& services, const Request& request,
                 const std::function<Json(Transaction&)>& work) {
   return services.engine.submit([&](Transaction& tx) {
+    request.require_caller();
     return unless_resent(tx, request_key(request), [&] { return work(tx); });
   });
 }

@@ -1,8 +1,6 @@
 // The one file of the daemon that knows cpp-httplib, which parses each request, decodes its body
 // and writes its reply.
 
-#include "daemon/http/conversation.hpp"
-
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 #include <httplib.h>
@@ -13,6 +11,7 @@
 
 #include "daemon/base/log.hpp"
 #include "daemon/http/head.hpp"
+#include "daemon/http/listener.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 
@@ -64,7 +63,7 @@ struct BoundedStream : httplib::Stream {
 };
 // NOLINTEND(modernize-use-override,clang-diagnostic-inconsistent-missing-override)
 
-/// Gathers small writes into one chunk, and cuts up large ones, as the library copies each chunk.
+/// Cuts up large writes, as the library copies each chunk.
 class ChunkSink final : public Sink {
  public:
   ChunkSink(httplib::DataSink& chunks, HttpConnection& connection, std::optional<Duration> patience)
@@ -72,32 +71,22 @@ class ChunkSink final : public Sink {
 
   bool write(std::string_view bytes) override {
     constexpr std::size_t kChunkBytes = std::size_t{64} << 10;
-    if (pending_.size() + bytes.size() > kChunkBytes) send(std::exchange(pending_, {}));
-    for (; bytes.size() >= kChunkBytes; bytes.remove_prefix(kChunkBytes)) {
-      send(bytes.substr(0, kChunkBytes));
+    for (std::size_t at = 0; at < bytes.size(); at += kChunkBytes) {
+      connection_.allow(patience_);
+      if (!chunks_.write(&bytes[at], std::min(kChunkBytes, bytes.size() - at))) return false;
     }
-    pending_ += bytes;
-    return open_;
+    return true;
   }
 
   bool flush() override {
-    send(std::exchange(pending_, {}));
-    open_ = open_ && connection_.flush();
-    return open_;
+    connection_.allow(patience_);
+    return connection_.flush();
   }
 
  private:
-  void send(std::string_view bytes) {
-    connection_.allow(patience_);
-    // An empty chunk would end the stream.
-    open_ = open_ && (bytes.empty() || chunks_.write(bytes.data(), bytes.size()));
-  }
-
   httplib::DataSink& chunks_;
   HttpConnection& connection_;
   std::optional<Duration> patience_;
-  std::string pending_;
-  bool open_ = true;
 };
 
 /// One request and its reply. The library calls `admit`, `answer` and `finish_head` in turn, or
@@ -145,7 +134,7 @@ class HttpExchange {
     try {
       if (refusal_) return put(Response::error(*refusal_), reply);
       if (body != nullptr) read_body(*body);
-      if (request_.caller_has_left()) throw unavailable("The caller has left");
+      request_.require_caller();
       put(route_->handler(request_), reply);
     } catch (const std::exception&) {
       put(Response::error(error_of_current_exception(request_)), reply);
@@ -242,7 +231,6 @@ class HttpExchange {
       produce(sink);
     } catch (const std::exception& error) {
       log_event("stream_failed", {{"message", error.what()}});
-      sink.flush();
       return false;
     }
     if (!sink.flush()) return false;

@@ -28,9 +28,11 @@ void Request::will_wait() const {
   if (on_wait) on_wait();
 }
 
-bool Request::caller_has_left() const {
+void Request::require_caller() const {
   pollfd hangup{.fd = connection};
-  return on_socket && !request_id.empty() && ::poll(&hangup, 1, 0) > 0;
+  if (on_socket && !request_id.empty() && ::poll(&hangup, 1, 0) > 0) {
+    throw unavailable("The caller has left");
+  }
 }
 
 const std::string& Request::parameter(std::string_view name) const {
@@ -64,9 +66,9 @@ std::optional<std::int64_t> Request::query_integer(std::string_view name) const 
   throw invalid(fmt::format("'{}' in the query must be a whole number", name));
 }
 
-Json Request::json() const {
+Json Request::json(std::size_t max_values) const {
   if (body.empty()) return Json::object();
-  Json value = parse_json(body, "The body");
+  Json value = parse_json(body, "The body", max_values);
   if (!value.is_object()) throw invalid("The body must be a JSON object");
   return value;
 }
@@ -81,6 +83,10 @@ Response Response::text(std::string body, std::string content_type) {
 
 Response Response::streamed(std::function<void(Sink&)> stream, int status) {
   return {.status = status, .content_type = "application/x-ndjson", .stream = std::move(stream)};
+}
+
+Response Response::streamed_json(std::function<void(Sink&)> stream, int status) {
+  return {.status = status, .stream = std::move(stream)};
 }
 
 Response Response::error(const Error& error) {

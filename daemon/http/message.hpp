@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -15,6 +16,9 @@ namespace flow {
 class Error;
 
 using Fields = std::vector<std::pair<std::string, std::string>>;
+
+/// A little more than the largest input can hold.
+inline constexpr std::size_t kMaxBodyValues = 4'300'000;
 
 struct Request {
   std::string method;
@@ -40,9 +44,9 @@ struct Request {
   /// it takes no room from short requests. Calling it again is harmless. Throws Error
   /// (too_many_waiters).
   void will_wait() const;
-  /// Whether a caller on the socket that sent a request id has closed its end, and so takes the
-  /// request for undone. A half-close is not leaving. Safe from any thread while the handler runs.
-  [[nodiscard]] bool caller_has_left() const;
+  /// Throws Error if a caller on the socket that sent a request id has closed its end, as it takes
+  /// the request for undone. A half-close is not leaving. Safe from any thread.
+  void require_caller() const;
 
   [[nodiscard]] const std::string& parameter(std::string_view name) const;
   /// `name` is in lower case.
@@ -53,7 +57,7 @@ struct Request {
   [[nodiscard]] bool query_flag(std::string_view name, bool otherwise = false) const;
   [[nodiscard]] std::optional<std::int64_t> query_integer(std::string_view name) const;
   /// The body, which must be an object whatever its Content-Type says. No body is {}.
-  [[nodiscard]] Json json() const;
+  [[nodiscard]] Json json(std::size_t max_values = kMaxBodyValues) const;
 };
 
 /// Where a streamed reply goes. Both calls block while the peer does not read, and give false once
@@ -82,6 +86,8 @@ struct Response {
   static Response text(std::string body, std::string content_type);
   /// Of type application/x-ndjson.
   static Response streamed(std::function<void(Sink&)> stream, int status = 200);
+  /// One JSON document that is too large to build first. It is written in parts, with no length.
+  static Response streamed_json(std::function<void(Sink&)> stream, int status = 200);
   /// With Retry-After where the details hold `retry_after_seconds`.
   static Response error(const Error& error);
 };

@@ -12,7 +12,6 @@
 #include <thread>
 
 #include "daemon/base/log.hpp"
-#include "daemon/http/conversation.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 

@@ -82,6 +82,13 @@ Error unusable_input(const std::string& message) {
 
 }  // namespace
 
+void check_input_size(std::size_t bytes) {
+  if (bytes <= kMaxInputBytes) return;
+  throw unusable_input(fmt::format(
+      "The input is larger than the limit of {} MiB: put the data in a file, and pass its path",
+      kMaxInputBytes >> 20));
+}
+
 Json resolve_input(const Flow& flow, Json given, const Json& texts, UnknownInputs unknown) {
   if (given.is_null()) given = Json::object();
   if (!given.is_object()) {
@@ -95,11 +102,7 @@ Json resolve_input(const Flow& flow, Json given, const Json& texts, UnknownInput
     given[name] =
         input_from_text(input != nullptr ? input->type : InputType::kString, json_as_text(text));
   }
-  if (dump_json(given).size() > kMaxInputBytes) {
-    throw unusable_input(fmt::format(
-        "The input is larger than the limit of {} MiB: put the data in a file, and pass its path",
-        kMaxInputBytes >> 20));
-  }
+  check_input_size(dump_json(given).size());
   if (!flow.inputs) return given;
 
   InputProblems problems;

@@ -11,6 +11,9 @@ namespace flow {
 
 inline constexpr std::size_t kMaxInputBytes = std::size_t{8} << 20;
 
+/// Throws Error (400, "invalid_input") past kMaxInputBytes.
+void check_input_size(std::size_t bytes);
+
 enum class UnknownInputs : std::uint8_t { kRefuse, kKeep };
 
 /// The input that a run gets. `given` is an object of JSON values. `texts` is an object of strings,

@@ -7,6 +7,7 @@ import re
 import resource
 import select
 import socket
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -84,10 +85,61 @@ def test_an_odd_request_gets_a_precise_answer(server, sent, status):
         assert read_reply(connection)[0] == status
 
 
-def test_a_flood_on_tcp_leaves_the_socket_free(home):
-    def few_files():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
+def few_files():
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
 
+
+def send_on_socket(home, request):
+    connection = socket.socket(socket.AF_UNIX)
+    connection.connect(str(home.path / "flowd.sock"))
+    connection.sendall(request.encode())
+    return connection
+
+
+def test_waiters_leave_room_to_approve_and_are_refused_before_anything_is_done(home):
+    home.serve(preexec_fn=few_files)
+    home.ctl("apply", home.write("gate.json", {"steps": [{"approval": {"message": "Go?"}}]}))
+    run = home.detach("gate")
+    with contextlib.ExitStack() as stack:
+        for _ in range(256 // 4):
+            stream = send_on_socket(home, "GET /v1/changes HTTP/1.1\r\n\r\n")
+            assert stack.enter_context(stream).recv(12) == b"HTTP/1.1 200"
+        for method, target, body in [
+            ("POST", "/v1/runs?wait=true", {"flow": "gate"}),
+            ("POST", "/v1/runs?stream=true", {"flow": "gate"}),
+            ("POST", "/v1/runs", {"flow": "gate", "wait_for_slot": True}),
+            ("POST", f"/v1/runs/{run}/cancel?wait=true", None),
+            ("POST", f"/v1/runs/{run}/reject?wait=true", None),
+            ("GET", f"/v1/runs/{run}?wait=true", None),
+            ("GET", f"/v1/runs/{run}/stream", None),
+            ("GET", f"/v1/runs/{run}/attempts/1/log?follow=true", None),
+            ("GET", "/v1/changes", None),
+        ]:
+            status, reply, _ = home.http(method, target, body)
+            assert (status, reply["error"]["code"]) == (503, "too_many_waiters"), target
+        assert [shown["status"] for shown in home.json("runs")] == ["WAITING_APPROVAL"]
+        home.ctl("approve", run)
+        assert home.json("wait", run)["status"] == "SUCCEEDED"
+
+
+def test_a_request_whose_caller_left_while_the_writer_was_held_up_is_not_carried_out(home):
+    home.ctl("apply", home.write("echo.json", ECHO))
+    tasks = Path(f"/proc/{home.daemon_pid()}/task")
+
+    def threads_awaiting_the_writer():
+        return sum("futex" in path.read_text() for path in tasks.glob("*/wchan"))
+
+    before = threads_awaiting_the_writer()
+    head = "POST /v1/runs HTTP/1.0\r\nContent-Length: 16\r\nX-Flow-Request-Id: 1\r\n\r\n"
+    with contextlib.closing(sqlite3.connect(home.path / "flowd.db")) as db:
+        db.execute("BEGIN IMMEDIATE")
+        with send_on_socket(home, head + '{"flow": "echo"}'):
+            until(lambda: threads_awaiting_the_writer() > before, "the request to be read")
+    kept = home.detach("echo")
+    assert [run["id"] for run in home.json("runs")] == [kept]
+
+
+def test_a_flood_on_tcp_leaves_the_socket_free(home):
     server = Server(home, preexec_fn=few_files)
     with contextlib.ExitStack() as stack:
         silent = [stack.enter_context(server.connect()) for _ in range(300)]

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "daemon/http/conversation.hpp"
+#include "daemon/http/listener.hpp"
 #include "shared/base/json.hpp"
 #include "tests/fuzz/target.hpp"
 

@@ -139,8 +139,8 @@ def fresh_home():
         yield home
 
 
-def check_connections(home):
-    """Opens connections until one is refused. Gives how many were served, and that one's wait."""
+def check_waiters(home):
+    """Opens streams until one is refused. Gives how many were served, and that one's wait."""
     home.serve()
     with contextlib.ExitStack() as held:
         for served in range(4097):
@@ -148,13 +148,13 @@ def check_connections(home):
             connection = UnixConnection(home.path / "flowd.sock")
             held.callback(connection.close)
             with contextlib.suppress(BrokenPipeError):
-                connection.request("GET", "/healthz")
+                connection.request("GET", "/v1/changes")
             reply = http.client.HTTPResponse(connection.sock)
             reply.begin()
             if reply.status != 200:
-                assert reply.status == 503 and b"connections open" in reply.read()
+                assert reply.status == 503 and b"too_many_waiters" in reply.read()
                 return served, time.monotonic() - began
-    raise AssertionError("no connection was refused")
+    raise AssertionError("no waiter was refused")
 
 
 def main():
@@ -166,7 +166,7 @@ def main():
             seconds = check_refusal(home, limit)
             print(f"past {limit}: refused in {seconds:.2f} s; flowd {peak_megabytes(home)} MB")
     with fresh_home() as home:
-        print("past {:,} connections: refused in {:.3f} s".format(*check_connections(home)))
+        print("past {:,} waiters: refused in {:.3f} s".format(*check_waiters(home)))
     for make, usual in BELOW.items():
         for count in (usual, 10 * usual):
             with fresh_home() as home:

@@ -1,4 +1,4 @@
-#include "daemon/http/conversation.hpp"
+#include "daemon/http/listener.hpp"
 
 #include <doctest/doctest.h>
 #include <poll.h>
@@ -30,12 +30,12 @@ constexpr std::size_t kLongTextBytes = 300'000;
 
 Response stream_long_json(const Request& request) {
   if (request.query_flag("wait")) request.will_wait();
-  return {.stream = [](Sink& sink) {
+  return Response::streamed_json([](Sink& sink) {
     const std::string text(kLongTextBytes, 'x');
     for (const char* part : {"[\"", text.c_str(), "\",\"", text.c_str(), "\"]"}) {
       sink.write(part);
     }
-  }};
+  });
 }
 
 void stream_then_fail(Sink& sink) {

@@ -12,7 +12,6 @@
 #include <string>
 #include <vector>
 
-#include "daemon/http/conversation.hpp"
 #include "shared/os/unix_socket.hpp"
 
 namespace flow {
