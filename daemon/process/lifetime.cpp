@@ -1,26 +1,43 @@
 #include "daemon/process/lifetime.hpp"
 
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/inotify.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstdio>
 #include <system_error>
+#include <tuple>
+#include <utility>
 
 #include "daemon/base/log.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/os/program.hpp"
 #include "shared/os/unix_socket.hpp"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 namespace flow {
 namespace {
 
 /// `rm -r` of the home may take the socket before the lock, and would fail over a new one.
 constexpr int kQuietBeforeNewSocketMs = 200;
+
+/// Counted from the first activity and not the last, so that a trickle of requests cannot put it
+/// off.
+constexpr Duration kTimeToSettle = std::chrono::seconds(1);
 
 Fd take_stop_signals() {
   sigset_t signals;
@@ -61,9 +78,9 @@ Lifetime::Lifetime(const Home& home, const HomeLock& lock, std::optional<Duratio
       lock_(lock),
       idle_limit_(idle_limit),
       signals_(take_stop_signals()),
-      idle_timer_(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)),
+      timer_(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)),
       home_changes_(watch_home_entries(home)) {
-  if (!signals_ || !idle_timer_)
+  if (!signals_ || !timer_)
     throw Error(ErrorKind::kUnavailable, "no_descriptors", "Too many files are open");
   touch();
 }
@@ -86,12 +103,23 @@ void Lifetime::replace_socket(const std::function<void(const Fd&)>& use_socket) 
   if (!std::exchange(socket_failed_, true)) log_event("socket_lost", {{"message", error.what()}});
 }
 
-void Lifetime::touch() const {
-  if (!idle_limit_) return;
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(*idle_limit_);
+/// Zero stops it.
+void Lifetime::set_timer(Duration time) const {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
   const itimerspec once{
-      .it_value = {seconds.count(), std::chrono::nanoseconds(*idle_limit_ - seconds).count()}};
-  ::timerfd_settime(idle_timer_.get(), 0, &once, nullptr);
+      .it_value = {seconds.count(), std::chrono::nanoseconds(time - seconds).count()}};
+  ::timerfd_settime(timer_.get(), 0, &once, nullptr);
+}
+
+void Lifetime::touch() const {
+  if (active_.exchange(true)) return;
+  set_timer(std::min(kTimeToSettle, idle_limit_.value_or(kTimeToSettle)));
+}
+
+void Lifetime::settle() {
+  set_timer(idle_limit_.value_or(Duration::zero()));
+  active_ = false;  // Only now, or the line above could undo a `touch`.
+  ::malloc_trim(0);
 }
 
 void Lifetime::request(StopCause cause) {
@@ -103,7 +131,7 @@ StopCause Lifetime::wait(const std::function<bool()>& is_busy,
                          const std::function<void(const Fd&)>& use_socket) {
   std::array<pollfd, 4> polled = {{{signals_.get(), POLLIN},
                                    {requests_.fd(), POLLIN},
-                                   {idle_timer_.get(), POLLIN},
+                                   {timer_.get(), POLLIN},
                                    {home_changes_.get(), POLLIN}}};
   const auto& [signalled, requested, timer, changes] = polled;
   while (!lock_.is_deleted()) {
@@ -114,11 +142,64 @@ StopCause Lifetime::wait(const std::function<bool()>& is_busy,
     if (ready <= 0) continue;
     if (signalled.revents != 0) return StopCause::kSignal;
     if (requested.revents != 0) return requested_;
-    if (timer.revents != 0 && drain_notices(idle_timer_) && !is_busy()) return StopCause::kIdle;
     if (changes.revents != 0) drain_notices(home_changes_);
+    if (timer.revents == 0 || !drain_notices(timer_)) continue;
+    if (active_) {
+      settle();
+    } else if (!is_busy()) {
+      return StopCause::kIdle;
+    }
   }
   if (has_socket()) ::unlink(home_.socket().c_str());
   return StopCause::kHomeDeleted;
+}
+
+void prepare_process() {
+  ::umask(S_IRWXG | S_IRWXO);
+  // Both would end the daemon where an error from write(2) will do.
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+  rlimit files{};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &files);
+}
+
+void report_ready() {
+  std::ignore = ::write(STDERR_FILENO, "", 1);
+  ::dup2(open_file("/dev/null", O_WRONLY).get(), STDERR_FILENO);
+}
+
+void announce_start(const Home& home, const Config& config,
+                    const std::vector<std::string>& addresses) {
+  log_event("daemon_started", {{"pid", ::getpid()},
+                               {"version", FLOW_VERSION},
+                               {"on_demand", config.on_demand},
+                               {"listen", addresses}});
+  if (config.on_demand) return report_ready();
+  std::string line = fmt::format("flowd {} serves {}", FLOW_VERSION, home.path());
+  for (const std::string& address : addresses) line += ", and http://" + address;
+  std::fprintf(stderr, "%s\n", line.c_str());
+}
+
+void end_process(const Home& home, const Config& config, StopCause cause) {
+  log_event("daemon_stopped", {{"pid", ::getpid()}, {"reason", name_of(cause)}});
+  // Whoever stops a daemon that they started also decides when the next one starts.
+  if (cause == StopCause::kSignal && !config.on_demand) set_stop_mark(home);
+  // A home that was deleted may have been made again, with another daemon's socket in it.
+  if (cause != StopCause::kHomeDeleted) ::unlink(home.socket().c_str());
+  if (cause == StopCause::kRestart && !config.on_demand) {
+    try {
+      exec_with_own_arguments(own_program());
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "flowd: Cannot restart: %s\n", error.what());
+      ::_exit(1);
+    }
+  }
+#ifdef __SANITIZE_ADDRESS__
+  __lsan_do_leak_check();
+#endif
+  ::_exit(0);  // Other threads still run, so no destructor may.
 }
 
 }  // namespace flow

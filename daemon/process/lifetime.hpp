@@ -6,22 +6,26 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "daemon/engine/extension.hpp"
+#include "daemon/process/config.hpp"
 #include "shared/base/time.hpp"
 #include "shared/os/file.hpp"
 #include "shared/os/waker.hpp"
 #include "shared/protocol/home_lock.hpp"
 
+// The beginning and the end of flowd as a process.
 namespace flow {
 
 enum class StopCause : std::uint8_t { kIdle, kHomeDeleted, kSignal, kStop, kRestart };
 
 std::string_view name_of(StopCause cause);
 
-/// Sleeps until the daemon should end, and meanwhile keeps its socket in the home. Make it before
-/// any thread, as it blocks TERM and INT.
+/// Sleeps until the daemon should end, and meanwhile keeps its socket in the home and returns freed
+/// memory to the system. Make it before any thread, as it blocks TERM and INT.
 class Lifetime {
  public:
   /// Without `idle_limit`, idleness never ends it.
@@ -32,7 +36,7 @@ class Lifetime {
 
   // These two are safe from any thread.
 
-  /// Starts the idle time afresh. It wakes nothing.
+  /// Notes activity: soon after, freed memory is returned and the idle time starts afresh.
   void touch() const;
   void request(StopCause cause);
 
@@ -42,6 +46,8 @@ class Lifetime {
                  const std::function<void(const Fd&)>& use_socket);
 
  private:
+  void set_timer(Duration time) const;
+  void settle();
   [[nodiscard]] bool has_socket() const;
   void replace_socket(const std::function<void(const Fd&)>& use_socket);
 
@@ -51,7 +57,8 @@ class Lifetime {
   bool socket_failed_ = false;
   std::optional<Duration> idle_limit_;
   Fd signals_;
-  Fd idle_timer_;
+  Fd timer_;  ///< Until it is time to settle while `active_`, and else until the idle limit.
+  mutable std::atomic<bool> active_ = false;
   Fd home_changes_;
   Waker requests_;
   std::atomic<StopCause> requested_ = StopCause::kStop;
@@ -70,5 +77,18 @@ class EngineActivity final : public Extension {
  private:
   const Lifetime& lifetime_;
 };
+
+/// Sets the umask, limits, signals and allocator that a daemon needs.
+void prepare_process();
+
+/// Tells the flowctl that started this process that the home is served, and lets go of its pipe.
+void report_ready();
+
+/// Logs the start, and tells whoever started the daemon.
+void announce_start(const Home& home, const Config& config,
+                    const std::vector<std::string>& addresses);
+
+/// Exits, or starts afresh in place. Connections are cut, and their clients send again.
+[[noreturn]] void end_process(const Home& home, const Config& config, StopCause cause);
 
 }  // namespace flow

@@ -17,8 +17,7 @@ namespace {
 
 constexpr int kBusyTimeoutMs = 5000;
 
-// The log is checkpointed at about kUsualLogBytes, which spreads those fsyncs over many runs.
-constexpr sqlite3_int64 kUsualLogBytes = 4'400'000;
+// The log is checkpointed at about 4 MB, which spreads those fsyncs over many runs.
 constexpr const char* kWriterSettings = R"(
   PRAGMA synchronous = FULL;
   PRAGMA foreign_keys = ON;
@@ -40,21 +39,6 @@ decltype(auto) with_storage_errors(Call call) {
     const int code = error.getErrorCode() & 0xff;
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) throw damaged_database(error.what());
     throw StorageError(error.what(), code == SQLITE_FULL);
-  }
-}
-
-/// Syncing a file that has grown costs about three times as much as syncing one that was only
-/// overwritten, so the log is given its usual size at once. SQLite takes zeros for its end.
-void grow_log_in_advance(sqlite3* connection) {
-  sqlite3_file* log = nullptr;
-  sqlite3_int64 size = 0;
-  sqlite3_file_control(connection, "main", SQLITE_FCNTL_JOURNAL_POINTER, static_cast<void*>(&log));
-  if (log == nullptr || log->pMethods == nullptr) return;
-  int status = log->pMethods->xFileSize(log, &size);
-  constexpr int kBlockBytes = 64 << 10;
-  const std::string zeros(kBlockBytes, '\0');
-  for (; status == SQLITE_OK && size < kUsualLogBytes; size += kBlockBytes) {
-    status = log->pMethods->xWrite(log, zeros.data(), kBlockBytes, size);
   }
 }
 
@@ -157,7 +141,6 @@ Database::Database(const std::string& path, Mode mode) {
     script(kWriterSettings);
     store::migrate(*this);
     sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
-    grow_log_in_advance(handle);
   } catch (const StorageError& error) {
     if (mode == Mode::kDraft) throw;
     throw StorageError("Cannot open " + path + ": " + error.what(), error.disk_full());

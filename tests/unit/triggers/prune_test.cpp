@@ -3,7 +3,6 @@
 #include <future>
 
 #include "daemon/store/readers.hpp"
-#include "daemon/upkeep/retention.hpp"
 #include "shared/supervisor/log_reader.hpp"
 #include "tests/unit/triggers/trigger_rig.hpp"
 
