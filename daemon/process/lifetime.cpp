@@ -163,6 +163,11 @@ void prepare_process() {
   ::getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;
   ::setrlimit(RLIMIT_NOFILE, &files);
+  // Left to itself, glibc raises both after one large request. Each thread's heap then keeps up to
+  // 64 MB that is free, which malloc_trim does not reach.
+  constexpr int kLargeBlockBytes = 1 << 20;
+  ::mallopt(M_TRIM_THRESHOLD, kLargeBlockBytes);
+  ::mallopt(M_MMAP_THRESHOLD, kLargeBlockBytes);
 }
 
 void report_ready() {
