@@ -29,7 +29,7 @@ class SpooledLogs final : public LogFiles {
 
  private:
   [[nodiscard]] const std::vector<Spool>& spools_of(ExecutorKind executor) const {
-    return executor == ExecutorKind::kLocal ? local_ : cluster_;
+    return executor == ExecutorKind::kSlurm ? cluster_ : local_;
   }
 
   std::vector<Spool> local_;

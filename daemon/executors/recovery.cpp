@@ -10,7 +10,7 @@
 
 #include "shared/supervisor/attempt_file.hpp"
 #include "shared/supervisor/channel.hpp"
-#include "shared/supervisor/sweep.hpp"
+#include "shared/supervisor/process_tree.hpp"
 
 namespace flow {
 
@@ -26,41 +26,41 @@ Fd await_unlocked(const std::string& path) {
   return file;
 }
 
-Fate await_fate(const Spool& spool, const std::string& attempt, Absence absence) {
+AttemptOutcome await_outcome(const Spool& spool, const std::string& attempt, Absence absence) {
   const Fd file = await_unlocked(spool.attempt(attempt));
   AttemptContents record = read_attempt(file.get());
-  if (record.result) return {std::move(record.result), std::move(record.custody)};
+  if (record.result) return {std::move(record.result), std::move(record.supervisor)};
   // Nothing is flushed to disk, so after a restart a missing record proves nothing.
   if (!record.begun && absence != Absence::kOtherBoot) return {};
 
   AttemptResult lost{.ending = Ending::kLost, .detail = "The machine restarted while it ran"};
   if (absence != Absence::kOtherBoot) {
     lost.detail = "Its supervisor was killed";
-    Custody custody = record.custody.value_or(Custody());
-    if (absence == Absence::kJustDied) custody.alive_at = ticks_since_boot();
-    sweep_attempt(attempt, custody);
+    SupervisorRecord supervisor = record.supervisor.value_or(SupervisorRecord());
+    if (absence == Absence::kJustDied) supervisor.alive_at = ticks_since_boot();
+    sweep_attempt(attempt, supervisor);
   }
   seal_attempt(file.get(), lost);
   spool.remove_side_files(attempt);
   return {.result = std::move(lost)};
 }
 
-std::vector<std::string> dismiss_keepers(const Spool& spool, const std::vector<Keeper>& keepers) {
+std::vector<std::string> end_leftovers(const Spool& spool, const std::vector<Leftover>& leftovers) {
   std::vector<std::string> killed;
-  for (const Keeper& keeper : keepers) {
-    const std::optional<ProcessHandle> supervisor = keeper.custody.supervisor();
-    if (!supervisor) continue;
-    for (const Process& process : descendants_of(keeper.custody.pid)) {
-      killed.push_back(process.describe());
+  for (const Leftover& leftover : leftovers) {
+    const std::optional<ProcessHandle> process = leftover.supervisor.process();
+    if (!process) continue;
+    for (const Process& each : descendants_of(leftover.supervisor.pid)) {
+      killed.push_back(each.describe());
     }
-    std::ignore = supervisor->send(signal_for(Order::kRelease)) && supervisor->send(SIGCONT);
+    std::ignore = process->send(signal_for(Order::kRelease)) && process->send(SIGCONT);
   }
-  for (const Keeper& keeper : keepers) {
-    if (const auto supervisor = keeper.custody.supervisor()) supervisor->await_exit(kNever);
-    // A keeper that finishes its work takes its note away.
-    const std::string note = spool.note(keeper);
+  for (const Leftover& leftover : leftovers) {
+    if (const auto process = leftover.supervisor.process()) process->await_exit(kNever);
+    // A supervisor that finishes its work takes its note away.
+    const std::string note = spool.note(leftover);
     if (::access(note.c_str(), F_OK) != 0) continue;
-    for (std::string& each : sweep_attempt(keeper.attempt, keeper.custody)) {
+    for (std::string& each : sweep_attempt(leftover.attempt, leftover.supervisor)) {
       killed.push_back(std::move(each));
     }
     ::unlink(note.c_str());

@@ -16,9 +16,9 @@ enum class Absence : std::uint8_t {
   kOtherBoot,  ///< As did one before the machine restarted.
 };
 
-struct Fate {
+struct AttemptOutcome {
   std::optional<AttemptResult> result;  ///< Nothing where the attempt never began.
-  std::optional<Custody> custody;
+  std::optional<SupervisorRecord> supervisor;
 };
 
 /// Opens a file and waits until nobody holds its lock. Unset only where there is no such file.
@@ -26,9 +26,9 @@ Fd await_unlocked(const std::string& path);
 
 /// Waits until no supervisor holds the attempt's file. An attempt that began and has no result is
 /// lost, and its processes are ended first.
-Fate await_fate(const Spool& spool, const std::string& attempt, Absence absence);
+AttemptOutcome await_outcome(const Spool& spool, const std::string& attempt, Absence absence);
 
-/// Has the keepers end their processes, or does so for those that have died. Describes them.
-std::vector<std::string> dismiss_keepers(const Spool& spool, const std::vector<Keeper>& keepers);
+/// Has their supervisors end these processes, or does so for those that have died. Describes them.
+std::vector<std::string> end_leftovers(const Spool& spool, const std::vector<Leftover>& leftovers);
 
 }  // namespace flow

@@ -32,11 +32,11 @@ struct BackgroundJobs::Mailbox {
 BackgroundJobs::BackgroundJobs() : mailbox_(std::make_shared<Mailbox>()) {}
 
 void BackgroundJobs::start(std::function<Sequel()> work) {
-  const auto chore = [mailbox = mailbox_, work = std::move(work)] { mailbox->put(work()); };
+  const auto job = [mailbox = mailbox_, work = std::move(work)] { mailbox->put(work()); };
   try {
-    std::thread(chore).detach();
+    std::thread(job).detach();
   } catch (const std::system_error&) {
-    chore();  // With no thread to be had, a delay is better than an event that never comes.
+    job();  // With no thread to be had, a delay is better than an event that never comes.
   }
 }
 

@@ -151,19 +151,20 @@ const std::string& pid_scope() {
   return *scope;
 }
 
-std::string Custody::text() const {
+std::string SupervisorRecord::text() const {
   return std::to_string(pid) + ',' + std::to_string(alive_at) + ',' +
          std::to_string(kill_grace.count()) + ',' + scope;
 }
 
-std::optional<Custody> Custody::parse(std::string_view text) {
-  Custody custody{take_proc_field<pid_t>(text, ','), take_proc_field<std::uint64_t>(text, ','),
-                  Duration(take_proc_field<std::int64_t>(text, ',')), std::string(text)};
-  if (custody.pid <= 0 || custody.scope.empty()) return std::nullopt;
-  return custody;
+std::optional<SupervisorRecord> SupervisorRecord::parse(std::string_view text) {
+  SupervisorRecord supervisor{
+      take_proc_field<pid_t>(text, ','), take_proc_field<std::uint64_t>(text, ','),
+      Duration(take_proc_field<std::int64_t>(text, ',')), std::string(text)};
+  if (supervisor.pid <= 0 || supervisor.scope.empty()) return std::nullopt;
+  return supervisor;
 }
 
-std::optional<ProcessHandle> Custody::supervisor() const {
+std::optional<ProcessHandle> SupervisorRecord::process() const {
   return scope == pid_scope() ? ProcessHandle::open(pid, alive_at) : std::nullopt;
 }
 

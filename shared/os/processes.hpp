@@ -81,7 +81,7 @@ int poll_timeout(SteadyTime deadline);
 const std::string& pid_scope();
 
 /// Who supervises an attempt, in a form that outlives the daemon.
-struct Custody {
+struct SupervisorRecord {
   pid_t pid = 0;  ///< Also the session of the attempt's processes.
   std::uint64_t alive_at = 0;
   Duration kill_grace{};
@@ -89,9 +89,9 @@ struct Custody {
 
   /// Safe as part of a file name.
   [[nodiscard]] std::string text() const;
-  static std::optional<Custody> parse(std::string_view text);
+  static std::optional<SupervisorRecord> parse(std::string_view text);
 
-  [[nodiscard]] std::optional<ProcessHandle> supervisor() const;
+  [[nodiscard]] std::optional<ProcessHandle> process() const;
 };
 
 }  // namespace flow

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+
 #include "shared/os/file.hpp"
 
 namespace flow {
@@ -11,6 +13,21 @@ class Waker {
 
   void wake() const;
   void clear() const;
+  [[nodiscard]] int fd() const { return fd_.get(); }
+
+ private:
+  Fd fd_;
+};
+
+/// Ends a poll(2) at a set time.
+class Alarm {
+ public:
+  using Time = std::chrono::steady_clock::time_point;
+
+  Alarm();
+
+  /// Readable from then on, until it is set again. Time::max() means never.
+  void set(Time when) const;
   [[nodiscard]] int fd() const { return fd_.get(); }
 
  private:

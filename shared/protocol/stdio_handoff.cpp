@@ -8,7 +8,6 @@
 
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
-#include "shared/os/fd_passing.hpp"
 #include "shared/os/unix_socket.hpp"
 
 namespace flow {

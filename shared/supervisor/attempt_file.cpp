@@ -133,8 +133,8 @@ std::optional<RecordHead> RecordHead::parse(std::string_view bytes) {
   return RecordHead{static_cast<OutputStream>(tag % 2), le32toh(little), tag >= 2};
 }
 
-void AttemptWriter::begin(const Custody& custody) {
-  std::string header = std::string(kAttemptMagic) + custody.text() + '\n';
+void AttemptWriter::begin(const SupervisorRecord& supervisor) {
+  std::string header = std::string(kAttemptMagic) + supervisor.text() + '\n';
   header.resize(kLogStart);
   if (!write_parts_at(file_.get(), 0, header, {})) undo_attempt_write(file_.get(), 0);
 }
@@ -163,7 +163,7 @@ AttemptContents read_attempt(int file) {
   AttemptContents record{.begun = !header.empty()};
   if (!header.starts_with(kAttemptMagic) && !header.starts_with(kFirstAttemptMagic)) return record;
   const std::string_view line = std::string_view(header).substr(kAttemptMagic.size());
-  record.custody = Custody::parse(line.substr(0, line.find('\n')));
+  record.supervisor = SupervisorRecord::parse(line.substr(0, line.find('\n')));
   if (std::optional<AttemptSeal> seal = read_seal(file)) {
     attach_small_log(file, seal->log_end, seal->result);
     record.result = std::move(seal->result);

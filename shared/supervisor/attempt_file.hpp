@@ -13,8 +13,9 @@
 
 // An attempt's file. Supervisors outlive upgrades, so a change here needs a new version.
 //
-//   0    "flow-attempt 2\n", then the custody and a newline: written before the command starts
-//   160  the seal, zeros until the attempt ends: a checksum, where the log ends, the result's size,
+//   0    "flow-attempt 2\n", then the SupervisorRecord and a newline: written before the command
+//   starts 160  the seal, zeros until the attempt ends: a checksum, where the log ends, the
+//   result's size,
 //        and the result itself where it fits, which thus needs no new space on a full disk
 //   512  the log: records of a tag ('O' or 'E'), a 32-bit length and that many masked bytes
 //        then, after the tag 'R', a result that did not fit in the seal
@@ -41,7 +42,7 @@ class AttemptWriter {
   explicit AttemptWriter(Fd file) : file_(std::move(file)) {}
 
   // These two throw std::system_error, and leave the file as it was.
-  void begin(const Custody& custody);
+  void begin(const SupervisorRecord& supervisor);
   void append(OutputStream stream, std::string_view bytes, bool is_mask_line = false);
 
   /// Makes what is written visible on other machines.
@@ -59,7 +60,8 @@ class AttemptWriter {
 
 struct AttemptContents {
   bool begun = false;
-  std::optional<Custody> custody;  ///< Missing from a file that is damaged, or of a later version.
+  std::optional<SupervisorRecord>
+      supervisor;  ///< Missing from a file that is damaged, or of a later version.
   std::optional<AttemptResult> result;
 };
 

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "shared/base/error.hpp"
-#include "shared/os/fd_passing.hpp"
+#include "shared/os/unix_socket.hpp"
 #include "shared/supervisor/wire.hpp"
 
 namespace flow {
@@ -85,7 +85,7 @@ Message receive_message(int channel, int flags) {
 
 std::string Report::encode() const {
   WireWriter out;
-  out.text(encode_result(result)).text(custody).number(reusable ? 1 : 0);
+  out.text(encode_result(result)).text(supervisor).number(reusable ? 1 : 0);
   return out.number(result.inline_log ? 1 : 0).text(result.inline_log.value_or("")).take();
 }
 

@@ -48,8 +48,8 @@ Message receive_message(int channel, int flags);
 /// keep it from the daemon.
 struct Report {
   AttemptResult result;
-  std::string custody;    ///< Custody::text
-  bool reusable = false;  ///< The supervisor awaits another assignment.
+  std::string supervisor;  ///< SupervisorRecord::text
+  bool reusable = false;   ///< The supervisor awaits another assignment.
 
   [[nodiscard]] std::string encode() const;
   static std::optional<Report> decode(std::string_view bytes);

@@ -6,8 +6,6 @@
 #include <array>
 #include <cstring>
 
-#include "shared/supervisor/secret_forms.hpp"
-
 namespace flow {
 namespace {
 

@@ -3,6 +3,11 @@
 #include <sys/types.h>
 
 #include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "shared/os/processes.hpp"
 
 namespace flow {
 
@@ -36,5 +41,11 @@ class ProcessTree {
   bool has_children_ = false;
   bool known_to_live_ = false;
 };
+
+/// Ends the processes of an attempt whose supervisor has died: those that carry its id, those of
+/// its session, and all below them. Sends TERM, and KILL after the grace period. Returns once they
+/// are gone, and describes them.
+std::vector<std::string> sweep_attempt(std::string_view attempt,
+                                       const SupervisorRecord& supervisor);
 
 }  // namespace flow

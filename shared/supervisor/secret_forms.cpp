@@ -1,5 +1,3 @@
-#include "shared/supervisor/secret_forms.hpp"
-
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include "shared/base/bytes.hpp"
 #include "shared/base/json.hpp"
 #include "shared/base/split.hpp"
+#include "shared/supervisor/masker.hpp"
 
 namespace flow {
 namespace {

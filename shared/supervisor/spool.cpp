@@ -20,7 +20,7 @@ namespace {
 constexpr std::string_view kAttemptsFolder = "attempts";
 constexpr std::string_view kLogsFolder = "logs";
 constexpr std::string_view kSandboxesFolder = "sandboxes";
-constexpr std::string_view kKeepersFolder = "keepers";
+constexpr std::string_view kNotesFolder = "keepers";
 constexpr std::string_view kInputSuffix = ".input.json";
 constexpr std::array<std::string_view, 5> kSideFileSuffixes{".output", ".directive", ".script",
                                                             ".sealed", ".job-log"};
@@ -37,7 +37,7 @@ std::string Spool::path(std::string_view folder, std::string_view name) const {
 }
 
 void Spool::create() const {
-  for (const auto folder : {kAttemptsFolder, kLogsFolder, kSandboxesFolder, kKeepersFolder}) {
+  for (const auto folder : {kAttemptsFolder, kLogsFolder, kSandboxesFolder, kNotesFolder}) {
     make_private_folder(path(folder, ""));
   }
 }
@@ -56,19 +56,20 @@ std::string Spool::input(std::string_view sandbox_id) const {
   return sandbox(sandbox_id).append(kInputSuffix);
 }
 
-std::string Spool::note(const Keeper& keeper) const {
-  return path(kKeepersFolder, keeper.sandbox + '+' + keeper.attempt + '+' + keeper.custody.text());
+std::string Spool::note(const Leftover& leftover) const {
+  return path(kNotesFolder,
+              leftover.sandbox + '+' + leftover.attempt + '+' + leftover.supervisor.text());
 }
 
-std::vector<Keeper> Spool::keepers() const {
-  std::vector<Keeper> found;
-  for (const std::string& name : list_folder(path(kKeepersFolder, ""))) {
+std::vector<Leftover> Spool::leftovers() const {
+  std::vector<Leftover> found;
+  for (const std::string& name : list_folder(path(kNotesFolder, ""))) {
     const std::size_t first = name.find('+');
     const std::size_t last = name.rfind('+');
-    std::optional<Custody> custody = Custody::parse(name.substr(last + 1));
-    if (first == last || !custody) continue;
+    std::optional<SupervisorRecord> supervisor = SupervisorRecord::parse(name.substr(last + 1));
+    if (first == last || !supervisor) continue;
     found.push_back(
-        {name.substr(0, first), name.substr(first + 1, last - first - 1), std::move(*custody)});
+        {name.substr(0, first), name.substr(first + 1, last - first - 1), std::move(*supervisor)});
   }
   return found;
 }

@@ -17,11 +17,11 @@ class BackgroundJobs;
 /// The files that an attempt has beside its own, while it runs.
 enum class SideFile : std::uint8_t { kOutput, kDirective, kScript, kAssignment, kJobLog };
 
-/// A supervisor that stays with the processes that its attempt left.
-struct Keeper {
+/// The processes that an attempt left running, and the supervisor that stays with them.
+struct Leftover {
   std::string sandbox;
   std::string attempt;
-  Custody custody;
+  SupervisorRecord supervisor;
 };
 
 /// The folder that an executor shares with its supervisors. Ids are given as their text.
@@ -29,7 +29,7 @@ struct Keeper {
 ///   attempts/   a file for each attempt until its result is committed, and its side files
 ///   logs/       the logs that are too large for the database
 ///   sandboxes/  each scratch folder, with its input beside it so that it starts empty
-///   keepers/    an empty file for each keeper, whose name says all
+///   keepers/    a note for each attempt that left processes: an empty file, whose name says all
 class Spool {
  public:
   explicit Spool(std::string root) : root_(std::move(root)) {}
@@ -43,9 +43,9 @@ class Spool {
   [[nodiscard]] std::string side_file(std::string_view id, SideFile which) const;
   [[nodiscard]] std::string sandbox(std::string_view id) const;
   [[nodiscard]] std::string input(std::string_view sandbox_id) const;
-  [[nodiscard]] std::string note(const Keeper& keeper) const;
+  [[nodiscard]] std::string note(const Leftover& leftover) const;
 
-  [[nodiscard]] std::vector<Keeper> keepers() const;
+  [[nodiscard]] std::vector<Leftover> leftovers() const;
 
   /// Makes the folder and the input file. Throws std::system_error.
   void open_sandbox(const AttemptSpec& spec) const;

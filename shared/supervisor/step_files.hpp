@@ -1,11 +1,14 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
+#include "shared/base/json_fwd.hpp"
 #include "shared/supervisor/attempt.hpp"
-#include "shared/supervisor/spool.hpp"
 
 namespace flow {
+
+class Spool;
 
 /// The files through which a command and its run talk. They are deleted with this object.
 class StepFiles {
@@ -28,5 +31,10 @@ class StepFiles {
 
 /// Whether the engine will count this as a failed attempt.
 bool is_failure(const AttemptResult& result);
+
+/// Reads what a command wrote to $FLOW_OUTPUT into an object: `key=value` lines and `key<<END`
+/// blocks, whose values are strings and of which the last for a key wins, or one JSON object.
+/// Throws Error, which names the line and quotes none of the text, as that may hold a secret.
+Json parse_step_output(std::string_view text);
 
 }  // namespace flow

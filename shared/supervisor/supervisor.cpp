@@ -56,9 +56,9 @@ Supervisor::Supervisor(SupervisorPost& post, Assignment assignment, Fd attempt_f
     : post_(post),
       spool_(std::move(assignment.spool)),
       spec_(std::move(assignment.spec)),
-      keeper_{spec_.sandbox.text(),
-              spec_.id.text(),
-              {::getpid(), ticks_since_boot(), spec_.kill_grace, post.scope}},
+      leftover_{spec_.sandbox.text(),
+                spec_.id.text(),
+                {::getpid(), ticks_since_boot(), spec_.kill_grace, post.scope}},
       writer_(std::move(attempt_file)),
       deadline_(limit_from_now(spec_.timeout)),
       sandbox_end_(limit_from_now(spec_.sandbox_remaining)) {}
@@ -70,13 +70,13 @@ Supervisor::~Supervisor() {
 }
 
 bool Supervisor::run() {
-  Report report{.result = execute(), .custody = keeper_.custody.text()};
+  Report report{.result = execute(), .supervisor = leftover_.supervisor.text()};
   AttemptResult& result = report.result;
   result.finished_at = wall_now();
   result.wrote_stderr = capture_.wrote_stderr();
   result.masks = capture_.masks();
   result.left_files = scratch_ && scratch_->has_new_content();
-  if (result.left_processes) Fd(::creat(spool_.note(keeper_).c_str(), 0600)).reset();
+  if (result.left_processes) Fd(::creat(spool_.note(leftover_).c_str(), 0600)).reset();
   announcement_ = kNever;
   if (post_.in_job) writer_.flush();  // So that no reader sees the result before the log.
   writer_.finish(result);
@@ -98,7 +98,7 @@ bool Supervisor::run() {
 AttemptResult Supervisor::execute() {
   std::optional<StepFiles> files;
   try {
-    writer_.begin(keeper_.custody);
+    writer_.begin(leftover_.supervisor);
     if (post_.in_job) writer_.flush();
     files.emplace(spool_, spec_);
     scratch_.emplace(spool_.sandbox(spec_.sandbox.text()));
@@ -203,7 +203,7 @@ void Supervisor::keep_until_released() {
   forced_ = false;
   while (!released_ && steady_now() < sandbox_end_ && tree_.lives()) wait(sandbox_end_);
   end_processes();
-  ::unlink(spool_.note(keeper_).c_str());
+  ::unlink(spool_.note(leftover_).c_str());
 }
 
 bool Supervisor::wait(SteadyTime deadline, int extra) {

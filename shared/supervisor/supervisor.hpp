@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "shared/os/folder_snapshot.hpp"
+#include "shared/os/folders.hpp"
 #include "shared/os/processes.hpp"
 #include "shared/protocol/stdio_handoff.hpp"
 #include "shared/supervisor/attempt_file.hpp"
@@ -60,7 +60,7 @@ class Supervisor {
   SupervisorPost& post_;
   Spool spool_;
   AttemptSpec spec_;
-  Keeper keeper_;
+  Leftover leftover_;
   AttemptWriter writer_;
   Capture capture_{spec_, writer_};
   std::optional<FolderSnapshot> scratch_;  ///< From before the command.

@@ -18,7 +18,7 @@ std::string whole_log(const std::unique_ptr<LogReader>& reader) {
 /// Does to any file what a daemon does to a lost attempt's.
 void recover_file(const Fd& file) {
   const auto log_of_file = [&] { return whole_log(read_log_file(Fd(::dup(file.get())))); };
-  const bool recognised = read_attempt(file.get()).custody.has_value();
+  const bool recognised = read_attempt(file.get()).supervisor.has_value();
   const std::string log = log_of_file();
   AttemptResult lost{.ending = Ending::kLost};
   seal_attempt(file.get(), lost);

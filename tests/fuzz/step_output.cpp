@@ -1,6 +1,5 @@
-#include "shared/supervisor/step_output.hpp"
-
 #include "shared/base/json.hpp"
+#include "shared/supervisor/step_files.hpp"
 #include "tests/fuzz/target.hpp"
 
 void flow::fuzz_one(std::string_view bytes) {

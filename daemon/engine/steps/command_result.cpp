@@ -15,7 +15,7 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/protocol/directive.hpp"
-#include "shared/supervisor/step_output.hpp"
+#include "shared/supervisor/step_files.hpp"
 
 namespace flow {
 namespace {

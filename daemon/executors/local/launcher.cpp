@@ -13,8 +13,8 @@
 #include <string>
 
 #include "shared/base/error.hpp"
-#include "shared/os/fd_passing.hpp"
 #include "shared/os/processes.hpp"
+#include "shared/os/unix_socket.hpp"
 #include "shared/supervisor/channel.hpp"
 #include "shared/supervisor/spawn.hpp"
 #include "shared/supervisor/supervisor.hpp"

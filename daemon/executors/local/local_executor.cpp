@@ -93,7 +93,7 @@ void LocalExecutor::give(Attempt& attempt, Order order) {
   if (std::ranges::find(attempt.orders, order) != attempt.orders.end()) return;
   attempt.orders.push_back(order);
   if (std::exchange(attempt.waiting, false)) {
-    jobs_.post([this, id = attempt.id] { accept_fate(id, {}); });
+    jobs_.post([this, id = attempt.id] { accept_outcome(id, {}); });
   }
   if (attempt.channel) send_order(attempt.channel.get(), order);
   if (attempt.assignment.empty()) signal_orders(attempt);
@@ -121,13 +121,13 @@ void LocalExecutor::finish_release(const SandboxId& id) {
       events_.emplace_back(SandboxReleased{id, killed});
     };
   };
-  std::vector<Keeper> keepers = std::exchange(sandboxes_[id].keepers, {});
-  if (keepers.empty()) {
+  std::vector<Leftover> leftovers = std::exchange(sandboxes_[id].leftovers, {});
+  if (leftovers.empty()) {
     jobs_.post(announce({}));
     return;
   }
-  jobs_.start([announce, spool = spool_, keepers = std::move(keepers)] {
-    return announce(dismiss_keepers(spool, keepers));
+  jobs_.start([announce, spool = spool_, leftovers = std::move(leftovers)] {
+    return announce(end_leftovers(spool, leftovers));
   });
 }
 
@@ -165,7 +165,7 @@ void LocalExecutor::read_channel(Attempt& attempt) {
   std::optional<Report> report = Report::decode(message.body);
   detach_channel(attempt, report && report->reusable);
   if (report) {
-    conclude(attempt.id, {std::move(report->result), Custody::parse(report->custody)});
+    conclude(attempt.id, {std::move(report->result), SupervisorRecord::parse(report->supervisor)});
   } else {
     investigate(attempt.id, Absence::kJustDied);
   }
@@ -183,17 +183,19 @@ void LocalExecutor::detach_channel(Attempt& attempt, bool reusable) {
 
 void LocalExecutor::investigate(const AttemptId& id, Absence absence) {
   jobs_.start([this, spool = spool_, id, absence]() -> BackgroundJobs::Sequel {
-    return [this, id, fate = await_fate(spool, id.text(), absence)] { accept_fate(id, fate); };
+    return [this, id, outcome = await_outcome(spool, id.text(), absence)] {
+      accept_outcome(id, outcome);
+    };
   });
 }
 
-void LocalExecutor::accept_fate(const AttemptId& id, Fate fate) {
+void LocalExecutor::accept_outcome(const AttemptId& id, AttemptOutcome outcome) {
   Attempt& attempt = attempts_.at(id);
-  if (!fate.result && !attempt.orders.empty()) {
-    fate.result = {.ending = ending_for(attempt.orders.front()), .inline_log = ""};
+  if (!outcome.result && !attempt.orders.empty()) {
+    outcome.result = {.ending = ending_for(attempt.orders.front()), .inline_log = ""};
   }
-  if (fate.result || attempt.assignment.empty()) {
-    conclude(id, std::move(fate));
+  if (outcome.result || attempt.assignment.empty()) {
+    conclude(id, std::move(outcome));
   } else if (attempt.launches == kMostLaunches) {
     fail_launch(attempt,
                 "no supervisor could be started. The machine may be out of memory or processes");
@@ -206,22 +208,24 @@ void LocalExecutor::accept_fate(const AttemptId& id, Fate fate) {
   }
 }
 
-void LocalExecutor::conclude(const AttemptId& id, Fate fate) {
+void LocalExecutor::conclude(const AttemptId& id, AttemptOutcome outcome) {
   const auto entry = attempts_.extract(id);
   const Attempt& attempt = entry.mapped();
   Sandbox& sandbox = sandboxes_[attempt.sandbox];
   sandbox.running.erase(attempt.id);
   unwatch(attempt);
-  if (!fate.result) {
+  if (!outcome.result) {
     events_.emplace_back(AttemptUnstarted{attempt.id});
   } else {
-    if (fate.result->left_processes && fate.custody) {
+    if (outcome.result->left_processes && outcome.supervisor) {
       // Recovery may have found its note already.
-      std::erase_if(sandbox.keepers, [&](const Keeper& each) { return each.attempt == id.text(); });
-      sandbox.keepers.push_back({attempt.sandbox.text(), id.text(), std::move(*fate.custody)});
+      std::erase_if(sandbox.leftovers,
+                    [&](const Leftover& each) { return each.attempt == id.text(); });
+      sandbox.leftovers.push_back(
+          {attempt.sandbox.text(), id.text(), std::move(*outcome.supervisor)});
     }
-    if (fate.result->inline_log) small_logs_.insert(attempt.id);
-    events_.emplace_back(AttemptEnded{attempt.id, std::move(*fate.result)});
+    if (outcome.result->inline_log) small_logs_.insert(attempt.id);
+    events_.emplace_back(AttemptEnded{attempt.id, std::move(*outcome.result)});
   }
   if (sandbox.releasing && sandbox.running.empty()) finish_release(attempt.sandbox);
 }

@@ -58,7 +58,7 @@ class LocalExecutor final : public Executor {
     bool prepared = false;
     bool releasing = false;
     std::set<AttemptId> running;
-    std::vector<Keeper> keepers;
+    std::vector<Leftover> leftovers;
   };
 
   void launch_waiting();
@@ -74,9 +74,9 @@ class LocalExecutor final : public Executor {
   void read_watches();
   void signal_orders(Attempt& attempt);
   void investigate(const AttemptId& id, Absence absence);
-  void accept_fate(const AttemptId& id, Fate fate);
+  void accept_outcome(const AttemptId& id, AttemptOutcome outcome);
 
-  void conclude(const AttemptId& id, Fate fate);
+  void conclude(const AttemptId& id, AttemptOutcome outcome);
   void finish_release(const SandboxId& id);
 
   Spool spool_;

@@ -18,15 +18,15 @@ void LocalExecutor::recover(const std::vector<Orphan>& orphans,
   for (const SandboxId& id : open) in_use[id.text()] = id;
   for (const Orphan& orphan : orphans) in_use[orphan.sandbox.text()] = orphan.sandbox;
 
-  std::vector<Keeper> strays;
-  for (Keeper& keeper : spool_.keepers()) {
-    const auto sandbox = in_use.find(keeper.sandbox);
-    (sandbox == in_use.end() ? strays : sandboxes_[sandbox->second].keepers)
-        .push_back(std::move(keeper));
+  std::vector<Leftover> strays;
+  for (Leftover& leftover : spool_.leftovers()) {
+    const auto sandbox = in_use.find(leftover.sandbox);
+    (sandbox == in_use.end() ? strays : sandboxes_[sandbox->second].leftovers)
+        .push_back(std::move(leftover));
   }
   if (!strays.empty()) {
     jobs_.start([spool = spool_, strays] {
-      dismiss_keepers(spool, strays);
+      end_leftovers(spool, strays);
       return BackgroundJobs::Sequel();
     });
   }
@@ -82,13 +82,12 @@ void LocalExecutor::read_watches() {
 void LocalExecutor::signal_orders(Attempt& attempt) {
   if (attempt.orders_signalled == attempt.orders.size()) return;
   const Fd file(::open(spool_.attempt(attempt.id.text()).c_str(), O_RDONLY | O_CLOEXEC));
-  const auto [begun, custody, result] = read_attempt(file.get());
-  if (result) return;    // Its supervisor may have gone on to another attempt.
-  if (!custody) return;  // Its supervisor has yet to begin: that write brings us back here.
-  const std::optional<ProcessHandle> supervisor = custody->supervisor();
+  const auto [begun, supervisor, result] = read_attempt(file.get());
+  if (result) return;       // Its supervisor may have gone on to another attempt.
+  if (!supervisor) return;  // Its supervisor has yet to begin: that write brings us back here.
+  const std::optional<ProcessHandle> process = supervisor->process();
   for (; attempt.orders_signalled < attempt.orders.size(); ++attempt.orders_signalled) {
-    if (supervisor)
-      std::ignore = supervisor->send(signal_for(attempt.orders[attempt.orders_signalled]));
+    if (process) std::ignore = process->send(signal_for(attempt.orders[attempt.orders_signalled]));
   }
 }
 

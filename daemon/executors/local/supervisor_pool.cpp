@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "shared/os/fd_passing.hpp"
+#include "shared/os/unix_socket.hpp"
 #include "shared/supervisor/channel.hpp"
 
 namespace flow {

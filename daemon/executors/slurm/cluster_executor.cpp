@@ -3,7 +3,11 @@
 namespace flow {
 
 ClusterExecutor::ClusterExecutor(std::unique_ptr<Executor> local, std::optional<SlurmSite> site)
-    : local_(std::move(local)) {
+    : local_(std::move(local)),
+      // The cluster has its own queue, and a scratch folder there is removed by the submitter.
+      slurm_traits_{.takes_worker = false,
+                    .needs_release = true,
+                    .sandboxes_folder = site ? site->spool.sandbox("") : ""} {
   poller_.add(local_->event_fd());
   poller_.add(mail_.fd());
   if (!site) return;
@@ -19,12 +23,16 @@ ClusterExecutor::~ClusterExecutor() {
   thread_.join();
 }
 
+ExecutorTraits ClusterExecutor::traits(ExecutorKind kind) const {
+  return kind == ExecutorKind::kSlurm ? slurm_traits_ : local_->traits(kind);
+}
+
 void ClusterExecutor::recover(const std::vector<Orphan>& orphans,
                               const std::vector<SandboxId>& open) {
   std::vector<Orphan> here;
   std::vector<Orphan> there;
   for (const Orphan& orphan : orphans) {
-    (orphan.executor == ExecutorKind::kLocal ? here : there).push_back(orphan);
+    (orphan.executor == ExecutorKind::kSlurm ? there : here).push_back(orphan);
   }
   local_->recover(here, open);
   if (!submitter_) {
@@ -40,7 +48,7 @@ void ClusterExecutor::recover(const std::vector<Orphan>& orphans,
 }
 
 void ClusterExecutor::start(AttemptSpec spec) {
-  if (spec.executor == ExecutorKind::kLocal) {
+  if (spec.executor != ExecutorKind::kSlurm) {
     local_->start(std::move(spec));
   } else if (!submitter_) {
     end_without_site(spec.id, Ending::kUnrunnable);

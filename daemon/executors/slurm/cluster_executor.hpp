@@ -19,10 +19,7 @@ class ClusterExecutor final : public Executor {
   ClusterExecutor(std::unique_ptr<Executor> local, std::optional<SlurmSite> site);
   ~ClusterExecutor() override;
 
-  [[nodiscard]] ExecutorTraits traits(ExecutorKind kind) const override {
-    return kind == ExecutorKind::kLocal ? local_->traits(kind) : ExecutorTraits{false, true};
-  }
-
+  [[nodiscard]] ExecutorTraits traits(ExecutorKind kind) const override;
   void recover(const std::vector<Orphan>& orphans, const std::vector<SandboxId>& open) override;
   void start(AttemptSpec spec) override;
   void cancel(const AttemptId& id, bool force) override;
@@ -38,6 +35,7 @@ class ClusterExecutor final : public Executor {
   void end_without_site(const AttemptId& id, Ending ending);
 
   std::unique_ptr<Executor> local_;
+  ExecutorTraits slurm_traits_;
   Poller poller_;
   BackgroundJobs mail_;
   std::vector<ExecutorEvent> events_;

@@ -158,8 +158,8 @@ bool may_be_slurms_doing(const AttemptResult& result) {
          (result.ending == Ending::kExited && result.code != 0);
 }
 
-QueuedJob job_in_custody(const Custody& custody) {
-  std::string_view scope = custody.scope;
+QueuedJob job_of_supervisor(const SupervisorRecord& supervisor) {
+  std::string_view scope = supervisor.scope;
   return {.id = std::string(take_until(scope, '@')), .node = std::string(scope)};
 }
 

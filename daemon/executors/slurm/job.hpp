@@ -37,8 +37,8 @@ AttemptResult explain_lost_job(const QueuedJob& job);
 /// command's own failure.
 bool may_be_slurms_doing(const AttemptResult& result);
 
-/// The id and node of the job that has this custody.
-QueuedJob job_in_custody(const Custody& custody);
+/// The id and node of the job in which this supervisor runs.
+QueuedJob job_of_supervisor(const SupervisorRecord& supervisor);
 
 [[noreturn]] void run_job();
 

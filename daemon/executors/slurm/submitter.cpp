@@ -1,4 +1,4 @@
-// The submitter's loop, submissions and the spool. clerk_queue.cpp has its dealings with the queue.
+// The submitter's loop, submissions and the spool. submitter_queue.cpp deals with the queue.
 
 #include "daemon/executors/slurm/submitter.hpp"
 
@@ -202,13 +202,13 @@ bool Submitter::read_job_file(Job& job) {
   job.claimed = true;
   AttemptContents contents = read_attempt(file.get());
   const std::int64_t before = std::exchange(job.size, status.st_size);
-  if (contents.custody && (before == 0 || job.placed.node.empty())) {
+  if (contents.supervisor && (before == 0 || job.placed.node.empty())) {
     job.stage = Stage::kSubmitted;
-    place(job, job_in_custody(*contents.custody));
+    place(job, job_of_supervisor(*contents.supervisor));
   }
   if (job.size > before) report_(OutputAvailable{job.id});
   if (!contents.result) return job.size != before;
-  if (contents.custody && may_be_slurms_doing(*contents.result)) {
+  if (contents.supervisor && may_be_slurms_doing(*contents.result)) {
     job.awaits_verdict = true;
     queue_polls_.hasten();
   } else {

@@ -72,7 +72,7 @@ class Submitter {
   };
 
   /// What is to be sent to a cluster with one scancel: a signal, or zero to remove the jobs.
-  using Errand = std::pair<SlurmClient, int>;
+  using Scancel = std::pair<SlurmClient, int>;
 
   Job& enrol(const AttemptId& id, const SandboxId& sandbox);
   void submit_next();
@@ -91,8 +91,8 @@ class Submitter {
   void accept_listing(Job& job, const QueuedJob* listed);
   void settle(Job& job, const QueuedJob& ended);
   void send_orders();
-  void run_errand(const Errand& errand, std::vector<std::string> job_ids,
-                  std::vector<AttemptId> attempts);
+  void run_scancel(const Scancel& scancel, std::vector<std::string> job_ids,
+                   std::vector<AttemptId> attempts);
 
   SlurmSite site_;
   Reporter report_;

@@ -96,11 +96,11 @@ void Submitter::settle(Job& job, const QueuedJob& ended) {
   }
   const Fd file(::open(site_.spool.attempt(job.id.text()).c_str(), O_RDWR | O_CLOEXEC));
   if (!file && errno != ENOENT) return;  // Unknown, until the spool can be read again.
-  auto [begun, custody, result] = read_attempt(file.get());
-  if (custody && job_in_custody(*custody).id != ended.id) {
+  auto [begun, supervisor, result] = read_attempt(file.get());
+  if (supervisor && job_of_supervisor(*supervisor).id != ended.id) {
     // Its twin, from an sbatch that lost its answer, has claimed the attempt and may still run.
     job.stage = Stage::kSubmitted;
-    place(job, job_in_custody(*custody));
+    place(job, job_of_supervisor(*supervisor));
     return;
   }
   const bool slurm_ended_it = !ended.state.empty() && ended.state != "COMPLETED";
@@ -118,7 +118,7 @@ void Submitter::settle(Job& job, const QueuedJob& ended) {
 }
 
 void Submitter::send_orders() {
-  std::map<Errand, std::pair<std::vector<std::string>, std::vector<AttemptId>>> errands;
+  std::map<Scancel, std::pair<std::vector<std::string>, std::vector<AttemptId>>> scancels;
   for (auto next = jobs_.begin(); next != jobs_.end();) {
     Job& job = (next++)->second;
     if (job.stage == Stage::kSubmitting || job.orders_sent == job.orders.size()) continue;
@@ -127,34 +127,35 @@ void Submitter::send_orders() {
     // A job that has claimed its attempt is ready for signals.
     for (; job.claimed && !job_id.empty() && job.orders_sent < job.orders.size();
          ++job.orders_sent) {
-      auto& [job_ids, attempts] = errands[{job.client, signal_for(job.orders[job.orders_sent])}];
+      auto& [job_ids, attempts] = scancels[{job.client, signal_for(job.orders[job.orders_sent])}];
       job_ids.push_back(job_id);
       attempts.push_back(job.id);
     }
   }
   for (auto& [client, job_ids] : std::exchange(unwanted_, {})) {
-    errands[{client, 0}].first = std::move(job_ids);
+    scancels[{client, 0}].first = std::move(job_ids);
   }
-  for (auto& [errand, targets] : errands) {
-    run_errand(errand, std::move(targets.first), std::move(targets.second));
+  for (auto& [scancel, targets] : scancels) {
+    run_scancel(scancel, std::move(targets.first), std::move(targets.second));
   }
 }
 
-void Submitter::run_errand(const Errand& errand, std::vector<std::string> job_ids,
-                           std::vector<AttemptId> attempts) {
-  background_.start([this, errand, job_ids = std::move(job_ids),
+void Submitter::run_scancel(const Scancel& scancel, std::vector<std::string> job_ids,
+                            std::vector<AttemptId> attempts) {
+  background_.start([this, scancel, job_ids = std::move(job_ids),
                      attempts = std::move(attempts)]() -> BackgroundJobs::Sequel {
-    return [this, errand, job_ids, attempts, reply = errand.first.cancel(job_ids, errand.second)] {
-      spool_polls_.hasten();
-      if (reply.ok) return;
-      for (const AttemptId& id : attempts) {
-        if (const auto job = jobs_.find(id); job != jobs_.end()) job->second.orders_sent = 0;
-      }
-      if (errand.second == 0 && reply.is_passing()) {
-        std::ranges::copy(job_ids, std::back_inserter(unwanted_[errand.first]));
-      }
-      queue_polls_.slacken();
-    };
+    return
+        [this, scancel, job_ids, attempts, reply = scancel.first.cancel(job_ids, scancel.second)] {
+          spool_polls_.hasten();
+          if (reply.ok) return;
+          for (const AttemptId& id : attempts) {
+            if (const auto job = jobs_.find(id); job != jobs_.end()) job->second.orders_sent = 0;
+          }
+          if (scancel.second == 0 && reply.is_passing()) {
+            std::ranges::copy(job_ids, std::back_inserter(unwanted_[scancel.first]));
+          }
+          queue_polls_.slacken();
+        };
   });
 }
 

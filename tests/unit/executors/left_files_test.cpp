@@ -1,6 +1,5 @@
 // Whether an attempt left something in the scratch folder.
 
-#include "shared/os/folder_snapshot.hpp"
 #include "shared/os/folders.hpp"
 #include "tests/unit/executors/rig.hpp"
 

@@ -1,9 +1,8 @@
-#include "shared/supervisor/masker.hpp"
-#include "shared/base/bytes.hpp"
-#include "shared/supervisor/secret_forms.hpp"
-#include "tests/support/property.hpp"
-
 #include <doctest/doctest.h>
+
+#include "shared/base/bytes.hpp"
+#include "shared/supervisor/masker.hpp"
+#include "tests/support/property.hpp"
 
 namespace flow {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "shared/os/folders.hpp"
 #include "shared/supervisor/attempt_file.hpp"
-#include "shared/supervisor/sweep.hpp"
+#include "shared/supervisor/process_tree.hpp"
 #include "tests/unit/executors/rig.hpp"
 
 namespace flow {
@@ -116,11 +116,11 @@ TEST_CASE_FIXTURE(Rig, "the processes of a killed supervisor are dead before the
 TEST_CASE_FIXTURE(Rig, "a pid that now belongs to another process is left alone") {
   executor().start(script("echo $PPID > supervisor; echo $$ > pid; exec sleep 600"));
   const pid_t bystander = await_pid("pid");
-  const Custody stale{await_pid("supervisor"), 1, Duration::zero(), pid_scope()};
-  CHECK_FALSE(stale.supervisor());
+  const SupervisorRecord stale{await_pid("supervisor"), 1, Duration::zero(), pid_scope()};
+  CHECK_FALSE(stale.process());
   CHECK(sweep_attempt("another-1", stale).empty());
-  const Custody elsewhere{stale.pid, ticks_since_boot(), Duration::zero(), "another-boot"};
-  CHECK_FALSE(elsewhere.supervisor());
+  const SupervisorRecord elsewhere{stale.pid, ticks_since_boot(), Duration::zero(), "another-boot"};
+  CHECK_FALSE(elsewhere.process());
   CHECK(sweep_attempt("another-1", elsewhere).empty());
   CHECK(is_alive(bystander));
 }

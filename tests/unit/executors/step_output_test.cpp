@@ -1,10 +1,9 @@
-#include "shared/supervisor/step_output.hpp"
-
 #include <doctest/doctest.h>
 
 #include "daemon/executors/executor.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/supervisor/step_files.hpp"
 
 namespace flow {
 namespace {
