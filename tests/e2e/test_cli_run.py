@@ -235,6 +235,16 @@ def test_junit_holds_each_step_and_stays_xml(home):
     assert xml.parse(home.work / "out/report.xml").getroot().get("errors") == "1"
 
 
+def test_on_github_a_parallel_steps_workflow_commands_get_no_name(home):
+    script = 'token=made-$FLOW_STEP; echo "::add-mask::$token"; echo "::error::$token"; echo $token'
+    name = flow(home, {"parallel": [{"name": n, "run": script} for n in "ab"]})
+    lines = home.ctl("run", name, env={"GITHUB_ACTIONS": "true"}).stdout.splitlines()
+    rest = [line for line in lines if not line.startswith("::add-mask::")]
+    assert len(lines) == 6
+    assert sorted(rest) == ["::error::***", "::error::***", "[a] ***", "[b] ***"]
+    assert all(line.startswith("[") for line in home.ctl("run", name).stdout.splitlines())
+
+
 def test_ci_marks_go_to_stderr_and_stay_text(home):
     name = flow(home, "printf out", r"flowctl step fail $'no\n::warning::x'")
     github = home.ctl("run", name, env={"GITHUB_ACTIONS": "true"}, code=1)

@@ -1,10 +1,13 @@
 """flowctl --server, directly and through nginx with TLS."""
 
+import contextlib
 import re
 import shutil
 import signal
 import socket
+import ssl
 
+import pytest
 from support.home import ROOT, until
 from support.server import ECHO, Server, free_port
 
@@ -27,11 +30,16 @@ def accepts(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def start_nginx(home, server):
+def make_certificate(home, common_name, alternative_name):
+    extension = f"-addext subjectAltName={alternative_name}" if alternative_name else ""
     home.sh(
         "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
-        " -subj /CN=flowd -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
+        f" -subj /CN={common_name} {extension} -keyout key.pem -out cert.pem"
     )
+
+
+def start_nginx(home, server):
+    make_certificate(home, "flowd", "IP:127.0.0.1")
     port = free_port()
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     folders = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
@@ -74,6 +82,38 @@ def test_a_run_streams_through_nginx_and_survives_the_daemons_death(home):
     home.write("go", "")
     assert (client.stdout.read(), client.wait()) == ("after\n", 0)
     assert [run["status"] for run in home.json("runs", env=env)] == ["SUCCEEDED"]
+
+
+@pytest.mark.parametrize(
+    "host, alternative_name, trusted",
+    [
+        ("localhost", "DNS:localhost", True),
+        ("localhost", "DNS:other.example", False),
+        ("localhost", "IP:127.0.0.2", False),
+        ("localhost", None, False),
+        ("127.0.0.1", "IP:127.0.0.1", True),
+        ("127.0.0.1", "IP:127.0.0.2", False),
+        ("127.0.0.1", "DNS:other.example", False),
+    ],
+)
+def test_a_matching_common_name_earns_no_token(home, host, alternative_name, trusted):
+    make_certificate(home, host, alternative_name)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(home.work / "cert.pem", home.work / "key.pem")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(30)
+        url = f"https://{host}:{listener.getsockname()[1]}"
+        env = {"FLOW_TOKEN": "s3cret", "SSL_CERT_FILE": "cert.pem"}
+        client = home.start("--server", url, "flows", env=env)
+        received = b""
+        with contextlib.suppress(ssl.SSLError, ConnectionError):
+            with tls.wrap_socket(listener.accept()[0], server_side=True) as connection:
+                received = connection.recv(4096)
+    if trusted:
+        assert b"Bearer s3cret" in received
+    else:
+        assert (received, client.wait()) == (b"", 69)
+        assert "subjectAltName" in client.stderr.read()
 
 
 def test_a_remote_wait_outlasts_many_broken_connections(home):
