@@ -55,9 +55,19 @@ bool CallWaiter::await(pollfd watch, std::optional<Duration> timeout) {
     }
     // An answer that is there counts, however late this process comes to look.
     if (woken.watch) return true;
-    if (WaitClock::now() >= deadline_) throw GaveUp();
+    if (WaitClock::now() >= deadline_) return withdraw_at_limit();
     if (WaitClock::now() >= end) return true;
   }
+}
+
+// A call that was sent again waits longer in the daemon than is left of its limit. Only the answer
+// to a withdrawal tells whether its run was admitted at the last moment.
+bool CallWaiter::withdraw_at_limit() {
+  if (withdrawn_ || !heeds_interrupts_ || listener_ == nullptr) throw GaveUp();
+  withdrawn_ = true;
+  deadline_ = Time::max();
+  lose_patience();
+  return false;
 }
 
 CallWaiter::Woken CallWaiter::poll_until(pollfd watch, Time end) const {

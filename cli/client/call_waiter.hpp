@@ -12,8 +12,9 @@
 
 namespace flow {
 
-/// Does all the waiting of one call, so that none outlasts an interrupt or the call's time limit by
-/// more than `patience`, which is how long a daemon that works may take to answer.
+/// Does all the waiting of one call. `patience` is how long a daemon that works may take to answer.
+/// The call is withdrawn at an interrupt, or once the answer due at its time limit is that late,
+/// and it is given up if the withdrawal gets no answer in that time either.
 class CallWaiter {
  public:
   /// Thrown by any wait, once the patience has run out.
@@ -33,7 +34,7 @@ class CallWaiter {
   /// The call's run is known. It may take any time, and an interrupt is the listener's business.
   void follow_run();
 
-  /// Whether the user has stopped wanting the call, while its run was not known.
+  /// Whether an interrupt or the time limit came while the run was not known.
   [[nodiscard]] bool is_withdrawn() const { return withdrawn_; }
 
  private:
@@ -46,6 +47,7 @@ class CallWaiter {
 
   [[nodiscard]] Woken poll_until(pollfd watch, Time end) const;
   void lose_patience();
+  bool withdraw_at_limit();
 
   StreamListener* listener_;
   Duration patience_;

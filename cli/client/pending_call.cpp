@@ -61,6 +61,7 @@ class PendingCall {
     } catch (const ReplyError& error) {
       connection_.reset();
       note_refusal(error);
+      if (is_out_of_time() && error.code() == "withdrawn") throw CallWaiter::GaveUp();
       if (!transport_.mend(error, waiter_)) wait_out(error);
       return std::nullopt;
     }
@@ -98,6 +99,9 @@ class PendingCall {
   }
 
   [[nodiscard]] bool changes_something() const { return call_.method != "GET"; }
+  [[nodiscard]] bool is_out_of_time() const {
+    return waiter_.is_withdrawn() && Interrupts::count() == 0;
+  }
   [[nodiscard]] bool knows_run() const { return stream_ && !stream_->run_id().empty(); }
   [[nodiscard]] bool is_admitted() const {
     return effect_ == CallEffect::kRunAdmitted ||
@@ -146,8 +150,9 @@ class PendingCall {
     const bool may_pass = is_daemon_failure(error) || error.kind() == ErrorKind::kRefused;
     const bool is_version = error.code() == "version_mismatch" || error.code() == "daemon_outdated";
     if (!stream_ || effect_ == CallEffect::kNone || !may_pass || is_version) throw Error(error);
-    if (effect_ == CallEffect::kUnknown && ++tries_in_doubt_ > kMostTriesInDoubt)
+    if (effect_ == CallEffect::kUnknown && ++tries_in_doubt_ > kMostTriesInDoubt) {
       throw Error(error);
+    }
     if (!stream_->final_status().empty() && ++tries_after_end_ > kMostTriesAfterEnd) {
       throw Error(error.kind(), "output_lost", error.what());
     }
@@ -166,7 +171,9 @@ class PendingCall {
   }
 
   void prepare_resend() {
-    if (waiter_.is_withdrawn() && effect_ == CallEffect::kNone) throw CallWaiter::GaveUp();
+    if (is_out_of_time() || (waiter_.is_withdrawn() && effect_ == CallEffect::kNone)) {
+      throw CallWaiter::GaveUp();
+    }
     if (stream_) stream_->start_over();
     // A run can outlast the memory of its request's id.
     if (knows_run() && changes_something()) {
@@ -178,7 +185,7 @@ class PendingCall {
   [[nodiscard]] Error given_up() const {
     const bool is_known = changes_something() && effect_ == CallEffect::kNone;
     const std::string rest = is_known ? ". The request was dropped, and nothing came of it" : "";
-    if (Interrupts::count() > 0 || waiter_.is_withdrawn()) {
+    if (Interrupts::count() > 0) {
       return {ErrorKind::kUnavailable, "withdrawn", "Interrupted with no answer from flowd" + rest};
     }
     return {ErrorKind::kRefused, "time_limit",

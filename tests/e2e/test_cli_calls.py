@@ -53,12 +53,14 @@ class ScriptedDaemon:
         self.listener.bind(str(home.path / "flowd.sock"))
         self.listener.listen()
 
-    def answer(self, status, kind, body):
+    def answer(self, status, kind, body, after_withdrawal=False):
         """Gives the request's method, path and id."""
         with self.listener.accept()[0] as connection, connection.makefile("rb") as request:
             method, target, _ = request.readline().decode().split()
             headers = http.client.parse_headers(request)
             request.read(int(headers["Content-Length"]))
+            if after_withdrawal:
+                request.read()
             head = f"HTTP/1.0 {status} -\r\nContent-Type: application/{kind}\r\n\r\n"
             connection.sendall((head + body).encode())
         return method, target.partition("?")[0], headers["X-Flow-Request-Id"]
@@ -66,9 +68,9 @@ class ScriptedDaemon:
     def refuse(self, status, code):
         return self.answer(status, "json", json.dumps(error(code)))
 
-    def stream(self, *events):
+    def stream(self, *events, **options):
         lines = [event if isinstance(event, str) else json.dumps(event) + "\n" for event in events]
-        return self.answer(200, "x-ndjson", "".join(lines))
+        return self.answer(200, "x-ndjson", "".join(lines), **options)
 
 
 @pytest.fixture
@@ -105,6 +107,8 @@ def test_a_wait_for_a_slot_keeps_its_limit_with_a_stopped_daemon(home, command):
     with stopped(home.daemon_pid()):
         done = home.ctl(*command, "--wait-for-slot=10ms", "touch", code=75)
     assert "nothing came of it" in done.stderr
+    wanted = home.json("run", "touch")["id"]
+    assert [run["id"] for run in home.json("runs")] == [wanted]
 
 
 def test_an_interrupt_names_the_run_that_a_stopped_daemon_could_not_cancel(home):
@@ -139,6 +143,19 @@ def test_a_start_that_finds_too_many_waiters_is_sent_again(home, scripted):
     sent.append(scripted.stream(ADMITTED, ENDED))
     assert client.wait() == 0
     assert len(set(sent)) == 1
+
+
+@pytest.mark.parametrize(
+    "events, code",
+    [([ADMITTED, ENDED], 0), ([{"event": "error", "status": 409, **error("withdrawn")}], 75)],
+)
+def test_a_wait_that_outlasts_its_limit_is_withdrawn_and_told_the_truth(
+    home, scripted, events, code
+):
+    client = home.start("run", "-q", "f", "--wait-for-slot=10ms")
+    scripted.stream(*events, after_withdrawal=True)
+    assert client.wait() == code
+    assert "unknown" not in client.stderr.read()
 
 
 def test_a_start_that_the_daemon_could_not_store_fails_at_once(home, scripted):
