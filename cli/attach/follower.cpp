@@ -57,8 +57,8 @@ void Follower::on_event(const Json& event) {
     relay_.set_prefix(event.at("attempt"), line_prefix(event, context_.out()));
   } else if (kind == "attempt_ended") {
     relay_.end(event.at("attempt"));
-    if (report_ != nullptr && member_text(event.at("result"), "status") == "SUCCEEDED") {
-      report_->drop_output(event.at("attempt"));
+    if (report_ != nullptr) {
+      end_in_report(event.at("attempt"), member_text(event.at("result"), "status") == "SUCCEEDED");
     }
   }
   narrator_.on_event(event);
@@ -66,10 +66,29 @@ void Follower::on_event(const Json& event) {
 }
 
 void Follower::on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) {
-  if (report_ != nullptr) report_->add_output(attempt, bytes);
+  if (report_ != nullptr) {
+    std::vector<OutputPiece> pieces;
+    mask_finders_[attempt].at(is_stderr ? 1 : 0).feed(bytes, pieces);
+    add_to_report(attempt, pieces);
+  }
   relay_.write(attempt, is_stderr, bytes);
   tell_of_trouble();
   narrator_.redraw();
+}
+
+// The value in an `::add-mask::` line is for GitHub's runner alone, which masks nothing in a file.
+void Follower::add_to_report(std::int64_t attempt, const std::vector<OutputPiece>& pieces) {
+  for (const OutputPiece& piece : pieces) {
+    report_->add_output(attempt, piece.mask_line.empty() ? piece.text : kHiddenMaskLine);
+  }
+}
+
+void Follower::end_in_report(std::int64_t attempt, bool succeeded) {
+  std::vector<OutputPiece> pieces;
+  for (MaskLineFinder& finder : mask_finders_[attempt]) finder.finish(pieces);
+  add_to_report(attempt, pieces);
+  mask_finders_.erase(attempt);
+  if (succeeded) report_->drop_output(attempt);
 }
 
 StreamListener::Interest Follower::interest() {
@@ -116,6 +135,7 @@ void Follower::tell_of_trouble() {
 Call start_call(const std::string& route, const Json& body, bool brief) {
   Call call{"POST", route, dump_json(body), {{"stream", "true"}}};
   if (brief) call.query.emplace_back("brief", "true");
+  if (runs_on_github_actions()) call.query.emplace_back("mask_lines", "true");
   if (const Json& wait = member(body, "wait_for_slot"); wait.is_string()) {
     call.time_limit = parse_duration(wait.get<std::string>());
   }

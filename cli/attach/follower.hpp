@@ -1,12 +1,16 @@
 #pragma once
 
+#include <array>
+#include <map>
 #include <string>
+#include <vector>
 
 #include "cli/attach/narrator.hpp"
 #include "cli/attach/relay.hpp"
 #include "cli/client/interrupts.hpp"
 #include "cli/framework/context.hpp"
 #include "cli/render/junit.hpp"
+#include "shared/supervisor/mask_lines.hpp"
 
 namespace flow {
 
@@ -35,11 +39,14 @@ class Follower : private StreamListener {
   Interest interest() override;
   Next on_wake() override;
 
+  void add_to_report(std::int64_t attempt, const std::vector<OutputPiece>& pieces);
+  void end_in_report(std::int64_t attempt, bool succeeded);
   void send_cancels();
   void tell_of_trouble();
 
   Context& context_;
   JunitReport* report_;
+  std::map<std::int64_t, std::array<MaskLineFinder, 2>> mask_finders_;  ///< By attempt and stream.
   Interrupts interrupts_;
   Screen screen_;
   Narrator narrator_;

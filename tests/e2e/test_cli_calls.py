@@ -137,6 +137,22 @@ def test_an_admitted_run_is_followed_again_whatever_breaks(home, scripted):
     assert {follow[:2] for follow in follows} == {("GET", "/v1/runs/r1/stream")}
 
 
+def test_a_mask_line_goes_to_githubs_runner_and_not_into_the_report(home, scripted):
+    client = home.start("run", "-q", "f", "--junit", "r.xml", env={"GITHUB_ACTIONS": "true"})
+    started = {
+        "event": "attempt_started",
+        "attempt": 1,
+        "step": "a",
+        "step_id": 1,
+        "prefixed": True,
+    }
+    failed = {"id": 1, "name": "a", "status": "FAILED", "attempts": [{"id": 1}]}
+    ended = {"event": "end", "run": {**ENDED["run"], "status": "FAILED", "steps": [failed]}}
+    scripted.stream(ADMITTED, started, output("one\n::add-mask::TO"), output("KEN\n"), ended)
+    assert (client.stdout.read(), client.wait()) == ("[a] one\n::add-mask::TOKEN\n", 1)
+    assert "one\n::add-mask::***\n" in home.read("r.xml")
+
+
 def test_a_start_that_finds_too_many_waiters_is_sent_again(home, scripted):
     client = home.start("run", "-q", "f", "--wait-for-slot")
     sent = [scripted.refuse(503, "too_many_waiters") for _ in range(3)]
