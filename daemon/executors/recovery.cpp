@@ -4,25 +4,37 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <thread>
+#include <iterator>
+#include <system_error>
 
+#include "shared/base/error.hpp"
+#include "shared/os/folders.hpp"
+#include "shared/os/retry.hpp"
 #include "shared/supervisor/attempt_file.hpp"
-#include "shared/supervisor/channel.hpp"
 #include "shared/supervisor/process_tree.hpp"
 
 namespace flow {
+namespace {
+
+/// Describes the processes that are to end.
+std::vector<std::string> order_release(const SupervisorRecord& supervisor) {
+  std::vector<std::string> described;
+  const std::optional<ProcessHandle> process = supervisor.process();
+  if (!process) return described;
+  for (const Process& each : descendants_of(supervisor.pid)) described.push_back(each.describe());
+  std::ignore = process->send(signal_for(Order::kRelease)) && process->send(SIGCONT);
+  return described;
+}
+
+}  // namespace
 
 Fd await_unlocked(const std::string& path) {
   Fd file(::open(path.c_str(), O_RDWR | O_CLOEXEC));
-  // Guessing could repeat an attempt, so a shortage of descriptors or memory is waited out.
-  while (!file && errno != ENOENT) {
-    const bool read_only = errno == EROFS || errno == EACCES;
-    std::this_thread::sleep_for(std::chrono::seconds(1));
-    file.reset(::open(path.c_str(), (read_only ? O_RDONLY : O_RDWR) | O_CLOEXEC));
-  }
-  TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_SH));
+  if (!file) file = open_if_present(path, errno == EROFS || errno == EACCES ? O_RDONLY : O_RDWR);
+  if (file && TEMP_FAILURE_RETRY(::flock(file.get(), LOCK_SH)) != 0) throw_errno(path);
   return file;
 }
 
@@ -45,24 +57,36 @@ AttemptOutcome await_outcome(const Spool& spool, const std::string& attempt, Abs
   return {.result = std::move(lost)};
 }
 
+bool signal_supervisor(const Spool& spool, const std::string& attempt,
+                       const std::vector<Order>& orders) try {
+  const Fd file = open_if_present(spool.attempt(attempt), O_RDONLY | O_NONBLOCK);
+  // A supervisor that has let the file go may have gone on to another attempt.
+  if (!file || ::flock(file.get(), LOCK_SH | LOCK_NB) == 0) return true;
+  const std::optional<SupervisorRecord> supervisor = read_supervisor(file.get());
+  if (!supervisor) return false;  // It has yet to begin.
+  if (const std::optional<ProcessHandle> process = supervisor->process()) {
+    for (const Order order : orders) std::ignore = process->send(signal_for(order));
+    std::ignore = process->send(SIGCONT);
+  }
+  return true;
+} catch (const std::system_error&) {
+  return false;
+}
+
 std::vector<std::string> end_leftovers(const Spool& spool, const std::vector<Leftover>& leftovers) {
   std::vector<std::string> killed;
   for (const Leftover& leftover : leftovers) {
-    const std::optional<ProcessHandle> process = leftover.supervisor.process();
-    if (!process) continue;
-    for (const Process& each : descendants_of(leftover.supervisor.pid)) {
-      killed.push_back(each.describe());
-    }
-    std::ignore = process->send(signal_for(Order::kRelease)) && process->send(SIGCONT);
+    std::ranges::move(retry_until_known([&] { return order_release(leftover.supervisor); }),
+                      std::back_inserter(killed));
   }
   for (const Leftover& leftover : leftovers) {
-    if (const auto process = leftover.supervisor.process()) process->await_exit(kNever);
+    const auto process = retry_until_known([&] { return leftover.supervisor.process(); });
+    if (process) process->await_exit(kNever);
     // A supervisor that finishes its work takes its note away.
     const std::string note = spool.note(leftover);
-    if (::access(note.c_str(), F_OK) != 0) continue;
-    for (std::string& each : sweep_attempt(leftover.attempt, leftover.supervisor)) {
-      killed.push_back(std::move(each));
-    }
+    if (is_surely_absent(note)) continue;
+    std::ranges::move(sweep_attempt(leftover.attempt, leftover.supervisor),
+                      std::back_inserter(killed));
     ::unlink(note.c_str());
   }
   return killed;

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "daemon/executors/executor.hpp"
+#include "shared/supervisor/channel.hpp"
 #include "shared/supervisor/spool.hpp"
 
-// Learning, without a channel, what became of local attempts and their processes. These block.
+// Dealing, without a channel, with local attempts and their processes. A file that cannot be read
+// is never taken for one that is absent, as that could repeat a command.
 namespace flow {
 
 enum class Absence : std::uint8_t {
@@ -22,13 +25,20 @@ struct AttemptOutcome {
 };
 
 /// Opens a file and waits until nobody holds its lock. Unset only where there is no such file.
+/// Throws std::system_error.
 Fd await_unlocked(const std::string& path);
 
 /// Waits until no supervisor holds the attempt's file. An attempt that began and has no result is
-/// lost, and its processes are ended first.
+/// lost, and its processes are ended first. Throws std::system_error where that is unknown.
 AttemptOutcome await_outcome(const Spool& spool, const std::string& attempt, Absence absence);
 
-/// Has their supervisors end these processes, or does so for those that have died. Describes them.
+/// Sends orders to the supervisor of an adopted attempt, if it still runs. False where they have
+/// to be sent again later. Never waits.
+bool signal_supervisor(const Spool& spool, const std::string& attempt,
+                       const std::vector<Order>& orders);
+
+/// Has their supervisors end these processes, or does so for those that have died. Returns once
+/// they are gone, and describes them.
 std::vector<std::string> end_leftovers(const Spool& spool, const std::vector<Leftover>& leftovers);
 
 }  // namespace flow

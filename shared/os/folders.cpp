@@ -26,17 +26,20 @@ namespace {
 /// Each level costs a descriptor, so deeper folders are moved to the top to be deleted from there.
 constexpr int kDeepestRemoval = 32;
 
-std::vector<std::string> list_folder_at(int parent, const char* path) {
+/// Gives false, and errno says why, where the list may lack names.
+bool read_folder(int parent, const char* path, std::vector<std::string>& names) {
   Fd folder(::openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!folder) return false;
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(::fdopendir(folder.get()), ::closedir);
-  std::vector<std::string> names;
-  if (!stream) return names;
+  if (!stream) return false;
   folder.release();
-  while (const dirent* entry = ::readdir(stream.get())) {
+  for (;;) {
+    errno = 0;
+    const dirent* entry = ::readdir(stream.get());
+    if (entry == nullptr) return errno == 0;
     const std::string_view name = entry->d_name;
     if (name != "." && name != "..") names.emplace_back(name);
   }
-  return names;
 }
 
 class TreeRemover {
@@ -54,7 +57,9 @@ class TreeRemover {
     const Fd folder(::openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
     if (!folder) return;
     if (depth == 0) top_ = folder.get();
-    for (const std::string& entry : list_folder_at(folder.get(), ".")) {
+    std::vector<std::string> entries;
+    read_folder(folder.get(), ".", entries);
+    for (const std::string& entry : entries) {
       remove(folder.get(), entry.c_str(), depth + 1);
     }
     while (depth == 0 && !hoisted_.empty()) {
@@ -82,7 +87,19 @@ std::int64_t nanoseconds_of(const timespec& time) {
 }  // namespace
 
 std::vector<std::string> list_folder(const std::string& path) {
-  return list_folder_at(AT_FDCWD, path.c_str());
+  std::vector<std::string> names;
+  if (!read_folder(AT_FDCWD, path.c_str(), names) && errno != ENOENT) throw_errno(path);
+  return names;
+}
+
+Fd open_if_present(const std::string& path, int flags) {
+  Fd file(::open(path.c_str(), flags | O_CLOEXEC));
+  if (!file && errno != ENOENT) throw_errno(path);
+  return file;
+}
+
+bool is_surely_absent(const std::string& path) {
+  return ::access(path.c_str(), F_OK) != 0 && errno == ENOENT;
 }
 
 bool make_private_folder(const std::string& path) {

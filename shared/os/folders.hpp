@@ -6,10 +6,18 @@
 #include <string>
 #include <vector>
 
+#include "shared/os/file.hpp"
+
 namespace flow {
 
-/// Without "." and "..". Empty where the folder cannot be read.
+/// Without "." and "..". Empty where there is no such folder. Throws std::system_error.
 std::vector<std::string> list_folder(const std::string& path);
+
+/// Unset where there is no such file. Throws std::system_error.
+Fd open_if_present(const std::string& path, int flags);
+
+/// False also where that cannot be told.
+bool is_surely_absent(const std::string& path);
 
 /// For this user alone. Gives false where it exists already. Throws std::system_error.
 bool make_private_folder(const std::string& path);

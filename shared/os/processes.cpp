@@ -1,6 +1,5 @@
 #include "shared/os/processes.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,9 +11,11 @@
 #include <limits>
 #include <system_error>
 
+#include "shared/base/error.hpp"
 #include "shared/base/split.hpp"
 #include "shared/os/folders.hpp"
 #include "shared/os/program.hpp"
+#include "shared/os/retry.hpp"
 
 namespace flow {
 namespace {
@@ -22,15 +23,20 @@ namespace {
 // The same on every architecture. Older C libraries have neither a wrapper nor a name for it.
 constexpr long kPidfdSendSignalCall = 424;
 
-/// Empty where the process has gone or is not ours to read.
-std::string read_proc_file(const std::string& path) {
-  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return {};
+/// Gives nothing where the process has gone, or is not ours to read.
+template <typename Read>
+auto read_if_visible(const Read& read) -> decltype(read()) {
   try {
-    return read_all(file.get(), std::numeric_limits<std::size_t>::max());
-  } catch (const std::system_error&) {
+    return read();
+  } catch (const std::system_error& error) {
+    const int code = error.code().value();
+    if (code != ENOENT && code != ESRCH && code != EACCES && code != EPERM) throw;
     return {};
   }
+}
+
+std::string read_proc_file(const std::string& path) {
+  return read_if_visible([&] { return read_file(path, std::numeric_limits<std::size_t>::max()); });
 }
 
 std::string proc_folder(pid_t pid) { return "/proc/" + std::to_string(pid); }
@@ -46,7 +52,7 @@ Number take_proc_field(std::string_view& text, char separator = ' ') {
 
 void append_children(pid_t parent, std::vector<Process>& found) {
   const std::string threads = proc_folder(parent) + "/task/";
-  for (const std::string& thread : list_folder(threads)) {
+  for (const std::string& thread : read_if_visible([&] { return list_folder(threads); })) {
     const std::string children = read_proc_file(threads + thread + "/children");
     for (std::string_view rest = children; !rest.empty();) {
       std::optional<Process> child = find_process(take_proc_field<pid_t>(rest));
@@ -112,6 +118,7 @@ std::vector<Process> descendants_of(pid_t root) {
 
 std::optional<ProcessHandle> ProcessHandle::open(pid_t pid, std::uint64_t alive_at) {
   Fd pidfd = open_process(pid);
+  if (!pidfd && is_shortage({errno, std::generic_category()})) throw_errno("pidfd_open");
   if (!pidfd) return std::nullopt;
   // Checked after opening: a process that has had the pid ever since then is the one opened.
   const std::optional<Process> process = find_process(pid);

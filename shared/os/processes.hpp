@@ -13,6 +13,8 @@
 #include "shared/os/file.hpp"
 
 // Finding and signalling processes without trusting a bare pid, which may have been used again.
+// Where /proc cannot be read, as without descriptors, these throw std::system_error: a process that
+// was not seen may still be there.
 namespace flow {
 
 using SteadyTime = std::chrono::steady_clock::time_point;

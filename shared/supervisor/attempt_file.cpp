@@ -11,6 +11,7 @@
 #include <cstring>
 #include <system_error>
 
+#include "shared/base/error.hpp"
 #include "shared/supervisor/wire.hpp"
 
 namespace flow {
@@ -61,7 +62,7 @@ void cut_attempt_file(int file, std::uint64_t size) {
 
 std::uint64_t attempt_file_size(int file) {
   struct stat status{};
-  ::fstat(file, &status);
+  if (file >= 0 && ::fstat(file, &status) != 0) throw_errno("fstat");
   return static_cast<std::uint64_t>(status.st_size);
 }
 
@@ -79,6 +80,16 @@ void write_seal(int file, std::uint64_t log_end, const AttemptResult& result) {
   const bool fits = bytes.size() <= kResultRoomInSeal;
   write_parts_at(file, kSealStart, numbers.take(), fits ? bytes : std::string_view());
   wipe(bytes);
+}
+
+bool is_known_header(std::string_view header) {
+  return header.starts_with(kAttemptMagic) || header.starts_with(kFirstAttemptMagic);
+}
+
+std::optional<SupervisorRecord> supervisor_in(std::string_view header) {
+  if (!is_known_header(header)) return std::nullopt;
+  const std::string_view line = header.substr(kAttemptMagic.size());
+  return SupervisorRecord::parse(line.substr(0, line.find('\n')));
 }
 
 struct AttemptSeal {
@@ -150,6 +161,12 @@ void AttemptWriter::append(OutputStream stream, std::string_view bytes, bool is_
   if (log_end_ - kLogStart <= kMaxInlineLogBytes) small_log_.append(head).append(bytes);
 }
 
+bool AttemptWriter::take_back() {
+  if (::ftruncate(file_.get(), 0) != 0) return false;
+  file_.reset();
+  return true;
+}
+
 void AttemptWriter::flush() const { ::fdatasync(file_.get()); }
 
 void AttemptWriter::finish(AttemptResult& result) {
@@ -160,15 +177,17 @@ void AttemptWriter::finish(AttemptResult& result) {
 
 AttemptContents read_attempt(int file) {
   const std::string header = read_at(file, 0, kSealStart);
-  AttemptContents record{.begun = !header.empty()};
-  if (!header.starts_with(kAttemptMagic) && !header.starts_with(kFirstAttemptMagic)) return record;
-  const std::string_view line = std::string_view(header).substr(kAttemptMagic.size());
-  record.supervisor = SupervisorRecord::parse(line.substr(0, line.find('\n')));
+  AttemptContents record{.begun = !header.empty(), .supervisor = supervisor_in(header)};
+  if (!is_known_header(header)) return record;
   if (std::optional<AttemptSeal> seal = read_seal(file)) {
     attach_small_log(file, seal->log_end, seal->result);
     record.result = std::move(seal->result);
   }
   return record;
+}
+
+std::optional<SupervisorRecord> read_supervisor(int file) {
+  return supervisor_in(read_at(file, 0, kSealStart));
 }
 
 void seal_attempt(int file, AttemptResult& result) {
@@ -188,9 +207,18 @@ std::uint64_t strip_result(int file) {
 }
 
 std::string read_at(int file, std::uint64_t offset, std::size_t size) {
+  if (file < 0) return {};
   std::string bytes(size, '\0');
-  const ssize_t count = ::pread(file, bytes.data(), size, static_cast<off_t>(offset));
-  bytes.resize(count > 0 ? static_cast<std::size_t>(count) : 0);
+  std::size_t filled = 0;
+  // A read that meets a bad block stops short, and only the next one fails.
+  while (filled < size) {
+    const ssize_t count = TEMP_FAILURE_RETRY(
+        ::pread(file, &bytes[filled], size - filled, static_cast<off_t>(offset + filled)));
+    if (count < 0) throw_errno("read");
+    if (count == 0) break;
+    filled += static_cast<std::size_t>(count);
+  }
+  bytes.resize(filled);
   return bytes;
 }
 

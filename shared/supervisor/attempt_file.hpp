@@ -45,6 +45,9 @@ class AttemptWriter {
   void begin(const SupervisorRecord& supervisor);
   void append(OutputStream stream, std::string_view bytes, bool is_mask_line = false);
 
+  /// Closes the file as that of an attempt that never began. Gives whether it could.
+  bool take_back();
+
   /// Makes what is written visible on other machines.
   void flush() const;
 
@@ -65,8 +68,12 @@ struct AttemptContents {
   std::optional<AttemptResult> result;
 };
 
+// In the rest, a `file` of -1 stands for one that is absent. They throw std::system_error where a
+// file cannot be read, and have then not changed it, unless to seal it.
+
 /// Any content is safe to read.
 AttemptContents read_attempt(int file);
+std::optional<SupervisorRecord> read_supervisor(int file);
 
 /// Gives `result` to an attempt whose supervisor will write no more, and its log to the result.
 void seal_attempt(int file, AttemptResult& result);
@@ -74,7 +81,7 @@ void seal_attempt(int file, AttemptResult& result);
 /// Strips a file of its result, which is not masked. Gives the size of the log that remains.
 std::uint64_t strip_result(int file);
 
-/// Fewer bytes at the file's end, or on an error.
+/// Fewer bytes at the file's end.
 std::string read_at(int file, std::uint64_t offset, std::size_t size);
 
 }  // namespace flow

@@ -5,11 +5,12 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <limits>
+#include <span>
 #include <system_error>
-#include <vector>
 
 #include "shared/base/error.hpp"
 #include "shared/os/unix_socket.hpp"
@@ -47,19 +48,22 @@ Fd memory_file(std::string_view bytes) {
 }
 
 bool send_message(int channel, MessageKind kind, std::string_view body, int file) {
-  const bool spills = body.size() > kLongestPacketBody;
-  std::string packet{static_cast<char>(kind), static_cast<char>(spills)};
-  std::vector<int> fds;
-  if (file >= 0) fds.push_back(file);
-  if (!spills) return send_packet(channel, packet += body, fds);
+  if (body.size() <= kLongestPacketBody) {
+    return send_packet(channel, std::string{static_cast<char>(kind), 0}.append(body),
+                       {&file, file >= 0 ? 1U : 0U});
+  }
   try {
-    const Fd spilled = memory_file(body);
-    fds.push_back(spilled.get());
-    return send_packet(channel, packet, fds);
+    return send_long_message(channel, kind, memory_file(body), file);
   } catch (const std::system_error& error) {
     errno = error.code().value();
     return false;
   }
+}
+
+bool send_long_message(int channel, MessageKind kind, const Fd& body, int file) {
+  const std::array fds{file, body.get()};
+  return send_packet(channel, std::string{static_cast<char>(kind), 1},
+                     std::span(fds).subspan(file >= 0 ? 0 : 1));
 }
 
 bool send_order(int channel, Order order) {
@@ -75,12 +79,17 @@ Message receive_message(int channel, int flags) {
   Message message{.kind = static_cast<MessageKind>(buffer[0]),
                   .body = std::string(packet.bytes.substr(kPacketHeadBytes))};
   if (buffer[1] != 0 && !packet.fds.empty()) {
-    message.body = read_all(packet.fds.back().get(), std::numeric_limits<std::size_t>::max());
+    message.long_body = std::move(packet.fds.back());
     packet.fds.pop_back();
   }
   if (!packet.fds.empty()) message.file = std::move(packet.fds.front());
   ::explicit_bzero(buffer.data(), packet.bytes.size());
   return message;
+}
+
+void Message::read_long_body() {
+  if (long_body) body = read_all(long_body.get(), std::numeric_limits<std::size_t>::max());
+  long_body.reset();
 }
 
 std::string Report::encode() const {

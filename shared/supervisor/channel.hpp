@@ -25,13 +25,19 @@ enum class MessageKind : std::uint8_t {
   kOrder,
   kOutput,
   kReport,
-  kAlive,  ///< A new supervisor's first word.
+  kAlive,     ///< A new supervisor's first word.
+  kShortage,  ///< No process was to be had, so the attempt has not begun.
+  kStarted,   ///< Sent only after a large stdin, which the daemon then need not keep.
 };
 
 struct Message {
   MessageKind kind = MessageKind::kNothing;
   std::string body;
   Fd file;
+  Fd long_body;  ///< In place of `body`, until `read_long_body`.
+
+  /// Throws std::system_error.
+  void read_long_body();
 };
 
 /// Both ends of a new channel. Throws std::system_error.
@@ -39,6 +45,8 @@ std::pair<Fd, Fd> make_channel();
 
 /// Never waits, whatever the size. On failure gives false, and errno says why.
 bool send_message(int channel, MessageKind kind, std::string_view body = {}, int file = -1);
+/// With a body that is in a `memory_file` already.
+bool send_long_message(int channel, MessageKind kind, const Fd& body, int file = -1);
 bool send_order(int channel, Order order);
 
 /// `flags` are those of recvmsg.

@@ -10,12 +10,22 @@
 
 #include "shared/os/folders.hpp"
 #include "shared/os/processes.hpp"
+#include "shared/os/retry.hpp"
 
 namespace flow {
 namespace {
 
 /// No machine runs through all its pids this fast.
 constexpr Duration kPidReuseMargin = std::chrono::seconds(1);
+
+std::vector<Process> own_descendants() {
+  return retry_until_known([] { return descendants_of(::getpid()); });
+}
+
+/// False only where the process has gone, or belongs to another user.
+bool surely_signal(const Process& process, int signal) {
+  return retry_until_known([&] { return signal_process(process, signal); });
+}
 
 class Sweep {
  public:
@@ -79,14 +89,15 @@ class Sweep {
 
 void await_swept(const std::vector<Process>& processes, SteadyTime deadline) {
   for (const Process& process : processes) {
-    if (auto handle = ProcessHandle::open(process.pid, process.started))
-      handle->await_exit(deadline);
+    const auto handle =
+        retry_until_known([&] { return ProcessHandle::open(process.pid, process.started); });
+    if (handle) handle->await_exit(deadline);
   }
 }
 
 /// Drops those that the signal did not reach: they have gone, or are not ours to end.
 void signal_swept(std::vector<Process>& processes, int signal) {
-  std::erase_if(processes, [&](const Process& each) { return !signal_process(each, signal); });
+  std::erase_if(processes, [&](const Process& each) { return !surely_signal(each, signal); });
 }
 
 }  // namespace
@@ -114,7 +125,7 @@ bool ProcessTree::reap() {
 // only if no child has ended meanwhile.
 bool ProcessTree::lives() {
   while (has_children_) {
-    known_to_live_ = known_to_live_ || !descendants_of(::getpid()).empty();
+    known_to_live_ = known_to_live_ || !own_descendants().empty();
     if (known_to_live_) return true;
     if (!reap()) break;
   }
@@ -123,11 +134,11 @@ bool ProcessTree::lives() {
 
 void ProcessTree::terminate() const {
   bool group_lives = false;
-  for (const Process& process : descendants_of(::getpid())) {
+  for (const Process& process : own_descendants()) {
     if (process.group == command_) {
       group_lives = true;
-    } else if (signal_process(process, SIGTERM)) {
-      signal_process(process, SIGCONT);
+    } else if (surely_signal(process, SIGTERM)) {
+      surely_signal(process, SIGCONT);
     }
   }
   // In one call, which no fork can slip past.
@@ -138,8 +149,8 @@ bool ProcessTree::kill() {
   if (!has_children_) return false;
   if (!status_) ::killpg(command_, SIGKILL);  // Its number is ours until the command is reaped.
   bool reached = false;
-  for (const Process& process : descendants_of(::getpid())) {
-    reached = signal_process(process, SIGKILL) || reached;
+  for (const Process& process : own_descendants()) {
+    reached = surely_signal(process, SIGKILL) || reached;
   }
   const bool changed = reap();
   return has_children_ && (reached || changed || !status_);
@@ -148,7 +159,7 @@ bool ProcessTree::kill() {
 std::vector<std::string> sweep_attempt(std::string_view attempt,
                                        const SupervisorRecord& supervisor) {
   Sweep sweep(attempt, supervisor);
-  std::vector<Process> processes = sweep.find();
+  std::vector<Process> processes = retry_until_known([&] { return sweep.find(); });
   std::vector<std::string> described;
   if (processes.empty()) return described;
   described.reserve(processes.size());
@@ -157,7 +168,7 @@ std::vector<std::string> sweep_attempt(std::string_view attempt,
   signal_swept(processes, SIGCONT);
   await_swept(processes, steady_now() + supervisor.kill_grace);
   do {
-    processes = sweep.find();
+    processes = retry_until_known([&] { return sweep.find(); });
     signal_swept(processes, SIGKILL);
     await_swept(processes, kNever);
   } while (!processes.empty());

@@ -2,14 +2,29 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "shared/os/processes.hpp"
+#include "shared/supervisor/attempt.hpp"
 
+// An attempt's processes: starting the first (spawn.cpp), and finding and ending them all.
 namespace flow {
+
+/// Makes this process fit to supervise: every signal blocked and at its default action, no
+/// descriptors but `keep` and the standard three, and no hold on a directory.
+void shed_inheritance(int keep);
+
+/// Starts the spec's arguments, with its environment, directory, umask and open-file limit, as the
+/// leader of a process group. `stdio` become its descriptors 0, 1 and 2. The caller has one thread
+/// and has shed its inheritance. Gives the pid, or how the attempt failed.
+/// Throws std::system_error where it could make no process.
+std::variant<pid_t, AttemptResult> spawn_command(const AttemptSpec& spec,
+                                                 const std::array<int, 3>& stdio);
 
 /// A command and all that descends from it, as seen by the subreaper that started it.
 class ProcessTree {
@@ -44,7 +59,7 @@ class ProcessTree {
 
 /// Ends the processes of an attempt whose supervisor has died: those that carry its id, those of
 /// its session, and all below them. Sends TERM, and KILL after the grace period. Returns once they
-/// are gone, and describes them.
+/// are gone, and describes them. It waits for as long as /proc cannot be read.
 std::vector<std::string> sweep_attempt(std::string_view attempt,
                                        const SupervisorRecord& supervisor);
 

@@ -1,5 +1,3 @@
-#include "shared/supervisor/spawn.hpp"
-
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -12,8 +10,11 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "shared/base/error.hpp"
 #include "shared/os/file.hpp"
 #include "shared/os/folders.hpp"
+#include "shared/os/retry.hpp"
+#include "shared/supervisor/process_tree.hpp"
 
 namespace flow {
 namespace {
@@ -155,7 +156,8 @@ void shed_inheritance(int keep) {
   for (int signal = 1; signal < NSIG; ++signal) {
     ::syscall(SYS_rt_sigaction, signal, &default_action, nullptr, kKernelSignalSetBytes);
   }
-  for (const std::string& name : list_folder("/proc/self/fd")) {
+  for (const std::string& name :
+       retry_while(is_shortage, [] { return list_folder("/proc/self/fd"); })) {
     const int fd = std::stoi(name);
     if (fd > STDERR_FILENO && fd != keep) ::close(fd);
   }
@@ -181,11 +183,7 @@ std::variant<pid_t, AttemptResult> spawn_command(const AttemptSpec& spec,
   const pid_t pid = ::vfork();
   if (pid == 0) become_command(spec, stdio, plan, complaints.write_end.get());
   // NOLINTEND(bugprone-unsafe-functions)
-  if (pid < 0) {
-    return AttemptResult{
-        .ending = Ending::kLaunchFailed,
-        .detail = "Cannot start a process: " + std::generic_category().message(errno)};
-  }
+  if (pid < 0) throw_errno("fork");
   complaints.write_end.reset();
   SpawnFailure failure;
   if (::read(complaints.read_end.get(), &failure, sizeof failure) <= 0) return pid;

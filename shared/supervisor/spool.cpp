@@ -1,17 +1,21 @@
 #include "shared/supervisor/spool.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <cstdio>
 #include <set>
+#include <system_error>
+#include <utility>
 
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/os/background_jobs.hpp"
 #include "shared/os/folders.hpp"
+#include "shared/os/retry.hpp"
 #include "shared/supervisor/attempt_file.hpp"
 
 namespace flow {
@@ -20,14 +24,15 @@ namespace {
 constexpr std::string_view kAttemptsFolder = "attempts";
 constexpr std::string_view kLogsFolder = "logs";
 constexpr std::string_view kSandboxesFolder = "sandboxes";
+/// Supervisors outlive upgrades, so this name cannot change.
 constexpr std::string_view kNotesFolder = "keepers";
 constexpr std::string_view kInputSuffix = ".input.json";
 constexpr std::array<std::string_view, 5> kSideFileSuffixes{".output", ".directive", ".script",
                                                             ".sealed", ".job-log"};
 
-void write_input_file(const std::string& path, const AttemptSpec& spec) {
-  const std::string_view json = spec.input_json ? std::string_view(*spec.input_json) : "{}";
-  write_all(open_file(path, O_WRONLY | O_CREAT | O_TRUNC).get(), json);
+void write_input_file(const std::string& path, const std::string* json) {
+  write_all(open_file(path, O_WRONLY | O_CREAT | O_TRUNC).get(),
+            json != nullptr ? std::string_view(*json) : "{}");
 }
 
 }  // namespace
@@ -74,20 +79,25 @@ std::vector<Leftover> Spool::leftovers() const {
   return found;
 }
 
-void Spool::open_sandbox(const AttemptSpec& spec) const {
-  const std::string id = spec.sandbox.text();
+void Spool::open_sandbox(std::string_view id, const std::string* input_json) const {
   if (make_private_folder(sandbox(id))) {
-    write_input_file(input(id), spec);
+    write_input_file(input(id), input_json);
     return;
   }
   // An earlier daemon may have left half a file, or a whole one that a step is reading.
   const std::string fresh = input(id) + ".new";
-  write_input_file(fresh, spec);
+  write_input_file(fresh, input_json);
   if (std::rename(fresh.c_str(), input(id).c_str()) != 0) throw_errno(fresh);
 }
 
 void Spool::remove_sandbox(std::string_view id, BackgroundJobs& jobs) const {
-  ::unlink(input(id).c_str());
+  const std::string file = input(id);
+  struct stat status{};
+  if (::lstat(file.c_str(), &status) == 0 && std::cmp_greater(status.st_size, kLargeValueBytes)) {
+    throw_away(file, jobs);
+  } else {
+    ::unlink(file.c_str());
+  }
   const std::string folder = sandbox(id);
   if (::rmdir(folder.c_str()) != 0 && errno != ENOENT) throw_away(folder, jobs);
 }
@@ -106,39 +116,41 @@ void Spool::remove_side_files(std::string_view id) const {
   for (const std::string_view suffix : kSideFileSuffixes) remove_tree(attempt(id).append(suffix));
 }
 
-void Spool::retire(std::string_view id) const {
+void Spool::retire(std::string_view id) const try {
   const std::string live = attempt(id);
-  const Fd file(::open(live.c_str(), O_RDWR | O_CLOEXEC));
+  const Fd file = retry_while(is_shortage, [&] { return open_if_present(live, O_RDWR); });
   if (!file) return;
   if (strip_result(file.get()) > kMaxInlineLogBytes) {
     std::ignore = std::rename(live.c_str(), log(id).c_str());
   } else {
     ::unlink(live.c_str());
   }
+} catch (const std::system_error&) {
+  return;  // It may hold a log.
 }
 
 void Spool::clear_except(const std::vector<Orphan>& orphans, const std::vector<SandboxId>& open,
-                         BackgroundJobs& jobs) const {
+                         BackgroundJobs& jobs) const try {
   std::set<std::string> live;
   for (const SandboxId& id : open) live.insert(id.text());
   for (const Orphan& orphan : orphans) live.insert({orphan.id.text(), orphan.sandbox.text()});
   for (const std::string& name : list_folder(path(kAttemptsFolder, ""))) {
     const std::string id = name.substr(0, name.find('.'));
     if (live.contains(id)) continue;
-    name == id ? retire(id) : remove_tree(attempt(name));
+    name == id ? retire(id) : throw_away(attempt(name), jobs);
   }
   for (const std::string& name : list_folder(path(kSandboxesFolder, ""))) {
     const std::size_t suffix = name.ends_with(kInputSuffix) ? kInputSuffix.size() : 0;
     if (!live.contains(name.substr(0, name.size() - suffix))) throw_away(sandbox(name), jobs);
   }
+} catch (const std::system_error&) {
+  return;  // What stays does no harm, and the next daemon looks again.
 }
 
 std::unique_ptr<LogReader> Spool::open_log(std::string_view id) const {
   // In the order that `retire` moves it, so that it cannot slip between the two.
   for (const std::string& name : {attempt(id), log(id)}) {
-    Fd file(::open(name.c_str(), O_RDONLY | O_CLOEXEC));
-    if (file) return read_log_file(std::move(file));
-    if (errno != ENOENT) throw_errno(name);
+    if (Fd file = open_if_present(name, O_RDONLY)) return read_log_file(std::move(file));
   }
   return nullptr;
 }

@@ -14,6 +14,9 @@ namespace flow {
 
 class BackgroundJobs;
 
+/// A value or file larger than this is not copied, written or deleted on the engine's thread.
+inline constexpr std::size_t kLargeValueBytes = std::size_t{32} << 10;
+
 /// The files that an attempt has beside its own, while it runs.
 enum class SideFile : std::uint8_t { kOutput, kDirective, kScript, kAssignment, kJobLog };
 
@@ -45,10 +48,11 @@ class Spool {
   [[nodiscard]] std::string input(std::string_view sandbox_id) const;
   [[nodiscard]] std::string note(const Leftover& leftover) const;
 
+  /// Throws std::system_error.
   [[nodiscard]] std::vector<Leftover> leftovers() const;
 
-  /// Makes the folder and the input file. Throws std::system_error.
-  void open_sandbox(const AttemptSpec& spec) const;
+  /// Makes the folder and the input file, which is `{}` for no input. Throws std::system_error.
+  void open_sandbox(std::string_view id, const std::string* input_json) const;
 
   /// The folder is gone on return; what it held is deleted in the background.
   void remove_sandbox(std::string_view id, BackgroundJobs& jobs) const;
@@ -56,9 +60,10 @@ class Spool {
   void remove_side_files(std::string_view id) const;
 
   /// Drops an attempt's file, or moves it without its result to the logs if it has a large one.
+  /// Waits out a shortage. A file that cannot be read is left for the next `clear_except`.
   void retire(std::string_view id) const;
 
-  /// Retires the attempts and removes the sandboxes that are not named.
+  /// Retires the attempts and removes the sandboxes that are not named, as far as it can list them.
   void clear_except(const std::vector<Orphan>& orphans, const std::vector<SandboxId>& open,
                     BackgroundJobs& jobs) const;
 

@@ -7,15 +7,17 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <ctime>
 #include <system_error>
 
-#include "shared/supervisor/spawn.hpp"
-#include "shared/supervisor/step_files.hpp"
+#include "shared/os/retry.hpp"
+#include "shared/supervisor/process_tree.hpp"
 
 namespace flow {
 namespace {
@@ -29,6 +31,7 @@ constexpr Duration kAnnouncementDelayInJob{200};
 /// After this, forking another costs less than the memory that this one holds.
 constexpr Duration kLongestIdleTime{2000};
 constexpr Duration kKillRoundInterval{50};
+constexpr Duration kSpawnRetryDelay{100};
 /// A supervisor that has handled more than this would keep the memory while idle.
 constexpr std::size_t kHeavyAttemptBytes = std::size_t{64} << 10;
 
@@ -36,6 +39,25 @@ constexpr std::array kAllOrders{Order::kCancel, Order::kKill, Order::kRelease};
 
 SteadyTime limit_from_now(Duration limit) {
   return limit == Duration::zero() ? kNever : steady_now() + limit;
+}
+
+// A stopped supervisor would make its run unendable. These two have the kernel continue it whenever
+// there is something to act on, which needs no daemon and costs nothing meanwhile.
+
+void continue_on_message(int channel) {
+  ::fcntl(channel, F_SETOWN, ::getpid());
+  ::fcntl(channel, F_SETSIG, SIGCONT);
+  ::fcntl(channel, F_SETFL, O_ASYNC);
+}
+
+int make_continuing_timer() {
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = SIGCONT;
+  int timer = -1;
+  // Older C libraries keep the wrapper in a library of its own.
+  ::syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer);
+  return timer;
 }
 
 }  // namespace
@@ -47,9 +69,23 @@ SupervisorPost SupervisorPost::take_up(Fd channel) {
   sigset_t heeded;
   ::sigemptyset(&heeded);
   ::sigaddset(&heeded, SIGCHLD);
+  ::sigaddset(&heeded, SIGCONT);  // The timer goes on only once its signal has been read.
   if (in_job) ::sigaddset(&heeded, SIGTERM);
+  if (!in_job) continue_on_message(channel.get());
   for (const Order order : kAllOrders) ::sigaddset(&heeded, signal_for(order));
-  return {Fd(::signalfd(-1, &heeded, SFD_CLOEXEC | SFD_NONBLOCK)), std::move(channel), in_job};
+  return {.signals = Fd(::signalfd(-1, &heeded, SFD_CLOEXEC | SFD_NONBLOCK)),
+          .channel = std::move(channel),
+          .in_job = in_job,
+          .timer = make_continuing_timer()};
+}
+
+void SupervisorPost::continue_from(SteadyTime time) const {
+  itimerspec setting{.it_interval = {.tv_sec = 1}};
+  if (time != kNever) {
+    setting.it_value.tv_sec =
+        std::chrono::ceil<std::chrono::seconds>(time.time_since_epoch()).count();
+  }
+  ::syscall(SYS_timer_settime, timer, TIMER_ABSTIME, &setting, nullptr);
 }
 
 Supervisor::Supervisor(SupervisorPost& post, Assignment assignment, Fd attempt_file)
@@ -70,7 +106,13 @@ Supervisor::~Supervisor() {
 }
 
 bool Supervisor::run() {
-  Report report{.result = execute(), .supervisor = leftover_.supervisor.text()};
+  post_.continue_from(std::min(deadline_, sandbox_end_));
+  std::optional<AttemptResult> ended = execute();
+  if (!ended) {
+    send_message(post_.channel.get(), MessageKind::kShortage);
+    return false;
+  }
+  Report report{.result = std::move(*ended), .supervisor = leftover_.supervisor.text()};
   AttemptResult& result = report.result;
   result.finished_at = wall_now();
   result.wrote_stderr = capture_.wrote_stderr();
@@ -91,23 +133,34 @@ bool Supervisor::run() {
   if (heard && report.reusable) return true;
   post_.channel.reset();
   if (result.left_processes) keep_until_released();
+  post_.continue_from(kNever);
   while (spec_.keep_processes && !post_.in_job && capture_.has_writers()) wait(kNever);
   return false;
 }
 
-AttemptResult Supervisor::execute() {
+std::optional<AttemptResult> Supervisor::execute() {
   std::optional<StepFiles> files;
   try {
     writer_.begin(leftover_.supervisor);
     if (post_.in_job) writer_.flush();
     files.emplace(spool_, spec_);
     scratch_.emplace(spool_.sandbox(spec_.sandbox.text()));
-    if (std::optional<AttemptResult> failure = launch()) return std::move(*failure);
+    if (std::optional<AttemptResult> failure = launch()) return failure;
   } catch (const std::system_error& error) {
-    return {
+    files.reset();  // Another supervisor may make them again once the attempt's file is closed.
+    if (is_shortage(error.code()) && may_hand_back() && writer_.take_back()) return std::nullopt;
+    return AttemptResult{
         .ending = Ending::kLaunchFailed,
         .detail = "Cannot prepare the attempt in " + spool_.root() + ": " + error.code().message()};
   }
+  return see_through(*files);
+}
+
+/// That is better than to wait here, where supervisors could come to hold every process there is.
+/// But a job has no other supervisor to go to, and a caller hands over its stdin only once.
+bool Supervisor::may_hand_back() const { return !post_.in_job && spec_.stdio_socket.empty(); }
+
+AttemptResult Supervisor::see_through(const StepFiles& files) {
   await_command();
   AttemptResult result;
   if (stopped_) {
@@ -118,7 +171,7 @@ AttemptResult Supervisor::execute() {
     result.ending = WIFEXITED(status) ? Ending::kExited : Ending::kSignalled;
     result.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
     await_stragglers();
-    if (result.ending == Ending::kExited) files->collect(result);
+    if (result.ending == Ending::kExited) files.collect(result);
     settle_leftovers(result);
   }
   capture_.end_log();
@@ -145,10 +198,26 @@ std::optional<AttemptResult> Supervisor::launch() {
   const Fd errors = capture_.open(OutputStream::kStderr);
   // Our own stdin is /dev/null.
   const int input = stdio.input ? stdio.input.get() : STDIN_FILENO;
-  auto spawned = spawn_command(spec_, {input, stdio.output.get(), errors.get()});
-  if (auto* failure = std::get_if<AttemptResult>(&spawned)) return std::move(*failure);
-  tree_.plant(std::get<pid_t>(spawned));
-  return std::nullopt;
+  return spawn({input, stdio.output.get(), errors.get()});
+}
+
+std::optional<AttemptResult> Supervisor::spawn(const std::array<int, 3>& stdio) {
+  while (!stopped_) {
+    try {
+      auto spawned = spawn_command(spec_, stdio);
+      if (auto* failure = std::get_if<AttemptResult>(&spawned)) return std::move(*failure);
+      tree_.plant(std::get<pid_t>(spawned));
+      if (post_.channel && spec_.stdin_text.size() > kLargeValueBytes) {
+        send_message(post_.channel.get(), MessageKind::kStarted);
+      }
+      return std::nullopt;
+    } catch (const std::system_error& error) {
+      if (!is_shortage(error.code()) || may_hand_back()) throw;
+    }
+    wait(steady_now() + kSpawnRetryDelay);
+    check_deadlines();
+  }
+  return stopped_;
 }
 
 std::optional<HandedStdio> Supervisor::fetch_stdio() {
@@ -193,6 +262,7 @@ void Supervisor::settle_leftovers(AttemptResult& result) {
 }
 
 void Supervisor::end_processes() {
+  post_.continue_from(steady_now());
   if (!forced_) tree_.terminate();
   const SteadyTime grace_end = steady_now() + spec_.kill_grace;
   while (!forced_ && steady_now() < grace_end && tree_.lives()) wait(grace_end);
@@ -201,6 +271,7 @@ void Supervisor::end_processes() {
 
 void Supervisor::keep_until_released() {
   forced_ = false;
+  post_.continue_from(sandbox_end_);
   while (!released_ && steady_now() < sandbox_end_ && tree_.lives()) wait(sandbox_end_);
   end_processes();
   ::unlink(spool_.note(leftover_).c_str());
@@ -274,6 +345,7 @@ void serve_assignments(Fd channel) {
     if (::poll(&work, 1, poll_timeout(steady_now() + kLongestIdleTime)) == 0) return;
     Message message = receive_message(post.channel.get(), 0);
     if (message.kind == MessageKind::kOrder) continue;  // It crossed the last report.
+    message.read_long_body();
     std::optional<Assignment> assignment = decode_assignment(message.body);
     wipe(message.body);
     if (!assignment || !message.file) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -11,6 +12,7 @@
 #include "shared/supervisor/channel.hpp"
 #include "shared/supervisor/process_tree.hpp"
 #include "shared/supervisor/spool.hpp"
+#include "shared/supervisor/step_files.hpp"
 #include "shared/supervisor/wire.hpp"
 
 namespace flow {
@@ -21,9 +23,13 @@ struct SupervisorPost {
   Fd channel;  ///< Unset once the daemon has gone, and in a cluster's job.
   bool in_job = false;
   std::string scope = pid_scope();
+  int timer = -1;  ///< The kernel's number for it.
 
   /// Makes this process, which has shed its inheritance, the reaper of all its descendants.
   static SupervisorPost take_up(Fd channel);
+
+  /// Has the kernel send CONT at that time and each second after, in case this process is stopped.
+  void continue_from(SteadyTime time) const;
 };
 
 /// Runs one attempt: starts its command, stores its output, enforces its deadlines and ends its
@@ -39,8 +45,12 @@ class Supervisor {
   bool run();
 
  private:
-  AttemptResult execute();
+  /// Nothing where the attempt has been handed back, as one that never began.
+  std::optional<AttemptResult> execute();
+  AttemptResult see_through(const StepFiles& files);
   std::optional<AttemptResult> launch();
+  std::optional<AttemptResult> spawn(const std::array<int, 3>& stdio);
+  [[nodiscard]] bool may_hand_back() const;
   std::optional<HandedStdio> fetch_stdio();
   void await_command();
   void await_stragglers();

@@ -1,5 +1,6 @@
 """A step's processes and output, through the real programs."""
 
+import fcntl
 import hashlib
 import os
 import resource
@@ -153,6 +154,35 @@ def test_a_pid_in_an_attempts_file_is_not_trusted(home):
         file.write(b",".join([str(heir.pid).encode(), b"1", *rest]))
     assert home.json("wait", run, code=1)["error"]["type"] == "AttemptLostError"
     assert heir.poll() is None
+
+
+@pytest.mark.parametrize("ending", ["timeout", "cancel"])
+def test_a_stopped_supervisor_still_ends_its_run(home, ending):
+    script = "kill -STOP $PPID; echo $$ > pid; exec sleep 600"
+    run = home.detach(flow(home, script, step_timeout_seconds=1 if ending == "timeout" else 0))
+    pid = home.wait_file("pid")
+    if ending == "cancel":
+        home.ctl("cancel", run)
+    home.wait_status(run, "FAILED" if ending == "timeout" else "CANCELLED")
+    assert not alive(pid)
+
+
+def test_steps_wait_for_descriptors_and_the_daemon_still_answers(home):
+    home.serve(
+        "--workers=200", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
+    )
+    wide = {
+        "for_each": list(range(150)),
+        "max_parallel": 150,
+        "run": "echo >> ran; flock -s gate true",
+    }
+    with open(home.work / "gate", "w") as gate:
+        fcntl.flock(gate, fcntl.LOCK_EX)
+        run = home.detach(flow(home, wide))
+        until(lambda: len(os.listdir(f"/proc/{home.daemon_pid()}/fd")) >= 108, "a shortage")
+        assert home.json("show", run)["status"] == "RUNNING"
+    home.ctl("wait", run)
+    assert home.read("ran") == "\n" * 150
 
 
 def test_killed_helpers_are_replaced(home):

@@ -16,7 +16,7 @@
 #include "shared/os/processes.hpp"
 #include "shared/os/unix_socket.hpp"
 #include "shared/supervisor/channel.hpp"
-#include "shared/supervisor/spawn.hpp"
+#include "shared/supervisor/process_tree.hpp"
 #include "shared/supervisor/supervisor.hpp"
 
 namespace flow {
@@ -73,7 +73,12 @@ void Launcher::restart() {
   socket_ = std::move(ours);
 }
 
-void run_launcher(int socket, std::span<char*> arguments) {
+void Launcher::resume() const {
+  if (pid_ > 0) ::kill(pid_, SIGCONT);  // The pid is ours until `restart` reaps it.
+}
+
+// An exception must not unwind into the copy of the daemon's main that forked this.
+void run_launcher(int socket, std::span<char*> arguments) noexcept {
   ::setsid();
   ::prctl(PR_SET_NAME, kLauncherName);
   const int requests = ::fcntl(socket, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -87,7 +92,10 @@ void run_launcher(int socket, std::span<char*> arguments) {
   for (std::array<char, 1> buffer{};;) {
     Packet request = receive_packet(requests, buffer);
     if (request.closed) ::_exit(0);
-    if (request.fds.empty() || ::fork() != 0) continue;
+    if (request.fds.empty()) continue;
+    const pid_t child = ::fork();
+    if (child < 0) send_message(request.fds.front().get(), MessageKind::kShortage);
+    if (child != 0) continue;
     ::close(requests);
     become_supervisor(std::move(request.fds.front()), title);
   }

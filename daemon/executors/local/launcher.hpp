@@ -23,6 +23,9 @@ class Launcher {
   /// Replaces a launcher that has died, by executing this program again. Throws std::system_error.
   void restart();
 
+  /// In case it has been stopped.
+  void resume() const;
+
   [[nodiscard]] int socket() const { return socket_.get(); }
 
  private:
@@ -30,6 +33,6 @@ class Launcher {
   pid_t pid_ = 0;
 };
 
-[[noreturn]] void run_launcher(int socket, std::span<char*> arguments);
+[[noreturn]] void run_launcher(int socket, std::span<char*> arguments) noexcept;
 
 }  // namespace flow

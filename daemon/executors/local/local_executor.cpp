@@ -1,24 +1,13 @@
 #include "daemon/executors/local/local_executor.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <system_error>
-
-#include "shared/supervisor/wire.hpp"
 
 namespace flow {
 namespace {
-
-/// A supervisor or the launcher may be found dead only when it is given work.
-constexpr int kMostLaunches = 3;
-
-/// More than one, so that a burst still spreads while the engine waits for a slow disk.
-constexpr std::size_t kMostBeingForked = 4;
 
 /// Idle supervisors are kept for the next burst. Each ends by itself if that does not come soon.
 constexpr std::size_t kMostIdle = 32;
@@ -28,60 +17,9 @@ constexpr std::size_t kMostIdle = 32;
 LocalExecutor::LocalExecutor(Launcher launcher, Spool spool)
     : spool_(std::move(spool)), pool_(std::move(launcher), poller_) {
   spool_.create();
-  poller_.add(jobs_.fd());
-}
-
-void LocalExecutor::start(AttemptSpec spec) {
-  Attempt& attempt = attempts_[spec.id] = {
-      .id = spec.id, .sandbox = spec.sandbox, .assignment = encode_assignment(spool_.root(), spec)};
-  Sandbox& sandbox = sandboxes_[spec.sandbox];
-  sandbox.running.insert(spec.id);
-  try {
-    if (!sandbox.prepared) spool_.open_sandbox(spec);
-    sandbox.prepared = true;
-  } catch (const std::system_error& error) {
-    return fail_launch(attempt, error.what());
-  }
-  attempt.waiting = true;
-  waiting_.push_back(attempt.id);
-  launch_waiting();
-}
-
-/// Forking a supervisor costs more than a short command. So of many attempts that start together,
-/// each takes whichever comes first: the next new supervisor, or one that has finished.
-void LocalExecutor::launch_waiting() {
-  while (!waiting_.empty() && (pool_.has_idle() || being_forked_.size() < kMostBeingForked)) {
-    const auto attempt = attempts_.find(waiting_.front());
-    waiting_.pop_front();
-    if (attempt == attempts_.end() || !std::exchange(attempt->second.waiting, false)) continue;
-    try {
-      launch(attempt->second);
-    } catch (const std::system_error& error) {
-      fail_launch(attempt->second, error.what());
-    }
-  }
-}
-
-void LocalExecutor::launch(Attempt& attempt) {
-  const std::string path = spool_.attempt(attempt.id.text());
-  const Fd file = open_file(path, O_WRONLY | O_CREAT);
-  if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) throw_errno(path);
-  const bool fresh = attempt.launches++ > 0 || !pool_.has_idle();
-  attempt.channel = fresh ? pool_.take_fresh() : pool_.take_idle();
-  if (fresh) being_forked_.insert(attempt.channel.get());
-  by_channel_[attempt.channel.get()] = &attempt;
-  const bool sent =
-      send_message(attempt.channel.get(), MessageKind::kAssignment, attempt.assignment, file.get());
-  // A supervisor that has died shows as a closed channel, and is replaced then.
-  if (!sent && errno != EPIPE && errno != ECONNRESET) throw_errno("Cannot reach a supervisor");
-}
-
-void LocalExecutor::fail_launch(Attempt& attempt, const std::string& cause) {
-  if (attempt.channel) detach_channel(attempt, false);
-  const AttemptResult result{.ending = Ending::kLaunchFailed,
-                             .detail = "Cannot start the attempt: " + cause,
-                             .inline_log = ""};
-  jobs_.post([this, id = attempt.id, result] { conclude(id, {.result = result}); });
+  // Here, where failing is allowed: a daemon that cannot know of them must not start.
+  inherited_ = spool_.leftovers();
+  for (const BackgroundJobs* jobs : {&jobs_, &file_jobs_, &removals_}) poller_.add(jobs->fd());
 }
 
 void LocalExecutor::cancel(const AttemptId& id, bool force) {
@@ -96,15 +34,19 @@ void LocalExecutor::give(Attempt& attempt, Order order) {
     jobs_.post([this, id = attempt.id] { accept_outcome(id, {}); });
   }
   if (attempt.channel) send_order(attempt.channel.get(), order);
-  if (attempt.assignment.empty()) signal_orders(attempt);
+  if (being_forked_.contains(attempt.channel.get())) pool_.resume_launcher();
+  if (attempt.adopted) signal_orders(attempt.id);
 }
 
 void LocalExecutor::forget(const AttemptId& id) {
-  if (small_logs_.erase(id) != 0) {
+  if (small_files_.erase(id) != 0) {
     ::unlink(spool_.attempt(id.text()).c_str());
-  } else {
-    spool_.retire(id.text());
+    return;
   }
+  file_jobs_.start([spool = spool_, name = id.text()] {
+    spool.retire(name);
+    return BackgroundJobs::Sequel();
+  });
 }
 
 void LocalExecutor::release(const SandboxId& id) {
@@ -132,7 +74,7 @@ void LocalExecutor::finish_release(const SandboxId& id) {
 }
 
 void LocalExecutor::discard(const SandboxId& id) {
-  spool_.remove_sandbox(id.text(), jobs_);
+  spool_.remove_sandbox(id.text(), removals_);
   sandboxes_.erase(id);
 }
 
@@ -142,6 +84,10 @@ std::vector<ExecutorEvent> LocalExecutor::take_events() {
       read_channel(*attempt->second);
     } else if (fd == jobs_.fd()) {
       jobs_.run_sequels();
+    } else if (fd == file_jobs_.fd()) {
+      file_jobs_.run_sequels();
+    } else if (fd == removals_.fd()) {
+      removals_.run_sequels();
     } else if (fd == watcher_.get()) {
       read_watches();
     } else {
@@ -154,21 +100,54 @@ std::vector<ExecutorEvent> LocalExecutor::take_events() {
 }
 
 void LocalExecutor::read_channel(Attempt& attempt) {
-  const Message message = receive_message(attempt.channel.get(), MSG_DONTWAIT);
+  Message message = receive_message(attempt.channel.get(), MSG_DONTWAIT);
   if (message.kind == MessageKind::kNothing) return;
   being_forked_.erase(attempt.channel.get());
-  if (message.kind == MessageKind::kAlive) return;
-  if (message.kind == MessageKind::kOutput) {
-    events_.emplace_back(OutputAvailable{attempt.id});
-    return;
+  switch (message.kind) {
+    case MessageKind::kAlive:
+      return;
+    case MessageKind::kStarted:
+      return attempt.spec.reset();
+    case MessageKind::kOutput:
+      events_.emplace_back(OutputAvailable{attempt.id});
+      return;
+    case MessageKind::kShortage:
+      attempt.launches = 0;
+      return postpone(attempt);
+    default:
+      return read_report(attempt, std::move(message));
+  }
+}
+
+/// A channel that has closed reads as a report that makes no sense.
+void LocalExecutor::read_report(Attempt& attempt, Message message) {
+  if (message.long_body) {
+    detach_channel(attempt, false);
+    return read_long_report(attempt.id, std::move(message));
   }
   std::optional<Report> report = Report::decode(message.body);
   detach_channel(attempt, report && report->reusable);
-  if (report) {
-    conclude(attempt.id, {std::move(report->result), SupervisorRecord::parse(report->supervisor)});
-  } else {
-    investigate(attempt.id, Absence::kJustDied);
-  }
+  accept_report(attempt.id, std::move(report));
+}
+
+void LocalExecutor::read_long_report(const AttemptId& id, Message message) {
+  const auto unread = std::make_shared<Message>(std::move(message));
+  file_jobs_.start([this, id, unread]() -> BackgroundJobs::Sequel {
+    std::optional<Report> report;
+    try {
+      unread->read_long_body();
+      report = Report::decode(unread->body);
+    } catch (const std::system_error&) {
+      report.reset();  // The attempt's file has the same.
+    }
+    return
+        [this, id, report = std::move(report)]() mutable { accept_report(id, std::move(report)); };
+  });
+}
+
+void LocalExecutor::accept_report(const AttemptId& id, std::optional<Report> report) {
+  if (!report) return investigate(id, Absence::kJustDied);
+  conclude(id, {std::move(report->result), SupervisorRecord::parse(report->supervisor)});
 }
 
 void LocalExecutor::detach_channel(Attempt& attempt, bool reusable) {
@@ -181,39 +160,13 @@ void LocalExecutor::detach_channel(Attempt& attempt, bool reusable) {
   }
 }
 
-void LocalExecutor::investigate(const AttemptId& id, Absence absence) {
-  jobs_.start([this, spool = spool_, id, absence]() -> BackgroundJobs::Sequel {
-    return [this, id, outcome = await_outcome(spool, id.text(), absence)] {
-      accept_outcome(id, outcome);
-    };
-  });
-}
-
-void LocalExecutor::accept_outcome(const AttemptId& id, AttemptOutcome outcome) {
-  Attempt& attempt = attempts_.at(id);
-  if (!outcome.result && !attempt.orders.empty()) {
-    outcome.result = {.ending = ending_for(attempt.orders.front()), .inline_log = ""};
-  }
-  if (outcome.result || attempt.assignment.empty()) {
-    conclude(id, std::move(outcome));
-  } else if (attempt.launches == kMostLaunches) {
-    fail_launch(attempt,
-                "no supervisor could be started. The machine may be out of memory or processes");
-  } else {
-    try {
-      launch(attempt);
-    } catch (const std::system_error& error) {
-      fail_launch(attempt, error.what());
-    }
-  }
-}
-
 void LocalExecutor::conclude(const AttemptId& id, AttemptOutcome outcome) {
   const auto entry = attempts_.extract(id);
   const Attempt& attempt = entry.mapped();
   Sandbox& sandbox = sandboxes_[attempt.sandbox];
   sandbox.running.erase(attempt.id);
   unwatch(attempt);
+  queue_.note_room();
   if (!outcome.result) {
     events_.emplace_back(AttemptUnstarted{attempt.id});
   } else {
@@ -224,7 +177,9 @@ void LocalExecutor::conclude(const AttemptId& id, AttemptOutcome outcome) {
       sandbox.leftovers.push_back(
           {attempt.sandbox.text(), id.text(), std::move(*outcome.supervisor)});
     }
-    if (outcome.result->inline_log) small_logs_.insert(attempt.id);
+    if (outcome.result->inline_log && outcome.result->output.size() <= kLargeValueBytes) {
+      small_files_.insert(attempt.id);
+    }
     events_.emplace_back(AttemptEnded{attempt.id, std::move(*outcome.result)});
   }
   if (sandbox.releasing && sandbox.running.empty()) finish_release(attempt.sandbox);

@@ -1,16 +1,25 @@
-// The part of LocalExecutor that takes over from an earlier daemon.
+// The part of LocalExecutor that deals with attempts to which it has no channel: those of an
+// earlier daemon, and those whose supervisors have gone.
 
-#include <fcntl.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstring>
 
+#include "daemon/base/log.hpp"
 #include "daemon/executors/local/local_executor.hpp"
-#include "shared/supervisor/attempt_file.hpp"
+#include "shared/base/json.hpp"
+#include "shared/os/retry.hpp"
+#include "shared/supervisor/process_tree.hpp"
 
 namespace flow {
+namespace {
+
+constexpr Duration kSignalRetryDelay{20};
+constexpr Duration kInvestigationRetryDelay{250};
+
+}  // namespace
 
 void LocalExecutor::recover(const std::vector<Orphan>& orphans,
                             const std::vector<SandboxId>& open) {
@@ -19,7 +28,7 @@ void LocalExecutor::recover(const std::vector<Orphan>& orphans,
   for (const Orphan& orphan : orphans) in_use[orphan.sandbox.text()] = orphan.sandbox;
 
   std::vector<Leftover> strays;
-  for (Leftover& leftover : spool_.leftovers()) {
+  for (Leftover& leftover : std::exchange(inherited_, {})) {
     const auto sandbox = in_use.find(leftover.sandbox);
     (sandbox == in_use.end() ? strays : sandboxes_[sandbox->second].leftovers)
         .push_back(std::move(leftover));
@@ -30,17 +39,17 @@ void LocalExecutor::recover(const std::vector<Orphan>& orphans,
       return BackgroundJobs::Sequel();
     });
   }
-  spool_.clear_except(orphans, open, jobs_);
+  spool_.clear_except(orphans, open, removals_);
   for (const Orphan& orphan : orphans) adopt(orphan);
 }
 
 void LocalExecutor::adopt(const Orphan& orphan) {
-  Attempt& attempt = attempts_[orphan.id] = {.id = orphan.id, .sandbox = orphan.sandbox};
+  Attempt& attempt =
+      attempts_[orphan.id] = {.id = orphan.id, .sandbox = orphan.sandbox, .adopted = true};
   sandboxes_[orphan.sandbox].running.insert(orphan.id);
   const std::string path = spool_.attempt(orphan.id.text());
   if (orphan.same_boot) watch(attempt, path);
-  // A waiting thread learns of the end for certain. The watch only adds news of output, and of the
-  // supervisor's arrival.
+  // A waiting thread learns of the end for certain. The watch only adds news of output.
   investigate(orphan.id, orphan.same_boot ? Absence::kAdopted : Absence::kOtherBoot);
 }
 
@@ -75,20 +84,55 @@ void LocalExecutor::read_watches() {
     const auto attempt = by_watch_.find(watch);
     if (attempt == by_watch_.end()) continue;
     events_.emplace_back(OutputAvailable{attempt->second->id});
-    signal_orders(*attempt->second);
   }
 }
 
-void LocalExecutor::signal_orders(Attempt& attempt) {
-  if (attempt.orders_signalled == attempt.orders.size()) return;
-  const Fd file(::open(spool_.attempt(attempt.id.text()).c_str(), O_RDONLY | O_CLOEXEC));
-  const auto [begun, supervisor, result] = read_attempt(file.get());
-  if (result) return;       // Its supervisor may have gone on to another attempt.
-  if (!supervisor) return;  // Its supervisor has yet to begin: that write brings us back here.
-  const std::optional<ProcessHandle> process = supervisor->process();
-  for (; attempt.orders_signalled < attempt.orders.size(); ++attempt.orders_signalled) {
-    if (process) std::ignore = process->send(signal_for(attempt.orders[attempt.orders_signalled]));
+void LocalExecutor::signal_orders(const AttemptId& id) {
+  const auto attempt = attempts_.find(id);
+  if (attempt == attempts_.end()) return;
+  if (signal_supervisor(spool_, id.text(), attempt->second.orders)) return;
+  jobs_.post([this, id] { signal_orders(id); }, kSignalRetryDelay);
+}
+
+void LocalExecutor::investigate(const AttemptId& id, Absence absence) {
+  jobs_.start([this, spool = spool_, id, absence]() -> BackgroundJobs::Sequel {
+    try {
+      return [this, id, outcome = await_outcome(spool, id.text(), absence)]() mutable {
+        accept_outcome(id, std::move(outcome));
+      };
+    } catch (const std::system_error& error) {
+      return [this, id, absence, error] { investigate_again(id, absence, error); };
+    }
+  });
+}
+
+/// The attempt counts as running while its file cannot be read. An order still ends it: what the
+/// file says no longer matters once all that carries the attempt's id is dead.
+void LocalExecutor::investigate_again(const AttemptId& id, Absence absence,
+                                      const std::system_error& error) {
+  Attempt& attempt = attempts_.at(id);
+  if (!std::exchange(attempt.unreadable, true)) {
+    log_event("attempt_unreadable", {{"attempt", id.text()}, {"error", error.what()}});
   }
+  if (attempt.orders.empty() || is_shortage(error.code())) {
+    // Its supervisor's pid may be another's by then.
+    const Absence later = absence == Absence::kJustDied ? Absence::kAdopted : absence;
+    jobs_.post([this, id, later] { investigate(id, later); }, kInvestigationRetryDelay);
+    return;
+  }
+  jobs_.start([this, id]() -> BackgroundJobs::Sequel {
+    sweep_attempt(id.text(), {});
+    return [this, id] { accept_outcome(id, {}); };
+  });
+}
+
+void LocalExecutor::accept_outcome(const AttemptId& id, AttemptOutcome outcome) {
+  Attempt& attempt = attempts_.at(id);
+  if (!outcome.result && !attempt.orders.empty()) {
+    outcome.result = {.ending = ending_for(attempt.orders.front()), .inline_log = ""};
+  }
+  if (!outcome.result && attempt.spec) return queue_again(attempt);
+  conclude(id, std::move(outcome));
 }
 
 }  // namespace flow

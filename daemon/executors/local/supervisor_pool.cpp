@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
+#include "shared/base/error.hpp"
+#include "shared/os/retry.hpp"
 #include "shared/os/unix_socket.hpp"
 #include "shared/supervisor/channel.hpp"
 
@@ -37,7 +40,7 @@ void SupervisorPool::attend(int fd) {
     try {
       send_requests();
     } catch (const std::system_error&) {
-      requests_.clear();  // Each closed channel tells its attempt.
+      return;  // Each closed channel tells its attempt.
     }
     return;
   }
@@ -47,7 +50,7 @@ void SupervisorPool::attend(int fd) {
   idle_.erase(idle);
 }
 
-void SupervisorPool::send_requests() {
+void SupervisorPool::send_requests() try {
   if (std::exchange(awaits_room_, false)) poller_.remove(launcher_.socket());
   for (bool restarted = false; !requests_.empty();) {
     const int channel = requests_.front().get();
@@ -59,10 +62,17 @@ void SupervisorPool::send_requests() {
     }
     if (!sent && (errno == EPIPE || errno == ECONNRESET) && !std::exchange(restarted, true)) {
       launcher_.restart();
-    } else {
+    } else if (sent) {
       requests_.pop_front();
+    } else {
+      throw_errno("Cannot reach the launcher");
     }
   }
+} catch (const std::system_error& error) {
+  for (const Fd& request : std::exchange(requests_, {})) {
+    if (is_shortage(error.code())) send_message(request.get(), MessageKind::kShortage);
+  }
+  throw;
 }
 
 }  // namespace flow

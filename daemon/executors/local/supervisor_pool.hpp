@@ -26,6 +26,7 @@ class SupervisorPool {
   [[nodiscard]] bool has_idle() const { return !idle_.empty(); }
   void put_back(Fd channel) { idle_.push_back(std::move(channel)); }
   void drop(Fd channel) { poller_.remove(channel.get()); }
+  void resume_launcher() const { launcher_.resume(); }
   void trim(std::size_t most_idle);
 
   /// For a ready descriptor that is no running attempt's.

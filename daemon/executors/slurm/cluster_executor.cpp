@@ -12,7 +12,7 @@ ClusterExecutor::ClusterExecutor(std::unique_ptr<Executor> local, std::optional<
   poller_.add(mail_.fd());
   if (!site) return;
   submitter_ = std::make_unique<Submitter>(std::move(*site), [this](ExecutorEvent event) {
-    mail_.post([this, event = std::move(event)] { receive(event); });
+    mail_.post([this, event = std::move(event)]() mutable { receive(std::move(event)); });
   });
   thread_ = std::thread(&Submitter::serve, submitter_.get());
 }

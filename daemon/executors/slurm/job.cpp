@@ -16,7 +16,7 @@
 #include "shared/base/error.hpp"
 #include "shared/base/split.hpp"
 #include "shared/protocol/caller.hpp"
-#include "shared/supervisor/spawn.hpp"
+#include "shared/supervisor/process_tree.hpp"
 #include "shared/supervisor/supervisor.hpp"
 
 namespace flow {

@@ -16,6 +16,7 @@
 #include "shared/base/json.hpp"
 #include "shared/os/folders.hpp"
 #include "shared/os/program.hpp"
+#include "shared/os/retry.hpp"
 #include "shared/supervisor/attempt_file.hpp"
 #include "shared/supervisor/wire.hpp"
 
@@ -31,8 +32,12 @@ void sync_path(const std::string& path) {
 }
 
 std::string link_target(const std::string& link) {
-  std::error_code absent;
-  return std::filesystem::read_symlink(link, absent);
+  std::error_code error;
+  std::string target = std::filesystem::read_symlink(link, error);
+  const bool no_link =
+      error == std::errc::no_such_file_or_directory || error == std::errc::invalid_argument;
+  if (error && !no_link) throw std::system_error(error, link);
+  return target;
 }
 
 Submission read_job_record(int file) {
@@ -53,6 +58,21 @@ Fd write_job_record(const SlurmSite& site, const AttemptId& id, const SlurmClien
   if (::fdatasync(record.get()) != 0) throw_errno(path);
   sync_path(site.records());
   return record;
+}
+
+/// Throws std::system_error, but only before sbatch has run.
+SlurmReply run_sbatch(const SlurmSite& site, const AttemptSpec& spec, const SlurmClient& client) {
+  std::vector<std::string> variables = stage_job(site.spool, spec, site.program);
+  variables.push_back("FLOW_HOME=" + site.home);
+  std::vector<std::string> options = sbatch_options(spec);
+  options.push_back(job_script_option());
+  const Fd record = write_job_record(site, spec.id, client);
+  client.submit(options, variables, record.get());
+  try {
+    return read_job_record(record.get()).reply;
+  } catch (const std::system_error&) {
+    return {};  // Like an answer that was lost: the queue will tell.
+  }
 }
 
 }  // namespace
@@ -93,20 +113,14 @@ Submission submit_job(const SlurmSite& site, const AttemptSpec& spec) {
                 .text = "sbatch is not on PATH: install Slurm's client, or use `executor: local`"}};
   }
   try {
-    std::vector<std::string> variables = stage_job(site.spool, spec, site.program);
-    variables.push_back("FLOW_HOME=" + site.home);
-    std::vector<std::string> options = sbatch_options(spec);
-    options.push_back(job_script_option());
-    const Fd record = write_job_record(site, spec.id, *client);
-    client->submit(options, variables, record.get());
-    return {client, read_job_record(record.get()).reply};
+    return {client, retry_while(is_shortage, [&] { return run_sbatch(site, spec, *client); })};
   } catch (const std::system_error& error) {
     return {.reply = {.text = error.what()}};
   }
 }
 
 Submission recall_submission(const SlurmSite& site, const AttemptId& id) {
-  return read_job_record(await_unlocked(site.record(id)).get());
+  return retry_until_known([&] { return read_job_record(await_unlocked(site.record(id)).get()); });
 }
 
 }  // namespace flow

@@ -11,6 +11,7 @@
 
 #include "daemon/executors/slurm/job.hpp"
 #include "shared/os/folders.hpp"
+#include "shared/os/retry.hpp"
 #include "shared/supervisor/attempt_file.hpp"
 
 namespace flow {
@@ -19,6 +20,13 @@ namespace {
 /// Enough to hide sbatch's start-up, and few enough to be polite to the controller.
 constexpr int kMostSubmitting = 4;
 constexpr Duration kFirstQueueLook = std::chrono::seconds(1);
+
+/// For callers that conclude nothing from the absence of a name.
+std::vector<std::string> list_as_far_as_known(const std::string& folder) try {
+  return list_folder(folder);
+} catch (const std::system_error&) {
+  return {};
+}
 
 }  // namespace
 
@@ -44,7 +52,7 @@ void Submitter::recover(const std::vector<Orphan>& orphans, const std::vector<Sa
     adopted.insert(orphan.id.text());
     enrol(orphan.id, orphan.sandbox).stage = Stage::kSubmitting;
   }
-  for (const std::string& name : list_folder(site_.records())) {
+  for (const std::string& name : list_as_far_as_known(site_.records())) {
     if (!adopted.contains(name)) remove_tree(site_.records() + name);
   }
   background_.start([this, site = site_, orphans]() -> BackgroundJobs::Sequel {
@@ -69,7 +77,8 @@ void Submitter::start(AttemptSpec spec) {
       make_private_folder(root.substr(0, root.rfind('/') + 1));
       make_private_folder(root);
       site_.spool.create();
-      site_.spool.open_sandbox(spec);
+      retry_while(is_shortage,
+                  [&] { site_.spool.open_sandbox(spec.sandbox.text(), spec.input_json.get()); });
       sandbox.prepared = true;
     }
   } catch (const std::system_error& error) {
@@ -78,6 +87,7 @@ void Submitter::start(AttemptSpec spec) {
                     .inline_log = ""}});
     return;
   }
+  spec.input_json.reset();
   job.spec = std::move(spec);
   line_.push_back(job.id);
 }
@@ -183,7 +193,7 @@ void Submitter::place(Job& job, const QueuedJob& where) {
 void Submitter::read_spool() {
   spool_polls_.suspend();
   // One listing spares a look for each queued job.
-  const std::vector<std::string> names = list_folder(site_.spool.attempt(""));
+  const std::vector<std::string> names = list_as_far_as_known(site_.spool.attempt(""));
   const std::set<std::string_view> present(names.begin(), names.end());
   bool news = false;
   for (auto next = jobs_.begin(); next != jobs_.end();) {
@@ -194,7 +204,7 @@ void Submitter::read_spool() {
   news ? spool_polls_.hasten() : spool_polls_.slacken();
 }
 
-bool Submitter::read_job_file(Job& job) {
+bool Submitter::read_job_file(Job& job) try {
   // Opening it afresh is what makes NFS fetch what another machine wrote.
   const Fd file(::open(site_.spool.attempt(job.id.text()).c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
@@ -215,6 +225,8 @@ bool Submitter::read_job_file(Job& job) {
     conclude(job, std::move(contents.result));
   }
   return true;
+} catch (const std::system_error&) {
+  return false;  // Unknown, until the spool can be read again.
 }
 
 bool Submitter::forestall(Job& job, AttemptResult result) {

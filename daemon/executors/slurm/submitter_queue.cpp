@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <system_error>
 
 #include "daemon/executors/slurm/job.hpp"
 #include "daemon/executors/slurm/submitter.hpp"
+#include "shared/os/folders.hpp"
 #include "shared/supervisor/attempt_file.hpp"
 
 namespace flow {
@@ -76,7 +78,9 @@ void Submitter::accept_listing(Job& job, const QueuedJob* listed) {
     }
     return;
   }
-  const bool began = job.claimed || ::access(site_.spool.attempt(job.id.text()).c_str(), F_OK) == 0;
+  const std::string file = site_.spool.attempt(job.id.text());
+  const bool began = job.claimed || ::access(file.c_str(), F_OK) == 0;
+  if (!began && errno != ENOENT) return;  // Unknown, until the spool can be read again.
   if (job.stage == Stage::kSubmitted || began) {
     settle(job, {.id = job.placed.job_id, .node = job.placed.node});
   } else if (job.spec) {
@@ -87,15 +91,14 @@ void Submitter::accept_listing(Job& job, const QueuedJob* listed) {
   }
 }
 
-void Submitter::settle(Job& job, const QueuedJob& ended) {
+void Submitter::settle(Job& job, const QueuedJob& ended) try {
   job.left_queue = true;
   if (!job.claimed) {
     const bool never_began =
         forestall(job, explain_unclaimed(site_.spool, job.id, ended, site_.program));
     if (never_began || !job.claimed) return;
   }
-  const Fd file(::open(site_.spool.attempt(job.id.text()).c_str(), O_RDWR | O_CLOEXEC));
-  if (!file && errno != ENOENT) return;  // Unknown, until the spool can be read again.
+  const Fd file = open_if_present(site_.spool.attempt(job.id.text()), O_RDWR);
   auto [begun, supervisor, result] = read_attempt(file.get());
   if (supervisor && job_of_supervisor(*supervisor).id != ended.id) {
     // Its twin, from an sbatch that lost its answer, has claimed the attempt and may still run.
@@ -115,6 +118,9 @@ void Submitter::settle(Job& job, const QueuedJob& ended) {
     seal_attempt(file.get(), *result);
   }
   conclude(job, std::move(result));
+} catch (const std::system_error& error) {
+  // The next look at the queue tries again.
+  place(job, {.reason = std::string("Cannot use the Slurm spool: ") + error.what()});
 }
 
 void Submitter::send_orders() {

@@ -36,6 +36,23 @@ TEST_CASE_FIXTURE(Rig, "a command's code, streams, output and directive come bac
   CHECK(list_folder(path("home/sandboxes")).empty());
 }
 
+TEST_CASE_FIXTURE(Rig, "each executor says what it needs, and where its scratch folders are") {
+  const ExecutorTraits local = executor().traits(ExecutorKind::kLocal);
+  CHECK(local.takes_worker);
+  CHECK_FALSE(local.needs_release);
+  const AttemptSpec spec = script(R"(printf %s "$FLOW_SANDBOX_DIR")");
+  CHECK(log(spec.id, run(spec)).out == local.sandboxes_folder + sandbox().text());
+  CHECK(executor().traits(ExecutorKind::kSlurm).sandboxes_folder.empty());
+
+  make_private_folder(path("other"));
+  const Executors cluster =
+      make_executors(Launcher::fork_now({}), {.home = path("other"), .slurm_spool = "/shared"});
+  const ExecutorTraits slurm = cluster.executor->traits(ExecutorKind::kSlurm);
+  CHECK_FALSE(slurm.takes_worker);
+  CHECK(slurm.needs_release);
+  CHECK(slurm.sandboxes_folder.starts_with("/shared/flowd-"));
+}
+
 TEST_CASE_FIXTURE(Rig, "each way of failing to start has its own ending") {
   write("plain", "true\n");
   write("crlf", "#!/bin/sh\r\ntrue\r\n", 0700);
@@ -88,6 +105,7 @@ TEST_CASE_FIXTURE(Rig, "a large log stays in a file that no longer holds the res
   CHECK(log(spec.id, result).err == "***\n");
 
   executor().forget(spec.id);
+  until([&] { return exists("home/logs/" + spec.id.text()); });
   CHECK((log(spec.id, result).out == std::string(3'000'000, '\0')));
   CHECK_FALSE(mentions(read_file(path("home/logs/" + spec.id.text()), 1 << 23), "hunter2"));
   logs().remove(spec.id, ExecutorKind::kLocal);

@@ -27,6 +27,20 @@ LogText read_whole_log(LogReader& reader) {
   return text;
 }
 
+NoThreads::NoThreads() {
+  ::pthread_getattr_default_np(&usual_);
+  pthread_attr_t impossible;
+  ::pthread_attr_init(&impossible);
+  ::pthread_attr_setstacksize(&impossible, std::size_t{1} << 60);
+  ::pthread_setattr_default_np(&impossible);
+  ::pthread_attr_destroy(&impossible);
+}
+
+NoThreads::~NoThreads() {
+  ::pthread_setattr_default_np(&usual_);
+  ::pthread_attr_destroy(&usual_);
+}
+
 bool is_alive(pid_t pid) {
   const std::optional<Process> process = find_process(pid);
   return process && !process->dead;
@@ -96,8 +110,13 @@ void Rig::until(const std::function<bool()>& condition) {
     if (steady_now() > deadline) FAIL("timed out");
     pollfd ready{.fd = executors_.executor ? executor().event_fd() : -1, .events = POLLIN};
     if (::poll(&ready, 1, 5) <= 0) continue;
+    ++turns_;
     for (ExecutorEvent& event : executor().take_events()) events_.push_back(std::move(event));
   }
+}
+
+void Rig::take_turns(int count) {
+  until([&, last = turns_ + count] { return turns_ >= last; });
 }
 
 std::string Rig::path(const std::string& name) const { return folder_.path() + '/' + name; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <doctest/doctest.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <functional>
@@ -56,6 +57,10 @@ class Rig {
   /// Takes events until the condition holds.
   void until(const std::function<bool()>& condition);
 
+  /// Takes events until the executor has had work this many times.
+  void take_turns(int count);
+  [[nodiscard]] bool has_events() const { return !events_.empty(); }
+
   template <typename Event, typename Id>
   Event await(const Id& id) {
     const auto matches = [&](const ExecutorEvent& event) {
@@ -84,6 +89,19 @@ class Rig {
   Executors executors_;
   std::vector<ExecutorEvent> events_;
   std::int64_t attempts_ = 0;
+  int turns_ = 0;
+};
+
+/// While this exists, the process can make no thread.
+class NoThreads {
+ public:
+  NoThreads();
+  NoThreads(const NoThreads&) = delete;
+  NoThreads& operator=(const NoThreads&) = delete;
+  ~NoThreads();
+
+ private:
+  pthread_attr_t usual_{};
 };
 
 bool is_alive(pid_t pid);

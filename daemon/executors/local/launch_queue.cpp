@@ -1,0 +1,39 @@
+#include "daemon/executors/local/launch_queue.hpp"
+
+#include <utility>
+
+namespace flow {
+namespace {
+
+constexpr Duration kRationRound{100};
+constexpr std::size_t kLargestRation = 256;
+
+}  // namespace
+
+std::optional<AttemptId> LaunchQueue::next() {
+  if (waiting_.empty() || (rationed_ && allowed_ == 0)) return std::nullopt;
+  if (rationed_) --allowed_;
+  AttemptId id = std::move(waiting_.front());
+  waiting_.pop_front();
+  return id;
+}
+
+void LaunchQueue::note_shortage() {
+  allowed_ = 0;
+  next_round_ = 1;
+  if (!std::exchange(rationed_, true)) schedule_round();
+}
+
+void LaunchQueue::note_room() { ++allowed_; }
+
+void LaunchQueue::schedule_round() {
+  timers_.post(
+      [this] {
+        allowed_ = std::exchange(next_round_, next_round_ * 2);
+        rationed_ = allowed_ <= kLargestRation;
+        if (rationed_) schedule_round();
+      },
+      kRationRound);
+}
+
+}  // namespace flow

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <optional>
+
+#include "shared/os/background_jobs.hpp"
+#include "shared/protocol/ids.hpp"
+
+namespace flow {
+
+/// The attempts that wait for a supervisor. After a shortage it lets them go a few at a time: many
+/// supervisors at once could take the very processes that their commands need.
+class LaunchQueue {
+ public:
+  /// The owner calls `next` again whenever `timers` has run its sequels.
+  explicit LaunchQueue(BackgroundJobs& timers) : timers_(timers) {}
+
+  void add(const AttemptId& id) { waiting_.push_back(id); }
+  void add_first(const AttemptId& id) { waiting_.push_front(id); }
+
+  /// Nothing where none waits, or none may go yet.
+  std::optional<AttemptId> next();
+
+  void note_shortage();
+
+  /// An attempt has ended, and so given back what another needs.
+  void note_room();
+
+ private:
+  void schedule_round();
+
+  BackgroundJobs& timers_;
+  std::deque<AttemptId> waiting_;
+  bool rationed_ = false;
+  std::size_t allowed_ = 0;     ///< In the rest of this round.
+  std::size_t next_round_ = 0;  ///< Doubles with each round that meets no shortage.
+};
+
+}  // namespace flow
