@@ -25,6 +25,14 @@ std::vector<EndedRun> ended_runs(Database& db, const EndedRun& after, WallTime u
   return runs;
 }
 
+std::vector<EndedRun> half_pruned_runs(Database& db) {
+  std::vector<EndedRun> runs;
+  db.each(
+      "SELECT key, org FROM runs INDEXED BY runs_being_pruned WHERE being_pruned AND parent = 0",
+      [&](Query& row) { runs.push_back({.key = row.read<RunKey>(), .org = row.read<std::string>()}); });
+  return runs;
+}
+
 std::vector<RunKey> ended_tree(Database& db, const EndedRun& root) {
   std::vector<RunKey> tree{root.key};
   bool ended = true;
@@ -53,6 +61,10 @@ std::vector<FiledLog> filed_logs(Database& db, RunKey run) {
   return logs;
 }
 
+void hide_run(Database& db, RunKey run) {
+  db.execute("UPDATE runs SET being_pruned = TRUE WHERE key = ?", run);
+}
+
 bool delete_part_of_run(Database& db, RunKey run) {
   const std::vector<StepKey> steps = db.all<StepKey>(
       "SELECT key FROM steps INDEXED BY steps_by_node WHERE run = ? "
@@ -70,6 +82,9 @@ bool delete_part_of_run(Database& db, RunKey run) {
       "DELETE FROM reusable_steps WHERE rowid IN "
       "(SELECT rowid FROM reusable_steps WHERE run = ? LIMIT ?)",
       run, kRowsDeletedAtOnce);
+  if (db.changes() == kRowsDeletedAtOnce) return true;
+  db.execute("DELETE FROM signals WHERE key IN (SELECT key FROM signals WHERE addressee = ? LIMIT ?)",
+             run, kRowsDeletedAtOnce);
   if (db.changes() == kRowsDeletedAtOnce) return true;
   db.execute("DELETE FROM runs WHERE key = ?", run);
   return false;

@@ -44,10 +44,16 @@ namespace flow::store {
 /// The next ones after `after`, in the order of their ends.
 std::vector<EndedRun> ended_runs(Database& db, const EndedRun& after, WallTime until,
                                  std::size_t limit);
+/// The roots that an interrupted prune has left hidden.
+std::vector<EndedRun> half_pruned_runs(Database& db);
 /// The root and its children, each after its parent. Empty while any of them is in flight.
 std::vector<RunKey> ended_tree(Database& db, const EndedRun& root);
 /// The logs that are not in the database.
 std::vector<FiledLog> filed_logs(Database& db, RunKey run);
+
+/// From now on no look-up or list finds it. Hide a run before its children, and before any of it is
+/// deleted.
+void hide_run(Database& db, RunKey run);
 
 // Each of these does a small, bounded piece of work, and gives whether there may be more.
 

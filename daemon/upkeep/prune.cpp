@@ -1,5 +1,6 @@
 #include "daemon/upkeep/prune.hpp"
 
+#include <algorithm>
 #include <ctime>
 #include <thread>
 
@@ -7,6 +8,7 @@
 #include "daemon/base/log.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/store/readers.hpp"
+#include "daemon/store/unused.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/supervisor/log_reader.hpp"
@@ -67,31 +69,64 @@ State work_in_slices(Engine& engine, State state, Advance advance) {
 }
 
 struct DoomedRuns {
-  std::vector<RunKey> runs;  ///< Children before their parents.
+  std::vector<RunKey> runs;  ///< Parents before their children.
   std::vector<FiledLog> logs;
 
   void add_tree(Database& db, const EndedRun& root) {
     const std::vector<RunKey> tree = store::ended_tree(db, root);
-    runs.insert(runs.end(), tree.rbegin(), tree.rend());
+    runs.insert(runs.end(), tree.begin(), tree.end());
     for (const RunKey run : tree) {
       std::ranges::move(store::filed_logs(db, run), std::back_inserter(logs));
     }
   }
 };
 
-void delete_doomed_runs(Engine& engine, const LogFiles& logs, const DoomedRuns& doomed) {
-  if (doomed.runs.empty()) return;
-  // Files first: that makes room on a full disk, and a crash leaves no file without a row.
-  for (const FiledLog& log : doomed.logs) logs.remove(log.attempt, log.executor);
-  work_in_slices(engine, std::size_t{0}, [&](Database& db, std::size_t& next) {
-    if (!store::delete_part_of_run(db, doomed.runs[next])) ++next;
-    return next < doomed.runs.size();
+/// Calls `advance(Database&, item)` for each item in turn, and again for as long as it gives true.
+template <typename Items, typename Advance>
+void work_through(Engine& engine, const Items& items, Advance advance) {
+  if (items.empty()) return;
+  work_in_slices(engine, items.begin(), [&](Database& db, auto& next) {
+    if (!advance(db, *next)) ++next;
+    return next != items.end();
   });
+}
+
+/// Gives how many there were.
+std::int64_t delete_doomed_runs(Engine& engine, const LogFiles& logs, DoomedRuns doomed) {
+  const auto hide = [&] {
+    work_through(engine, doomed.runs, [](Database& db, RunKey run) {
+      store::hide_run(db, run);
+      return false;
+    });
+  };
+  // Files go before rows, so that a crash leaves no file without one.
+  const auto remove_logs = [&] {
+    for (const FiledLog& log : doomed.logs) logs.remove(log.attempt, log.executor);
+  };
+  try {
+    hide();
+    remove_logs();
+  } catch (const Error&) {
+    remove_logs();  // A full disk may have no room even to hide them.
+    hide();
+  }
+  std::ranges::reverse(doomed.runs);
+  work_through(engine, doomed.runs, store::delete_part_of_run);
+  return std::ssize(doomed.runs);
+}
+
+/// Whatever the scope, as nobody can see them any more.
+std::int64_t finish_half_pruned_runs(Engine& engine, Readers& readers, const LogFiles& logs) {
+  DoomedRuns doomed;
+  readers.read([&](Database& db) {
+    for (const EndedRun& root : store::half_pruned_runs(db)) doomed.add_tree(db, root);
+  });
+  return delete_doomed_runs(engine, logs, std::move(doomed));
 }
 
 Pruned prune_runs(Engine& engine, Readers& readers, const LogFiles& logs, const PruneScope& scope,
                   WallTime now) {
-  Pruned pruned;
+  Pruned pruned{.runs = finish_half_pruned_runs(engine, readers, logs)};
   EndedRun last{.finished_at = WallTime::min()};
   for (bool more = true; more;) {
     DoomedRuns doomed;
@@ -109,8 +144,7 @@ Pruned prune_runs(Engine& engine, Readers& readers, const LogFiles& logs, const 
         }
       }
     });
-    delete_doomed_runs(engine, logs, doomed);
-    pruned.runs += std::ssize(doomed.runs);
+    pruned.runs += delete_doomed_runs(engine, logs, std::move(doomed));
   }
   return pruned;
 }
@@ -122,12 +156,30 @@ std::int64_t prune_deliveries(Engine& engine, const PruneScope& scope) {
   return work_in_slices(engine, DeliverySweep{}, advance).deleted;
 }
 
+void prune_unused(Engine& engine, Readers& readers, const PruneScope& scope) {
+  work_in_slices(engine, SignalKey{}, [&](Database& db, SignalKey& last) {
+    return store::delete_next_stale_signal(db, scope, last);
+  });
+
+  const Moment now = engine.submit([](Transaction& tx) { return tx.now; });
+  work_through(engine,
+               readers.read([&](Database& db) { return store::stale_admissions(db, scope, now); }),
+               store::delete_some_admissions);
+
+  const UnusedVersions versions =
+      readers.read([&](Database& db) { return store::unused_versions(db, scope); });
+  work_in_slices(engine, VersionSweep{}, [&](Database& db, VersionSweep& sweep) {
+    return store::delete_next_version(db, versions, sweep);
+  });
+}
+
 }  // namespace
 
 Pruned prune_history(Engine& engine, Readers& readers, const LogFiles& logs,
                      const PruneScope& scope, WallTime now) {
   Pruned pruned = prune_runs(engine, readers, logs, scope, now);
   pruned.deliveries = prune_deliveries(engine, scope);
+  prune_unused(engine, readers, scope);
   work_in_slices(engine, std::monostate{},
                  [](Database& db, std::monostate&) { return store::release_some_space(db); });
   engine.submit([](Transaction& tx) { checkpoint_after(tx); });

@@ -40,6 +40,19 @@ def test_prune_takes_logs_and_gives_space_back(home):
     home.ctl("prune", code=2)
 
 
+def test_prune_keeps_the_versions_of_child_files_for_as_long_as_a_retry_needs_them(home):
+    home.write("parent.json", {"steps": [{"run": "test -e ready"}, {"flow": "./child.json"}]})
+    home.write("child.json", {"steps": [{"run": "echo first"}]})
+    run = home.json("run", "parent.json", "--idempotency-key", "keeps-the-run", code=1)["id"]
+    for word in ("second", "third"):
+        home.write("child.json", {"steps": [{"run": f"echo {word}"}]})
+        home.ctl("apply", "parent.json")
+    home.ctl("prune", "--older-than", "0")
+    assert [version["version"] for version in home.json("versions", "child")] == [1, 3]
+    home.write("ready", "")
+    assert "first" in home.ctl("retry", run).stdout
+
+
 def test_prune_heals_a_disk_that_history_has_filled(home):
     own_mounts = ["unshare", "--map-root-user", "--mount"]
     if home.call(*own_mounts, "true", code=None).returncode != 0:
