@@ -175,6 +175,11 @@ TEST_CASE("the body of a refused request is never read as a request") {
         "404");
 }
 
+TEST_CASE("what follows a broken chunk is never read as a request") {
+  CHECK(statuses_for("POST /echo/x HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+                     "2\r\nabcd\r\nGET /admin HTTP/1.1\r\n\r\n").find("403") == std::string::npos);
+}
+
 TEST_CASE("a head that could be read in two ways is refused") {
   for (const char* headers :
        {"Content-Length: 1\r\nContent-Length: 2", "Content-Length: -1", "Content-Length : 1",
