@@ -64,6 +64,7 @@ paths:
         - {name: output, in: query, schema: {type: boolean, default: true}}
         - {name: brief, in: query, schema: {type: boolean}}
         - {name: step, in: query, schema: {type: string}}
+        - {name: mask_lines, in: query, schema: {type: boolean}}
       responses:
         "200": {$ref: "#/components/responses/Stream"}
         default: {$ref: "#/components/responses/Error"}

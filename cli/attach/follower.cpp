@@ -50,6 +50,7 @@ bool Follower::lost_output() const {
 
 void Follower::on_event(const Json& event) {
   const std::string kind = member_text(event, "event");
+  if (kind == "joined") joined_ = true;
   if (kind == "run" && run_id_.empty()) {
     run_id_ = member_text(event.at("run"), "id");
     send_cancels();
@@ -98,6 +99,9 @@ StreamListener::Interest Follower::interest() {
 StreamListener::Next Follower::on_wake() {
   interrupts_.acknowledge();
   if (run_id_.empty() && Interrupts::count() > 0) return Next::kWithdraw;
+  if (joined_ && Interrupts::count() > 0) {
+    throw Error(ErrorKind::kConflict, "withdrawn", "Run " + run_id_ + " goes on: this call had only joined it. To end it: " + context_.invocation() + " cancel " + run_id_);
+  }
   send_cancels();
   tell_of_trouble();
   narrator_.redraw();
@@ -106,7 +110,7 @@ StreamListener::Next Follower::on_wake() {
 
 // This may run in the midst of a write, so it writes nothing.
 void Follower::send_cancels() {
-  while (!run_id_.empty() && cancels_sent_ < Interrupts::count()) {
+  while (!run_id_.empty() && !joined_ && cancels_sent_ < Interrupts::count()) {
     ++cancels_sent_;
     try {
       context_.send("POST", run_route(run_id_) + "/cancel");

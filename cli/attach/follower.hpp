@@ -52,6 +52,7 @@ class Follower : private StreamListener {
   Narrator narrator_;
   OutputRelay relay_;
   std::string run_id_;
+  bool joined_ = false;  ///< The run is another caller's, so an interrupt here must not cancel it.
   int cancels_sent_ = 0;
   int cancels_told_ = 0;
   bool told_of_stdout_ = false;

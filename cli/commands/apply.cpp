@@ -2,6 +2,8 @@
 #include "cli/render/trigger_text.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/json.hpp"
+#include "cli/render/describe.hpp"
+#include <filesystem>
 
 namespace flow {
 namespace {
@@ -10,8 +12,31 @@ void print_applied(const Context& context, const Json& applied) {
   const std::string flow = member_text(applied, "name") + '@' + member_text(applied, "version");
   context.print(
       printable(member(applied, "changed") == false ? flow + " is unchanged" : "Applied " + flow));
+  const std::string pins = describe_pins(member(applied, "pinned"), member_text(applied, "name"), context.invocation());
+  if (!pins.empty()) context.print(printable(pins));
   for (const Json& trigger : member(applied, "triggers")) {
     context.print(announce_trigger(trigger));
+  }
+}
+
+/// By way of $PWD, so that a link such as `current` is followed anew at each run. Where a `..`
+/// would then lead to other files, the real path stands.
+Json files_as_reached(const std::string& path) {
+  Json real = flow_files_json(path);
+  const std::filesystem::path reached = (std::filesystem::path(environment_text("PWD")) / path).lexically_normal();
+  const auto is_same_file = [](const Json& one, const Json& other) {
+    std::error_code absent;
+    return std::filesystem::equivalent(member_text(one, "path"), member_text(other, "path"), absent);
+  };
+  if (reached == member_text(real.front(), "path") || !reached.is_absolute() ||
+      !is_same_file(real.front(), {{"path", reached}})) {
+    return real;
+  }
+  try {
+    Json linked = flow_files_json(reached);
+    return std::equal(real.begin(), real.end(), linked.begin(), linked.end(), is_same_file) ? linked : real;
+  } catch (const Error&) {
+    return real;
   }
 }
 
@@ -19,7 +44,7 @@ int apply_flows(Context& context, const Arguments& arguments) {
   // Every file is checked before any is stored.
   std::vector<Json> bodies;
   for (const std::string& path : arguments.all("FILE")) {
-    bodies.push_back({{"files", flow_files_json(path)}, {"force", arguments.has("--force")}});
+    bodies.push_back({{"files", files_as_reached(path)}, {"force", arguments.has("--force")}});
   }
   Json results = Json::array();
   for (Json& body : bodies) {
@@ -51,7 +76,7 @@ Command apply_command() {
               "A definition that differs from the stored ones gets the next version. Runs that a "
               "trigger or the API starts get PATH, HOME, USER, LANG and TZ as they are now.",
           .positionals = {{"FILE", "A flow's file", Count::kOneOrMore, Complete::kFile}},
-          .options = {{"--force", "", "Take over a name that was applied from another file"}},
+          .options = {{"--force", "", "Take over a name that was applied from another file, or rename a flow while changing it"}},
           .examples = {{"flowctl apply flows/*.yaml", ""}},
           .handler = apply_flows};
 }

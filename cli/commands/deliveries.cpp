@@ -18,6 +18,7 @@ Json fetch_deliveries(Context& context, const Arguments& arguments) {
       filters += fmt::format("&{}={}", name, url_escape(*value));
     }
   }
+  if (arguments.has("--flow")) filters += '&' + context.whose_flow();
   return fetch_history(context, arguments, "deliveries", filters);
 }
 

@@ -53,7 +53,7 @@ Json exec_definition(const Arguments& arguments) {
       {"timeout_seconds", format_duration(arguments.duration("--timeout").value_or(Duration{}))}};
   return {{"name", exec_flow_name(arguments, !limits.empty())},
           {"inputs", {{"command", {{"type", "array"}, {"required", true}}}}},
-          {"run_limits", limits},
+          
           {"sandbox_lifetime_seconds", 0},
           {"max_log_bytes", 0},
           {"retry", exec_retry_policy(arguments)},
@@ -75,6 +75,7 @@ int exec_one_command(Context& context, const Arguments& arguments) {
   const std::string folder = caller.directory == "/" ? "" : caller.directory;
   body["files"].push_back({{"path", folder + "/flowctl-exec"}, {"text", dump_json(definition)}});
   body["input"]["command"] = caller.command;
+  body["exec_limits"] = limits_from_options(arguments);
   try {
     if (arguments.has("--detach")) return launch_detached(context, "/v1/runs", body);
     return exec_attached(
@@ -95,7 +96,7 @@ std::vector<Option> exec_options() {
   std::vector<Option> options = limit_options();
   options.insert(
       options.begin(),
-      {"--name", "NAME", "Calls with one name share their limits, as the flow exec:NAME"});
+      {"--name", "NAME", "Calls with one name share the limits last stated for it, as the flow exec:NAME"});
   options.insert(
       options.end(),
       {{"--timeout", "DURATION", "End an attempt and all its processes after this time"},
@@ -114,7 +115,7 @@ Command exec_command() {
       .details =
           "The command gets your directory, environment, stdin and stdout, and nothing is added "
           "that no option asks for. flowctl exits with its code, or 124 after a timeout, or 75 if "
-          "a limit refused it.\n"
+          "a limit refused it. A limit stays with its --name until it is stated anew; --max-concurrent 0 by itself lifts them all.\n"
           "With several attempts, each gets piped input from its start, and only the last one's "
           "stdout reaches a pipe or file; both are kept in $TMPDIR meanwhile. With --detach, stdin "
           "is empty and stdout is stored. The command has no controlling terminal, so it cannot "

@@ -2,14 +2,18 @@
 
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
+#include "cli/render/describe.hpp"
 
 namespace flow {
 namespace {
 
 int export_flow(Context& context, const Arguments& arguments) {
   const FlowVersion wanted = flow_version_argument(arguments.text("NAME[@VERSION]"));
-  const std::string query = wanted.version ? "?version=" + std::to_string(*wanted.version) : "";
-  const Json definition = context.get(flow_route(wanted.name) + query).at("definition");
+  const std::string version = wanted.version ? "&version=" + std::to_string(*wanted.version) : "";
+  const Json flow = context.get(flow_route(wanted.name) + '?' + context.whose_flow() + version);
+  const Json& definition = flow.at("definition");
+  const std::string pins = describe_pins(member(flow, "pinned"), wanted.name, context.invocation());
+  if (!pins.empty()) context.note("flowctl: " + pins);
   if (context.json()) {
     context.print_json(definition);
   } else {

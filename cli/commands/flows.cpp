@@ -1,6 +1,7 @@
 #include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
 #include "shared/base/json.hpp"
+#include "shared/flow/exec_prefix.hpp"
 
 namespace flow {
 namespace {
@@ -11,12 +12,19 @@ Cell last_run_cell(const Json& run) {
   return {status + ' ' + relative_time(member(run, "created_at")), status_colour(status)};
 }
 
+std::string project_of(const Json& flow) {
+  if (!member(flow, "project").is_null()) return member_text(flow, "project");
+  if (member_text(flow, "name").starts_with(kExecPrefix)) return "-";
+  const std::string path = member_text(flow, "path");
+  return path.substr(0, path.rfind('/'));
+}
+
 Table flows_table(const Json& flows) {
-  Table table({"NAME", "VERSION", "IN FLIGHT", "LAST RUN", "LIMITS", "DESCRIPTION"});
+  Table table({"NAME", "VERSION", "IN FLIGHT", "LAST RUN", "LIMITS", "PROJECT", "DESCRIPTION"});
   for (const Json& flow : flows) {
     table.add({member_text(flow, "name"), member_text(flow, "version"),
                member_text(flow, "in_flight"), last_run_cell(member(flow, "last_run")),
-               describe_limits(member(flow, "run_limits")), member_text(flow, "description")});
+               describe_limits(member(flow, "run_limits")) + (member(flow, "pinned").empty() ? "" : " (pinned)"), project_of(flow), member_text(flow, "description")});
   }
   return table;
 }
@@ -40,14 +48,14 @@ Table versions_table(const Json& versions) {
 
 int list_flow_versions(Context& context, const Arguments& arguments) {
   const Json versions =
-      context.get(flow_route(arguments.text("NAME")) + "/versions").at("versions");
+      context.get(flow_route(arguments.text("NAME")) + "/versions?" + context.whose_flow()).at("versions");
   context.print_list(versions, versions_table, "No versions.");
   return 0;
 }
 
 int delete_stored_flow(Context& context, const Arguments& arguments) {
   const std::string name = arguments.text("NAME");
-  context.result(context.send("DELETE", flow_route(name)), "Deleted " + name + "; its runs stay");
+  context.result(context.send("DELETE", flow_route(name) + '?' + context.whose_flow()), "Deleted " + name + "; its runs stay");
   return 0;
 }
 

@@ -2,6 +2,7 @@
 #include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
 #include "shared/base/json.hpp"
+#include "cli/render/text.hpp"
 
 namespace flow {
 namespace {
@@ -31,6 +32,7 @@ Table limits_table(const Json& state) {
   const Json& limits = member(state, "run_limits");
   Table table;
   table.add({"Flow", member_text(state, "flow") + '@' + member_text(state, "version")});
+  if (!member(state, "project").is_null()) table.add({"Project", member_text(state, "project")});
   table.add({"Limits", describe_limits(limits)});
   for (const Json& budget : member(state, "budgets")) {
     if (!member_text(limits, "key").empty()) {
@@ -43,17 +45,21 @@ Table limits_table(const Json& state) {
 }
 
 int show_or_set_limits(Context& context, const Arguments& arguments) {
-  const std::string route = flow_route(arguments.text("NAME")) + "/limits";
+  const std::string route = flow_route(arguments.text("NAME")) + "/limits?" + context.whose_flow();
   const Json changes = limits_from_options(arguments);
-  const Json state = changes.empty() ? context.get(route) : context.send("PATCH", route, changes);
+  const bool resets = arguments.has("--reset");
+  if (resets && !changes.empty()) throw invalid("--reset lifts every pin: give it by itself");
+  const Json state = changes.empty() ? context.send(resets ? "DELETE" : "GET", route) : context.send("PATCH", route, changes);
   context.print_list(state, limits_table);
-  context.note_each(member(state, "notices"));
-  if (!changes.empty()) {
-    context.note(
-        "The flow's file is unchanged, and running or applying it uses its own run_limits: edit "
-        "them too");
-  }
+  const std::string pins = describe_pins(member(state, "pinned"), member_text(state, "flow"), context.invocation());
+  if (!pins.empty() && !context.json()) context.print(printable(pins));
   return 0;
+}
+
+std::vector<Option> limits_options() {
+  std::vector<Option> options = limit_options();
+  options.push_back({"--reset", "", "Lift the pinned limits, so that each definition's own apply"});
+  return options;
 }
 
 }  // namespace
@@ -63,9 +69,9 @@ Command limits_command() {
           .summary = "Show a flow's run limits and their use, or change them",
           .details =
               "With no option it shows who holds the slots and when the next run fits. An option "
-              "makes a new current version with that limit changed; the flow's file is not edited.",
+              "pins that limit: it makes a new current version, and binds every run of the flow, from any file or version, until --reset. The flow's file is not edited.",
           .positionals = {flow_positional()},
-          .options = limit_options(),
+          .options = limits_options(),
           .examples = {{"flowctl limits deploy", "Why is it refused?"},
                        {"flowctl limits deploy --max-runs 20 --window 1d", "20 runs a day"}},
           .handler = show_or_set_limits};

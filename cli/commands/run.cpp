@@ -1,7 +1,8 @@
-#include <sys/stat.h>
 
 #include "cli/attach/launch.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/place.hpp"
+#include <filesystem>
 
 namespace flow {
 namespace {
@@ -19,15 +20,7 @@ Json run_input_texts(const Arguments& arguments) {
 }
 
 Json run_request(Context& context, const Arguments& arguments) {
-  const std::string target = arguments.text("FLOW");
   Json body = new_run_body(context, arguments, Caller::current());
-  if (names_flow_file(target)) {
-    body["files"] = flow_files_json(target);
-  } else {
-    const FlowVersion flow = flow_version_argument(target);
-    body["flow"] = flow.name;
-    if (flow.version) body["version"] = *flow.version;
-  }
   if (arguments.has("--input")) {
     body["input"] = arguments.json("--input");
     if (!body["input"].is_object()) throw invalid(R"(--input takes an object: {"key": "value"})");
@@ -36,17 +29,56 @@ Json run_request(Context& context, const Arguments& arguments) {
   return body;
 }
 
-int run_flow(Context& context, const Arguments& arguments) {
-  const Json body = run_request(context, arguments);
+/// The nearest file of that name, from the current folder up to the top of its checkout.
+std::optional<std::string> own_file_named(const std::string& name) {
+  std::error_code unreadable;
+  const std::filesystem::path here = std::filesystem::current_path(unreadable);
+  if (unreadable) return std::nullopt;
+  const std::filesystem::path top = Place::of(here).checkout;
+  for (std::filesystem::path folder = here;; folder = folder.parent_path()) {
+    for (const std::string_view extension : kFlowFileExtensions) {
+      const std::filesystem::path file = folder / (name + std::string(extension));
+      if (std::filesystem::is_regular_file(file, unreadable)) return file.lexically_relative(here);
+    }
+    if (folder == top || !folder.has_relative_path()) return std::nullopt;
+  }
+}
+
+/// The daemon knows what is applied, and decides between that and the caller's own file.
+int run_by_name(Context& context, const Arguments& arguments, Json body) {
+  const std::string target = arguments.text("FLOW");
+  const FlowVersion flow = flow_version_argument(target);
+  body["flow"] = flow.name;
+  if (flow.version) body["version"] = *flow.version;
+  if (context.project()) body["project"] = *context.project();
+  if (context.client().is_remote()) body["applied_only"] = true;
+
+  std::optional<Error> unloadable;
+  const bool may_be_file = !flow.version && !context.project() && !context.client().is_remote();
+  try {
+    if (const auto own = may_be_file ? own_file_named(flow.name) : std::nullopt) body["files"] = flow_files_json(*own);
+  } catch (const Error& error) {
+    unloadable = error;  // It may be another tool's, beside an applied flow.
+  }
   try {
     return launch_run(context, arguments, "/v1/runs", body);
   } catch (const Error& error) {
-    const std::string target = arguments.text("FLOW");
-    struct stat file{};
-    const bool is_file = ::stat(target.c_str(), &file) == 0 && S_ISREG(file.st_mode);
-    if (error.kind() != ErrorKind::kNotFound || body.contains("files") || !is_file) throw;
-    throw not_found(error.what() + ("\nTo run the file of that name, write ./" + target));
+    const bool unknown = error.kind() == ErrorKind::kNotFound && !body.contains("files");
+    if (unloadable && (unknown || error.code() == "not_applied")) throw Error(*unloadable);
+    if (std::error_code absent; unknown && std::filesystem::is_regular_file(target, absent)) {
+      throw not_found(error.what() + ("\nTo run the file of that name, write ./" + target));
+    }
+    if (error.code() != "not_applied") throw;
+    body["files"] = flow_files_json(member_text(error.details(), "file"));
   }
+  return launch_run(context, arguments, "/v1/runs", body);
+}
+
+int run_flow(Context& context, const Arguments& arguments) {
+  Json body = run_request(context, arguments);
+  if (!names_flow_file(arguments.text("FLOW"))) return run_by_name(context, arguments, std::move(body));
+  body["files"] = flow_files_json(arguments.text("FLOW"));
+  return launch_run(context, arguments, "/v1/runs", body);
 }
 
 }  // namespace
@@ -60,7 +92,8 @@ Command run_command() {
           "by side get their name before each line. Progress goes to stderr. Ctrl-C cancels the "
           "run and waits for its clean-up, and a second Ctrl-C stops that too.\n"
           "It exits 0 if the run succeeded, 1 if it failed, 75 if a run limit refused it and 130 "
-          "if it was cancelled.",
+          "if it was cancelled.\n"
+          "A NAME means the applied flow of that name, or else your own project's file of that name. Where it could mean either, it is refused.",
       .positionals = {{"FLOW", "A flow's file, or a stored flow's NAME or NAME@VERSION",
                        Count::kOne, Complete::kFlowOrFile}},
       .options = with_run_options(

@@ -14,6 +14,8 @@ Table run_facts(const Json& run) {
   Table table;
   table.add({"Run", {member_text(run, "id"), Colour::kBold}});
   table.add({"Flow", member_text(run, "flow") + '@' + member_text(run, "version")});
+  if (!member(run, "project").is_null()) table.add({"Project", member_text(run, "project")});
+  table.add({"Folder", member_text(run, "folder")});
   table.add({"Status", status_cell(member_text(run, "status"))});
   table.add({"Trigger", member_text(run, "trigger")});
   if (!member(run, "parent_id").is_null()) table.add({"Parent", member_text(run, "parent_id")});

@@ -23,7 +23,7 @@ int send_signal(Context& context, const Arguments& arguments) {
     throw invalid("give either --run RUN or --correlation ID");
   }
   Json body{{"name", arguments.text("NAME")}};
-  if (const auto run = arguments.find("--run")) body["run"] = *run;
+  if (const auto run = arguments.find("--run")) body["run"] = context.run_to_change(*run);
   if (const auto correlation = arguments.find("--correlation")) body["correlation"] = *correlation;
   if (const auto id = arguments.find("--id")) body["id"] = *id;
   if (arguments.has("--payload")) body["payload"] = arguments.json("--payload");

@@ -1,14 +1,25 @@
 #include "cli/framework/context.hpp"
 
 #include <unistd.h>
+#include <filesystem>
 
 #include "cli/render/describe.hpp"
 #include "shared/base/json.hpp"
 
 namespace flow {
 
+namespace {
+
+std::string current_folder_query() {
+  std::error_code deleted;
+  return "folder=" + url_escape(std::filesystem::current_path(deleted).string());
+}
+
+}  // namespace
+
 Context::Context(const Arguments& arguments)
     : json_(arguments.has("--json")),
+ project_(arguments.find("--project")),
       options_{.org = arguments.find("--org").value_or(environment_text("FLOW_ORG")),
                .server = arguments.find("--server").value_or(environment_text("FLOW_SERVER")),
                .token = environment_text("FLOW_TOKEN")},
@@ -37,6 +48,16 @@ Json Context::send(const std::string& method, const std::string& target, const J
 
 std::string Context::pinned_run_route(const std::string& run) {
   return run_route(run == "last" ? member_text(get(run_route(run) + "?brief=true"), "id") : run);
+}
+
+std::string Context::run_to_change(const std::string& run) {
+  if (run != "last" || client().is_remote()) return run;
+  return member_text(get(run_route(run) + "?brief=true&" + current_folder_query()), "id");
+}
+
+std::string Context::whose_flow() {
+  if (project_) return "project=" + url_escape(*project_);
+  return client().is_remote() ? "" : current_folder_query();
 }
 
 void Context::print(std::string_view line) const { out_.write(std::string(line) + '\n'); }

@@ -40,6 +40,11 @@ class Context {
 
   /// As run_route, for a request that may be sent again later, when `last` could be another run.
   std::string pinned_run_route(const std::string& run);
+  /// The id or prefix for a command that changes a run. `last` must be of this checkout.
+  std::string run_to_change(const std::string& run);
+  /// For the query of a route that names a flow: --project, or else where the caller is.
+  std::string whose_flow();
+  [[nodiscard]] const std::optional<std::string>& project() const { return project_; }
 
   /// For the query of a route that replies with a run: only --json needs the whole of it.
   [[nodiscard]] std::string brevity() const { return json_ ? "brief=false" : "brief=true"; }
@@ -68,6 +73,7 @@ class Context {
 
  private:
   bool json_;
+  std::optional<std::string> project_;
   ClientOptions options_;
   std::string invocation_ = "flowctl";
   Terminal out_;

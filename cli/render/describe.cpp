@@ -117,10 +117,8 @@ std::vector<std::string> resume_commands(const Json& step, const std::string& in
             (correlation == run ? " --run " : " --correlation ") + shell_quote(correlation)};
   }
   if (status != "WAITING_APPROVAL") return {};
-  const bool alone = member(step, "parent").is_null();
-  const std::string target =
-      alone ? run : run + " --step " + shell_quote(member_text(step, "name"));
-  return {invocation + " approve " + target, invocation + " reject " + target};
+  const std::string target = run + " --question " + member_text(waiting, "question");
+return {invocation + " approve " + target, invocation + " reject " + target};
 }
 
 std::vector<std::string> recovery_commands(const Json& run, const std::string& invocation) {
@@ -155,6 +153,16 @@ std::string describe_limits(const Json& run_limits) {
   if (parts.empty()) return "none";
   const std::string key = member_text(run_limits, "key");
   return list_some(parts) + (key.empty() ? "" : ", for each " + key);
+}
+
+std::string describe_pins(const Json& pinned, const std::string& flow, const std::string& invocation) {
+  Json parts = Json::array();
+  for (const auto& [key, value] : pinned.items()) {
+    if (!value.is_null()) parts.push_back(key + ": " + json_as_text(value));
+  }
+  if (pinned.empty()) return "";
+  return "Pinned, whatever a file says: " + (parts.empty() ? "no key" : list_some(parts)) + ". '" + invocation + " limits " +
+         shell_quote(flow) + " --reset' lifts this";
 }
 
 std::string list_some(const Json& strings) {

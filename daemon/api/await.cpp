@@ -53,8 +53,11 @@ Json read_run(Services& services, const Request& request, RunKey run) {
   return services.readers.read([&](Database& db) {
     const RunRecord record = store::get_run(db, run);
     if (request.query_flag("brief")) return run_summary(record);
-    return run_json(db, services.engine.catalog(), record);
+    return run_json(db, services.engine.catalog(), record, vault_for(services, request));
   });
 }
+
+const Vault* vault_for(Services& services, const Request& request) {
+ return request.on_socket ? &services.engine.vault() : nullptr; }
 
 }  // namespace flow

@@ -11,6 +11,8 @@
 // How a request's thread waits for the engine.
 namespace flow {
 
+class Vault;
+
 enum class Awaited : std::uint8_t { kReady, kTimedOut, kCallerLeft };
 
 /// On the socket, a caller that has only half-closed still reads, so that does not count as leaving
@@ -23,5 +25,8 @@ void free_callers_worker(Services& services, const Request& request);
 
 /// The run as JSON; with ?wait=true once it has ended, or the caller has left.
 Json read_run(Services& services, const Request& request, RunKey run);
+
+/// Only the owner, on the socket, sees the arguments of an `exec`. Null for anyone else.
+const Vault* vault_for(Services& services, const Request& request);
 
 }  // namespace flow

@@ -1,12 +1,13 @@
 #include "daemon/api/paging.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/write.hpp"
-#include "daemon/engine/flows.hpp"
+#include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/triggers/registry.hpp"
 #include "daemon/triggers/replay.hpp"
 #include "daemon/triggers/views.hpp"
+#include "daemon/api/caller.hpp"
 
 namespace flow {
 namespace {
@@ -17,9 +18,10 @@ DeliveryFilter requested_deliveries(Database& db, const Request& request) {
   if (const auto before = request.query_integer("before")) filter.before = DeliveryKey{*before};
   if (const auto name = request.query("outcome")) filter.outcome = parse_delivery_outcome(*name);
   if (const auto name = request.query("flow")) {
-    const std::optional<FlowRecord> flow = find_flow_or_deleted(db, request.org, *name);
-    filter.flow = flow ? flow->key : find_flow(db, request.org, *name).key;
-  }
+    const FlowName wanted = requested_flow_name(request, *name);
+    const std::optional<FlowRecord> flow = find_flow_or_deleted(db, wanted);
+    filter.flow = flow ? flow->key : find_flow(db, wanted).key;
+}
   if (const auto name = request.query("trigger")) {
     const bool is_id = name->starts_with(kTriggerIdPrefix);
     filter.trigger_id = is_id ? *name : find_trigger(db, request.org, *name).id;
@@ -45,7 +47,7 @@ Response get_delivery(Services& services, const Request& request) {
   return Response::json(services.readers.read([&](Database& db) {
     const DeliveryRecord row = find_delivery(db, request.org, request.parameter("delivery"));
     Json delivery = delivery_json(row);
-    delivery["payload"] = Json::parse(store::payload_json(db, row.cause.payload));
+    delivery["payload"] = Json::parse(store::get_payload(db, row.cause.payload).shown);
     return delivery;
   }));
 }

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/inputs.hpp"
 #include "shared/flow/limits.hpp"
+#include "daemon/engine/flows/source.hpp"
 
 namespace flow {
 namespace {
@@ -71,16 +71,11 @@ std::vector<ParsedFile> read_files(Catalog& catalog, const Request& request, con
     if (!path.starts_with('/') || path.find('\0') != std::string::npos) {
       throw invalid(fmt::format("The path '{}' must be absolute: steps run in its folder", path));
     }
-    parsed.push_back(catalog.parse(required_string(file, "text"), path));
+    ParsedFile& added = parsed.emplace_back(catalog.parse(required_string(file, "text"), path));
+    added.place = Place::of(Source{path}.directory());
   }
   return parsed;
 }
 
-std::optional<Caller> read_caller(const Request& request, const Json& body) {
-  const auto encoded = optional_string(body, "caller");
-  if (!encoded) return std::nullopt;
-  if (!request.on_socket) throw forbidden("'caller' is taken only on the daemon's own socket");
-  return Caller::decode(from_base64(*encoded).value_or(""));
-}
 
 }  // namespace flow

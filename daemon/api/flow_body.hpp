@@ -3,9 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "daemon/engine/catalog.hpp"
+#include "daemon/engine/flows/catalog.hpp"
 #include "daemon/http/message.hpp"
-#include "shared/protocol/caller.hpp"
 
 // The members that requests to run and to apply a flow share. All throw Error.
 namespace flow {
@@ -19,6 +18,6 @@ Json read_flow_body(const Request& request);
 /// `files`, checked here so that the engine's thread need not; empty where there are none.
 std::vector<ParsedFile> read_files(Catalog& catalog, const Request& request, const Json& body);
 
-std::optional<Caller> read_caller(const Request& request, const Json& body);
+
 
 }  // namespace flow

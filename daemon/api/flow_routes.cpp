@@ -4,7 +4,7 @@
 #include "daemon/api/run_view.hpp"
 #include "daemon/api/write.hpp"
 #include "daemon/engine/engine.hpp"
-#include "daemon/engine/source.hpp"
+#include "daemon/engine/flows/source.hpp"
 #include "daemon/store/orgs.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
@@ -12,13 +12,16 @@
 #include "shared/base/json.hpp"
 #include "shared/flow/errors.hpp"
 #include "shared/flow/export.hpp"
+#include "daemon/api/caller.hpp"
+#include "daemon/engine/admission/limits.hpp"
+#include "daemon/engine/flows/storing.hpp"
+#include "daemon/base/nullable_json.hpp"
+#include "shared/flow/loader.hpp"
 
 namespace flow {
 namespace {
 
-FlowRecord requested_flow(Database& db, const Request& request) {
-  return find_flow(db, request.org, request.parameter("flow"));
-}
+FlowName flow_in_path(const Request& request) { return requested_flow_name(request, request.parameter("flow")); }
 
 Json version_json(const Target& target) {
   return {{"version", target.version.number},
@@ -30,13 +33,16 @@ Json version_json(const Target& target) {
 Json flow_summary(Database& db, Catalog& catalog, const std::string& org, const FlowRecord& flow) {
   const Target current = find_target(db, flow);
   const FlowPtr definition = catalog.load(db, current.version.key);
+  const Json pinned = pinned_limits_of(db, flow);
   const auto last = store::list_runs(db, {.org = org, .flow = flow.key, .limit = 1});
   return {{"name", flow_name_for(flow, org)},
-          {"description", definition->description},
+          {"project", text_or_null(flow.project)},
+{"description", definition->description},
           {"version", current.version.number},
           {"applied", flow.applied},
           {"path", Source::decode(current.source).path},
-          {"run_limits", run_limits_json(definition->run_limits)},
+          {"run_limits", run_limits_json(with_pinned(definition->run_limits, pinned))},
+{"pinned", pinned},
           {"in_flight", store::count_runs_in_flight(db, org, flow.key)},
           {"last_run", last.empty() ? Json() : run_summary(last.front())}};
 }
@@ -54,10 +60,12 @@ Response list_flows(Services& services, const Request& request) {
 Response show_flow(Services& services, const Request& request) {
   return Response::json(services.readers.read([&](Database& db) {
     const Target target =
-        find_target(db, requested_flow(db, request), request.query_integer("version"));
+        find_target(db, find_flow(db, flow_in_path(request)), request.query_integer("version"));
     Json reply = version_json(target);
     reply["name"] = flow_name_for(target.flow, request.org);
-    reply["definition"] = Json::parse(store::definition_json(db, target.version.key));
+    reply["project"] = text_or_null(target.flow.project);
+ reply["pinned"] = pinned_limits_of(db, target.flow);
+ reply["definition"] = Json::parse(store::definition_json(db, target.version.key));
     if (request.query_flag("yaml")) reply["yaml"] = to_yaml(reply["definition"]);
     return reply;
   }));
@@ -65,7 +73,7 @@ Response show_flow(Services& services, const Request& request) {
 
 Response list_versions(Services& services, const Request& request) {
   return Response::json(services.readers.read([&](Database& db) {
-    const FlowRecord flow = requested_flow(db, request);
+    const FlowRecord flow = find_flow(db, flow_in_path(request));
     Json versions = Json::array();
     for (const VersionRecord& version : store::list_versions(db, flow.key)) {
       versions.emplace_back(version_json(find_target(db, flow, version.number)))["run_limits"] =
@@ -88,44 +96,60 @@ Response apply_flow(Services& services, const Request& request) {
 }
 
 Response remove_flow(Services& services, const Request& request) {
+  const FlowName name = flow_in_path(request);
   return Response::json(write_once(services, request, [&](Transaction& tx) {
-    delete_flow(tx, requested_flow(tx.db, request));
+    delete_flow(tx, find_flow(tx.db, name));
     return Json{{"name", request.parameter("flow")}, {"deleted", true}};
   }));
 }
 
 /// On the engine's thread, as only it knows the time that limits go by. It writes nothing.
 Response show_limits(Services& services, const Request& request) {
+  const FlowName name = flow_in_path(request);
   return Response::json(services.engine.submit([&](Transaction& tx) {
-    return limits_json(tx, request.org, find_target(tx.db, requested_flow(tx.db, request)));
+    return limits_json(tx, request.org, find_target(tx.db, find_flow(tx.db, name)));
   }));
 }
 
-/// Adds `fields`, so that a form can show each problem at the limit that it names.
-Error with_limit_fields(const Error& error) {
-  Json details = error.details();
+/// Each limit is checked by itself, so that a form can show each problem at its field.
+void check_each_limit(const Json& limits) {
   Json fields = Json::object();
-  const Json limits = run_limits_json({});
-  for (const Json& problem : details.at("problems")) {
-    const std::string message = problem.at("message");
-    for (const auto& [key, usual] : limits.items()) {
-      if (message.find('\'' + key + '\'') != std::string::npos) fields.emplace(key, message);
+  std::string first;
+  for (const auto& [key, value] : limits.items()) {
+    try {
+      // A key is checked against the flow's own inputs, when it is stored.
+      if (key != "key") load_stored_flow(dump_json({{"steps", {{{"run", "true"}}}}, {"run_limits", {{key, value}}}}));
+    } catch (const Error& error) {
+      fields[key] = error.details().at("problems").at(0).at("message");
+      if (first.empty()) first = fields[key];
     }
   }
-  details["fields"] = std::move(fields);
-  return {error.kind(), error.code(), error.what(), std::move(details)};
+  if (!fields.empty()) throw Error(ErrorKind::kInvalid, kInvalidDefinition, first, {{"fields", fields}});
 }
 
-Response set_limits(Services& services, const Request& request) try {
+Response set_limits(Services& services, const Request& request) {
   const Json body = request.json();
   require_known_keys(body, {"max_concurrent_runs", "max_runs_per_window", "window_seconds",
                             "cooldown_seconds", "key"});
+  check_each_limit(body);
+  const FlowName name = flow_in_path(request);
   return Response::json(write_once(services, request, [&](Transaction& tx) {
-    return limits_json(tx, request.org, change_limits(tx, requested_flow(tx.db, request), body));
+    const FlowRecord flow = find_flow(tx.db, name);
+    try {
+      return limits_json(tx, request.org, pin_limits(tx, flow, body));
+    } catch (const Error& error) {
+      if (error.code() != kInvalidDefinition) throw;
+      const std::string problem = error.details().at("problems").at(0).at("message");
+      throw Error(ErrorKind::kInvalid, kInvalidDefinition, problem, {{"fields", {{"key", problem}}}});
+    }
   }));
-} catch (const Error& error) {
-  if (error.code() != kInvalidDefinition) throw;
-  throw with_limit_fields(error);
+}
+
+Response unpin_limits(Services& services, const Request& request) {
+  const FlowName name = flow_in_path(request);
+  return Response::json(write_once(services, request, [&](Transaction& tx) {
+    return limits_json(tx, request.org, reset_limits(tx, find_flow(tx.db, name)));
+  }));
 }
 
 Response list_organizations(Services& services, const Request& /*request*/) {
@@ -144,6 +168,7 @@ void add_flow_routes(Router& router, Services& services) {
   router.add("GET", "/v1/flows/{flow}/versions", Access::kRead, with(list_versions));
   router.add("GET", "/v1/flows/{flow}/limits", Access::kRead, with(show_limits));
   router.add("PATCH", "/v1/flows/{flow}/limits", Access::kAdmin, with(set_limits));
+  router.add("DELETE", "/v1/flows/{flow}/limits", Access::kAdmin, with(unpin_limits));
 }
 
 }  // namespace flow

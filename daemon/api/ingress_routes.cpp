@@ -10,6 +10,7 @@
 #include "daemon/triggers/kinds/event.hpp"
 #include "daemon/triggers/kinds/webhook.hpp"
 #include "shared/base/json.hpp"
+#include "daemon/api/caller.hpp"
 
 namespace flow {
 namespace {
@@ -42,14 +43,16 @@ class Ingress {
   }
 
   Response post_event(const Request& request) {
-    const Inbound event = parse_event(request.org, request.json());
+    Inbound event = parse_event(request.org, request.json());
     const bool wanted =
         services_.readers.read([&](Database& db) { return event_is_wanted(db, event); });
     admit({{"events_per_org", "events for one organization", config_.events_per_org, request.org},
            {"unmatched_events_per_org", "unmatched events for one organization",
             wanted ? 0 : config_.unmatched_events_per_org, request.org}});
     return write_or_refuse(services_, request, 202,
-                           [&](Transaction& tx) { return verdict_on(receive_event(tx, event)); });
+                           [&](Transaction& tx) {
+ event.masks = callers_secrets(tx, request);
+ return verdict_on(receive_event(tx, event)); });
   }
 
   Response post_hook(const Request& request) {

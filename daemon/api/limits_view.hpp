@@ -2,12 +2,14 @@
 
 #include <string>
 
-#include "daemon/engine/flows.hpp"
+#include "daemon/engine/flows/lookup.hpp"
 
 namespace flow {
 
+class Transaction;
+
 /// With every key, stated or not.
-Json run_limits_json(const RunLimits& limits);
+
 
 /// A version's limits and how much of them `org` has used. It asks admission itself, so it cannot
 /// disagree with it.

@@ -9,13 +9,14 @@
 #include "daemon/api/run_view.hpp"
 #include "daemon/api/write.hpp"
 #include "daemon/engine/engine.hpp"
-#include "daemon/engine/flows.hpp"
+#include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/runs/run_status.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "daemon/api/caller.hpp"
 
 namespace flow {
 namespace {
@@ -45,7 +46,7 @@ RunFilter read_run_filter(Database& db, const Request& request) {
                    .statuses = read_statuses(request.query("status").value_or("")),
                    .limit = page_size(request)};
   if (const auto name = request.query("flow")) {
-    filter.flow = find_flow_or_deleted(db, request.org, *name).value_or(FlowRecord{}).key;
+    filter.flow = find_flow_or_deleted(db, requested_flow_name(request, *name)).value_or(FlowRecord{}).key;
   }
   if (const auto parent = request.query("parent")) {
     filter.parent = find_run_named(db, request.org, *parent).key;
@@ -54,7 +55,7 @@ RunFilter read_run_filter(Database& db, const Request& request) {
   return filter;
 }
 
-Json read_run_page(Database& db, const Request& request) {
+Json read_run_page(Database& db, const Request& request, const Vault* vault) {
   const bool brief = request.query_flag("brief");
   RunFilter filter = read_run_filter(db, request);
   const std::size_t limit = filter.limit++;  // One more tells whether there is a next page.
@@ -63,7 +64,7 @@ Json read_run_page(Database& db, const Request& request) {
   std::size_t bytes = 0;
   for (const RunRecord& run : runs) {
     if (page.size() == limit || bytes > kRunPageBytes) break;
-    page.push_back(brief ? run_summary(run) : run_without_steps(db, run));
+    page.push_back(brief ? run_summary(run) : run_without_steps(db, run, vault));
     if (!brief) bytes += dump_json(page.back()).size();
   }
   Json reply;
@@ -74,12 +75,15 @@ Json read_run_page(Database& db, const Request& request) {
 
 Response list_runs(Services& services, const Request& request) {
   return Response::json(
-      services.readers.read([&](Database& db) { return read_run_page(db, request); }));
+      services.readers.read([&](Database& db) { return read_run_page(db, request, vault_for(services, request)); }));
 }
 
 RunKey requested_run(Services& services, const Request& request) {
-  return services.readers.read(
-      [&](Database& db) { return find_run_named(db, request.org, request.parameter("run")).key; });
+  const std::string& name = request.parameter("run");
+  const std::optional<Place> place = caller_place(request);
+  return services.readers.read([&](Database& db) {
+    return place ? find_run_to_change(db, request.org, name, place->checkout).key : find_run_named(db, request.org, name).key;
+  });
 }
 
 Response show_run(Services& services, const Request& request) {
@@ -96,7 +100,7 @@ Response cancel_requested_run(Services& services, const Request& request) {
   require_known_keys(request.json(), {});
   if (request.query_flag("wait")) request.will_wait();
   const Json key = write_once(services, request, [&](Transaction& tx) {
-    RunRecord& run = tx.run(find_run_named(tx.db, request.org, request.parameter("run")).key);
+    RunRecord& run = tx.run(find_run_to_change(tx.db, request.org, request.parameter("run")).key);
     request_cancel(tx, run);
     return Json(run.key);
   });

@@ -31,6 +31,7 @@ class RunStream {
         run_(run),
         follow_(request.query_flag("follow", true)),
         with_output_(request.query_flag("output", true)),
+        with_mask_lines_(request.on_socket && request.query_flag("mask_lines")),
         cursor_(run, request.query("step")),
         watch_(services.engine.changes(), run, Watch::Detail::kEverything),
         end_watch_(services.engine.changes(), run, Watch::Detail::kEndOnly) {}
@@ -106,6 +107,9 @@ class RunStream {
     std::unique_ptr<LogReader>& log = open->second;
     if (with_output_ && !log && (!running || step.log_has_grown)) {
       log = open_attempt_log(services_, attempt);
+      if (log && with_mask_lines_) {
+        log->reveal_mask_lines(services_.engine.vault().mask_line_keys());
+      }
     }
     if (log && !send_output(attempt, *log, running && follow_)) unfinished_.insert(step.row.key);
     if (running) return;
@@ -138,6 +142,7 @@ class RunStream {
   RunKey run_;
   bool follow_;
   bool with_output_;
+  bool with_mask_lines_;
   bool connected_ = true;
   StreamCursor cursor_;
   Watch watch_;

@@ -6,14 +6,24 @@
 #include <array>
 
 #include "daemon/base/nullable_json.hpp"
-#include "daemon/engine/catalog.hpp"
+#include "daemon/engine/flows/catalog.hpp"
+#include "daemon/engine/flows/lookup.hpp"
+#include "daemon/engine/flows/source.hpp"
+#include "daemon/engine/runs/create_run.hpp"
 #include "daemon/engine/runs/run_context.hpp"
-#include "daemon/engine/runs/run_status.hpp"
+#include "daemon/engine/steps/approval.hpp"
 #include "daemon/engine/steps/step.hpp"
 #include "daemon/store/attempts.hpp"
+#include "daemon/store/database.hpp"
+#include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
+#include "daemon/store/vault.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/time.hpp"
+#include "shared/flow/definition.hpp"
+#include "shared/protocol/ids.hpp"
+#include "daemon/engine/runs/run_status.hpp"
 
 namespace flow {
 namespace {
@@ -53,7 +63,7 @@ const char* step_status_name(Phase phase) {
   return "CANCELLED";
 }
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 Json step_key_json(StepKey key) { return is_set(key) ? Json(number_of(key)) : Json(); }
 
 Json failure_json(const Failure& error) {
@@ -64,8 +74,19 @@ Json failure_json(const Failure& error) {
 Json waiting_json(const StepRecord& step) {
   if (step.waiting.empty() && step.phase != Phase::kSleeping) return nullptr;
   Json waiting = step.waiting.empty() ? Json::object() : Json::parse(step.waiting);
+  if (step.phase == Phase::kApproval) waiting["question"] = question_id(step.key);
   waiting["until"] = nullable_json(step.due_at);
   return waiting;
+}
+
+Json exec_input(const GuardedJson& input, const Vault* vault) {
+  // Schema 1 stored them in clear.
+  if (vault == nullptr) return without_arguments(shown(input));
+  try {
+    return shown(guard(*vault, reveal(*vault, input), secrets_in(*vault, input)));
+  } catch (const Error&) {
+    return shown(input);  // It was sealed with another key.
+  }
 }
 
 Json whole_step_json(Database& db, const RunRecord& run, const StepRecord& step) {
@@ -137,12 +158,23 @@ RunRecord find_run_named(Database& db, const std::string& org, const std::string
   return std::move(found.front());
 }
 
+RunRecord find_run_to_change(Database& db, const std::string& org, const std::string& name,
+                             const std::optional<std::string>& checkout) {
+  RunRecord run = find_run_named(db, org, name);
+  if (name != "last" || (checkout && run.started_in == checkout)) return run;
+  const std::string started = run.started_in.value_or("").empty() ? "by " + run.trigger : "in " + run.started_in.value_or("");
+  throw conflict(fmt::format("The last run is {} of '{}', started {}, and not from the command line in this checkout. "
+                             "If you mean that run, give its id", run.id.text, run.flow_name, started));
+}
+
 // These three are built member by member, as a braced list copies each value twice.
 
 Json run_summary(const RunRecord& run) {
   Json json;
   json["id"] = run.id.text;
   json["flow"] = run.flow_name;
+  json["project"] = text_or_null(run.project);
+  json["folder"] = run.file.empty() ? Json() : Json(Source{run.file}.directory());
   json["version"] = run.version_number;
   json["org"] = run.org;
   json["status"] = name_of(run.status);
@@ -198,17 +230,18 @@ Json attempt_json(const AttemptRecord& attempt) {
   return json;
 }
 
-Json run_without_steps(Database& db, const RunRecord& run) {
+Json run_without_steps(Database& db, const RunRecord& run, const Vault* vault) {
   const RunData data = store::get_run_data(db, run.key);
   Json json = run_summary(run);
-  json["input"] = shown(data.input);
+  json["folder"] = Source::decode(data.source).directory();
+  json["input"] = is_exec_flow(run.flow_name) ? exec_input(data.input, vault) : shown(data.input);
   json["output"] = shown(data.output);
   return json;
 }
 
-Json run_json(Database& db, Catalog& catalog, const RunRecord& run) {
+Json run_json(Database& db, Catalog& catalog, const RunRecord& run, const Vault* vault) {
   const FlowPtr flow = catalog.load(db, run.version);
-  Json json = run_without_steps(db, run);
+  Json json = run_without_steps(db, run, vault);
   json["steps"] = StepList(db, *flow, run).build();
   return json;
 }

@@ -71,7 +71,7 @@ Json write_when_admitted(Services& services, const Request& request, std::option
        [mailbox](const std::exception_ptr& error) {
          mailbox->update([&](WaitNews& news) { news.done = true, news.error = error; });
        },
-       SlotWait{ticket, arrival, [mailbox](const Error& refusal) {
+       SlotWait{{arrival, ticket}, [mailbox](const Error& refusal) {
                   mailbox->update([&](WaitNews& news) { news.refusal = refusal; });
                 }}});
 

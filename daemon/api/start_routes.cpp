@@ -2,23 +2,49 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <functional>
+#include <set>
 
 #include "daemon/api/await.hpp"
+#include "daemon/api/caller.hpp"
 #include "daemon/api/flow_body.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_stream.hpp"
 #include "daemon/api/run_view.hpp"
+#include "daemon/api/services.hpp"
 #include "daemon/api/slot_wait.hpp"
 #include "daemon/api/write.hpp"
-#include "daemon/engine/engine.hpp"
+#include "daemon/engine/flows/catalog.hpp"
+#include "daemon/engine/flows/lookup.hpp"
+#include "daemon/engine/flows/source.hpp"
+#include "daemon/engine/flows/storing.hpp"
 #include "daemon/engine/runs/create_run.hpp"
 #include "daemon/engine/runs/run_context.hpp"
-#include "daemon/engine/runs/run_status.hpp"
+#include "daemon/engine/transaction.hpp"
 #include "daemon/engine/workers.hpp"
+#include "daemon/http/access.hpp"
+#include "daemon/http/message.hpp"
+#include "daemon/http/router.hpp"
+#include "daemon/store/database.hpp"
+#include "daemon/store/flows.hpp"
+#include "daemon/store/records.hpp"
+#include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
+#include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/time.hpp"
+#include "shared/flow/definition.hpp"
+#include "shared/flow/inputs.hpp"
 #include "shared/flow/keys.hpp"
+#include "shared/flow/loader.hpp"
+#include "shared/flow/read/fields.hpp"
+#include "shared/protocol/ids.hpp"
+#include "shared/protocol/place.hpp"
+#include "daemon/store/readers.hpp"
+#include "daemon/engine/engine.hpp"
+#include "daemon/engine/runs/run_status.hpp"
 
 // The routes that make a run: a new one, and a retry.
 namespace flow {
@@ -31,6 +57,7 @@ struct StartPlan {
   RunRequest run;
   std::vector<ParsedFile> files;
   std::optional<Duration> longest_wait;
+  std::optional<Place> caller_place;
   /// Fills in the target, and whatever else the route decides.
   std::function<void(Transaction&, const StartPlan&, RunRequest&)> aim;
 };
@@ -62,6 +89,11 @@ StartPlan read_start_plan(Services& services, const Request& request, const Json
   StartPlan plan{.files = read_files(services.engine.catalog(), request, body)};
   plan.run.org = request.org;
   plan.run.caller = read_caller(request, body);
+  if (plan.run.caller) {
+    plan.caller_place = Place::of(plan.run.caller->directory);
+    plan.run.started_in = plan.caller_place->checkout;
+  }
+  plan.run.from_file = !plan.files.empty();
   plan.run.idempotency_key = optional_string(body, "idempotency_key");
   plan.run.no_retry = optional_flag(body, "no_retry");
   plan.run.executor = read_executor(body);
@@ -93,6 +125,7 @@ Json create_planned_run(Transaction& tx, const Request& request, const StartPlan
     const auto attempt = find_calling_attempt(tx.db, *id);
     if (attempt) run.calling_run = store::get_step(tx.db, attempt->step).run;
   }
+  run.masks = callers_secrets(tx, request);
   const CreatedRun created = create_run(tx, run);
   return Json::array({number_of(created.key), created.joined});
 }
@@ -138,21 +171,83 @@ Response start_and_reply(Services& services, const Request& request, StartPlan p
   return reply;
 }
 
+/// With both a name and files, the files are what the caller's own project has under that name.
+void aim_at_flow(Transaction& tx, const StartPlan& plan, const FlowName& name, std::optional<std::int64_t> version,
+                 RunRequest& run) {
+  std::optional<Target> stored;
+  if (plan.files.empty()) {
+    stored = find_target_to_run(tx.db, name, version);
+  } else if (!name.name.empty()) {
+    stored = find_applied_instead_of(tx.db, name, plan.files.front());
+  }
+  run.from_file = !stored;
+  run.target = stored ? std::move(*stored) : store_files(tx, run.org, plan.files, run.caller);
+}
+
 Response start_new_run(Services& services, const Request& request) {
   Json body = read_flow_body(request);
-  require_known_keys(body, {"flow", "version", "files", "input", "input_text", "idempotency_key",
+  require_known_keys(body, {"flow", "project", "version", "applied_only", "files", "exec_limits", "input", "input_text", "idempotency_key",
                             "wait_for_slot", "no_retry", "executor", "caller"});
   StartPlan plan = read_start_plan(services, request, body);
   plan.run.trigger = plan.run.caller ? "cli" : "api";
   plan.run.input = take_object(body, "input");
   plan.run.input_text = take_object(body, "input_text");
-  const std::string name = plan.files.empty() ? required_string(body, "flow") : "";
-  const auto version = optional_integer(body, "version");
-  plan.aim = [name, version](Transaction& tx, const StartPlan& self, RunRequest& run) {
-    run.target = self.files.empty() ? find_target(tx.db, find_flow(tx.db, run.org, name), version)
-                                    : store_files(tx, run.org, self.files, run.caller);
+
+  if (plan.run.caller && !plan.run.caller->command.empty() && plan.files.size() == 1) {
+    const Data limits = take_object(body, "exec_limits");
+    plan.aim = [limits](Transaction& tx, const StartPlan& self, RunRequest& run) {
+      run.target = store_exec_file(tx, run.org, self.files.front(), limits ? *limits : Json::object());
+    };
+    return start_and_reply(services, request, std::move(plan));
+  }
+  // A place that no file is in stands for a caller whose folder is on another machine.
+  const FlowName name{request.org, plan.files.empty() ? required_string(body, "flow") : member_text(body, "flow"),
+                      optional_string(body, "project"), optional_flag(body, "applied_only") ? Place{} : plan.caller_place};
+  plan.aim = [name, version = optional_integer(body, "version")](Transaction& tx, const StartPlan& self, RunRequest& run) {
+    aim_at_flow(tx, self, name, version, run);
   };
   return start_and_reply(services, request, std::move(plan));
+}
+
+/// Its commands had a shell's variables, which are gone, and would run with others.
+void require_same_kind_of_caller(const RunRecord& earlier, const RunRequest& request) {
+  const bool from_shell = earlier.started_in ? !earlier.started_in->empty() : earlier.trigger == "cli" || earlier.trigger == "retry";
+  if (request.caller || !from_shell) return;
+  const std::string command = "flowctl retry " + earlier.id.text + (earlier.org == "default" ? "" : " --org " + earlier.org);
+  throw Error(ErrorKind::kConflict, "retry_needs_shell",
+              fmt::format("Run {} had the variables of the shell that started it, which a retry from here would "
+                          "lack. Retry it in such a shell, on the daemon's machine: {}", earlier.id.text, command),
+              {{"command", command}});
+}
+
+/// Whether the files on the disk hold something else than any of `versions`, with its children.
+bool file_has_changed(Database& db, const Source& source, const std::set<VersionKey>& versions) {
+  if (std::error_code absent; !std::filesystem::is_regular_file(source.path, absent)) return false;
+  try {
+    return std::ranges::any_of(load_flow_files(source.path), [&](const FlowFile& file) {
+      const auto holds = [&](VersionKey version) { return store::get_version(db, version).digest.bytes == digest(file.flow->canonical); };
+      if (file.path == source.path) return std::ranges::none_of(versions, holds);
+      return !source.children.contains(file.path) || !holds(source.children.at(file.path));
+    });
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+/// A retry repeats the stored definition, which may no longer be what its user is looking at.
+std::vector<std::string> notices_of_newer_code(Database& db, const RunRecord& run) {
+  const Source source = Source::decode(store::get_run_data(db, run.key).source);
+  std::vector<std::string> notices;
+  const FlowRecord flow = store::get_flow(db, run.flow);
+  if (is_exec_flow(flow.name)) return notices;
+  if (flow.applied && flow.current_version != run.version && flow.stated_version != run.version) {
+    notices.push_back(fmt::format("The current version has changed since: this retries {}@{}, not {}@{}", run.flow_name, run.version_number,
+                                  run.flow_name, store::get_version(db, flow.current_version).number));
+  }
+  if (file_has_changed(db, source, {run.version, run.version == flow.current_version ? flow.stated_version : run.version})) {
+    notices.push_back(fmt::format("The file has changed since, and this retries it as it was. To use it as it is, add --file {}", source.path));
+  }
+  return notices;
 }
 
 void require_retryable(const Predecessor& earlier) {
@@ -185,19 +280,22 @@ Response start_retry(Services& services, const Request& request) {
   StartPlan plan = read_start_plan(services, request, body);
   plan.run.trigger = "retry";
   plan.run.unknown_inputs = UnknownInputs::kKeep;
-  // Named once: while this waits for a slot, `last` may come to mean another run.
-  const auto earlier_id = std::make_shared<std::string>(request.parameter("run"));
+  const RunId earlier_id = services.readers.read([&](Database& db) {
+    const RunRecord earlier = find_run_to_change(db, request.org, request.parameter("run"));
+    if (plan.files.empty()) plan.run.notices = notices_of_newer_code(db, earlier);
+    return earlier.id;
+  });
+
   plan.aim = [earlier_id, from = optional_string(body, "from"),
               own_executor = body.contains("executor")](Transaction& tx, const StartPlan& self,
                                                         RunRequest& run) {
-    const Predecessor earlier{find_run_named(tx.db, run.org, *earlier_id), from};
-    *earlier_id = earlier.run.id.text;
+    const Predecessor earlier{find_run_named(tx.db, run.org, earlier_id.text), from};
     require_retryable(earlier);
+    require_same_kind_of_caller(earlier.run, run);
     const RunData data = store::get_run_data(tx.db, earlier.run.key);
-    run.target = self.files.empty()
-                     ? Target{store::get_flow(tx.db, earlier.run.flow),
-                              store::get_version(tx.db, earlier.run.version), data.source}
-                     : store_files(tx, run.org, self.files, run.caller);
+    const FlowRecord flow = store::get_flow(tx.db, earlier.run.flow);
+    run.target = self.files.empty() ? Target{flow, store::get_version(tx.db, earlier.run.version), data.source}
+                                    : store_mended_files(tx, flow, self.files, run.caller);
     run.input = input_to_repeat(tx, earlier.run, data);
     if (!own_executor) run.executor = earlier.run.executor;
     run.predecessor = earlier;

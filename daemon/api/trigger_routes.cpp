@@ -1,7 +1,6 @@
 #include "daemon/api/routes.hpp"
 #include "daemon/api/write.hpp"
-#include "daemon/engine/announce.hpp"
-#include "daemon/engine/flows.hpp"
+#include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/triggers/kinds/webhook.hpp"
@@ -9,6 +8,7 @@
 #include "daemon/triggers/triggers.hpp"
 #include "daemon/triggers/views.hpp"
 #include "shared/base/json.hpp"
+#include "daemon/api/caller.hpp"
 
 namespace flow {
 namespace {
@@ -22,7 +22,7 @@ Response get_triggers(Services& services, const Request& request) {
     const std::optional<std::string> name = request.query("flow");
     return store::list_triggers(
         db, request.org,
-        name ? std::optional(find_flow(db, request.org, *name).key) : std::nullopt);
+        name ? std::optional(find_flow(db, requested_flow_name(request, *name)).key) : std::nullopt);
   });
   Json triggers = Json::array();
   for (const TriggerRecord& row : rows) triggers.push_back(trigger_json(row));
@@ -36,12 +36,12 @@ Response get_trigger(Services& services, const Request& request) {
 
 Response post_trigger(Services& services, const Triggers& triggers, const Request& request) {
   Json definition = request.json();
-  const std::string flow = required_string(definition, "flow");
+  const FlowName flow = requested_flow_name(request, required_string(definition, "flow"));
   definition.erase("flow");
   const TriggerKind kind = parse_trigger(definition).kind;
   Json reply = write_once(services, request, [&](Transaction& tx) {
     return trigger_json(
-        add_trigger(tx, request.org, find_flow(tx.db, request.org, flow), definition));
+        add_trigger(tx, request.org, find_flow_to_schedule(tx.db, flow), definition));
   });
   reply["notices"] = triggers.notices_for(kind);
   return Response::json(reply, 201);
@@ -73,7 +73,7 @@ template <typename Change>
 Handler changing_trigger(Services& services, Change change) {
   return [&services, change](const Request& request) {
     return Response::json(write_once(services, request, [&](Transaction& tx) {
-      announce_change(tx, request.org);
+      tx.announce_change(request.org);
       return change(tx, requested_trigger(tx.db, request));
     }));
   };

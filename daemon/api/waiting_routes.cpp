@@ -13,6 +13,7 @@
 #include "daemon/store/steps.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "daemon/api/caller.hpp"
 
 namespace flow {
 namespace {
@@ -32,7 +33,8 @@ Response post_signal(Services& services, const Request& request) {
                 optional_string(body, "id")};
   if (body.contains("payload")) signal.payload = std::make_shared<const Json>(body["payload"]);
   return Response::json(write_once(services, request, [&](Transaction& tx) {
-    if (run) signal.correlation = find_run_named(tx.db, request.org, *run).id.text;
+    if (run) signal.correlation = find_run_to_change(tx.db, request.org, *run).id.text;
+ signal.masks = callers_secrets(tx, request);
     const SignalOutcome outcome = send_signal(tx, signal);
     Json reply{{"matched", outcome.matched}};
     if (outcome.kept) reply["kept"] = true;
@@ -50,17 +52,18 @@ std::string decider(const Request& request, const std::string& claimed) {
 
 Response post_decision(Services& services, bool approved, const Request& request) {
   const Json body = request.json();
-  require_known_keys(body, {"step", "comment", "by"});
+  require_known_keys(body, {"step", "question", "comment", "by"});
   const Decision decision{approved, decider(request, optional_string(body, "by").value_or("")),
                           optional_string(body, "comment").value_or(""),
-                          optional_string(body, "step")};
+                          optional_string(body, "step"), optional_string(body, "question")};
   if (request.query_flag("wait")) request.will_wait();
-  const Json key = write_once(services, request, [&](Transaction& tx) {
-    const RunRecord run = find_run_named(tx.db, request.org, request.parameter("run"));
-    decide_approval(tx, run, decision);
-    return Json(run.key);
+  const Json done = write_once(services, request, [&](Transaction& tx) {
+    const RunRecord run = find_run_to_change(tx.db, request.org, request.parameter("run"));
+    return Json::array({run.key, decide_approval(tx, run, decision)});
   });
-  return Response::json(read_run(services, request, key.get<RunKey>()));
+  Json reply = read_run(services, request, done.at(0).get<RunKey>());
+  reply["answered"] = done.at(1);
+  return Response::json(reply);
 }
 
 Response list_waiting(Services& services, const Request& request) {

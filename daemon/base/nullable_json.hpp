@@ -22,4 +22,6 @@ Json nullable_json(const std::optional<T>& value) {
   }
 }
 
+inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 }  // namespace flow

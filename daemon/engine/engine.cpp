@@ -14,6 +14,7 @@
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/base/json.hpp"
+#include "daemon/engine/flows/storing.hpp"
 
 namespace flow {
 namespace {
@@ -34,8 +35,9 @@ Engine::Engine(const Home& home, std::int64_t workers, const Clock& clock, Execu
       db_(home.database(), Database::Mode::kWrite),
       reserve_(home.file("flowd.reserve")),
       time_(db_, clock),
-      state_{db_, catalog_, vault_, reserve_, executor, home.path(), time_.boot_id()},
+      state_{db_, catalog_, vault_, reserve_, waiters_, executor, home.path(), time_.boot_id()},
       workers_(workers) {
+  look_up_missing_projects(db_);
   resume_owed_effects(state_);
 }
 
@@ -98,13 +100,14 @@ void Engine::take_work() {
           Error(ErrorKind::kConflict, "withdrawn", "Gave up waiting for a slot")));
     }
     return std::ranges::none_of(commands_, [&](const Operation& command) {
-      return command.wait && command.wait->ticket == ticket;
+      return command.wait && command.wait->arrival.ticket == ticket;
     });
   });
   if (!withdrawn_.empty()) posted_waker_.wake();
 }
 
 void Engine::commit_batch() {
+  now_ = time_.now();
   const int unchanged = db_.change_mark();
   db_.begin_write();
   for (const ExecutorEvent& event : events_) {
@@ -122,7 +125,7 @@ void Engine::commit_batch() {
     serve_waiters();
     if (!any_step_queued(db_)) break;
     apply_own([&](Transaction& tx) { give_out_workers(tx, workers_, last_served_org_); });
-  } while (!effects_.freed_slots.empty());
+  } while (waiters_.next_due().value_or(Instant::max()) <= now_.instant);
   plan_next_turn();
   if (db_.change_mark() != unchanged) {
     time_.record(db_);
@@ -134,14 +137,12 @@ void Engine::commit_batch() {
 
 /// Before any command, so that a signal cannot overtake the timeout that it came after.
 void Engine::apply_due_work() {
-  const Moment now = time_.now();
+  const Moment now = now_;
   if (next_timer_ && *next_timer_ <= now.instant) {
     for (const StepKey step : store::steps_due(db_, now.instant)) {
       apply_own([&](Transaction& tx) { fire_step_timer(tx, step); });
     }
   }
-  std::vector<BudgetKey> due_budgets = waiters_.budgets_due(now.instant);
-  move_to_end(effects_.freed_slots, due_budgets);
   serve_waiters();
   if (!next_extension_ || *next_extension_ > now.wall) return;
   for (Extension* extension : state_.extensions) {
@@ -168,7 +169,7 @@ void Engine::apply_own(const std::function<void(Transaction&)>& work) {
 }
 
 void Engine::apply_in_savepoint(const std::function<void(Transaction&)>& work) {
-  Transaction tx(state_, time_.now());
+  Transaction tx(state_, now_);
   db_.begin_savepoint();
   Effects effects;
   try {
@@ -185,41 +186,38 @@ void Engine::apply_in_savepoint(const std::function<void(Transaction&)>& work) {
   move_to_end(effects_.actions, effects.actions);
   move_to_end(effects_.clean_ups, effects.clean_ups);
   move_to_end(effects_.changes, effects.changes);
-  move_to_end(effects_.freed_slots, effects.freed_slots);
-  if (effects.limits_changed) effects_.freed_slots = waiters_.budgets();
+  for (const BudgetKey budget : effects.freed_slots) waiters_.slot_freed(budget);
+  if (effects.limits_changed) waiters_.make_all_due();
 }
 
-/// False where it now waits for a slot.
-bool Engine::apply_command(Operation command) {
+void Engine::apply_command(Operation command) {
   std::exception_ptr error;
   try {
-    apply_in_savepoint(command.apply);
+    apply_in_savepoint([&](Transaction& tx) {
+      if (command.wait) tx.arrival = command.wait->arrival;
+      command.apply(tx);
+    });
   } catch (const StorageError&) {
     commands_.push_front(std::move(command));
     throw;
-  } catch (const RunRefused& refusal) {
+  } catch (const RunRefused& refused) {
+    const Refusal& refusal = refused.refusal();
     if (command.wait && refusal.worth_waiting) {
-      command.wait->refused(refusal);
-      waiters_.park(refusal.budget, std::move(command), refusal.allowed_at);
-      return false;
+      command.wait->refused(refused);
+      std::vector<BudgetKey> budgets;
+      for (const Budget& budget : refusal.budgets.used) budgets.push_back(budget.limited());
+      return waiters_.park(std::move(command), refusal.budgets.line, budgets, refusal.allowed_at);
     }
     error = std::current_exception();
   } catch (...) {
     error = std::current_exception();
   }
   answers_.push_back({std::move(command), error});
-  return true;
 }
 
-/// In the transaction that freed the slot, so no later caller takes it first.
+/// In the transaction that freed the slot.
 void Engine::serve_waiters() {
-  while (!effects_.freed_slots.empty()) {
-    const BudgetKey budget = effects_.freed_slots.back();
-    effects_.freed_slots.pop_back();
-    while (auto first = waiters_.take_first(budget)) {
-      if (!apply_command(std::move(*first))) break;
-    }
-  }
+  while (auto first = waiters_.take_due(now_.instant)) apply_command(std::move(*first));
 }
 
 void Engine::plan_next_turn() {

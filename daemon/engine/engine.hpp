@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "daemon/engine/admission/slot_queue.hpp"
-#include "daemon/engine/catalog.hpp"
+#include "daemon/engine/flows/catalog.hpp"
 #include "daemon/engine/changes.hpp"
 #include "daemon/engine/steady_time.hpp"
 #include "daemon/engine/transaction.hpp"
@@ -71,7 +71,7 @@ class Engine {
   void apply_due_work();
   void apply_own(const std::function<void(Transaction&)>& work);
   void apply_in_savepoint(const std::function<void(Transaction&)>& work);
-  bool apply_command(Operation command);
+  void apply_command(Operation command);
   void serve_waiters();
   void plan_next_turn();
   void undo_batch(const StorageError& error);
@@ -84,10 +84,11 @@ class Engine {
   Catalog catalog_;
   Changes changes_;
   SteadyTime time_;
+  SlotQueue waiters_;
   EngineState state_;
   std::int64_t workers_;
   std::string last_served_org_;
-  SlotQueue waiters_;
+  
 
   std::mutex posted_mutex_;
   std::deque<Operation> posted_;
@@ -95,6 +96,7 @@ class Engine {
   Waker posted_waker_;
 
   // The batch. Events stay until a commit has taken them in.
+  Moment now_;  ///< Read once, so that nobody gains by coming later in it.
   std::vector<ExecutorEvent> events_;
   std::deque<Operation> commands_;
   std::vector<Answer> answers_;

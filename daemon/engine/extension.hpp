@@ -24,9 +24,9 @@ class Extension {
   virtual void run_ended(Transaction& /*tx*/, const RunRecord& /*run*/) {}
   /// A run limit has held back this run, which does not exist. No commit follows.
   virtual void run_refused(const RunRecord& /*run*/, const std::string& /*limit*/) {}
-  /// It may add to `reply`: its `triggers` and `notices` are lists.
-  virtual void flow_applied(Transaction& /*tx*/, const FlowRecord& /*flow*/,
-                            const Flow& /*definition*/, Json& /*reply*/) {}
+  /// `before` is the version that was applied until now, if any. It may add to `reply`, whose
+  /// `triggers` and `notices` are lists.
+  virtual void flow_applied(Transaction& /*tx*/, const FlowRecord& /*flow*/, VersionKey /*before*/, Json& /*reply*/) {}
   virtual void flow_deleted(Transaction& /*tx*/, const FlowRecord& /*flow*/) {}
 };
 

@@ -12,10 +12,17 @@ namespace flow {
 class Error;
 class Transaction;
 
-/// Makes a command that a run limit refuses wait its turn instead.
-struct SlotWait {
+/// A place in the line for a slot. One who does not wait comes after all who do.
+struct Arrival {
+  WallTime time = WallTime::max();
   std::uint64_t ticket = 0;  ///< Unique, for Engine::withdraw.
-  WallTime since{};          ///< Its place in the queue.
+
+  auto operator<=>(const Arrival&) const = default;
+};
+
+/// Makes an operation that a run limit refuses wait its turn instead.
+struct SlotWait {
+  Arrival arrival;
   /// Each time that it is refused, on the engine's thread.
   std::function<void(const Error&)> refused;
 };

@@ -1,7 +1,7 @@
 #include "daemon/engine/transaction.hpp"
 
 #include "daemon/base/log.hpp"
-#include "daemon/engine/catalog.hpp"
+#include "daemon/engine/flows/catalog.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_status.hpp"
 #include "daemon/store/runs.hpp"
@@ -56,9 +56,13 @@ const RunContext& Transaction::context(const RunRecord& run) {
 }
 
 void Transaction::mask_secrets_of(const GuardedJson& value, const RunRecord& run) {
-  if (value.sealed.bytes.empty()) return;
+  also_mask(secrets_in(vault, value), run);
+}
+
+void Transaction::also_mask(const std::vector<std::string>& values, const RunRecord& run) {
+  if (values.empty()) return;
   RunContext widened = context(run);
-  if (!widened.also_mask(secrets_in(vault, value))) return;
+  if (!widened.also_mask(values)) return;
   store::put_run_environment(db, run.key, widened.seal(vault));
   replaced_contexts_.push_back(
       std::exchange(contexts_[run.key], remember_context(state, run.id, std::move(widened))));

@@ -10,6 +10,7 @@
 #include "daemon/base/recent.hpp"
 #include "daemon/engine/changes.hpp"
 #include "daemon/store/records.hpp"
+#include "daemon/engine/operation.hpp"
 
 namespace flow {
 
@@ -18,6 +19,7 @@ class Database;
 class Executor;
 class Extension;
 class Reserve;
+class SlotQueue;
 class Vault;
 struct RunContext;
 
@@ -27,6 +29,7 @@ struct EngineState {
   Catalog& catalog;
   const Vault& vault;
   Reserve& reserve;
+  const SlotQueue& waiters;
   Executor& executor;  ///< Only for Transaction::after_commit.
   std::string home;
   std::string boot_id;
@@ -64,11 +67,16 @@ class Transaction {
   Database& db;
   const Vault& vault;
   const Moment now;
+  Arrival arrival;  ///< Of the caller.
   Effects effects;
 
   void after_commit(std::function<void()> action) { effects.actions.push_back(std::move(action)); }
   /// Writes to the daemon's log, if this is committed.
   void log(std::string event, Json fields);
+
+  /// Tells those who watch the organization of a change that is no run's: a flow's, a trigger's
+  /// or a new delivery.
+  void announce_change(const std::string& org) { effects.changes.push_back({.org = org}); }
 
   RunRecord& run(RunKey key);
   const RunRecord& root_of(const RunRecord& descendant);
@@ -77,6 +85,7 @@ class Transaction {
   const RunContext& context(const RunRecord& run);
   /// For a value from another run: the secrets in it are masked in this one from now on.
   void mask_secrets_of(const GuardedJson& value, const RunRecord& run);
+  void also_mask(const std::vector<std::string>& values, const RunRecord& run);
 
   /// For a run that has just been inserted.
   RunRecord& adopt(RunRecord run, RunContext context);

@@ -7,6 +7,7 @@
 
 #include "daemon/store/database.hpp"
 #include "shared/os/file.hpp"
+#include "daemon/store/sql.hpp"
 
 namespace flow::store {
 
@@ -22,7 +23,7 @@ std::vector<FiledLog> begin_packing(Database& copy) {
     BEGIN;
     PRAGMA application_id = 0x464C5742;
     CREATE TABLE packed_pieces (key INTEGER PRIMARY KEY, kind INTEGER, name TEXT, bytes BLOB);
-    UPDATE attempts SET boot_id = '' WHERE status = 0;)");
+    UPDATE attempts SET boot_id = '' WHERE status = {attempt_running};)"_sql);
   std::vector<FiledLog> logs;
   copy.each("SELECT run_id, key, executor FROM attempts WHERE log_in_file", [&](Query& row) {
     logs.push_back({{row.read<RunId>(), row.read<AttemptKey>()}, row.read<ExecutorKind>()});

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "daemon/store/database.hpp"
+#include "daemon/store/sql.hpp"
 
 namespace flow::store {
 namespace {
@@ -30,8 +31,8 @@ std::vector<std::string> budget_splits(Database& db, FlowKey flow, const std::st
                                        std::size_t limit) {
   return db.all<std::string>(
       "SELECT split FROM budgets WHERE flow = ?1 AND org = ?2 AND split IS NOT NULL ORDER BY "
-      "key IN (SELECT split_budget FROM runs INDEXED BY runs_in_flight WHERE status < 4) DESC, "
-      "key DESC LIMIT ?3",
+      "key IN (SELECT split_budget FROM runs INDEXED BY runs_in_flight WHERE status < {run_succeeded}) DESC, "
+      "key DESC LIMIT ?3"_sql,
       flow, org, limit);
 }
 
@@ -39,7 +40,7 @@ std::int64_t count_slot_holders(Database& db, const Budget& budget) {
   return db
       .one<std::int64_t>(
           "SELECT count(*) FROM runs INDEXED BY runs_in_flight "
-          "WHERE status < 4 AND budget = ? AND split_budget BETWEEN ? AND ?",
+          "WHERE status < {run_succeeded} AND budget = ? AND split_budget BETWEEN ? AND ?"_sql,
           budget.whole, budget.split, last_split_of(budget))
       .value_or(0);
 }
@@ -47,7 +48,7 @@ std::int64_t count_slot_holders(Database& db, const Budget& budget) {
 std::vector<RunId> slot_holders(Database& db, const Budget& budget, std::size_t limit) {
   return db.all<RunId>(
       "SELECT id FROM runs INDEXED BY runs_in_flight "
-      "WHERE status < 4 AND budget = ? AND split_budget BETWEEN ? AND ? LIMIT ?",
+      "WHERE status < {run_succeeded} AND budget = ? AND split_budget BETWEEN ? AND ? LIMIT ?"_sql,
       budget.whole, budget.split, last_split_of(budget), limit);
 }
 
@@ -62,6 +63,12 @@ std::optional<Admission> last_admission(Database& db, BudgetKey budget) {
 std::optional<Instant> admitted_at(Database& db, BudgetKey budget, std::int64_t number) {
   return db.one<Instant>("SELECT at FROM admissions WHERE budget = ? AND number = ?", budget,
                          number);
+}
+
+std::vector<Instant> admissions_after(Database& db, BudgetKey budget, Instant time, std::int64_t limit) {
+  return db.all<Instant>(
+      "SELECT at FROM (SELECT at FROM admissions WHERE budget = ? ORDER BY number DESC LIMIT ?) "
+      "WHERE at > ?", budget, limit, time);
 }
 
 void insert_admission(Database& db, BudgetKey budget, const Admission& admission) {

@@ -56,13 +56,20 @@ std::vector<DeliveryKey> newest_with_outcome(Database& db, const DeliveryFilter&
 
 }  // namespace
 
-PayloadKey insert_payload(Database& db, const std::string& json) {
-  db.execute("INSERT INTO payloads VALUES (NULL, ?)", json);
+PayloadKey insert_payload(Database& db, const GuardedJson& payload) {
+  db.execute("INSERT INTO payloads VALUES (NULL, ?, ?)", payload.shown, payload.sealed);
   return PayloadKey{db.last_row()};
 }
 
-std::string payload_json(Database& db, std::optional<PayloadKey> key) {
-  return db.one<std::string>("SELECT json FROM payloads WHERE key = ?", key).value_or("{}");
+GuardedJson get_payload(Database& db, std::optional<PayloadKey> key) {
+  GuardedJson payload{"{}"};
+  db.each("SELECT json, sealed FROM payloads WHERE key = ?",
+          [&](Query& row) { payload = {row.read<std::string>(), row.read<Blob>()}; }, key);
+  return payload;
+}
+
+Blob sealed_payload(Database& db, std::optional<PayloadKey> key) {
+  return db.one<Blob>("SELECT sealed FROM payloads WHERE key = ?", key).value_or(Blob{});
 }
 
 void insert_delivery(Database& db, DeliveryRecord& delivery) {

@@ -6,6 +6,7 @@
 
 #include "shared/base/time.hpp"
 #include "shared/protocol/ids.hpp"
+#include "daemon/store/records.hpp"
 
 namespace flow {
 
@@ -66,9 +67,11 @@ struct DeliveryFilter {
 
 namespace flow::store {
 
-PayloadKey insert_payload(Database& db, const std::string& json);
+PayloadKey insert_payload(Database& db, const GuardedJson& payload);
 /// "{}" for none.
-std::string payload_json(Database& db, std::optional<PayloadKey> key);
+GuardedJson get_payload(Database& db, std::optional<PayloadKey> key);
+
+Blob sealed_payload(Database& db, std::optional<PayloadKey> key);
 
 void insert_delivery(Database& db, DeliveryRecord& delivery);
 void update_delivery(Database& db, const DeliveryRecord& delivery);

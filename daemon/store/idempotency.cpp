@@ -20,18 +20,22 @@ void forget_some_replies(Database& db, WallTime before) {
 std::optional<KeyedRun> find_keyed_run(Database& db, const IdempotencyKey& key) {
   std::optional<KeyedRun> found;
   db.each(
-      "SELECT run, input_digest, expires FROM idempotency_keys "
+      "SELECT run, input_digest, expires, code_digest, source FROM idempotency_keys "
       "WHERE org = ? AND flow = ? AND name = ?",
       [&](Query& row) {
-        found = KeyedRun{row.read<RunKey>(), row.read<Blob>(), row.read<WallTime>()};
+        found = KeyedRun{row.read<RunKey>(), row.read<Blob>(), row.read<WallTime>(), row.read<std::optional<Blob>>(), row.read<std::optional<std::string>>()};
       },
       key.org, key.flow, key.name);
   return found;
 }
 
 void put_keyed_run(Database& db, const IdempotencyKey& key, const KeyedRun& run) {
-  db.execute("REPLACE INTO idempotency_keys VALUES (?, ?, ?, ?, ?, ?)", key.org, key.flow, key.name,
-             run.run, run.input_digest, run.expires);
+  db.execute("REPLACE INTO idempotency_keys VALUES (?, ?, ?, ?, ?, ?, ?, ?)", key.org, key.flow, key.name,
+             run.run, run.input_digest, run.expires, run.code_digest, run.source);
+}
+
+void move_idempotency_keys(Database& db, RunKey from, RunKey to) {
+  db.execute("UPDATE idempotency_keys SET run = ? WHERE run = ?", to, from);
 }
 
 bool claim_signal_id(Database& db, const std::string& org, const std::string& id, WallTime now,

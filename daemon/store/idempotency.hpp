@@ -22,6 +22,9 @@ struct KeyedRun {
   RunKey run{};
   Blob input_digest;
   WallTime expires{};
+  // Of the first request. Schema 1 recorded neither.
+  std::optional<Blob> code_digest;    ///< Of its file's definition, or its exact command.
+  std::optional<std::string> source;  ///< An encoded Source.
 };
 
 }  // namespace flow
@@ -35,6 +38,9 @@ void forget_some_replies(Database& db, WallTime before);
 
 std::optional<KeyedRun> find_keyed_run(Database& db, const IdempotencyKey& key);
 void put_keyed_run(Database& db, const IdempotencyKey& key, const KeyedRun& run);
+
+/// Gives the keys of one run to another.
+void move_idempotency_keys(Database& db, RunKey from, RunKey to);
 
 /// False where the id has been seen since `since`.
 bool claim_signal_id(Database& db, const std::string& org, const std::string& id, WallTime now,

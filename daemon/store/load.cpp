@@ -1,6 +1,7 @@
 #include "daemon/store/load.hpp"
 
 #include "daemon/store/database.hpp"
+#include "daemon/store/sql.hpp"
 
 namespace flow::store {
 
@@ -12,11 +13,11 @@ OrgLoad load_of(Database& db, const std::string& org) {
   };
   db.each(
       "SELECT flow_name, status, count(*) FROM runs INDEXED BY runs_by_status "
-      "WHERE org = ? AND status < 4 GROUP BY flow_name, status",
+      "WHERE org = ? AND status < {run_succeeded} GROUP BY flow_name, status"_sql,
       add, org);
   load.steps_queued =
       db.one<std::int64_t>(
-            "SELECT count(*) FROM steps INDEXED BY steps_queued WHERE org = ? AND phase = 1", org)
+            "SELECT count(*) FROM steps INDEXED BY steps_queued WHERE org = ? AND phase = {step_queued}"_sql, org)
           .value_or(0);
   return load;
 }

@@ -1,6 +1,7 @@
 #include "daemon/store/pruning.hpp"
 
 #include "daemon/store/database.hpp"
+#include "daemon/store/sql.hpp"
 
 namespace flow::store {
 namespace {
@@ -15,8 +16,8 @@ std::vector<EndedRun> ended_runs(Database& db, const EndedRun& after, WallTime u
   std::vector<EndedRun> runs;
   db.each(
       "SELECT key, finished_at, org, (SELECT max(expires) FROM idempotency_keys "
-      "WHERE run = runs.key) FROM runs INDEXED BY runs_by_end WHERE parent = 0 AND status >= 4 "
-      "AND (finished_at, key) > (?, ?) AND finished_at <= ? ORDER BY finished_at, key LIMIT ?",
+      "WHERE run = runs.key) FROM runs INDEXED BY runs_by_end WHERE parent = 0 AND status >= {run_succeeded} "
+      "AND (finished_at, key) > (?, ?) AND finished_at <= ? ORDER BY finished_at, key LIMIT ?"_sql,
       [&](Query& row) {
         runs.push_back({row.read<RunKey>(), row.read<WallTime>(), row.read<std::string>(),
                         row.read<std::optional<WallTime>>()});
@@ -38,7 +39,7 @@ std::vector<RunKey> ended_tree(Database& db, const EndedRun& root) {
   bool ended = true;
   for (std::size_t i = 0; i < tree.size(); ++i) {
     db.each(
-        "SELECT key, status >= 4 FROM runs INDEXED BY runs_by_parent WHERE org = ? AND parent = ?",
+        "SELECT key, status >= {run_succeeded} FROM runs INDEXED BY runs_by_parent WHERE org = ? AND parent = ?"_sql,
         [&](Query& row) {
           tree.push_back(row.read<RunKey>());
           ended = row.read<bool>() && ended;
@@ -125,8 +126,8 @@ bool delete_some_deliveries(Database& db, const PruneScope& scope, DeliverySweep
 std::optional<WallTime> first_history_after(Database& db, WallTime time) {
   return db.one<WallTime>(
       "SELECT min(first) FROM (SELECT min(finished_at) AS first FROM runs INDEXED BY runs_by_end "
-      "WHERE parent = 0 AND status >= 4 AND finished_at > ?1 UNION ALL SELECT min(created_at) "
-      "FROM deliveries INDEXED BY deliveries_by_age WHERE retry_at IS NULL AND created_at > ?1)",
+      "WHERE parent = 0 AND status >= {run_succeeded} AND finished_at > ?1 UNION ALL SELECT min(created_at) "
+      "FROM deliveries INDEXED BY deliveries_by_age WHERE retry_at IS NULL AND created_at > ?1)"_sql,
       time);
 }
 

@@ -88,9 +88,13 @@ struct RunRecord {
   std::string org;  ///< The caller's, which for a shared flow is not the flow's.
   FlowKey flow{};
   std::string flow_name;  ///< As `org` names it.
+  std::string project;
+  std::string file;  ///< Empty where schema 1 stored the run; its Source has it.
   VersionKey version{};
   std::int64_t version_number = 0;
   std::string trigger;
+  /// The checkout of the flowctl that started it, or empty for none. Schema 1 did not record it.
+  std::optional<std::string> started_in;
   WallTime created_at{};
   BudgetKey budget{};        ///< None for a child.
   BudgetKey split_budget{};  ///< Where the version has `run_limits.key`.
@@ -101,6 +105,8 @@ struct RunRecord {
   bool concurrent = false;  ///< A child that runs beside other steps.
   RunKey calling_run{};     ///< The run whose step started this one with flowctl, and waits.
   std::optional<RunId> retry_of;
+  bool asks_again = false;  ///< A retry of something that has changed, so it reuses no approval.
+  bool takes_earlier_signals = false;  ///< A retry that stands in for the run that it repeats.
   std::int64_t event_depth = 0;  ///< How many flow.* events led to it.
   bool no_retry = false;
   ExecutorKind executor = ExecutorKind::kLocal;
@@ -151,11 +157,13 @@ struct StepRecord {
   std::optional<WallTime> due_at;  ///< The same, to show.
   std::optional<Blob> wait_key;    ///< Stands for the signal and correlation that it waits for.
   std::string waiting;             ///< A JSON object that says what it waits for.
+  std::optional<std::string> question;  ///< What an approval asked.
   RunKey child{};
   std::optional<RunId> child_id;
   std::string next_step;  ///< From `step goto`.
   bool finishes_run = false;
   bool left_processes = false;
+  bool left_files = false;
   bool reused = false;
   std::optional<WallTime> started_at;
   std::optional<WallTime> finished_at;

@@ -19,8 +19,9 @@ struct ReusableStep {
   std::string next_step;
   bool finishes_run = false;
   GuardedJson output;
-  /// Set for a `flow` step that did not succeed: it runs again, and reuses from this child.
+  /// Set for a `flow` step that must run again: it reuses what it can from this child.
   std::optional<RunId> failed_child;
+  std::optional<std::string> question;
 };
 
 }  // namespace flow

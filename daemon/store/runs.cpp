@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "daemon/store/table.hpp"
+#include "daemon/store/sql.hpp"
 
 namespace flow::store {
 namespace {
@@ -15,7 +16,7 @@ const Table<RunRecord>& run_table() {
                                {"org", &R::org},
                                {"flow", &R::flow},
                                {"flow_name", &R::flow_name},
-                               {"version", &R::version},
+                               {"project", &R::project}, {"file", &R::file}, {"started_in", &R::started_in}, {"asks_again", &R::asks_again}, {"takes_earlier_signals", &R::takes_earlier_signals}, {"version", &R::version},
                                {"version_number", &R::version_number},
                                {"trigger", &R::trigger},
                                {"created_at", &R::created_at},
@@ -86,8 +87,8 @@ std::vector<RunKey> newest_with_status(Database& db, const RunFilter& filter, Ru
 void insert_run(Database& db, RunRecord& run, const RunData& data,
                 const RunEnvironment& environment) {
   run_table().insert(db, run);
-  db.execute("INSERT INTO run_data (run, source, input, sealed_input) VALUES (?, ?, ?, ?)", run.key,
-             data.source, data.input.shown, data.input.sealed);
+  db.execute("INSERT INTO run_data (run, source, input, sealed_input, variables) VALUES (?, ?, ?, ?, ?)", run.key,
+             data.source, data.input.shown, data.input.sealed, data.variables);
   put_run_environment(db, run.key, environment);
 }
 
@@ -106,7 +107,7 @@ std::vector<RunRecord> runs_with_prefix(Database& db, const std::string& org,
 }
 
 std::optional<RunRecord> last_run(Database& db, const std::string& org) {
-  return run_table().one(db, "WHERE org = ? AND parent = 0 ORDER BY key DESC LIMIT 1", org);
+  return run_table().one(db, "WHERE org = ? AND parent = 0 AND event_depth = 0 ORDER BY key DESC LIMIT 1", org);
 }
 
 std::vector<RunRecord> list_runs(Database& db, const RunFilter& filter) {
@@ -140,7 +141,7 @@ RunKey newest_run(Database& db) {
 
 std::int64_t count_runs_in_flight(Database& db) {
   return db
-      .one<std::int64_t>("SELECT count(*) FROM runs INDEXED BY runs_in_flight WHERE status < 4")
+      .one<std::int64_t>("SELECT count(*) FROM runs INDEXED BY runs_in_flight WHERE status < {run_succeeded}"_sql)
       .value_or(0);
 }
 
@@ -148,7 +149,7 @@ std::int64_t count_runs_in_flight(Database& db, const std::string& org, FlowKey 
   return db
       .one<std::int64_t>(
           "SELECT count(*) FROM runs INDEXED BY runs_by_flow "
-          "WHERE org = ? AND flow = ? AND status < 4",
+          "WHERE org = ? AND flow = ? AND status < {run_succeeded}"_sql,
           org, flow)
       .value_or(0);
 }
@@ -156,22 +157,22 @@ std::int64_t count_runs_in_flight(Database& db, const std::string& org, FlowKey 
 std::optional<RunKey> oldest_run_in_flight(Database& db, const std::string& org) {
   return db.one<RunKey>(
       "SELECT min((SELECT min(key) FROM runs INDEXED BY runs_by_status "
-      "WHERE org = ? AND status = column1)) FROM (VALUES (0), (1), (2), (3))",
+      "WHERE org = ? AND status = value)) FROM json_each('[{runs_in_flight}]')"_sql,
       org);
 }
 
 std::vector<RunRecord> runs_with_sandbox(Database& db) {
-  return run_table().all(db, "INDEXED BY runs_in_flight WHERE status < 4 AND sandbox_state <> 0");
+  return run_table().all(db, "INDEXED BY runs_in_flight WHERE status < {run_succeeded} AND sandbox_state <> {sandbox_closed}"_sql);
 }
 
 RunData get_run_data(Database& db, RunKey run) {
   RunData data;
   db.each(
-      "SELECT source, input, sealed_input, output, sealed_output FROM run_data WHERE run = ?",
+      "SELECT source, input, sealed_input, output, sealed_output, variables FROM run_data WHERE run = ?",
       [&](Query& row) {
         data = {row.read<std::string>(),
                 {row.read<std::string>(), row.read<Blob>()},
-                {row.read<std::string>(), row.read<Blob>()}};
+                {row.read<std::string>(), row.read<Blob>()}, row.read<std::string>()};
       },
       run);
   return data;

@@ -14,6 +14,7 @@ struct RunData {
   std::string source;  ///< An encoded Source.
   GuardedJson input;
   GuardedJson output;
+  std::string variables;  ///< JSON: a fingerprint of each variable that its flow names.
 };
 
 /// Both sealed, and kept only while the run is in flight.
@@ -44,7 +45,7 @@ std::optional<RunRecord> find_run(Database& db, const RunId& id);
 /// At most two, which is enough to tell that a prefix is not unique.
 std::vector<RunRecord> runs_with_prefix(Database& db, const std::string& org,
                                         const std::string& prefix);
-/// The newest that is not a child.
+/// The newest that neither a parent nor a flow.* event started.
 std::optional<RunRecord> last_run(Database& db, const std::string& org);
 /// Newest first.
 std::vector<RunRecord> list_runs(Database& db, const RunFilter& filter);

@@ -6,11 +6,12 @@
 
 #include "daemon/store/database.hpp"
 #include "shared/base/error.hpp"
+#include "daemon/store/sql.hpp"
 
 namespace flow::store {
 namespace {
 
-// Times are milliseconds: since 1970, or on the engine's timeline where the record's type is
+// Times are milliseconds: since 1970, or in the engine's steady time where the record's type is
 // Instant. The numbers in partial indexes are those of RunStatus, Phase and AttemptStatus, and a
 // query must repeat an index's condition word for word to use it.
 constexpr const char* kSchema1 = R"(
@@ -154,14 +155,60 @@ CREATE TABLE receipts (
 CREATE INDEX receipts_by_age ON receipts (at);
 )";
 
+constexpr const char* kSchema2 = R"(
+ALTER TABLE timeline RENAME TO time_anchor;
+
+-- A name is unique only within its project. NULL stands for a project that is yet to be looked up.
+CREATE TABLE new_flows (
+  key INTEGER PRIMARY KEY, org TEXT NOT NULL, name TEXT NOT NULL, project TEXT,
+  current_version INTEGER, stated_version INTEGER, applied INTEGER, deleted INTEGER, source TEXT,
+  baseline BLOB, pinned_limits TEXT, exec_limits TEXT,
+  UNIQUE (org, name, project));
+INSERT INTO new_flows
+SELECT key, org, name, iif(name GLOB 'exec:*', '', NULL), current_version, current_version, applied,
+       deleted, source, baseline, '',
+       iif(name GLOB 'exec:*', (SELECT json_extract(definition_json, '$.run_limits') FROM versions
+                                WHERE versions.key = current_version), '')
+FROM flows;
+DROP TABLE flows;
+ALTER TABLE new_flows RENAME TO flows;
+
+ALTER TABLE runs ADD COLUMN project TEXT;
+ALTER TABLE runs ADD COLUMN file TEXT;
+ALTER TABLE runs ADD COLUMN started_in TEXT;
+ALTER TABLE runs ADD COLUMN asks_again INTEGER;
+ALTER TABLE runs ADD COLUMN takes_earlier_signals INTEGER;
+ALTER TABLE run_data ADD COLUMN variables TEXT;
+
+ALTER TABLE steps ADD COLUMN question TEXT;
+ALTER TABLE steps ADD COLUMN left_files INTEGER;
+CREATE INDEX steps_decided ON steps (run)
+  WHERE kind = 'approval' AND phase IN ({step_succeeded}, {step_failed});
+ALTER TABLE reusable_steps ADD COLUMN question TEXT;
+ALTER TABLE idempotency_keys ADD COLUMN code_digest BLOB;
+ALTER TABLE idempotency_keys ADD COLUMN source TEXT;
+ALTER TABLE payloads ADD COLUMN sealed BLOB;
+
+-- What a pause answers to beside its own wait_key, or did until it ended.
+CREATE TABLE signal_addresses (
+  wait_key BLOB, step INTEGER NOT NULL REFERENCES steps ON DELETE CASCADE,
+  PRIMARY KEY (step, wait_key)) WITHOUT ROWID;
+CREATE INDEX signal_addresses_by_key ON signal_addresses (wait_key);
+ALTER TABLE signals ADD COLUMN addressee INTEGER REFERENCES runs ON DELETE CASCADE;
+CREATE INDEX signals_by_addressee ON signals (addressee) WHERE addressee IS NOT NULL;
+)";
+
 /// Migration N brings schema N - 1 to schema N. A released one never changes.
-constexpr std::array kMigrations{kSchema1};
+constexpr std::array kMigrations{kSchema1, kSchema2};
 
 void apply_migrations(Database& db, std::size_t first) {
+  // Or dropping a table that is being rebuilt would count as deleting its rows.
+  db.script("PRAGMA foreign_keys = OFF");
   for (std::size_t next = first; next < kMigrations.size(); ++next) {
     db.script(fmt::format("BEGIN IMMEDIATE; {} PRAGMA user_version = {}; COMMIT;",
-                          kMigrations.at(next), next + 1));
+                          with_stored_numbers(kMigrations.at(next)), next + 1));
   }
+  db.script("PRAGMA foreign_keys = ON");
 }
 
 }  // namespace

@@ -8,9 +8,9 @@
 namespace flow::store {
 
 SignalKey keep_signal(Database& db, const std::string& org, const Blob& wait_key,
-                      const Blob& sealed_payload) {
-  db.execute("INSERT INTO signals VALUES (NULL, ?, ?, ?, ?)", org, wait_key, newest_run(db),
-             sealed_payload);
+                      const Blob& sealed_payload, std::optional<RunKey> addressee) {
+  db.execute("INSERT INTO signals VALUES (NULL, ?, ?, ?, ?, ?)", org, wait_key, newest_run(db),
+             sealed_payload, addressee);
   return SignalKey{db.last_row()};
 }
 
@@ -26,6 +26,23 @@ std::vector<SignalKey> signals_for(Database& db, const Blob& wait_key, const Sig
       wait_key, taker.root, taker.run);
 }
 
+std::optional<SignalKey> untaken_signal(Database& db, const Blob& wait_key, RunKey addressee) {
+  return db.one<SignalKey>(
+      "SELECT key FROM signals WHERE wait_key = ? AND addressee = ? AND NOT EXISTS ("
+      "SELECT 1 FROM signals_taken WHERE signal = signals.key) ORDER BY key LIMIT 1",
+      wait_key, addressee);
+}
+
+void add_signal_address(Database& db, const Blob& wait_key, StepKey step) {
+  db.execute("INSERT OR IGNORE INTO signal_addresses VALUES (?, ?)", wait_key, step);
+}
+
+std::optional<RunKey> run_with_signal_address(Database& db, const Blob& wait_key) {
+  return db.one<RunKey>(
+      "SELECT run FROM signal_addresses AS address CROSS JOIN steps ON key = step "
+      "WHERE address.wait_key = ? ORDER BY step DESC LIMIT 1", wait_key);
+}
+
 void mark_signal_taken(Database& db, SignalKey signal, const SignalTaker& taker) {
   db.execute("INSERT OR IGNORE INTO signals_taken VALUES (?, ?, ?, ?)", signal, taker.root,
              taker.run, newest_run(db));
@@ -33,7 +50,7 @@ void mark_signal_taken(Database& db, SignalKey signal, const SignalTaker& taker)
 
 void drop_stale_signals(Database& db, const std::string& org,
                         std::optional<RunKey> oldest_in_flight) {
-  db.execute("DELETE FROM signals WHERE org = ? AND newest_run < ?", org,
+  db.execute("DELETE FROM signals WHERE org = ? AND newest_run < ? AND addressee IS NULL", org,
              oldest_in_flight.value_or(RunKey{std::numeric_limits<std::int64_t>::max()}));
 }
 

@@ -23,13 +23,19 @@ struct SignalTaker {
 
 namespace flow::store {
 
+/// With an `addressee`, it stays for as long as that run does, for a retry of it.
 SignalKey keep_signal(Database& db, const std::string& org, const Blob& wait_key,
-                      const Blob& sealed_payload);
+                      const Blob& sealed_payload, std::optional<RunKey> addressee);
 Blob signal_payload(Database& db, SignalKey signal);
 
 /// Oldest first: those sent after the taker's root began, less those that the run has taken, or
 /// that a relative took before the run existed.
 std::vector<SignalKey> signals_for(Database& db, const Blob& wait_key, const SignalTaker& taker);
+/// The oldest one that was addressed to that run and that nothing has taken.
+std::optional<SignalKey> untaken_signal(Database& db, const Blob& wait_key, RunKey addressee);
+void add_signal_address(Database& db, const Blob& wait_key, StepKey step);
+/// The newest run with a pause that has, or had, this among its further addresses.
+std::optional<RunKey> run_with_signal_address(Database& db, const Blob& wait_key);
 void mark_signal_taken(Database& db, SignalKey signal, const SignalTaker& taker);
 
 /// Drops those sent before `oldest_in_flight` began, or all where nothing is in flight.

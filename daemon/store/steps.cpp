@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "daemon/store/table.hpp"
+#include "daemon/store/sql.hpp"
 
 namespace flow::store {
 namespace {
@@ -37,7 +38,7 @@ const Table<StepRecord>& step_table() {
                                {"due_at", &R::due_at},
                                {"wait_key", &R::wait_key},
                                {"waiting", &R::waiting},
-                               {"child", &R::child},
+                               {"question", &R::question}, {"left_files", &R::left_files}, {"child", &R::child},
                                {"child_id", &R::child_id},
                                {"next_step", &R::next_step},
                                {"finishes_run", &R::finishes_run},
@@ -81,13 +82,13 @@ std::optional<StepKey> latest_success(Database& db, RunKey run, std::size_t node
                                       std::optional<StepKey> scope) {
   if (scope) {
     return db.one<StepKey>(
-        "SELECT key FROM steps WHERE run = ? AND node = ? AND scope = ? AND phase = 20 "
-        "ORDER BY key DESC LIMIT 1",
+        "SELECT key FROM steps WHERE run = ? AND node = ? AND scope = ? AND phase = {step_succeeded} "
+        "ORDER BY key DESC LIMIT 1"_sql,
         run, node, scope);
   }
   return db.one<StepKey>(
-      "SELECT key FROM steps WHERE run = ? AND node = ? AND NOT is_item AND phase = 20 "
-      "ORDER BY scope DESC, key DESC LIMIT 1",
+      "SELECT key FROM steps WHERE run = ? AND node = ? AND NOT is_item AND phase = {step_succeeded} "
+      "ORDER BY scope DESC, key DESC LIMIT 1"_sql,
       run, node);
 }
 
@@ -109,7 +110,7 @@ std::vector<StepKey> open_members(Database& db, RunKey run, StepKey group) {
   // Naming each phase lets the index go straight to the group in each.
   return in_key_order(db.all<StepKey>(
       "SELECT key FROM steps INDEXED BY steps_open WHERE run = ? AND finished_at IS NULL "
-      "AND phase IN (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12) AND parent = ?",
+      "AND phase IN ({steps_open}) AND parent = ?"_sql,
       run, group));
 }
 
@@ -122,8 +123,8 @@ std::optional<StepKey> first_ready_member(Database& db, const StepRecord& group)
 
 std::optional<StepKey> next_queued_step(Database& db, const std::string& org) {
   return db.one<StepKey>(
-      "SELECT key FROM steps INDEXED BY steps_queued WHERE phase = 1 AND org > ? "
-      "ORDER BY org, key LIMIT 1",
+      "SELECT key FROM steps INDEXED BY steps_queued WHERE phase = {step_queued} AND org > ? "
+      "ORDER BY org, key LIMIT 1"_sql,
       org);
 }
 
@@ -136,14 +137,23 @@ std::vector<StepKey> steps_due(Database& db, Instant now) {
 }
 
 std::vector<StepKey> steps_paused_on(Database& db, const Blob& wait_key) {
-  return db.all<StepKey>("SELECT key FROM steps WHERE wait_key = ?", wait_key);
+  return db.all<StepKey>(
+      "SELECT key FROM steps WHERE wait_key = ?1 UNION SELECT step FROM signal_addresses AS other "
+      "CROSS JOIN steps ON key = step WHERE other.wait_key = ?1 AND steps.wait_key IS NOT NULL",
+      wait_key);
+}
+
+std::vector<StepRecord> decided_approvals(Database& db, RunKey run) {
+  return step_table().all(db,
+      "INDEXED BY steps_decided WHERE run = ? AND kind = 'approval' "
+      "AND phase IN ({step_succeeded}, {step_failed}) ORDER BY key"_sql, run);
 }
 
 std::vector<StepRecord> waiting_steps(Database& db, const std::string& org,
                                       std::optional<StepKey> before, std::size_t limit) {
   return step_table().all(db,
-                          "INDEXED BY steps_waiting WHERE phase IN (6, 8) AND org = ? AND key < ? "
-                          "ORDER BY key DESC LIMIT ?",
+                          "INDEXED BY steps_waiting WHERE phase IN ({step_approval}, {step_paused}) AND org = ? AND key < ? "
+                          "ORDER BY key DESC LIMIT ?"_sql,
                           org, before.value_or(StepKey{std::numeric_limits<std::int64_t>::max()}),
                           limit);
 }

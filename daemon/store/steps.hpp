@@ -37,6 +37,8 @@ std::optional<Instant> next_step_timer(Database& db);
 std::vector<StepKey> steps_due(Database& db, Instant now);
 
 std::vector<StepKey> steps_paused_on(Database& db, const Blob& wait_key);
+/// Approved, rejected or timed out; oldest first.
+std::vector<StepRecord> decided_approvals(Database& db, RunKey run);
 /// Pauses and approvals, newest first.
 std::vector<StepRecord> waiting_steps(Database& db, const std::string& org,
                                       std::optional<StepKey> before, std::size_t limit);

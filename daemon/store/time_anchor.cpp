@@ -6,7 +6,7 @@ namespace flow::store {
 
 std::optional<TimeAnchor> find_anchor(Database& db) {
   std::optional<TimeAnchor> anchor;
-  db.each("SELECT boot_id, boot, epoch, latest FROM timeline", [&](Query& row) {
+  db.each("SELECT boot_id, boot, epoch, latest FROM time_anchor", [&](Query& row) {
     anchor = TimeAnchor{row.read<std::string>(), row.read<Instant>(), row.read<Instant>(),
                         row.read<Instant>()};
   });
@@ -14,7 +14,7 @@ std::optional<TimeAnchor> find_anchor(Database& db) {
 }
 
 void put_anchor(Database& db, const TimeAnchor& anchor) {
-  db.execute("REPLACE INTO timeline VALUES (1, ?, ?, ?, ?)", anchor.boot_id, anchor.boot,
+  db.execute("REPLACE INTO time_anchor VALUES (1, ?, ?, ?, ?)", anchor.boot_id, anchor.boot,
              anchor.epoch, anchor.latest);
 }
 

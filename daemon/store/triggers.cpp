@@ -40,6 +40,17 @@ void delete_trigger(Database& db, TriggerKey key) {
   db.execute("DELETE FROM triggers WHERE key = ?", key);
 }
 
+bool has_triggers(Database& db, FlowKey flow) {
+  return db.one<bool>("SELECT 1 FROM triggers WHERE flow = ? LIMIT 1", flow).has_value();
+}
+
+void move_triggers(Database& db, FlowKey from, FlowKey to, const std::string& new_name) {
+  db.execute(
+      "UPDATE OR REPLACE triggers SET flow = ?, "
+      "flow_name = iif(flow_name GLOB 'shared/*', 'shared/', '') || ? WHERE flow = ?",
+      to, new_name, from);
+}
+
 void delete_triggers(Database& db, FlowKey flow) {
   db.execute("DELETE FROM triggers WHERE flow = ?", flow);
 }

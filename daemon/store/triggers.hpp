@@ -43,7 +43,9 @@ namespace flow::store {
 void insert_trigger(Database& db, TriggerRecord& trigger);
 void update_trigger(Database& db, const TriggerRecord& trigger);
 void delete_trigger(Database& db, TriggerKey key);
-/// Those of every organization.
+// These three are about those of every organization.
+bool has_triggers(Database& db, FlowKey flow);
+void move_triggers(Database& db, FlowKey from, FlowKey to, const std::string& new_name);
 void delete_triggers(Database& db, FlowKey flow);
 
 std::optional<TriggerRecord> find_trigger(Database& db, const std::string& id);

@@ -10,6 +10,7 @@
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/os/file.hpp"
+#include "shared/supervisor/mask_lines.hpp"
 
 namespace flow {
 namespace {
@@ -36,11 +37,15 @@ Vault::Vault(const std::string& key_path) {
 
 Blob Vault::seal(std::string_view clear) const { return {seal_box(key_, clear)}; }
 
+MaskLineKeys Vault::mask_line_keys() const { return MaskLineKeys(key_); }
+
 std::string Vault::open(const Blob& sealed) const {
   if (auto clear = open_box(key_, sealed.bytes)) return std::move(*clear);
   throw conflict(
       "A stored environment or secret was sealed with another flowd.key: put the original key "
       "back, or set the secret and apply the flow again");
 }
+
+std::string Vault::fingerprint(std::string_view value) const { return digest(key_ + digest(value)); }
 
 }  // namespace flow

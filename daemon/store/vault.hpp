@@ -7,6 +7,8 @@
 
 namespace flow {
 
+class MaskLineKeys;
+
 /// Encrypts what must not be in the database in clear, with a key kept in its own file.
 class Vault {
  public:
@@ -16,6 +18,11 @@ class Vault {
   [[nodiscard]] Blob seal(std::string_view clear) const;
   /// Throws Error where it was sealed with another key.
   [[nodiscard]] std::string open(const Blob& sealed) const;
+  /// For the `::add-mask::` lines in logs.
+  [[nodiscard]] MaskLineKeys mask_line_keys() const;
+
+ /// Tells equal values from different ones, and without the key allows no guessing.
+  [[nodiscard]] std::string fingerprint(std::string_view value) const;
 
  private:
   std::string key_;

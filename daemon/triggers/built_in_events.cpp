@@ -8,6 +8,7 @@
 #include "daemon/engine/transaction.hpp"
 #include "daemon/triggers/firing.hpp"
 #include "shared/base/json.hpp"
+#include "daemon/engine/runs/run_context.hpp"
 
 namespace flow {
 namespace {
@@ -41,7 +42,7 @@ void publish_built_in(Transaction& tx, std::vector<TriggerRecord> subscribers, B
     // Unrecorded, or watching one flow would leave a record for each run of every other.
     if (!trigger_matches(trigger.spec, event.payload)) continue;
     if (!event.cause.payload) {
-      event.cause.payload = store::insert_payload(tx.db, dump_json(event.payload));
+      event.cause.payload = store::insert_payload(tx.db, {dump_json(event.payload)});
     }
     deliver_built_in(tx, trigger, event);
   }
@@ -96,7 +97,7 @@ void retry_built_in_event(Transaction& tx, DeliveryRecord owed) {
     Trigger trigger = Trigger::load(std::move(*row));
     Cause cause = owed.cause;
     cause.replay_of = owed.key;
-    const Json payload = Json::parse(store::payload_json(tx.db, cause.payload));
+    const Json payload = reveal(tx.vault, store::get_payload(tx.db, cause.payload));
     if (const auto reason = reason_to_ignore(trigger, payload)) {
       pass_over(tx, trigger, cause, DeliveryOutcome::kIgnored, *reason);
     } else if (Firing firing = try_to_start(tx, trigger, cause, payload);

@@ -1,11 +1,11 @@
 #include "daemon/triggers/firing.hpp"
 
-#include "daemon/engine/announce.hpp"
 #include "daemon/engine/runs/create_run.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/triggers/built_in_events.hpp"
 #include "shared/base/json.hpp"
 #include "shared/protocol/http_status.hpp"
+#include "daemon/engine/runs/run_context.hpp"
 
 namespace flow {
 namespace {
@@ -29,7 +29,8 @@ RunRequest run_request_for(Transaction& tx, const Trigger& trigger, const Cause&
           .trigger = rules_of(trigger.spec.kind).run_trigger,
           .input = std::make_shared<const Json>(std::move(input)),
           .unknown_inputs = UnknownInputs::kKeep,
-          .event_depth = cause.event_depth};
+          .event_depth = cause.event_depth,
+.masks = secrets_in(tx.vault, {.sealed = store::sealed_payload(tx.db, cause.payload)})};
 }
 
 }  // namespace
@@ -57,7 +58,7 @@ Firing try_to_start(Transaction& tx, Trigger& trigger, const Cause& cause, const
 
 void record_firing(Transaction& tx, Firing& firing) {
   store::insert_delivery(tx.db, firing.delivery);
-  announce_change(tx, firing.delivery.org);
+  tx.announce_change(firing.delivery.org);
   if (firing.refused()) announce_refusal(tx, firing.delivery);
 }
 
@@ -87,7 +88,7 @@ Firing pass_over(Transaction& tx, const Trigger& trigger, const Cause& cause,
   firing.delivery.status = outcome == DeliveryOutcome::kMissed ? 410 : 204;
   firing.delivery.message = std::move(message);
   store::insert_delivery(tx.db, firing.delivery);
-  announce_change(tx, firing.delivery.org);
+  tx.announce_change(firing.delivery.org);
   return firing;
 }
 
@@ -97,6 +98,15 @@ std::optional<std::string> reason_to_ignore(const Trigger& trigger, const Json& 
   }
   if (trigger.row.paused) return "The trigger is paused";
   return std::nullopt;
+}
+
+Firing offer_to(Transaction& tx, Trigger& trigger, const Cause& cause, const Json& payload,
+                const std::optional<std::string>& reason) {
+  const std::optional<std::string> ignored = reason ? reason : reason_to_ignore(trigger, payload);
+  if (!ignored) return fire(tx, trigger, cause, payload);
+  Firing firing = pass_over(tx, trigger, cause, DeliveryOutcome::kIgnored, *ignored);
+  firing.found_paused = !reason && trigger_matches(trigger.spec, payload);
+  return firing;
 }
 
 }  // namespace flow

@@ -13,6 +13,8 @@ struct Firing {
   DeliveryRecord delivery;
   std::optional<Error> error;  ///< Why no run began, where one should have.
 
+  bool found_paused = false;   ///< It would have fired, so the message may be sent again.
+
   [[nodiscard]] bool started() const { return delivery.outcome == DeliveryOutcome::kStarted; }
   [[nodiscard]] bool refused() const { return delivery.outcome == DeliveryOutcome::kRefused; }
   /// A run limit or a full disk stood in the way, and both pass.
@@ -37,5 +39,9 @@ Firing pass_over(Transaction& tx, const Trigger& trigger, const Cause& cause,
 
 /// Why the trigger does not take a message; nothing if it does.
 std::optional<std::string> reason_to_ignore(const Trigger& trigger, const Json& payload);
+
+/// Fires, unless the trigger ignores the message or the caller has a `reason` to.
+Firing offer_to(Transaction& tx, Trigger& trigger, const Cause& cause, const Json& payload,
+                const std::optional<std::string>& reason = std::nullopt);
 
 }  // namespace flow

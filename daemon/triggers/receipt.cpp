@@ -5,9 +5,18 @@
 #include <algorithm>
 
 #include "daemon/base/nullable_json.hpp"
+#include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/transaction.hpp"
+#include "daemon/store/deliveries.hpp"
+#include "daemon/store/flows.hpp"
+#include "daemon/store/triggers.hpp"
+#include "daemon/store/vault.hpp"
 #include "shared/base/bytes.hpp"
+#include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/time.hpp"
+#include "shared/flow/definition.hpp"
+#include "shared/supervisor/masker.hpp"
 
 namespace flow {
 namespace {
@@ -26,6 +35,25 @@ ReceiptRecord receipt_record_for(Transaction& tx, MessageId message) {
   // So that a sender who gave no id can still resend to the refused subscribers alone.
   if (message.text.empty()) message.text = id;
   return {.message = std::move(message), .id = std::move(id)};
+}
+
+std::vector<std::string> secrets_for(Transaction& tx, const Inbound& message, const std::vector<TriggerRecord>& takers) {
+  std::vector<std::string> secrets = message.masks;
+  for (const TriggerRecord& taker : takers) {
+    try {
+      const Flow& flow = tx.definition(store::get_flow(tx.db, taker.flow).current_version);
+      std::ranges::move(secret_inputs(flow, *message.payload), std::back_inserter(secrets));
+    } catch (const Error&) {
+      continue;  // Its own firing fails for the same cause, and records it.
+    }
+  }
+  return secrets;
+}
+
+/// An id is stored in clear, so one that holds a secret goes by its fingerprint.
+MessageId without_secrets(Transaction& tx, MessageId id, const std::vector<std::string>& secrets) {
+  if (!secrets.empty() && Masker(secrets).mask(id.text) != id.text) id.text = to_hex(tx.vault.fingerprint(id.text));
+  return id;
 }
 
 void note_started_run(Json& started, const DeliveryRecord& delivery) {
@@ -48,7 +76,7 @@ std::int64_t seconds_to_wait(const Error& error) {
 Json Receipt::to_json() const {
   Json runs = Json::array();
   Json errors = Json::array();
-  for (const auto& [delivery, error] : firings) {
+  for (const auto& [delivery, error, found_paused] : firings) {
     if (delivery.run_id) runs.push_back(delivery.run_id->text);
     if (!error) continue;
     errors.push_back({{"flow", nullable_json(delivery.flow_name)},
@@ -77,8 +105,9 @@ std::optional<Error> Receipt::refusal() const {
   return Error(longest->kind(), longest->code(), longest->what(), std::move(details));
 }
 
-Receipt receive_once(Transaction& tx, const Inbound& message, const MessageOffer& offer) {
-  ReceiptRecord record = receipt_record_for(tx, message.id);
+Receipt receive_once(Transaction& tx, const Inbound& message, const std::vector<TriggerRecord>& takers, const MessageOffer& offer) {
+  const std::vector<std::string> secrets = secrets_for(tx, message, takers);
+  ReceiptRecord record = receipt_record_for(tx, without_secrets(tx, message.id, secrets));
   Json started = Json::parse(record.started);
   Receipt receipt{.id = record.id, .duplicate = record.accepted, .matched = record.matched};
   for (const Json& run : started) receipt.earlier_runs.push_back(run);
@@ -87,14 +116,15 @@ Receipt receive_once(Transaction& tx, const Inbound& message, const MessageOffer
   receipt.firings = offer({.event = message.event,
                            .event_id = record.message.text,
                            .receipt_id = record.id,
-                           .payload = store::insert_payload(tx.db, dump_json(*message.payload))},
+                           .payload = store::insert_payload(tx.db, guard(tx.vault, *message.payload, secrets))},
                           started);
   for (const Firing& firing : receipt.firings) {
     note_started_run(started, firing.delivery);
     receipt.matched = receipt.matched || firing.started() || firing.error;
   }
   record.at = tx.now.wall;
-  record.accepted = std::ranges::none_of(receipt.firings, turns_sender_away);
+  record.accepted = std::ranges::none_of(receipt.firings, turns_sender_away) &&
+ std::ranges::none_of(receipt.firings, &Firing::found_paused);
   record.matched = receipt.matched;
   record.started = dump_json(started);
   store::save_receipt(tx.db, record);

@@ -15,6 +15,7 @@ struct Inbound {
   MessageId id;  ///< Its text is empty where the sender gave none.
   std::optional<std::string> event;
   Data payload;  ///< An object.
+  std::vector<std::string> masks;  ///< Secrets of the sender, which it may hold.
 };
 
 /// What came of a message.
@@ -35,8 +36,9 @@ struct Receipt {
 /// keys of `started`, and must be left out.
 using MessageOffer = std::function<std::vector<Firing>(const Cause& cause, const Json& started)>;
 
-/// Calls `offer`, unless the message's id was accepted in the last 7 days.
-Receipt receive_once(Transaction& tx, const Inbound& message, const MessageOffer& offer);
+/// Calls `offer`, unless the message's id was accepted in the last 7 days. What any of the
+/// `takers` would use as a secret input is masked in the stored payload.
+Receipt receive_once(Transaction& tx, const Inbound& message, const std::vector<TriggerRecord>& takers, const MessageOffer& offer);
 
 /// Keeps a resend of the message from starting what this replay has started.
 void credit_replay(Transaction& tx, const DeliveryRecord& replayed);

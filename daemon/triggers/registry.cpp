@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <set>
 
-#include "daemon/engine/announce.hpp"
-#include "daemon/engine/flows.hpp"
+#include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/triggers/renumbering.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/inputs.hpp"
+#include "daemon/engine/runs/run_context.hpp"
 
 namespace flow {
 namespace {
@@ -20,6 +20,10 @@ namespace {
 /// Finds now what would otherwise fail every firing. A payload may yet supply what is missing.
 void check_trigger_input(Transaction& tx, const FlowRecord& flow, const TriggerSpec& spec) {
   const Json input = spec.input ? *spec.input : Json::object();
+  if (!secret_inputs(tx.definition(flow.current_version), input).empty()) {
+    throw invalid("A trigger's `input` is stored in clear, so it cannot hold a secret input. Name it in "
+                  "the flow's `secrets` instead, and store it with `flowctl secret set`");
+  }
   try {
     resolve_input(tx.definition(flow.current_version), input, Json::object(),
                   UnknownInputs::kRefuse);
@@ -49,7 +53,7 @@ Trigger insert_new_trigger(Transaction& tx, const std::string& org, const FlowRe
                   std::move(spec)};
   rules_of(trigger.spec.kind).arm(tx, trigger);
   store::insert_trigger(tx.db, trigger.row);
-  announce_change(tx, org);
+  tx.announce_change(org);
   return trigger;
 }
 
@@ -101,6 +105,7 @@ TriggerRecord find_trigger(Database& db, const std::string& org, const std::stri
 
 Trigger add_trigger(Transaction& tx, const std::string& org, const FlowRecord& flow,
                     const Json& definition) {
+  require_not_exec(flow.name);
   TriggerSpec spec = parse_trigger(definition);
   check_trigger_input(tx, flow, spec);
   if (store::find_trigger(tx.db, org, flow.key, spec.name)) {

@@ -8,6 +8,7 @@
 #include "daemon/engine/transaction.hpp"
 #include "daemon/triggers/kinds/event.hpp"
 #include "shared/base/json.hpp"
+#include "daemon/engine/runs/run_context.hpp"
 
 namespace flow {
 namespace {
@@ -48,7 +49,7 @@ DeliveryRecord find_delivery(Database& db, const std::string& org, const std::st
 Firing replay_delivery(Transaction& tx, DeliveryRecord original) {
   Cause cause = original.cause;
   cause.replay_of = original.key;
-  const Json payload = Json::parse(store::payload_json(tx.db, cause.payload));
+  const Json payload = reveal(tx.vault, store::get_payload(tx.db, cause.payload));
   if (!original.trigger_id) return replay_unmatched(tx, original.org, cause, payload);
   std::optional<TriggerRecord> row = store::find_trigger(tx.db, *original.trigger_id);
   if (!row) {

@@ -1,6 +1,7 @@
 #include "daemon/triggers/triggers.hpp"
 
 #include <set>
+#include <fmt/format.h>
 
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/vault.hpp"
@@ -9,6 +10,7 @@
 #include "daemon/triggers/views.hpp"
 #include "shared/base/error.hpp"
 #include "shared/protocol/caller.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -34,12 +36,35 @@ void work_on_schedule(Transaction& tx, TriggerRecord row, Work work) {
   }
 }
 
-Json declared_triggers(Transaction& tx, const FlowRecord& flow, const Flow& definition) {
-  if (!definition.triggers) return Json::array();
-  Json triggers = *definition.triggers;
-  if (flow.baseline.bytes.empty()) return triggers;
-  const Caller caller = Caller::decode(tx.vault.open(flow.baseline));
-  for (Json& trigger : triggers) adopt_time_zone(trigger, caller.variable("TZ").value_or(""));
+/// The zone in which the schedules that state none have been running; empty for the machine's.
+std::optional<std::string> adopted_zone(Transaction& tx, const FlowRecord& flow, VersionKey before) {
+  if (!is_set(before) || !tx.definition(before).triggers) return std::nullopt;
+  for (const Json& trigger : *tx.definition(before).triggers) {
+    if (!trigger.contains("cron") || trigger.contains("timezone")) continue;
+    const auto row = store::find_trigger(tx.db, flow.org, flow.key, trigger.at("name"));
+    if (row) return member_text(Json::parse(row->spec), "timezone");
+  }
+  return std::nullopt;
+}
+
+/// Only the first `apply` of a schedule gives it the caller's zone: a later one must not move it.
+Json declared_triggers(Transaction& tx, const FlowRecord& flow, VersionKey before, Json& notices) {
+  const Data& declared = tx.definition(flow.current_version).triggers;
+  Json triggers = declared ? *declared : Json::array();
+  std::string tz;
+  if (!flow.baseline.bytes.empty()) tz = Caller::decode(tx.vault.open(flow.baseline)).variable("TZ").value_or("");
+  const std::optional<std::string> kept = adopted_zone(tx, flow, before);
+  bool follows_zone = false;
+  for (Json& trigger : triggers) {
+    if (!trigger.contains("cron") || trigger.contains("timezone")) continue;
+    follows_zone = true;
+    if (!kept) adopt_time_zone(trigger, tz);
+    if (kept && !kept->empty()) trigger["timezone"] = *kept;
+  }
+  if (follows_zone && kept && !tz.empty() && !tz.ends_with(kept->empty() ? "localtime" : *kept)) {
+    notices.push_back(fmt::format("Its schedules stay in {}, not in TZ={}. Give them a `timezone` to move them",
+                                  kept->empty() ? "the machine's zone" : *kept, tz));
+  }
   return triggers;
 }
 
@@ -86,11 +111,10 @@ void Triggers::run_due(Transaction& tx) {
 
 void Triggers::run_ended(Transaction& tx, const RunRecord& run) { announce_run_end(tx, run); }
 
-void Triggers::flow_applied(Transaction& tx, const FlowRecord& flow, const Flow& definition,
-                            Json& reply) {
+void Triggers::flow_applied(Transaction& tx, const FlowRecord& flow, VersionKey before, Json& reply) {
   std::set<TriggerKind> armed_kinds;
   for (const auto& [trigger, armed] :
-       reconcile_triggers(tx, flow, declared_triggers(tx, flow, definition))) {
+       reconcile_triggers(tx, flow, declared_triggers(tx, flow, before, reply["notices"]))) {
     reply["triggers"].push_back(trigger_json(trigger));
     if (armed) armed_kinds.insert(trigger.spec.kind);
   }

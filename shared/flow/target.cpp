@@ -5,7 +5,7 @@
 namespace flow {
 
 bool names_flow_file(std::string_view target) {
-  for (const std::string_view extension : {".yaml", ".yml", ".json", ".jsonc"}) {
+  for (const std::string_view extension : kFlowFileExtensions) {
     if (target.ends_with(extension)) return true;
   }
   if (target.starts_with("shared/")) take_until(target, '/');

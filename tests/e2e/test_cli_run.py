@@ -245,6 +245,22 @@ def test_on_github_a_parallel_steps_workflow_commands_get_no_name(home):
     assert all(line.startswith("[") for line in home.ctl("run", name).stdout.splitlines())
 
 
+def test_a_masked_value_reaches_githubs_runner_and_nothing_else(home):
+    script = f'echo "::add-mask::made-$((6*7))"; echo made-$((6*7)); {GATE}; exit 1'
+    name = flow(home, {"parallel": [{"name": "a", "run": script}, {"name": "b", "run": GATE}]})
+    env = {"GITHUB_ACTIONS": "true"}
+    client = home.start("run", name, "--junit", "report.xml", env=env)
+    assert read_until(client.stdout, "[a]") == "::add-mask::made-42\n[a] ***\n"
+    home.kill_daemon()
+    home.write("go", "")
+    assert (client.stdout.read(), client.wait()) == ("", 1)
+    shown = [home.ctl(word, "last", "--json", env=env).stdout for word in ("logs", "show")]
+    assert "made-42" not in "".join([*shown, client.stderr.read(), home.read("report.xml")])
+    home.ctl("daemon", "stop")
+    files = [path for path in home.path.rglob("*") if path.is_file()]
+    assert [path for path in files if b"made-42" in path.read_bytes()] == []
+
+
 def test_ci_marks_go_to_stderr_and_stay_text(home):
     name = flow(home, "printf out", r"flowctl step fail $'no\n::warning::x'")
     github = home.ctl("run", name, env={"GITHUB_ACTIONS": "true"}, code=1)

@@ -191,3 +191,19 @@ def test_directives_work_where_flowctl_is_not_on_the_callers_path(home):
     flow = home.write("f.json", {"steps": steps})
     result = home.ctl("run", flow, "--no-retry", env={"PATH": "/usr/bin:/bin"})
     assert result.stdout == "/usr/bin:/bin\n"
+
+
+def test_data_reads_variables_as_they_stand_around_it(home):
+    inner = {
+        "env": {"PATH": "/inner:${{ env.PATH }}", "OUT": "${{ env.FLOW_SANDBOX_DIR }}/out"},
+        "cwd": "${{ env.SUB }}",
+        "run": ["sh", "-c", 'echo "$PATH" "$0"; [ "$OUT" = "$FLOW_SANDBOX_DIR/out" ]', "${{ env.PWD }}"],
+    }
+    home.write("kid.yaml", {"steps": [{"run": 'echo "$GIVEN ${OWN-unset}"'}]})
+    child = {"env": {"GIVEN": "${{ env.OWN }}"}, "flow": "kid.yaml"}
+    env = {"PATH": "/outer:${{ env.PATH }}", "OWN": "own"}
+    home.write("sub/file", "")
+    home.write("f.yaml", {"env": env, "steps": [inner, child]})
+    out = home.ctl("run", "f.yaml", "--no-retry", env={"SUB": "sub"}).stdout
+    assert out == f"/inner:/outer:{home.env['PATH']} {home.work}/sub\nown unset\n"
+    assert "SUB is not set" in home.ctl("run", "f.yaml", code=1).stderr

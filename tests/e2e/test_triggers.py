@@ -227,3 +227,46 @@ def test_the_watchdog_example_reports_a_failure(home):
     home.ctl("wait", report["id"])
     expected = f"bad failed at oops with StepFailedError: flowctl logs {failed}\n"
     assert home.ctl("logs", report["id"]).stdout == expected
+
+
+def test_an_event_sent_during_a_pause_can_be_sent_again(home):
+    flow = {"triggers": [{"name": "t", "event": "e"}], "steps": [{"run": "true"}]}
+    home.ctl("apply", home.write("f.yaml", flow))
+    home.ctl("trigger", "pause", "t")
+    assert home.json("event", "e", "--id", "1")["run_ids"] == []
+    home.ctl("trigger", "resume", "t")
+    assert len(home.json("event", "e", "--id", "1")["run_ids"]) == 1
+    assert home.json("event", "e", "--id", "1")["duplicate"]
+
+
+def test_a_one_time_schedule_that_cannot_start_stays_active(home):
+    flow = {"secrets": ["UNSET"], "triggers": [{"at": "2020-01-01T00:00:00Z"}]}
+    home.ctl("apply", home.write("f.yaml", {**flow, "steps": [{"run": "true"}]}))
+    until(lambda: home.json("deliveries", "--outcome", "failed"))
+    assert home.json("trigger", "list")[0]["status"] == "active"
+
+
+NIGHTLY = {"triggers": [{"cron": "0 3 * * *"}], "steps": [{"run": "true"}]}
+
+
+@pytest.mark.parametrize("first", [{}, {"TZ": "Europe/Riga"}])
+def test_applying_again_keeps_the_zone_and_reports_the_path(home, first):
+    home.ctl("apply", home.write("f.yaml", NIGHTLY), env=first)
+    before = home.json("trigger", "list")
+    said = home.ctl("apply", "f.yaml", env={"TZ": "Asia/Tokyo", "PATH": "/opt/bin"}).stderr
+    assert home.json("trigger", "list") == before
+    assert "not in TZ=Asia/Tokyo" in said and "PATH='/opt/bin'" in said
+
+
+def test_renaming_an_applied_flow_moves_its_schedule(home):
+    home.ctl("apply", home.write("f.yaml", {"name": "old", **NIGHTLY}))
+    home.ctl("limits", "old", "--max-concurrent", "1")
+    (before,) = home.json("trigger", "list")
+    home.ctl("apply", home.write("f.yaml", {"name": "new", **NIGHTLY}))
+    assert home.json("trigger", "list") == [{**before, "flow": "new"}]
+    assert home.json("limits", "new")["pinned"]["max_concurrent_runs"] == 1
+
+    home.write("f.yaml", {"name": "other", "steps": [{"run": "false"}]})
+    assert "--force" in home.ctl("apply", "f.yaml", code=2).stderr
+    home.ctl("apply", "f.yaml", "--force")
+    assert home.json("trigger", "list") == []

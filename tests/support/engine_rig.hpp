@@ -17,6 +17,7 @@
 #include "shared/base/json.hpp"
 #include "shared/protocol/directive.hpp"
 #include "tests/support/fakes.hpp"
+#include "daemon/engine/flows/storing.hpp"
 
 namespace flow::test {
 
@@ -88,7 +89,9 @@ class EngineRig {
 
   /// A flow without a `name` is called "flow".
   std::vector<ParsedFile> files(const std::string& text) {
-    return {engine_->catalog().parse(text, "/flows/flow.yaml")};
+    ParsedFile file = engine_->catalog().parse(text, "/flows/flow.yaml");
+    file.path = "/flows/" + file.flow->name + ".yaml";
+    return {file};
   }
 
   Json apply(const std::string& text) {
@@ -100,7 +103,7 @@ class EngineRig {
     request.org = org;
     request.trigger = "cli";
     request.target = flow.find(' ') == std::string::npos
-                         ? find_target(tx.db, find_flow(tx.db, org, flow))
+                         ? find_target(tx.db, find_flow(tx.db, {org, flow}))
                          : store_files(tx, org, files(flow), request.caller);
     return create_run(tx, request).id;
   }

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
-#include "daemon/engine/extension.hpp"
+#include "daemon/engine/flows/source.hpp"
 #include "daemon/engine/transaction.hpp"
+#include "daemon/store/records.hpp"
 #include "daemon/store/runs.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/time.hpp"
 
 namespace flow {
 namespace {
@@ -21,111 +23,63 @@ struct Breach {
   std::optional<Instant> until;
 };
 
-std::optional<Breach> check_concurrency(Transaction& tx, const RunLimits& limits,
-                                        const Budget& budget) {
-  if (limits.max_concurrent_runs == 0) return std::nullopt;
-  const std::int64_t holders = store::count_slot_holders(tx.db, budget);
-  if (holders < limits.max_concurrent_runs) return std::nullopt;
+std::optional<Breach> check_concurrency(const RunLimits& limits, const Usage& usage) {
+  if (limits.max_concurrent_runs == 0 || usage.in_progress < limits.max_concurrent_runs) return std::nullopt;
   return Breach{"max_concurrent_runs",
                 fmt::format("This flow allows {} concurrent run(s) and {} are already in progress",
-                            limits.max_concurrent_runs, holders)};
+                            limits.max_concurrent_runs, usage.in_progress)};
 }
 
-std::optional<Breach> check_window(Transaction& tx, const RunLimits& limits, BudgetKey budget,
-                                   const Admission& last) {
+/// When the run began that is `count` back from the next, if there is one.
+std::optional<Instant> earlier_start(Database& db, const Budgets& budgets, std::int64_t count, Instant not_before) {
+  if (budgets.used.size() == 1) {
+    const BudgetKey budget = budgets.used.front().limited();
+    return store::admitted_at(db, budget, store::last_admission(db, budget).value_or(Admission{}).number - count + 1);
+  }
+  std::vector<Instant> starts;
+  for (const Budget& budget : budgets.used) {
+    std::ranges::copy(store::admissions_after(db, budget.limited(), not_before, count), std::back_inserter(starts));
+  }
+  if (std::ssize(starts) < count) return std::nullopt;
+  std::ranges::sort(starts, std::greater());
+  return starts[static_cast<std::size_t>(count - 1)];
+}
+
+std::optional<Breach> check_window(Transaction& tx, const RunLimits& limits, const Budgets& budgets) {
   if (limits.max_runs_per_window == 0) return std::nullopt;
-  const auto oldest_counted =
-      store::admitted_at(tx.db, budget, last.number - limits.max_runs_per_window + 1);
-  if (!oldest_counted || *oldest_counted + limits.window <= tx.now.instant) return std::nullopt;
+  const Instant opened = tx.now.instant - limits.window;
+  const auto oldest_counted = earlier_start(tx.db, budgets, limits.max_runs_per_window, opened);
+  if (!oldest_counted || *oldest_counted <= opened) return std::nullopt;
   return Breach{"max_runs_per_window",
                 fmt::format("This flow allows {} run(s) per {} seconds and {} have already started",
                             limits.max_runs_per_window, format_seconds(limits.window),
-                            admissions_in_window(tx, limits, budget)),
+                            admissions_in_window(tx, limits, budgets)),
                 *oldest_counted + limits.window};
 }
 
-std::optional<Breach> check_cooldown(Transaction& tx, const RunLimits& limits,
-                                     const Admission& last) {
-  const Duration elapsed = std::max(tx.now.instant - last.at, Duration::zero());
+std::optional<Breach> check_cooldown(Transaction& tx, const RunLimits& limits, const Usage& usage) {
+  if (!usage.last_start) return std::nullopt;
+  const Duration elapsed = std::max(tx.now.instant - *usage.last_start, Duration::zero());
   if (elapsed >= limits.cooldown) return std::nullopt;
   return Breach{"cooldown_seconds",
                 fmt::format("This flow requires {} seconds between runs and the last one started "
                             "{} seconds ago",
                             format_seconds(limits.cooldown), elapsed / std::chrono::seconds(1)),
-                last.at + limits.cooldown};
+                *usage.last_start + limits.cooldown};
 }
 
-RunRefused refusal_for(Transaction& tx, const Budget& budget, const std::vector<Breach>& breaches) {
-  std::optional<Instant> allowed_at;
-  for (const Breach& breach : breaches) allowed_at = std::max(allowed_at, breach.until);
-  // Nobody knows when a slot comes free, so that alone asks for the shortest wait.
-  const auto wait = std::chrono::ceil<std::chrono::seconds>(
-      allowed_at ? *allowed_at - tx.now.instant : Duration(1));
-  Json details{{"limit", breaches.front().limit},
-               {"retry_after_seconds", wait.count()},
-               {"blocking_runs", Json::array()}};
-  if (!breaches.front().until) {
-    for (const RunId& holder : store::slot_holders(tx.db, budget, kMaxBlockingRunsNamed)) {
-      details["blocking_runs"].push_back(holder.text);
-    }
-  }
-  if (allowed_at) details["allowed_at"] = format_time(tx.now.wall_at(*allowed_at));
-  RunRefused refusal("Run limit reached: " + breaches.front().message, std::move(details));
-  refusal.budget = budget.limited();
-  refusal.allowed_at = allowed_at;
-  return refusal;
+std::optional<Breach> check_waiting_line(Transaction& tx, const Budgets& budgets) {
+  if (!tx.state.waiters.has_anyone_before(budgets.line, tx.arrival)) return std::nullopt;
+  return Breach{"waiting_line", "Callers that came earlier are waiting for this flow"};
 }
 
-/// The slots of runs that cannot end before the calling step does.
-std::int64_t slots_held_by_callers(Transaction& tx, RunKey calling_run, BudgetKey budget) {
-  std::int64_t held = 0;
-  while (is_set(calling_run)) {
-    const auto run = store::find_run(tx.db, calling_run);
-    if (!run || has_ended(run->status)) break;
-    if (run->budget == budget || run->split_budget == budget) ++held;
-    calling_run = is_set(run->parent) ? run->parent : run->calling_run;
-  }
-  return held;
-}
-
-RunRefused hopeless(const RunRefused& refusal) {
-  RunRefused explained(
-      fmt::format("{}. The run that this step belongs to holds the slot, so waiting for it would "
-                  "never end: use a `flow` step, or raise the limit",
-                  refusal.what()),
-      refusal.details());
-  explained.worth_waiting = false;
-  return explained;
-}
-
-BudgetKey spend(Transaction& tx, BudgetKey budget, const RunRecord& run,
-                const std::optional<std::string>& split) {
-  if (!is_set(budget)) budget = store::insert_budget(tx.db, run.flow, run.org, split);
-  const Admission last = store::last_admission(tx.db, budget).value_or(Admission{});
-  store::insert_admission(tx.db, budget, {last.number + 1, std::max(tx.now.instant, last.at)});
-  return budget;
-}
-
-}  // namespace
-
-RunRefused::RunRefused(const std::string& message, Json details)
-    : Error(ErrorKind::kRefused, "run_limit", message, std::move(details)) {}
-
-Budget find_budget(Database& db, FlowKey flow, const std::string& org,
-                   const std::optional<std::string>& split) {
-  Budget budget{store::find_budget(db, flow, org, std::nullopt).value_or(BudgetKey{})};
-  if (split) budget.split = store::find_budget(db, flow, org, split).value_or(BudgetKey{});
-  return budget;
-}
-
-std::int64_t admissions_in_window(Transaction& tx, const RunLimits& limits, BudgetKey budget) {
-  const std::int64_t last = store::last_admission(tx.db, budget).value_or(Admission{}).number;
+std::int64_t admissions_since(Database& db, BudgetKey budget, Instant time, std::int64_t likely) {
+  const std::int64_t last = store::last_admission(db, budget).value_or(Admission{}).number;
   const auto counted = [&](std::int64_t count) {
-    const auto at = store::admitted_at(tx.db, budget, last - count + 1);
-    return at && *at + limits.window > tx.now.instant;
+    const auto at = store::admitted_at(db, budget, last - count + 1);
+    return at && *at > time;
   };
-  // A binary search, which starts at the limit as that is the answer for nearly every refusal.
-  std::int64_t low = counted(limits.max_runs_per_window) ? limits.max_runs_per_window : 0;
+  std::int64_t low = counted(likely) ? likely : 0;
   std::int64_t high = counted(low + 1) ? last : low;
   while (low < high) {
     const std::int64_t middle = low + (high - low + 1) / 2;
@@ -134,34 +88,142 @@ std::int64_t admissions_in_window(Transaction& tx, const RunLimits& limits, Budg
   return low;
 }
 
-std::optional<RunRefused> check_limits(Transaction& tx, const RunLimits& limits,
-                                       const Budget& budget) {
-  if (!limits.any() || (!limits.key.empty() && !is_set(budget.split))) return std::nullopt;
-  const auto last = store::last_admission(tx.db, budget.limited());
-  if (!last) return std::nullopt;
-  std::vector<Breach> breaches;
-  for (const auto& breach :
-       {check_concurrency(tx, limits, budget), check_window(tx, limits, budget.limited(), *last),
-        check_cooldown(tx, limits, *last)}) {
-    if (breach) breaches.push_back(*breach);
+/// The slots of runs that cannot end before the calling step does.
+std::int64_t slots_held_by_callers(Transaction& tx, RunKey calling_run, const Budgets& budgets) {
+  std::int64_t held = 0;
+  while (is_set(calling_run)) {
+    const auto run = store::find_run(tx.db, calling_run);
+    if (!run || has_ended(run->status)) break;
+    held += std::ranges::count_if(budgets.used, [&](const Budget& budget) {
+      return run->budget == budget.limited() || run->split_budget == budget.limited();
+    });
+    calling_run = is_set(run->parent) ? run->parent : run->calling_run;
   }
-  if (breaches.empty()) return std::nullopt;
-  return refusal_for(tx, budget, breaches);
+  return held;
 }
 
-void admit(Transaction& tx, RunRecord& run, const RunLimits& limits,
-           const std::optional<std::string>& split, RunKey calling_run) {
-  const Budget budget = find_budget(tx.db, run.flow, run.org, split);
-  if (const auto refusal = check_limits(tx, limits, budget)) {
-    for (Extension* extension : tx.state.extensions) {
-      extension->run_refused(run, refusal->details().at("limit").get<std::string>());
-    }
-    const std::int64_t held = slots_held_by_callers(tx, calling_run, budget.limited());
-    const bool own_slots = limits.max_concurrent_runs > 0 && held >= limits.max_concurrent_runs;
-    throw own_slots ? hopeless(*refusal) : *refusal;
+/// Where it is not known that two files are one flow, the refusal must say which one is in the way.
+std::string other_file_in_the_way(Transaction& tx, const AdmissionRequest& request, const Refusal& refusal) {
+  const FlowRecord& flow = request.target.flow;
+  if (is_exec_flow(flow.name)) return "";
+  std::vector<FlowRecord> flows = store::namesakes(tx.db, flow);
+  if (flow.project.empty()) flows.push_back(flow);
+  if (flows.empty()) return "";
+  std::vector<RunRecord> runs;
+  for (const RunId& holder : refusal.blocking_runs) runs.push_back(store::find_run(tx.db, holder).value());
+  for (const FlowRecord& each : flows) {
+    std::ranges::move(store::list_runs(tx.db, {.org = request.org, .flow = each.key, .limit = 1}), std::back_inserter(runs));
   }
-  run.budget = spend(tx, budget.whole, run, std::nullopt);
-  if (split) run.split_budget = spend(tx, budget.split, run, split);
+  const std::string own = Source::decode(request.target.source).path;
+  const auto other = std::ranges::find_if(runs, [&](const RunRecord& run) { return !run.file.empty() && run.file != own; });
+  if (other == runs.end()) return "";
+  return fmt::format(". It shares its limits with {}, which has the same name, and one of them is in no known "
+                     "project. If they are different flows, give each a `project`", other->file);
 }
+
+void explain(Transaction& tx, const AdmissionRequest& request, Refusal& refusal) {
+  refusal.message += other_file_in_the_way(tx, request, refusal);
+  const std::int64_t most = request.limits.max_concurrent_runs;
+  if (most == 0 || slots_held_by_callers(tx, request.waiting_run, refusal.budgets) < most) return;
+  refusal.worth_waiting = false;
+  refusal.message += ". The run that this step belongs to holds the slot, so waiting for it would "
+                     "never end: use a `flow` step, or raise the limit";
+}
+
+BudgetKey spend(Transaction& tx, BudgetKey budget, const AdmissionRequest& request, const std::optional<std::string>& split) {
+  if (!is_set(budget)) budget = store::insert_budget(tx.db, request.target.flow.key, request.org, split);
+  const Admission last = store::last_admission(tx.db, budget).value_or(Admission{});
+  store::insert_admission(tx.db, budget, {last.number + 1, std::max(tx.now.instant, last.at)});
+  return budget;
+}
+
+Budget find_budget(Database& db, FlowKey flow, const std::string& org, const std::optional<std::string>& split) {
+  Budget budget{store::find_budget(db, flow, org, std::nullopt).value_or(BudgetKey{})};
+  if (split) budget.split = store::find_budget(db, flow, org, split).value_or(BudgetKey{});
+  return budget;
+}
+
+Json refusal_details(const Refusal& refusal, Moment now) {
+  // Nobody knows when a slot comes free, so that alone asks for the shortest wait.
+  const auto wait = std::chrono::ceil<std::chrono::seconds>(
+      refusal.allowed_at ? *refusal.allowed_at - now.instant : Duration(1));
+  Json details{{"limit", refusal.limit}, {"retry_after_seconds", wait.count()}, {"blocking_runs", Json::array()}};
+  for (const RunId& holder : refusal.blocking_runs) details["blocking_runs"].push_back(holder.text);
+  if (refusal.allowed_at) details["allowed_at"] = format_time(now.wall_at(*refusal.allowed_at));
+  return details;
+}
+
+}  // namespace
+
+Budgets find_budgets(Database& db, const FlowRecord& flow, const std::string& org,
+                     const std::optional<std::string>& split) {
+  Budgets budgets{{flow.key, org, split}, find_budget(db, flow.key, org, split)};
+  const auto add_if_used = [&](const Budget& budget) {
+    if (is_set(split ? budget.split : budget.whole)) budgets.used.push_back(budget);
+  };
+  add_if_used(budgets.own);
+  for (const FlowRecord& other : store::namesakes(db, flow)) add_if_used(find_budget(db, other.key, org, split));
+  return budgets;
+}
+
+Usage usage_of(Database& db, const Budgets& budgets) {
+  Usage usage;
+  for (const Budget& budget : budgets.used) {
+    usage.in_progress += store::count_slot_holders(db, budget);
+    if (const auto last = store::last_admission(db, budget.limited())) {
+      usage.last_start = std::max(usage.last_start, std::optional(last->at));
+    }
+  }
+  return usage;
+}
+
+std::int64_t admissions_in_window(Transaction& tx, const RunLimits& limits, const Budgets& budgets) {
+  std::int64_t count = 0;
+  for (const Budget& budget : budgets.used) {
+    // The limit is the answer for nearly every refusal, so the search starts there.
+    count += admissions_since(tx.db, budget.limited(), tx.now.instant - limits.window, limits.max_runs_per_window);
+  }
+  return count;
+}
+
+std::vector<RunId> slot_holders(Database& db, const Budgets& budgets) {
+  std::vector<RunId> holders;
+  for (const Budget& budget : budgets.used) {
+    std::ranges::move(store::slot_holders(db, budget, kMaxBlockingRunsNamed - holders.size()), std::back_inserter(holders));
+  }
+  return holders;
+}
+
+std::optional<Refusal> check_limits(Transaction& tx, const RunLimits& limits, const Budgets& budgets) {
+  if (!limits.any() || (!limits.key.empty() && !budgets.line.split)) return std::nullopt;
+  const Usage usage = usage_of(tx.db, budgets);
+  std::optional<Refusal> refusal;
+  for (const auto& breach : {check_concurrency(limits, usage), check_window(tx, limits, budgets),
+                             check_cooldown(tx, limits, usage), check_waiting_line(tx, budgets)}) {
+    if (!breach) continue;
+    if (!refusal) {
+      refusal = {.limit = breach->limit, .message = "Run limit reached: " + breach->message,
+                 .blocking_runs = breach->until ? std::vector<RunId>() : slot_holders(tx.db, budgets),
+                 .budgets = budgets};
+    }
+    refusal->allowed_at = std::max(refusal->allowed_at, breach->until);
+  }
+  return refusal;
+}
+
+AdmissionDecision admit(Transaction& tx, const AdmissionRequest& request) {
+  const Budgets budgets = find_budgets(tx.db, request.target.flow, request.org, request.split);
+  if (auto refusal = check_limits(tx, request.limits, budgets)) {
+    explain(tx, request, *refusal);
+    return std::move(*refusal);
+  }
+  Budget spent{spend(tx, budgets.own.whole, request, std::nullopt)};
+  if (request.split) spent.split = spend(tx, budgets.own.split, request, request.split);
+  return spent;
+}
+
+RunRefused::RunRefused(Refusal refusal, Moment now)
+    : Error(ErrorKind::kRefused, "run_limit", refusal.message, refusal_details(refusal, now)),
+      refusal_(std::make_shared<const Refusal>(std::move(refusal))) {}
 
 }  // namespace flow

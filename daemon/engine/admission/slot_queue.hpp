@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "daemon/base/instant.hpp"
@@ -10,31 +13,46 @@
 
 namespace flow {
 
-/// The commands that wait for each budget, in order of arrival. They live in memory alone: no run
+/// Those who wait for one flow, in one organization, with one value of `run_limits.key`.
+struct WaitingLine {
+  FlowKey flow{};
+  std::string org;
+  std::optional<std::string> split;
+
+  auto operator<=>(const WaitingLine&) const = default;
+};
+
+/// The operations that wait for a slot, in order of arrival. They live in memory alone: no run
 /// exists yet, and after a crash each caller asks again.
 class SlotQueue {
  public:
-  /// `retry_at` is when time alone may let it in.
-  void park(BudgetKey budget, Operation command, std::optional<Instant> retry_at);
-  std::optional<Operation> take_first(BudgetKey budget);
+  /// Its line is due again when one of `budgets` frees a slot, or at `retry_at`.
+  void park(Operation operation, const WaitingLine& line, const std::vector<BudgetKey>& budgets,
+            std::optional<Instant> retry_at);
   std::optional<Operation> take(std::uint64_t ticket);
+  /// The first of a line that may be able to move.
+  std::optional<Operation> take_due(Instant now);
+
+  void slot_freed(BudgetKey budget);
   void make_all_due();
 
-  [[nodiscard]] std::vector<BudgetKey> budgets() const;
-  [[nodiscard]] std::vector<BudgetKey> budgets_due(Instant now) const;
+  [[nodiscard]] bool has_anyone_before(const WaitingLine& line, Arrival arrival) const;
   [[nodiscard]] std::optional<Instant> next_due() const;
 
  private:
-  using Place = std::pair<WallTime, std::uint64_t>;
   struct Line {
-    std::map<Place, Operation> commands;
-    std::optional<Instant> retry_at;  ///< Of its first.
+    std::map<Arrival, Operation> operations;
+    std::optional<Instant> due;
   };
+  using Lines = std::map<WaitingLine, Line>;
 
-  Operation remove(BudgetKey budget, Place place);
+  void set_due(Lines::iterator line, std::optional<Instant> due);
+  Operation remove(Lines::iterator line, Arrival arrival);
 
-  std::map<BudgetKey, Line> lines_;
-  std::map<std::uint64_t, std::pair<BudgetKey, Place>> tickets_;
+  Lines lines_;
+  std::set<std::pair<Instant, WaitingLine>> due_;
+  std::map<BudgetKey, std::set<WaitingLine>> held_back_by_;
+  std::map<std::uint64_t, std::pair<WaitingLine, Arrival>> tickets_;
 };
 
 }  // namespace flow

@@ -3,12 +3,14 @@
 #include <optional>
 #include <string>
 
-#include "daemon/engine/flows.hpp"
+#include "daemon/engine/flows/lookup.hpp"
 #include "daemon/store/records.hpp"
 #include "shared/flow/inputs.hpp"
+#include "shared/protocol/caller.hpp"
 
 namespace flow {
 
+class Transaction;
 struct ActiveStep;
 
 /// A retry: the run whose successes are reused, except from the step `from` on.
@@ -33,6 +35,10 @@ struct RunRequest {
   bool waits_for_slot = false;
   std::int64_t event_depth = 0;
   std::optional<Predecessor> predecessor;
+  std::string started_in;  ///< The checkout that the caller is in, if it is a local flowctl.
+  bool from_file = false;  ///< The caller sent the definition, and did not only name it.
+  std::vector<std::string> masks;  ///< Secrets that the input or the environment may hold.
+  std::vector<std::string> notices;
 };
 
 struct CreatedRun {
@@ -45,6 +51,9 @@ struct CreatedRun {
 /// missing secret or a full disk (503). It has written nothing by then, so a caller may catch that
 /// and go on in the same transaction.
 CreatedRun create_run(Transaction& tx, const RunRequest& request);
+
+/// The input of an `exec:` flow as anyone but its owner sees it.
+Json without_arguments(Json input);
 
 /// The only way around admission, and open only to a `flow` step.
 RunRecord& create_child_run(Transaction& tx, const ActiveStep& parent, const Target& target,

@@ -31,6 +31,15 @@ std::string real_text(const Vault& vault, const GuardedJson& value) {
   return clear.substr(0, clear.find('\0'));
 }
 
+void collect_texts(const Json& value, std::vector<std::string>& texts) {
+  if (value.is_structured()) {
+    for (const Json& inner : value) collect_texts(inner, texts);
+  } else if (std::string text = json_as_text(value); !text.empty()) {
+    // A NUL ends a stored secret, so each stretch between two is masked by itself.
+    for (const auto part : absl::StrSplit(text, '\0', absl::SkipEmpty())) texts.emplace_back(part);
+  }
+}
+
 Json parse_stored(const std::string& text) { return text.empty() ? Json() : Json::parse(text); }
 
 }  // namespace
@@ -104,6 +113,21 @@ RunContext RunContext::load(Database& db, const Vault& vault, RunKey run) {
   }
   context.set_secrets(std::move(secrets));
   return context;
+}
+
+GuardedJson guard(const Vault& vault, const Json& value, const std::vector<std::string>& secrets) {
+  RunContext context;
+  context.also_mask(secrets);
+  return context.guard(vault, value);
+}
+
+std::vector<std::string> secret_inputs(const Flow& flow, const Json& input) {
+  std::vector<std::string> texts;
+  if (!flow.inputs) return texts;
+  for (const auto& [name, declared] : *flow.inputs) {
+    if (declared.secret) collect_texts(member(input, name), texts);
+  }
+  return texts;
 }
 
 Json reveal(const Vault& vault, const GuardedJson& value) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/engine/source.hpp"
+#include "daemon/engine/flows/source.hpp"
 #include "daemon/store/runs.hpp"
 #include "shared/flow/definition.hpp"
 #include "shared/protocol/caller.hpp"
@@ -43,6 +43,11 @@ struct RunContext {
   std::vector<Secret> secrets_;
   std::optional<Masker> masker_;
 };
+
+/// For a value that belongs to no run.
+GuardedJson guard(const Vault& vault, const Json& value, const std::vector<std::string>& secrets);
+/// The texts to mask for the inputs that a flow marks `secret`.
+std::vector<std::string> secret_inputs(const Flow& flow, const Json& input);
 
 /// The real value, secrets included.
 Json reveal(const Vault& vault, const GuardedJson& value);

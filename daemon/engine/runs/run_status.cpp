@@ -9,6 +9,8 @@
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/base/json.hpp"
+#include "daemon/engine/runs/retry.hpp"
+#include "daemon/store/idempotency.hpp"
 
 namespace flow {
 namespace {
@@ -38,6 +40,9 @@ void end_run(Transaction& tx, RunRecord& run) {
                           {"org", run.org},
                           {"flow", run.flow_name},
                           {"status", name_of(run.status)}});
+  if (run.status == RunStatus::kSucceeded) {
+    for (const RunRecord& earlier : runs_retried_by(tx.db, run)) store::move_idempotency_keys(tx.db, earlier.key, run.key);
+  }
   for (Extension* extension : tx.state.extensions) extension->run_ended(tx, run);
 }
 

@@ -3,6 +3,7 @@
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/base/json.hpp"
+#include "daemon/engine/steps/environment.hpp"
 
 namespace flow {
 namespace {
@@ -25,6 +26,14 @@ const Json& RunScope::item() {
   if (holder == nullptr) return json_null();
   if (!item_) item_ = std::make_shared<const Json>(reveal(tx_.vault, holder->item));
   return *item_;
+}
+
+std::optional<std::string> RunScope::variable(std::string_view name) {
+  if (environment_ == nullptr) {
+    own_environment_ = std::make_shared<StepEnvironment>(tx_, run_, step_, directory_of(tx_, run_, step_));
+    environment_ = own_environment_.get();
+  }
+  return environment_->find(name);
 }
 
 const Json& RunScope::step_output(std::string_view name) {

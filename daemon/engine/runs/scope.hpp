@@ -8,6 +8,8 @@
 
 namespace flow {
 
+class StepEnvironment;
+
 /// For `run_limits.key`, which is read before any run exists.
 class InputScope : public Scope {
  public:
@@ -29,8 +31,12 @@ class RunScope final : public InputScope {
   RunScope(Transaction& tx, const RunRecord& run, const StepRecord* step);
 
   const Json& item() override;
+  std::optional<std::string> variable(std::string_view name) override;
   std::string run_id() override { return run_.id.text; }
   const Json& step_output(std::string_view name) override;
+
+  /// Instead of from what the step's command would get.
+  void read_variables_from(const StepEnvironment& environment) { environment_ = &environment; }
 
  private:
   std::optional<StepKey> scope_of(const Step& wanted);
@@ -40,6 +46,8 @@ class RunScope final : public InputScope {
   const RunRecord& run_;
   const StepRecord* step_;
   Data item_;
+  const StepEnvironment* environment_ = nullptr;
+  std::shared_ptr<const StepEnvironment> own_environment_;
   std::map<StepKey, Data> outputs_;
 };
 

@@ -3,13 +3,24 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <map>
+
+#include "daemon/engine/failure.hpp"
 #include "daemon/engine/runs/run_context.hpp"
-#include "daemon/engine/runs/run_status.hpp"
 #include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/steps/pause.hpp"
+#include "daemon/engine/transaction.hpp"
+#include "daemon/store/records.hpp"
+#include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/time.hpp"
+#include "shared/flow/definition.hpp"
+#include "shared/flow/reference.hpp"
+#include "shared/protocol/ids.hpp"
+#include "daemon/engine/runs/run_status.hpp"
 
 namespace flow {
 namespace {
@@ -31,30 +42,70 @@ void collect_approvals(Transaction& tx, RunKey run, const std::string& prefix,
   }
 }
 
-/// For the loser of a race: who won it.
-std::string last_decision(Transaction& tx, const RunRecord& run) {
-  const std::vector<StepKey> steps = store::steps_of(tx.db, run.key);
-  for (auto key = steps.rbegin(); key != steps.rend(); ++key) {
-    const StepRecord step = store::get_step(tx.db, *key);
-    if (step.kind != "approval") continue;
-    if (step.error) return fmt::format(" Step '{}': {}", step.name, step.error.message);
-    if (step.phase != Phase::kSucceeded) continue;
-    return fmt::format(" Step '{}' was already approved by {}", step.name,
-                       shown(step.output).value("by", "someone"));
-  }
-  return "";
+/// Those of the run and its children that were asked and have ended, oldest first.
+std::vector<StepRecord> closed_questions(Transaction& tx, const RunRecord& run) {
+  std::vector<RunKey> runs = store::descendants(tx.db, run);
+  runs.push_back(run.key);
+  std::vector<StepRecord> steps;
+  for (const RunKey key : runs) std::ranges::move(store::decided_approvals(tx.db, key), std::back_inserter(steps));
+  std::erase_if(steps, [](const StepRecord& step) { return step.reused; });
+  std::ranges::sort(steps, {}, &StepRecord::finished_at);
+  return steps;
 }
 
-StepKey choose_approval(Transaction& tx, const RunRecord& run,
-                        const std::optional<std::string>& name) {
+/// For the loser of a race: who won it.
+std::string describe_answer(const StepRecord& step) {
+  const std::string asked = step.question.value_or("").empty() ? "" : " (" + step.question.value_or("") + ')';
+  const std::string when = format_time(step.finished_at.value_or(WallTime{}));
+  if (step.error) return fmt::format("Step '{}'{} ended at {}: {}", step.name, asked, when, step.error.message);
+  return fmt::format("Step '{}'{} was already approved by {} at {}", step.name, asked,
+                     shown(step.output).value("by", "someone"), when);
+}
+
+QuestionJson question_json(Transaction& tx, const OpenApprovals::value_type& open) {
+  return {{"question", question_id(open.second)},
+          {"step", open.first},
+          {"message", Json::parse(tx.step(open.second).waiting).at("message")}};
+}
+
+Error stale_question(Transaction& tx, const RunRecord& run, const std::string& id) {
+  for (const StepRecord& step : closed_questions(tx, run)) {
+    if (question_id(step.key) == id) return {ErrorKind::kConflict, "already_answered", describe_answer(step)};
+  }
+  return conflict(fmt::format("Run {0} is {1} and waits for no question '{2}': `flowctl show {0}` tells what it waits for",
+                              run.id.text, name_of(run.status), id));
+}
+
+/// Two people who both answer "the" question must not answer two.
+void require_first_question(Transaction& tx, const RunRecord& run, const OpenApprovals::value_type& open) {
+  const std::vector<StepRecord> closed = closed_questions(tx, run);
+  if (closed.empty()) return;
+  Json details = question_json(tx, open);
+  details["run_id"] = run.id.text;
+  const std::string message = details.at("message");
+  throw Error(ErrorKind::kConflict, "confirm_question",
+              fmt::format("{}. Run {} now asks another question, {}, in step '{}'{}", describe_answer(closed.back()),
+                          run.id.text, question_id(open.second), open.first, message.empty() ? "" : ": " + message),
+              std::move(details));
+}
+
+OpenApprovals::value_type choose_approval(Transaction& tx, const RunRecord& run, const Decision& decision) {
   OpenApprovals open;
   collect_approvals(tx, run.key, "", open);
-  if (open.empty()) {
-    throw conflict(fmt::format("Run {} is {} and waits for no approval.{}", run.id.text,
-                               name_of(run.status), last_decision(tx, run)));
+  if (decision.question) {
+    std::erase_if(open, [&](const auto& one) { return question_id(one.second) != decision.question; });
+    if (open.empty()) throw stale_question(tx, run, *decision.question);
   }
-  if (!name && open.size() == 1) return open.begin()->second;
-  if (name && open.contains(*name)) return open.at(*name);
+  if (open.empty()) {
+    const std::vector<StepRecord> closed = closed_questions(tx, run);
+    throw conflict(fmt::format("Run {} is {} and waits for no approval.{}", run.id.text, name_of(run.status),
+                               closed.empty() ? "" : ' ' + describe_answer(closed.back())));
+  }
+  if (decision.step && open.contains(*decision.step)) return *open.find(*decision.step);
+  if (!decision.step && open.size() == 1) {
+    if (!decision.question) require_first_question(tx, run, *open.begin());
+    return *open.begin();
+  }
   std::vector<std::string> names;
   names.reserve(open.size());
   for (const auto& [waiting, key] : open) names.push_back(waiting);
@@ -64,10 +115,16 @@ StepKey choose_approval(Transaction& tx, const RunRecord& run,
 
 }  // namespace
 
-void begin_action(Transaction& tx, const ActiveStep& step, const ApprovalAction& action) {
+std::string question_id(StepKey step) { return fmt::format("q{}", number_of(step)); }
+
+std::string render_question(Transaction& tx, const ActiveStep& step, const ApprovalAction& action) {
   RunScope scope(tx, step.run, &step.row);
-  step.row.waiting =
-      dump_json({{"message", tx.context(step.run).mask(render_text(action.message, scope))}});
+  return tx.context(step.run).mask(render_text(action.message, scope));
+}
+
+void begin_action(Transaction& tx, const ActiveStep& step, const ApprovalAction& action) {
+  step.row.question = render_question(tx, step, action);
+  step.row.waiting = dump_json({{"message", *step.row.question}});
   enter_phase(tx, step, Phase::kApproval, wait_timeout(step, action.timeout));
 }
 
@@ -77,23 +134,27 @@ void time_out_approval(Transaction& tx, const ActiveStep& step) {
                         format_time(step.row.due_at.value_or(tx.now.wall))));
 }
 
-void decide_approval(Transaction& tx, const RunRecord& run, const Decision& decision) {
-  const ActiveStep step = active_step(tx, choose_approval(tx, run, decision.step));
+QuestionJson decide_approval(Transaction& tx, const RunRecord& run, const Decision& decision) {
+  const auto chosen = choose_approval(tx, run, decision);
+  QuestionJson question = question_json(tx, chosen);
+  const ActiveStep step = active_step(tx, chosen.second);
   tx.log("approval_decided", {{"run_id", step.run.id.text},
                               {"step", step.row.name},
                               {"approved", decision.approved},
                               {"by", decision.by}});
   if (decision.approved) {
-    return succeed_step(tx, step,
+    succeed_step(tx, step,
                         {{"approved", true},
                          {"by", decision.by},
                          {"at", format_time(tx.now.wall)},
                          {"comment", decision.comment}});
+    return question;
   }
   fail_step(tx, step, failure::kApprovalRejected,
             tx.context(step.run).mask(fmt::format("Rejected by {}{}{}", decision.by,
                                                   decision.comment.empty() ? "" : ": ",
                                                   decision.comment)));
+  return question;
 }
 
 }  // namespace flow

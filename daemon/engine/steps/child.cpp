@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <set>
+#include <filesystem>
 
 #include "daemon/engine/runs/create_run.hpp"
 #include "daemon/engine/runs/run_context.hpp"
@@ -14,20 +15,35 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/loader.hpp"
+#include "daemon/engine/admission/limits.hpp"
 
 namespace flow {
 namespace {
 
 constexpr int kMaxChildDepth = 16;
 
-/// A name resolves in the organization that owns the parent, a file to the version pinned for it.
+/// A name means the flow of the parent's own project, or else an applied one.
+Target named_child(Transaction& tx, const FlowRecord& parent, const Source& source, const ChildAction& action) {
+  const FlowRecord flow = find_flow(tx.db, {parent.org, action.name, std::nullopt, source.recorded_place});
+  require_not_exec(flow.name);
+  Target target = find_target(tx.db, flow, action.version);
+  const Source found = Source::decode(target.source);
+  // A parent that schema 1 stored has no recorded place, and goes on as it did.
+  if (flow.applied || !source.recorded_place || found.place().checkout == source.recorded_place->checkout) return target;
+  throw conflict(fmt::format("The flow '{}' is not applied, and was last run from {}, outside this checkout: "
+                             "apply it, or name its file", action.name, found.path));
+}
+
+/// A name resolves in the organization that owns the parent, a file to the version stored with it.
 Target child_target(Transaction& tx, const FlowRecord& parent, const Source& source,
                     const ChildAction& action) {
-  if (action.file.empty()) {
-    return find_target(tx.db, find_flow(tx.db, parent.org, action.name), action.version);
-  }
-  const Source own{child_file_path(source.path, action.file), source.children};
+  if (action.file.empty()) return named_child(tx, parent, source, action);
+  Source own{.path = child_file_path(source.path, action.file), .children = source.children};
   VersionRecord version = store::get_version(tx.db, own.children.at(own.path));
+  if (const auto& outer = source.recorded_place) {
+    const auto way = std::filesystem::path(own.directory()).lexically_relative(source.directory());
+    own.recorded_place = outer->moved_by(way);
+  }
   return {store::get_flow(tx.db, version.flow), std::move(version), own.encode()};
 }
 
@@ -160,7 +176,7 @@ std::vector<std::string> child_limit_notices(Transaction& tx, const Target& pare
     if (!source) source = Source::decode(parent.source);
     try {
       const Target child = child_target(tx, parent.flow, *source, *action);
-      if (tx.definition(child.version.key).run_limits.any()) limited.insert(child.flow.name);
+      if (limits_in_force(tx, child.flow, child.version.key).any()) limited.insert(child.flow.name);
     } catch (const Error&) {
       continue;  // It may be applied before the step is reached, which fails by name if not.
     }

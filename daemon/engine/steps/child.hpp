@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/engine/flows.hpp"
+#include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/steps/step.hpp"
 
 // A `flow` step. Each of its attempts is one child run.

@@ -136,6 +136,7 @@ class CommandEnd {
 void update_sandbox(Transaction& tx, const ActiveStep& step, const AttemptRecord& attempt,
                     const AttemptResult& result) {
   step.row.left_processes = step.row.left_processes || result.left_processes;
+  step.row.left_files = step.row.left_files || result.left_files;
   if (attempt.sandbox_generation != step.run.sandbox_generation) return;
   if (result.left_processes) occupy_sandbox(tx, step.run);
   if (result.ending == Ending::kSandboxExpired) release_sandbox(tx, step.run);
@@ -150,6 +151,7 @@ void command_ended(Transaction& tx, const ActiveStep& step, AttemptRecord& attem
   attempt.log_in_file = !result.inline_log;
   attempt.log_inline = result.inline_log && !result.inline_log->empty();
   update_sandbox(tx, step, attempt, result);
+  tx.also_mask(result.masks, step.run);
   CommandEnd(tx, step, attempt).conclude(result);
   if (attempt.log_inline) store::set_inline_log(tx.db, attempt.key, {result.inline_log.value()});
   tx.effects.clean_ups.emplace_back(

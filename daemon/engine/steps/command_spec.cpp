@@ -5,9 +5,11 @@
 
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/scope.hpp"
-#include "daemon/engine/steps/command_environment.hpp"
+#include "daemon/engine/steps/environment.hpp"
+#include "daemon/store/vault.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/supervisor/mask_lines.hpp"
 
 namespace flow {
 namespace {
@@ -75,25 +77,7 @@ void set_program(Transaction& tx, const ActiveStep& step, AttemptSpec& spec) {
   }
 }
 
-std::string render_cwd(Transaction& tx, const ActiveStep& step) {
-  for (const StepRecord* level : levels_of(tx, step.row)) {
-    const auto& cwd = step.flow.all_steps[level->node]->cwd;
-    if (!cwd) continue;
-    RunScope scope(tx, step.run, level);
-    return render_text(*cwd, scope);
-  }
-  RunScope scope(tx, step.run, nullptr);
-  return render_text(step.flow.cwd.value_or(""), scope);
-}
 
-std::string directory_of(Transaction& tx, const ActiveStep& step) {
-  const RunContext& context = tx.context(step.run);
-  if (!context.caller.command.empty()) return context.caller.directory;
-  std::string cwd = render_cwd(tx, step);
-  if (cwd.find('\0') != std::string::npos) throw invalid("`cwd` holds a NUL byte");
-  if (cwd.starts_with('/')) return cwd;
-  return context.source.directory() + (cwd.empty() ? "" : '/' + cwd);
-}
 
 Resources resources_of(const ActiveStep& step) {
   const auto setting = [&](auto member) {
@@ -129,12 +113,16 @@ AttemptSpec describe_command(Transaction& tx, const ActiveStep& step, std::int64
   spec.executor = executor_of(step);
   spec.resources = resources_of(step);
   set_program(tx, step, spec);
-  spec.directory = directory_of(tx, step);
-  spec.environment = environment_for(tx, step, spec, attempt_number);
+  spec.directory = directory_of(tx, step.run, &step.row);
+  const std::string_view script = spec.script ? std::string_view(*spec.script) : std::string_view();
+  spec.environment = StepEnvironment(tx, step.run, &step.row, spec.directory, script).for_command(spec, attempt_number);
   spec.umask = context.caller.umask;
   spec.open_files = context.caller.open_files;
   spec.input_json = context.input_json;
   spec.secrets = context.secret_values();
+  if (std::ranges::count(spec.environment, "GITHUB_ACTIONS=true") != 0) {
+    spec.mask_line_key = tx.vault.mask_line_keys().sealing_key();
+  }
   spec.timeout = deadline_of(step).length;
   spec.sandbox_remaining = step.run.sandbox_ends.value_or(tx.now.instant) - tx.now.instant;
   spec.max_log_bytes = step.flow.max_log_bytes;

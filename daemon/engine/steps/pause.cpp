@@ -1,17 +1,28 @@
 #include "daemon/engine/steps/pause.hpp"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <set>
 
+#include "daemon/engine/failure.hpp"
+#include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/scope.hpp"
+#include "daemon/engine/transaction.hpp"
+#include "daemon/store/blob.hpp"
 #include "daemon/store/idempotency.hpp"
+#include "daemon/store/records.hpp"
+#include "daemon/store/runs.hpp"
 #include "daemon/store/signals.hpp"
 #include "daemon/store/steps.hpp"
 #include "daemon/store/vault.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/time.hpp"
+#include "shared/flow/definition.hpp"
+#include "shared/flow/reference.hpp"
+#include "shared/protocol/ids.hpp"
 
 namespace flow {
 namespace {
@@ -27,13 +38,15 @@ SignalTaker taker_for(Transaction& tx, const RunRecord& run) {
   return {tx.root_of(run).key, run.key};
 }
 
-void resume_with(Transaction& tx, const ActiveStep& step, const Json& payload) {
+void resume_with(Transaction& tx, const ActiveStep& step, const GuardedJson& guarded) {
   fail_step_on_error(tx, step, [&] {
+    tx.mask_secrets_of(guarded, step.run);
+    Json payload = reveal(tx.vault, guarded);
     if (std::holds_alternative<PauseAction>(step.spec.action)) {
       return succeed_step(tx, step, payload);
     }
     Json output = reveal(tx.vault, step.row.output);
-    output["signal"] = payload;
+    output["signal"] = std::move(payload);
     succeed_step(tx, step, output);
   });
 }
@@ -44,8 +57,35 @@ bool take_early_signal(Transaction& tx, const ActiveStep& step, const Blob& wait
   const std::vector<SignalKey> early = store::signals_for(tx.db, wait_key, taker);
   if (early.empty()) return false;
   for (const SignalKey signal : early) store::mark_signal_taken(tx.db, signal, taker);
-  resume_with(tx, step, Json::parse(tx.vault.open(store::signal_payload(tx.db, early.front()))));
+  resume_with(tx, step, {.sealed = store::signal_payload(tx.db, early.front())});
   return true;
+}
+
+/// A step that a retry reuses has told someone to call the first run back, by that run's id. True
+/// where that call has come already.
+bool stand_in_for_earlier_runs(Transaction& tx, const ActiveStep& step, const std::string& signal,
+                               const std::string& correlation) {
+  if (!step.run.takes_earlier_signals || !std::holds_alternative<PauseAction>(step.spec.action)) return false;
+  for (const RunRecord& earlier : runs_retried_by(tx.db, step.run)) {
+    const Blob address =
+        wait_key_for(step.run.org, signal, absl::StrReplaceAll(correlation, {{step.run.id.text, earlier.id.text}}));
+    if (const auto sent = store::untaken_signal(tx.db, address, earlier.key)) {
+      store::mark_signal_taken(tx.db, *sent, taker_for(tx, step.run));
+      resume_with(tx, step, {.sealed = store::signal_payload(tx.db, *sent)});
+      return true;
+    }
+    store::add_signal_address(tx.db, address, step.row.key);
+    if (!earlier.takes_earlier_signals) break;
+  }
+  return false;
+}
+
+/// The run that a signal is for, where that run or a retry of it may yet want it.
+std::optional<RunKey> addressee_of(Transaction& tx, const Signal& signal, const Blob& wait_key) {
+  auto run = store::find_run(tx.db, RunId{signal.correlation});
+  if (!run) run = store::find_run(tx.db, store::run_with_signal_address(tx.db, wait_key).value_or(RunKey{}));
+  if (!run || run->org != signal.org || run->status == RunStatus::kSucceeded) return std::nullopt;
+  return run->key;
 }
 
 /// Whether a run in flight could still pause on it.
@@ -74,7 +114,7 @@ void wait_for_signal(Transaction& tx, const ActiveStep& step, const std::string&
                      const std::optional<std::string>& correlation, Duration timeout) {
   const std::string& awaited = correlation ? *correlation : step.run.id.text;
   const Blob wait_key = wait_key_for(step.run.org, signal, awaited);
-  if (take_early_signal(tx, step, wait_key)) return;
+  if (take_early_signal(tx, step, wait_key) || stand_in_for_earlier_runs(tx, step, signal, awaited)) return;
   const RunContext& context = tx.context(step.run);
   step.row.waiting =
       dump_json({{"signal", context.mask(signal)}, {"correlation", context.mask(awaited)}});
@@ -94,7 +134,7 @@ SignalOutcome send_signal(Transaction& tx, const Signal& signal) {
                                            tx.now.wall - kSignalIdLifetime)) {
     return {.duplicate = true};
   }
-  const Json payload = signal.payload ? *signal.payload : Json::object();
+  GuardedJson payload = guard(tx.vault, signal.payload ? *signal.payload : Json::object(), signal.masks);
   const Blob wait_key = wait_key_for(signal.org, signal.name, signal.correlation);
   std::set<RunKey> resumed;
   for (const StepKey key : store::steps_paused_on(tx.db, wait_key)) {
@@ -102,10 +142,12 @@ SignalOutcome send_signal(Transaction& tx, const Signal& signal) {
     resumed.insert(step.run.key);
     resume_with(tx, step, payload);
   }
-  if (!may_be_early(tx, signal, resumed)) return {.matched = resumed.size()};
+  const auto addressee = resumed.empty() ? addressee_of(tx, signal, wait_key) : std::nullopt;
+  if (!may_be_early(tx, signal, resumed) && !addressee) return {.matched = resumed.size()};
+
   // Kept even after a match: whether another run gets it must not depend on who paused first.
-  const SignalKey kept =
-      store::keep_signal(tx.db, signal.org, wait_key, tx.vault.seal(dump_json(payload)));
+  if (payload.sealed.bytes.empty()) payload.sealed = tx.vault.seal(payload.shown);
+  const SignalKey kept = store::keep_signal(tx.db, signal.org, wait_key, payload.sealed, addressee);
   for (const RunKey run : resumed)
     store::mark_signal_taken(tx.db, kept, taker_for(tx, tx.run(run)));
   return {.matched = resumed.size(), .kept = resumed.empty()};

@@ -23,6 +23,7 @@ struct Signal {
   std::string correlation;
   Data payload;
   std::optional<std::string> id;
+  std::vector<std::string> masks;  ///< Secrets of the sender, which the payload may hold.
 };
 
 struct SignalOutcome {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "daemon/engine/runs/reuse.hpp"
+#include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/steps/approval.hpp"
@@ -15,6 +15,7 @@
 #include "daemon/engine/steps/sleep.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "daemon/store/signals.hpp"
 
 namespace flow {
 namespace {
@@ -31,6 +32,7 @@ bool reuse_earlier_success(Transaction& tx, const ActiveStep& step) {
     return false;
   }
   step.row.reused = true;
+  step.row.question = std::move(earlier->question);
   step.row.next_step = std::move(earlier->next_step);
   step.row.finishes_run = earlier->finishes_run;
   succeed_with_foreign_output(tx, step, earlier->output);
@@ -137,6 +139,8 @@ void fail_step(Transaction& tx, const ActiveStep& step, const char* type, std::s
 }
 
 void record_step_end(Transaction& tx, StepRecord& row, Phase ending) {
+  // Its signal may still come, and is then kept for a retry.
+  if (row.wait_key && ending != Phase::kSucceeded) store::add_signal_address(tx.db, *row.wait_key, row.key);
   stop_waiting(row);
   if (ending != Phase::kFailed) row.error = {};
   if (ending != Phase::kSucceeded) row.output = {};

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "daemon/engine/announce.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "shared/base/json.hpp"
 
@@ -23,7 +22,7 @@ Firing record_unmatched(Transaction& tx, const std::string& org, const Cause& ca
        .status = 404,
        .message = fmt::format("No trigger subscribes to '{}'", cause.event.value_or(""))}};
   store::insert_delivery(tx.db, firing.delivery);
-  announce_change(tx, firing.delivery.org);
+  tx.announce_change(firing.delivery.org);
   return firing;
 }
 
@@ -62,7 +61,7 @@ bool event_is_wanted(Database& db, const Inbound& event) {
 }
 
 Receipt receive_event(Transaction& tx, const Inbound& event) {
-  return receive_once(tx, event, [&](const Cause& cause, const Json& started) {
+  return receive_once(tx, event, store::event_subscribers(tx.db, event.id.org, event.event.value_or("")), [&](const Cause& cause, const Json& started) {
     return offer_event(tx, event.id.org, cause, *event.payload, started);
   });
 }
@@ -75,10 +74,8 @@ std::vector<Firing> offer_event(Transaction& tx, const std::string& org, const C
   for (TriggerRecord& row : rows) {
     if (started.contains(row.id)) continue;
     Trigger trigger = Trigger::load(std::move(row));
-    const std::optional<std::string> reason = reason_to_ignore(trigger, payload);
-    firings.push_back(reason ? pass_over(tx, trigger, cause, DeliveryOutcome::kIgnored, *reason)
-                             : fire(tx, trigger, cause, payload));
-  }
+    firings.push_back(offer_to(tx, trigger, cause, payload));
+}
   return firings;
 }
 

@@ -30,7 +30,7 @@ std::optional<std::string> reason_to_ignore_post(const Trigger& hook, const Inbo
     return fmt::format("The event '{}' is not one of: {}", event,
                        fmt::join(hook.spec.events, ", "));
   }
-  return reason_to_ignore(hook, *message.payload);
+  return std::nullopt;
 }
 
 }  // namespace
@@ -56,12 +56,11 @@ Receipt receive_hook(Transaction& tx, const Inbound& message) {
   std::optional<TriggerRecord> row = store::find_trigger(tx.db, message.id.hook);
   if (!row || !row->secret) throw unauthorized_hook();
   Trigger hook = Trigger::load(std::move(*row));
-  return receive_once(tx, message, [&](const Cause& cause, const Json& started) {
+  return receive_once(tx, message, {hook.row}, [&](const Cause& cause, const Json& started) {
     std::optional<std::string> reason = reason_to_ignore_post(hook, message);
     if (started.contains(hook.row.id)) reason = "A replay has started its run";
-    return std::vector{reason ? pass_over(tx, hook, cause, DeliveryOutcome::kIgnored, *reason)
-                              : fire(tx, hook, cause, *message.payload)};
-  });
+    return std::vector{offer_to(tx, hook, cause, *message.payload, reason)};
+});
 }
 
 void rotate_hook_secret(Transaction& tx, Trigger& hook) {

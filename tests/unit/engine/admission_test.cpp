@@ -126,7 +126,7 @@ TEST_CASE_FIXTURE(EngineRig, "a key splits the budget, and a version without one
 TEST_CASE_FIXTURE(EngineRig, "deleting a flow returns no budget") {
   const std::string flow = "{run_limits: {cooldown_seconds: 60}, steps: [{run: x}]}";
   start(flow);
-  commit([&](Transaction& tx) { delete_flow(tx, find_flow(tx.db, org, "flow")); });
+  commit([&](Transaction& tx) { delete_flow(tx, find_flow(tx.db, {org, "flow"})); });
   CHECK(refusal("flow")["code"] == "not_found");
   CHECK(refusal(flow)["code"] == "run_limit");
 }

@@ -11,6 +11,7 @@
 #include "daemon/triggers/replay.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "daemon/engine/flows/storing.hpp"
 
 namespace flow::test {
 namespace {
@@ -23,7 +24,9 @@ Data simulated_input(const std::string& target) {
 }
 
 std::vector<ParsedFile> simulated_files(Transaction& tx, const std::string& text) {
-  return {tx.state.catalog.parse(text, "/flows/flow.json")};
+  ParsedFile file = tx.state.catalog.parse(text, "/flows/flow.json");
+  file.path = "/flows/" + file.flow->name + ".json";
+  return {file};
 }
 
 RunRecord& simulated_run(Transaction& tx, const std::string& id) {
@@ -87,7 +90,7 @@ void Callers::start_run() {
     request.org = org;
     request.input = input;
     request.trigger = file.empty() ? "api" : "cli";
-    const FlowRecord named = find_flow(tx.db, org, "shared/f" + std::to_string(flow));
+    const FlowRecord named = find_flow(tx.db, {org, "shared/f" + std::to_string(flow)});
     request.target = file.empty() ? find_target(tx.db, named, version)
                                   : store_files(tx, kFlowOwner, simulated_files(tx, file), {});
   });

@@ -36,7 +36,7 @@ CREATE TRIGGER attempt AFTER UPDATE OF status ON attempts WHEN old.status + new.
   INSERT INTO journal (what, key, owner, number, name, detail)
   VALUES ('attempt', new.key, new.step, ifnull(new.exit_code, -1), new.run_id, new.error_type);
 END;
-CREATE TRIGGER refusal AFTER INSERT ON deliveries WHEN new.outcome = 1 BEGIN
+CREATE TRIGGER refusal AFTER INSERT ON deliveries WHEN new.outcome = 1 AND new.message NOT LIKE '%came earlier%' BEGIN
   INSERT INTO journal (what, owner, number, org)
   SELECT 'refused firing', new.flow, definition_json ->> 'description', new.org
   FROM flows JOIN versions ON versions.key = current_version WHERE flows.key = new.flow;

@@ -65,7 +65,7 @@ void World::post(Call& call) {
     answers_.emplace_back(number, error);
   };
   if (call.waits_for_slot) {
-    command.wait = {call.number, WallTime{}, [this](const Error&) { ++tally_["wait"]; }};
+    command.wait = {{WallTime{}, call.number}, [this](const Error&) { ++tally_["wait"]; }};
   }
   engine_->post(std::move(command));
 }
@@ -77,9 +77,13 @@ void World::withdraw(std::uint64_t call) {
 void World::answer(const Call& call, const std::exception_ptr& error) try {
   if (error) std::rethrow_exception(error);
   promise(model.has_happened(request_of(call)), "An answer has nothing on disk", request_of(call));
-} catch (const RunRefused&) {
+} catch (const RunRefused& refused) {
   ++tally_["refusal"];
   promise(!model.has_happened(request_of(call)), "A refused run exists", request_of(call));
+  if (refused.refusal().limit == "waiting_line") {
+    promise(tally_["wait"] > 0, "A run is refused for a line that nobody stood in", request_of(call));
+    return;
+  }
   promise(!call.claim || !model.fits(*call.claim), "A run fits, and is refused", request_of(call));
 } catch (const Error& refusal) {
   ++tally_["answer " + std::to_string(http_status(refusal.kind()))];

@@ -8,6 +8,7 @@
 #include "daemon/store/blob.hpp"
 #include "shared/flow/definition.hpp"
 #include "shared/protocol/ids.hpp"
+#include "shared/protocol/place.hpp"
 
 namespace flow {
 
@@ -18,6 +19,12 @@ struct ParsedFile {
   std::string path;
   FlowPtr flow;
   Blob digest;  ///< Of its canonical definition.
+  Place place;  ///< Of its folder. The Catalog does not look it up.
+
+  /// Empty where it is unknown.
+  [[nodiscard]] const std::string& project() const {
+    return flow->project.empty() ? place.project : flow->project;
+  }
 };
 
 /// Parses each definition once. Entries go by content, so a rollback leaves none wrong. Safe from
@@ -27,6 +34,8 @@ class Catalog {
   /// Throws Error.
   ParsedFile parse(std::string_view text, const std::string& path);
   FlowPtr load(Database& db, VersionKey version);
+  /// The file as it would be with this JSON merge patch. Throws Error.
+  ParsedFile amend(ParsedFile file, const Json& patch);
 
  private:
   std::shared_ptr<const ParsedFile> find(const std::string& key);

@@ -1,8 +1,9 @@
-#include "daemon/engine/catalog.hpp"
+#include "daemon/engine/flows/catalog.hpp"
 
 #include "daemon/store/flows.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/flow/loader.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 
@@ -25,6 +26,18 @@ FlowPtr Catalog::load(Database& db, VersionKey version) {
   const ParsedFile file{"", load_stored_flow(store::definition_json(db, version)), digest};
   put(digest.bytes, file);
   return file.flow;
+}
+
+ParsedFile Catalog::amend(ParsedFile file, const Json& patch) {
+  const std::string key = digest(file.digest.bytes + dump_json(patch));
+  if (const auto known = find(key)) return {file.path, known->flow, known->digest, file.place};
+  Json definition = Json::parse(file.flow->canonical);
+  definition.merge_patch(patch);
+  file.flow = load_stored_flow(dump_json(definition));
+  file.digest = {digest(file.flow->canonical)};
+  put(key, file);
+  put(file.digest.bytes, file);
+  return file;
 }
 
 std::shared_ptr<const ParsedFile> Catalog::find(const std::string& key) {

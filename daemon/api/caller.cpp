@@ -1,0 +1,40 @@
+#include "daemon/api/caller.hpp"
+
+#include "daemon/engine/transaction.hpp"
+#include "daemon/store/records.hpp"
+#include "daemon/store/runs.hpp"
+#include "shared/base/bytes.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
+#include "shared/protocol/ids.hpp"
+#include "daemon/engine/runs/run_context.hpp"
+
+namespace flow {
+
+std::optional<Caller> read_caller(const Request& request, const Json& body) {
+  const auto encoded = optional_string(body, "caller");
+  if (!encoded) return std::nullopt;
+  if (!request.on_socket) throw forbidden("'caller' is taken only on the daemon's own socket");
+  return Caller::decode(from_base64(*encoded).value_or(""));
+}
+
+std::optional<Place> caller_place(const Request& request) {
+  const auto folder = request.query("folder");
+  return folder && request.on_socket ? std::optional(Place::of(*folder)) : std::nullopt;
+}
+
+FlowName requested_flow_name(const Request& request, std::string name) {
+  return {request.org, std::move(name), request.query("project"), caller_place(request)};
+}
+
+std::vector<std::string> callers_secrets(Transaction& tx, const Request& request) {
+  // By the run and not the attempt, as a process that a step left behind has the same secrets.
+  std::string_view attempt = request.on_socket ? request.header("x-flow-attempt").value_or("") : "";
+  if (attempt.empty()) return {};
+  const auto run = store::find_run(tx.db, RunId{std::string(take_until(attempt, '-'))});
+  if (!run || has_ended(run->status)) return {};
+  return tx.context(tx.run(run->key)).secret_values();
+}
+
+}  // namespace flow

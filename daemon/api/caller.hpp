@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/engine/flows/lookup.hpp"
+#include "daemon/http/message.hpp"
+#include "shared/base/json_fwd.hpp"
+#include "shared/protocol/caller.hpp"
+#include "shared/protocol/place.hpp"
+
+// What a request says of whom it comes from, and of where they are. All throw Error.
+namespace flow {
+
+class Transaction;
+
+/// The member `caller`, which only a local flowctl sends.
+std::optional<Caller> read_caller(const Request& request, const Json& body);
+
+/// Of the query's `folder`, which counts only on the socket. It reads the disk.
+std::optional<Place> caller_place(const Request& request);
+/// `name`, with the query's `project` and `folder`. It reads the disk.
+FlowName requested_flow_name(const Request& request, std::string name);
+
+/// Where the caller is a step: the secrets of its run, which it may have put in the request.
+std::vector<std::string> callers_secrets(Transaction& tx, const Request& request);
+
+}  // namespace flow

@@ -1,0 +1,82 @@
+"""Secrets reach the steps that need them, and nothing that is stored or shown."""
+
+import json
+
+from support.home import step
+from support.server import Server
+
+SECRET = "hunter2-s3cr3t"
+ENV = {"TOKEN": SECRET}
+TAKE = {"env": {"GOT": "${{ input.key }}"}, "run": 'echo "$GOT"; printf %s "$GOT" > got'}
+
+
+def assert_stored_nowhere(home):
+    home.ctl("daemon", "stop")
+    files = [path for path in home.path.rglob("*") if path.is_file()]
+    assert [path for path in files if SECRET.encode() in path.read_bytes()] == []
+
+
+def assert_subscriber_masks(home):
+    run = home.json("runs", "--flow", "sub")[0]["id"]
+    assert home.json("wait", run)["input"] == {"key": "***"}
+    assert (home.ctl("logs", run).stdout, home.read("got")) == ("***\n", SECRET)
+
+
+def test_a_secret_in_a_steps_event_stays_secret_through_a_replay(home):
+    home.ctl("apply", home.write("sub.yaml", {"triggers": [{"event": "e"}], "steps": [TAKE]}))
+    send = r'flowctl event e --id "$TOKEN" --payload "{\"key\": \"$TOKEN\"}"'
+    home.ctl("run", home.write("f.yaml", {"secrets": ["TOKEN"], "steps": [{"run": send}]}), env=ENV)
+    assert_subscriber_masks(home)
+    delivery = home.json("deliveries")[0]["id"]
+    assert home.json("deliveries", "show", delivery)["payload"] == {"key": "***"}
+    home.ctl("deliveries", "replay", delivery)
+    assert_subscriber_masks(home)
+    assert_stored_nowhere(home)
+
+
+def test_a_secret_in_a_steps_signal_stays_secret_early_or_late(home):
+    pauses = [{"name": name, "pause": {"signal": name, "correlation": "c"}} for name in "ab"]
+    show = {"run": ["echo", "${{ steps.a.output.key }}", "${{ steps.b.output.key }}"]}
+    run = home.detach(home.write("sub.yaml", {"steps": [*pauses, show]}))
+    send = r'for s in b a; do flowctl signal $s --correlation c --payload "{\"key\": \"$TOKEN\"}"; done'
+    home.ctl("run", home.write("f.yaml", {"secrets": ["TOKEN"], "steps": [{"run": send}]}), env=ENV)
+    assert step(home.json("wait", run), "b")["output"] == {"key": "***"}
+    assert home.ctl("logs", run).stdout == "*** ***\n"
+    assert_stored_nowhere(home)
+
+
+def test_a_secret_input_is_masked_from_every_entry_point(home):
+    flow = {"inputs": {"key": {"secret": True}}, "triggers": [{"event": "e"}], "steps": [TAKE]}
+    home.ctl("apply", home.write("sub.yaml", flow))
+    home.ctl("run", "sub", "-i", f"key={SECRET}", "--idempotency-key", "k")
+    assert_subscriber_masks(home)
+    home.ctl("event", "e", "--payload", json.dumps({"key": SECRET}))
+    assert_subscriber_masks(home)
+    home.ctl("trigger", "add", "sub", "--event", "f", "--input", json.dumps({"key": SECRET}), code=2)
+    assert_stored_nowhere(home)
+
+
+def test_a_value_masked_by_one_step_is_masked_in_the_next(home):
+    steps = [{"run": 'echo "::add-mask::$TOKEN"'}, {"run": 'echo "is $TOKEN"'}]
+    assert home.ctl("run", home.write("f.yaml", {"steps": steps}), env=ENV).stdout.endswith("is ***\n")
+    assert_stored_nowhere(home)
+
+
+def test_only_the_owner_sees_the_arguments_of_an_exec(home):
+    server = Server(home)
+    run = home.json("exec", "--", "true", f"-p{SECRET}")
+    assert home.json("show", run["id"])["input"]["command"] == ["true", f"-p{SECRET}"]
+    token = server.token("admin")
+    for route in ("/v1/runs", f"/v1/runs/{run['id']}"):
+        assert '["true", "***"]' in json.dumps(server.http(token, "GET", route)[1])
+    assert_stored_nowhere(home)
+
+
+def test_only_exec_starts_an_exec_flow(home):
+    home.ctl("exec", "--name", "x", "--", "true")
+    body = {"flow": "exec:x", "input": {"command": ["touch", "ran"]}}
+    assert home.http("POST", "/v1/runs", body)[0] == 403
+    home.ctl("run", "exec:x", "--input", json.dumps(body["input"]), code=2)
+    home.ctl("trigger", "add", "exec:x", "--event", "e", code=2)
+    child = home.ctl("run", home.write("f.yaml", {"steps": [body]}), code=None)
+    assert child.returncode != 0 and not (home.work / "ran").exists()
