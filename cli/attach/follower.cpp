@@ -100,7 +100,9 @@ StreamListener::Next Follower::on_wake() {
   interrupts_.acknowledge();
   if (run_id_.empty() && Interrupts::count() > 0) return Next::kWithdraw;
   if (joined_ && Interrupts::count() > 0) {
-    throw Error(ErrorKind::kConflict, "withdrawn", "Run " + run_id_ + " goes on: this call had only joined it. To end it: " + context_.invocation() + " cancel " + run_id_);
+    throw Error(ErrorKind::kConflict, "withdrawn",
+                "Run " + run_id_ + " goes on: this call had only joined it. To end it: " +
+                    context_.invocation() + " cancel " + run_id_);
   }
   send_cancels();
   tell_of_trouble();

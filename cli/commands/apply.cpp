@@ -1,9 +1,9 @@
+#include <filesystem>
 #include "cli/attach/launch.hpp"
+#include "cli/render/describe.hpp"
 #include "cli/render/trigger_text.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/json.hpp"
-#include "cli/render/describe.hpp"
-#include <filesystem>
 
 namespace flow {
 namespace {
@@ -12,7 +12,8 @@ void print_applied(const Context& context, const Json& applied) {
   const std::string flow = member_text(applied, "name") + '@' + member_text(applied, "version");
   context.print(
       printable(member(applied, "changed") == false ? flow + " is unchanged" : "Applied " + flow));
-  const std::string pins = describe_pins(member(applied, "pinned"), member_text(applied, "name"), context.invocation());
+  const std::string pins =
+      describe_pins(member(applied, "pinned"), member_text(applied, "name"), context.invocation());
   if (!pins.empty()) context.print(printable(pins));
   for (const Json& trigger : member(applied, "triggers")) {
     context.print(announce_trigger(trigger));
@@ -23,10 +24,12 @@ void print_applied(const Context& context, const Json& applied) {
 /// would then lead to other files, the real path stands.
 Json files_as_reached(const std::string& path) {
   Json real = flow_files_json(path);
-  const std::filesystem::path reached = (std::filesystem::path(environment_text("PWD")) / path).lexically_normal();
+  const std::filesystem::path reached =
+      (std::filesystem::path(environment_text("PWD")) / path).lexically_normal();
   const auto is_same_file = [](const Json& one, const Json& other) {
     std::error_code absent;
-    return std::filesystem::equivalent(member_text(one, "path"), member_text(other, "path"), absent);
+    return std::filesystem::equivalent(member_text(one, "path"), member_text(other, "path"),
+                                       absent);
   };
   if (reached == member_text(real.front(), "path") || !reached.is_absolute() ||
       !is_same_file(real.front(), {{"path", reached}})) {
@@ -34,7 +37,8 @@ Json files_as_reached(const std::string& path) {
   }
   try {
     Json linked = flow_files_json(reached);
-    return std::equal(real.begin(), real.end(), linked.begin(), linked.end(), is_same_file) ? linked : real;
+    return std::equal(real.begin(), real.end(), linked.begin(), linked.end(), is_same_file) ? linked
+                                                                                            : real;
   } catch (const Error&) {
     return real;
   }
@@ -76,7 +80,9 @@ Command apply_command() {
               "A definition that differs from the stored ones gets the next version. Runs that a "
               "trigger or the API starts get PATH, HOME, USER, LANG and TZ as they are now.",
           .positionals = {{"FILE", "A flow's file", Count::kOneOrMore, Complete::kFile}},
-          .options = {{"--force", "", "Take over a name that was applied from another file, or rename a flow while changing it"}},
+          .options = {{"--force", "",
+                       "Take over a name that was applied from another file, or rename a flow "
+                       "while changing it"}},
           .examples = {{"flowctl apply flows/*.yaml", ""}},
           .handler = apply_flows};
 }

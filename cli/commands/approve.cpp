@@ -1,7 +1,7 @@
-#include <pwd.h>
-#include <unistd.h>
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
+#include <pwd.h>
+#include <unistd.h>
 #include <array>
 
 #include "cli/framework/context.hpp"
@@ -37,9 +37,11 @@ Json send_decision(Context& context, const std::string& run, const std::string& 
     if (error.code() != "confirm_question") throw;
     const std::string question = member_text(error.details(), "question");
     if (!confirms(context, verb, error)) {
-      throw Error(error.kind(), error.code(),
-                  fmt::format("{}\nTo {} that: {} {} {} --question {}", error.what(), verb, context.invocation(), verb,
-                              member_text(error.details(), "run_id"), question), error.details());
+      throw Error(
+          error.kind(), error.code(),
+          fmt::format("{}\nTo {} that: {} {} {} --question {}", error.what(), verb,
+                      context.invocation(), verb, member_text(error.details(), "run_id"), question),
+          error.details());
     }
     body["question"] = question;
     return context.send("POST", route, body);
@@ -56,23 +58,27 @@ int decide_approval(Context& context, const Arguments& arguments, const std::str
       arguments.find("--by").value_or(context.client().is_remote() ? "" : local_user_name());
   if (!by.empty()) body["by"] = by;
 
-  const Json run = send_decision(context, context.run_to_change(arguments.text("RUN")), verb, std::move(body));
+  const Json run =
+      send_decision(context, context.run_to_change(arguments.text("RUN")), verb, std::move(body));
   const Json& answered = member(run, "answered");
   const std::string message = member_text(answered, "message");
-  context.result(run, fmt::format("{} run {} of {}, step {}{}", done, member_text(run, "id"), member_text(run, "flow"),
-                                  member_text(answered, "step"), message.empty() ? "" : ": " + message));
+  context.result(run, fmt::format("{} run {} of {}, step {}{}", done, member_text(run, "id"),
+                                  member_text(run, "flow"), member_text(answered, "step"),
+                                  message.empty() ? "" : ": " + message));
   return 0;
 }
 
 constexpr std::string_view kWhichQuestion =
-    "Each wait has its own id, which 'flowctl show' prints. Without --question or --step, only a run's first "
-    "question is answered. For a later one, a terminal is shown the question and asked; anything else gets exit "
+    "Each wait has its own id, which 'flowctl show' prints. Without --question or --step, only a "
+    "run's first "
+    "question is answered. For a later one, a terminal is shown the question and asked; anything "
+    "else gets exit "
     "code 2 and the exact command.";
 
 std::vector<Option> approval_options() {
   return {{"--comment", "TEXT", "Why; it is kept with the decision", 'm'},
           {"--question", "ID", "Answer only this question"},
-{"--step", "STEP", "Answer only what this step asks"},
+          {"--step", "STEP", "Answer only what this step asks"},
           {"--by", "NAME", "Who decided (default: you)"}};
 }
 
@@ -82,7 +88,7 @@ Command approve_command() {
   return {.name = "approve",
           .summary = "Let a run that waits for approval go on",
           .details = kWhichQuestion,
-.positionals = {run_positional()},
+          .positionals = {run_positional()},
           .options = approval_options(),
           .examples = {{"flowctl approve last -m 'Staging looks good'", ""}},
           .handler = [](Context& context, const Arguments& arguments) {
@@ -94,7 +100,7 @@ Command reject_command() {
   return {.name = "reject",
           .summary = "Fail a step that waits for approval",
           .details = kWhichQuestion,
-.positionals = {run_positional()},
+          .positionals = {run_positional()},
           .options = approval_options(),
           .examples = {{"flowctl reject last -m 'Not on a Friday'", ""}},
           .handler = [](Context& context, const Arguments& arguments) {

@@ -19,7 +19,8 @@ int cancel_runs(Context& context, const Arguments& arguments) {
   int code = 0;
   for (const std::string& run : given) {
     try {
-      results.push_back(context.send("POST", run_route(context.run_to_change(run)) + "/cancel?" + context.brevity()));
+      results.push_back(context.send(
+          "POST", run_route(context.run_to_change(run)) + "/cancel?" + context.brevity()));
       if (!context.json()) context.print(describe_cancellation(results.back()));
     } catch (const Error& error) {
       // One wrong id must not leave the runs after it going.
@@ -43,7 +44,8 @@ Command cancel_command() {
               "steps run. A second cancel stops those too. It returns at once: 'flowctl wait' "
               "waits for the clean-up.",
           .positionals = {run_positional(Count::kOneOrMore)},
-          .examples = {{"flowctl cancel last", "Cancel the newest run, if you started it in this checkout"}},
+          .examples = {{"flowctl cancel last",
+                        "Cancel the newest run, if you started it in this checkout"}},
           .handler = cancel_runs};
 }
 

@@ -53,7 +53,7 @@ Json exec_definition(const Arguments& arguments) {
       {"timeout_seconds", format_duration(arguments.duration("--timeout").value_or(Duration{}))}};
   return {{"name", exec_flow_name(arguments, !limits.empty())},
           {"inputs", {{"command", {{"type", "array"}, {"required", true}}}}},
-          
+
           {"sandbox_lifetime_seconds", 0},
           {"max_log_bytes", 0},
           {"retry", exec_retry_policy(arguments)},
@@ -96,7 +96,8 @@ std::vector<Option> exec_options() {
   std::vector<Option> options = limit_options();
   options.insert(
       options.begin(),
-      {"--name", "NAME", "Calls with one name share the limits last stated for it, as the flow exec:NAME"});
+      {"--name", "NAME",
+       "Calls with one name share the limits last stated for it, as the flow exec:NAME"});
   options.insert(
       options.end(),
       {{"--timeout", "DURATION", "End an attempt and all its processes after this time"},
@@ -115,7 +116,8 @@ Command exec_command() {
       .details =
           "The command gets your directory, environment, stdin and stdout, and nothing is added "
           "that no option asks for. flowctl exits with its code, or 124 after a timeout, or 75 if "
-          "a limit refused it. A limit stays with its --name until it is stated anew; --max-concurrent 0 by itself lifts them all.\n"
+          "a limit refused it. A limit stays with its --name until it is stated anew; "
+          "--max-concurrent 0 by itself lifts them all.\n"
           "With several attempts, each gets piped input from its start, and only the last one's "
           "stdout reaches a pipe or file; both are kept in $TMPDIR meanwhile. With --detach, stdin "
           "is empty and stdout is stored. The command has no controlling terminal, so it cannot "

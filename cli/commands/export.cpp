@@ -1,8 +1,8 @@
 #include "shared/flow/export.hpp"
 
 #include "cli/framework/context.hpp"
-#include "shared/base/json.hpp"
 #include "cli/render/describe.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -24,7 +24,9 @@ Table flows_table(const Json& flows) {
   for (const Json& flow : flows) {
     table.add({member_text(flow, "name"), member_text(flow, "version"),
                member_text(flow, "in_flight"), last_run_cell(member(flow, "last_run")),
-               describe_limits(member(flow, "run_limits")) + (member(flow, "pinned").empty() ? "" : " (pinned)"), project_of(flow), member_text(flow, "description")});
+               describe_limits(member(flow, "run_limits")) +
+                   (member(flow, "pinned").empty() ? "" : " (pinned)"),
+               project_of(flow), member_text(flow, "description")});
   }
   return table;
 }
@@ -48,14 +50,16 @@ Table versions_table(const Json& versions) {
 
 int list_flow_versions(Context& context, const Arguments& arguments) {
   const Json versions =
-      context.get(flow_route(arguments.text("NAME")) + "/versions?" + context.whose_flow()).at("versions");
+      context.get(flow_route(arguments.text("NAME")) + "/versions?" + context.whose_flow())
+          .at("versions");
   context.print_list(versions, versions_table, "No versions.");
   return 0;
 }
 
 int delete_stored_flow(Context& context, const Arguments& arguments) {
   const std::string name = arguments.text("NAME");
-  context.result(context.send("DELETE", flow_route(name) + '?' + context.whose_flow()), "Deleted " + name + "; its runs stay");
+  context.result(context.send("DELETE", flow_route(name) + '?' + context.whose_flow()),
+                 "Deleted " + name + "; its runs stay");
   return 0;
 }
 

@@ -1,8 +1,8 @@
 #include "cli/commands/limit_options.hpp"
 #include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
-#include "shared/base/json.hpp"
 #include "cli/render/text.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -49,9 +49,11 @@ int show_or_set_limits(Context& context, const Arguments& arguments) {
   const Json changes = limits_from_options(arguments);
   const bool resets = arguments.has("--reset");
   if (resets && !changes.empty()) throw invalid("--reset lifts every pin: give it by itself");
-  const Json state = changes.empty() ? context.send(resets ? "DELETE" : "GET", route) : context.send("PATCH", route, changes);
+  const Json state = changes.empty() ? context.send(resets ? "DELETE" : "GET", route)
+                                     : context.send("PATCH", route, changes);
   context.print_list(state, limits_table);
-  const std::string pins = describe_pins(member(state, "pinned"), member_text(state, "flow"), context.invocation());
+  const std::string pins =
+      describe_pins(member(state, "pinned"), member_text(state, "flow"), context.invocation());
   if (!pins.empty() && !context.json()) context.print(printable(pins));
   return 0;
 }
@@ -69,7 +71,8 @@ Command limits_command() {
           .summary = "Show a flow's run limits and their use, or change them",
           .details =
               "With no option it shows who holds the slots and when the next run fits. An option "
-              "pins that limit: it makes a new current version, and binds every run of the flow, from any file or version, until --reset. The flow's file is not edited.",
+              "pins that limit: it makes a new current version, and binds every run of the flow, "
+              "from any file or version, until --reset. The flow's file is not edited.",
           .positionals = {flow_positional()},
           .options = limits_options(),
           .examples = {{"flowctl limits deploy", "Why is it refused?"},

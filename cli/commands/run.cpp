@@ -1,8 +1,8 @@
 
+#include <filesystem>
 #include "cli/attach/launch.hpp"
 #include "shared/base/json.hpp"
 #include "shared/protocol/place.hpp"
-#include <filesystem>
 
 namespace flow {
 namespace {
@@ -56,7 +56,8 @@ int run_by_name(Context& context, const Arguments& arguments, Json body) {
   std::optional<Error> unloadable;
   const bool may_be_file = !flow.version && !context.project() && !context.client().is_remote();
   try {
-    if (const auto own = may_be_file ? own_file_named(flow.name) : std::nullopt) body["files"] = flow_files_json(*own);
+    if (const auto own = may_be_file ? own_file_named(flow.name) : std::nullopt)
+      body["files"] = flow_files_json(*own);
   } catch (const Error& error) {
     unloadable = error;  // It may be another tool's, beside an applied flow.
   }
@@ -76,7 +77,8 @@ int run_by_name(Context& context, const Arguments& arguments, Json body) {
 
 int run_flow(Context& context, const Arguments& arguments) {
   Json body = run_request(context, arguments);
-  if (!names_flow_file(arguments.text("FLOW"))) return run_by_name(context, arguments, std::move(body));
+  if (!names_flow_file(arguments.text("FLOW")))
+    return run_by_name(context, arguments, std::move(body));
   body["files"] = flow_files_json(arguments.text("FLOW"));
   return launch_run(context, arguments, "/v1/runs", body);
 }
@@ -93,7 +95,8 @@ Command run_command() {
           "run and waits for its clean-up, and a second Ctrl-C stops that too.\n"
           "It exits 0 if the run succeeded, 1 if it failed, 75 if a run limit refused it and 130 "
           "if it was cancelled.\n"
-          "A NAME means the applied flow of that name, or else your own project's file of that name. Where it could mean either, it is refused.",
+          "A NAME means the applied flow of that name, or else your own project's file of that "
+          "name. Where it could mean either, it is refused.",
       .positionals = {{"FLOW", "A flow's file, or a stored flow's NAME or NAME@VERSION",
                        Count::kOne, Complete::kFlowOrFile}},
       .options = with_run_options(

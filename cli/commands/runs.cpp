@@ -8,7 +8,8 @@ namespace {
 
 Json fetch_run_pages(Context& context, const Arguments& arguments) {
   std::string filter = context.json() ? "" : "&brief=true";
-  if (const auto flow = arguments.find("--flow")) filter += "&flow=" + url_escape(*flow) + '&' + context.whose_flow();
+  if (const auto flow = arguments.find("--flow"))
+    filter += "&flow=" + url_escape(*flow) + '&' + context.whose_flow();
   if (const auto status = arguments.find("--status")) filter += "&status=" + url_escape(*status);
   if (const auto parent = arguments.find("--parent")) {
     filter += "&parent=" + member_text(context.get(run_route(*parent)), "id");
@@ -21,19 +22,23 @@ std::string origin_of(const Json& run) {
 }
 
 Table runs_table(const Json& runs) {
-  const bool mixed = std::ranges::any_of(runs, [&](const Json& run) { return origin_of(run) != origin_of(runs.front()); });
-  std::vector<std::string_view> headers{"RUN", "FLOW", "STATUS", "CREATED", "TIME", "TRIGGER", "ERROR"};
+  const bool mixed = std::ranges::any_of(
+      runs, [&](const Json& run) { return origin_of(run) != origin_of(runs.front()); });
+  std::vector<std::string_view> headers{"RUN",  "FLOW",    "STATUS", "CREATED",
+                                        "TIME", "TRIGGER", "ERROR"};
   if (mixed) headers.insert(headers.end() - 1, "PROJECT");
   Table table(headers);
   for (const Json& run : runs) {
     const std::string status = member_text(run, "status");
     const Json& error = member(run, "error");
     const std::string step = member_text(error, "step");
-    std::vector<Cell> row{member_text(run, "id"), member_text(run, "flow") + '@' + member_text(run, "version"),
-         status_cell(status), relative_time(member(run, "created_at")),
-         elapsed_text(run, wall_now()), member_text(run, "trigger")};
+    std::vector<Cell> row{
+        member_text(run, "id"),        member_text(run, "flow") + '@' + member_text(run, "version"),
+        status_cell(status),           relative_time(member(run, "created_at")),
+        elapsed_text(run, wall_now()), member_text(run, "trigger")};
     if (mixed) row.emplace_back(origin_of(run));
-    row.emplace_back(status != "FAILED" ? "" : (step.empty() ? "" : step + ": ") + member_text(error, "type"));
+    row.emplace_back(
+        status != "FAILED" ? "" : (step.empty() ? "" : step + ": ") + member_text(error, "type"));
     table.add(std::move(row));
   }
   return table;

@@ -55,7 +55,8 @@ int add_one_trigger(Context& context, const Arguments& arguments) {
   parse_trigger(body);  // So that a mistake starts no daemon.
   body["flow"] = arguments.text("FLOW");
   if (!context.client().is_remote()) adopt_time_zone(body, environment_text("TZ"));
-  return report_trigger(context, context.send("POST", "/v1/triggers?" + context.whose_flow(), body));
+  return report_trigger(context,
+                        context.send("POST", "/v1/triggers?" + context.whose_flow(), body));
 }
 
 Table triggers_table(const Json& triggers) {
@@ -70,7 +71,9 @@ Table triggers_table(const Json& triggers) {
 
 int list_triggers(Context& context, const Arguments& arguments) {
   const std::string filter =
-      arguments.has("--flow") ? "?flow=" + url_escape(arguments.text("--flow")) + '&' + context.whose_flow() : "";
+      arguments.has("--flow")
+          ? "?flow=" + url_escape(arguments.text("--flow")) + '&' + context.whose_flow()
+          : "";
   const Json triggers = context.get("/v1/triggers" + filter).at("triggers");
   context.print_list(triggers, triggers_table,
                      "No triggers yet. 'flowctl apply FILE' starts those of a flow's file, and "

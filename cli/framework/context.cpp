@@ -19,7 +19,7 @@ std::string current_folder_query() {
 
 Context::Context(const Arguments& arguments)
     : json_(arguments.has("--json")),
- project_(arguments.find("--project")),
+      project_(arguments.find("--project")),
       options_{.org = arguments.find("--org").value_or(environment_text("FLOW_ORG")),
                .server = arguments.find("--server").value_or(environment_text("FLOW_SERVER")),
                .token = environment_text("FLOW_TOKEN")},

@@ -118,7 +118,7 @@ std::vector<std::string> resume_commands(const Json& step, const std::string& in
   }
   if (status != "WAITING_APPROVAL") return {};
   const std::string target = run + " --question " + member_text(waiting, "question");
-return {invocation + " approve " + target, invocation + " reject " + target};
+  return {invocation + " approve " + target, invocation + " reject " + target};
 }
 
 std::vector<std::string> recovery_commands(const Json& run, const std::string& invocation) {
@@ -155,14 +155,15 @@ std::string describe_limits(const Json& run_limits) {
   return list_some(parts) + (key.empty() ? "" : ", for each " + key);
 }
 
-std::string describe_pins(const Json& pinned, const std::string& flow, const std::string& invocation) {
+std::string describe_pins(const Json& pinned, const std::string& flow,
+                          const std::string& invocation) {
   Json parts = Json::array();
   for (const auto& [key, value] : pinned.items()) {
     if (!value.is_null()) parts.push_back(key + ": " + json_as_text(value));
   }
   if (pinned.empty()) return "";
-  return "Pinned, whatever a file says: " + (parts.empty() ? "no key" : list_some(parts)) + ". '" + invocation + " limits " +
-         shell_quote(flow) + " --reset' lifts this";
+  return "Pinned, whatever a file says: " + (parts.empty() ? "no key" : list_some(parts)) + ". '" +
+         invocation + " limits " + shell_quote(flow) + " --reset' lifts this";
 }
 
 std::string list_some(const Json& strings) {

@@ -45,7 +45,8 @@ std::string describe_refusal(const Json& error);
 std::string describe_limits(const Json& run_limits);
 
 /// Which limits are pinned, and how to lift them; empty where nothing is pinned.
-std::string describe_pins(const Json& pinned, const std::string& flow, const std::string& invocation);
+std::string describe_pins(const Json& pinned, const std::string& flow,
+                          const std::string& invocation);
 
 /// The strings of a list, with commas; past the first ten, only a count.
 std::string list_some(const Json& strings);

@@ -58,6 +58,7 @@ Json read_run(Services& services, const Request& request, RunKey run) {
 }
 
 const Vault* vault_for(Services& services, const Request& request) {
- return request.on_socket ? &services.engine.vault() : nullptr; }
+  return request.on_socket ? &services.engine.vault() : nullptr;
+}
 
 }  // namespace flow

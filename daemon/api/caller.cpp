@@ -1,5 +1,6 @@
 #include "daemon/api/caller.hpp"
 
+#include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/records.hpp"
 #include "daemon/store/runs.hpp"
@@ -8,7 +9,6 @@
 #include "shared/base/json.hpp"
 #include "shared/base/split.hpp"
 #include "shared/protocol/ids.hpp"
-#include "daemon/engine/runs/run_context.hpp"
 
 namespace flow {
 

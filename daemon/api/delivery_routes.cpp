@@ -1,3 +1,4 @@
+#include "daemon/api/caller.hpp"
 #include "daemon/api/paging.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/write.hpp"
@@ -7,7 +8,6 @@
 #include "daemon/triggers/registry.hpp"
 #include "daemon/triggers/replay.hpp"
 #include "daemon/triggers/views.hpp"
-#include "daemon/api/caller.hpp"
 
 namespace flow {
 namespace {
@@ -21,7 +21,7 @@ DeliveryFilter requested_deliveries(Database& db, const Request& request) {
     const FlowName wanted = requested_flow_name(request, *name);
     const std::optional<FlowRecord> flow = find_flow_or_deleted(db, wanted);
     filter.flow = flow ? flow->key : find_flow(db, wanted).key;
-}
+  }
   if (const auto name = request.query("trigger")) {
     const bool is_id = name->starts_with(kTriggerIdPrefix);
     filter.trigger_id = is_id ? *name : find_trigger(db, request.org, *name).id;

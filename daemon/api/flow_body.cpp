@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "daemon/engine/flows/source.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/inputs.hpp"
 #include "shared/flow/limits.hpp"
-#include "daemon/engine/flows/source.hpp"
 
 namespace flow {
 namespace {
@@ -76,6 +76,5 @@ std::vector<ParsedFile> read_files(Catalog& catalog, const Request& request, con
   }
   return parsed;
 }
-
 
 }  // namespace flow

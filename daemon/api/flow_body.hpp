@@ -18,6 +18,4 @@ Json read_flow_body(const Request& request);
 /// `files`, checked here so that the engine's thread need not; empty where there are none.
 std::vector<ParsedFile> read_files(Catalog& catalog, const Request& request, const Json& body);
 
-
-
 }  // namespace flow

@@ -1,10 +1,14 @@
+#include "daemon/api/caller.hpp"
 #include "daemon/api/flow_body.hpp"
 #include "daemon/api/limits_view.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_view.hpp"
 #include "daemon/api/write.hpp"
+#include "daemon/base/nullable_json.hpp"
+#include "daemon/engine/admission/limits.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/flows/source.hpp"
+#include "daemon/engine/flows/storing.hpp"
 #include "daemon/store/orgs.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
@@ -12,16 +16,14 @@
 #include "shared/base/json.hpp"
 #include "shared/flow/errors.hpp"
 #include "shared/flow/export.hpp"
-#include "daemon/api/caller.hpp"
-#include "daemon/engine/admission/limits.hpp"
-#include "daemon/engine/flows/storing.hpp"
-#include "daemon/base/nullable_json.hpp"
 #include "shared/flow/loader.hpp"
 
 namespace flow {
 namespace {
 
-FlowName flow_in_path(const Request& request) { return requested_flow_name(request, request.parameter("flow")); }
+FlowName flow_in_path(const Request& request) {
+  return requested_flow_name(request, request.parameter("flow"));
+}
 
 Json version_json(const Target& target) {
   return {{"version", target.version.number},
@@ -37,12 +39,12 @@ Json flow_summary(Database& db, Catalog& catalog, const std::string& org, const 
   const auto last = store::list_runs(db, {.org = org, .flow = flow.key, .limit = 1});
   return {{"name", flow_name_for(flow, org)},
           {"project", text_or_null(flow.project)},
-{"description", definition->description},
+          {"description", definition->description},
           {"version", current.version.number},
           {"applied", flow.applied},
           {"path", Source::decode(current.source).path},
           {"run_limits", run_limits_json(with_pinned(definition->run_limits, pinned))},
-{"pinned", pinned},
+          {"pinned", pinned},
           {"in_flight", store::count_runs_in_flight(db, org, flow.key)},
           {"last_run", last.empty() ? Json() : run_summary(last.front())}};
 }
@@ -64,8 +66,8 @@ Response show_flow(Services& services, const Request& request) {
     Json reply = version_json(target);
     reply["name"] = flow_name_for(target.flow, request.org);
     reply["project"] = text_or_null(target.flow.project);
- reply["pinned"] = pinned_limits_of(db, target.flow);
- reply["definition"] = Json::parse(store::definition_json(db, target.version.key));
+    reply["pinned"] = pinned_limits_of(db, target.flow);
+    reply["definition"] = Json::parse(store::definition_json(db, target.version.key));
     if (request.query_flag("yaml")) reply["yaml"] = to_yaml(reply["definition"]);
     return reply;
   }));
@@ -118,13 +120,16 @@ void check_each_limit(const Json& limits) {
   for (const auto& [key, value] : limits.items()) {
     try {
       // A key is checked against the flow's own inputs, when it is stored.
-      if (key != "key") load_stored_flow(dump_json({{"steps", {{{"run", "true"}}}}, {"run_limits", {{key, value}}}}));
+      if (key != "key")
+        load_stored_flow(
+            dump_json({{"steps", {{{"run", "true"}}}}, {"run_limits", {{key, value}}}}));
     } catch (const Error& error) {
       fields[key] = error.details().at("problems").at(0).at("message");
       if (first.empty()) first = fields[key];
     }
   }
-  if (!fields.empty()) throw Error(ErrorKind::kInvalid, kInvalidDefinition, first, {{"fields", fields}});
+  if (!fields.empty())
+    throw Error(ErrorKind::kInvalid, kInvalidDefinition, first, {{"fields", fields}});
 }
 
 Response set_limits(Services& services, const Request& request) {
@@ -140,7 +145,8 @@ Response set_limits(Services& services, const Request& request) {
     } catch (const Error& error) {
       if (error.code() != kInvalidDefinition) throw;
       const std::string problem = error.details().at("problems").at(0).at("message");
-      throw Error(ErrorKind::kInvalid, kInvalidDefinition, problem, {{"fields", {{"key", problem}}}});
+      throw Error(ErrorKind::kInvalid, kInvalidDefinition, problem,
+                  {{"fields", {{"key", problem}}}});
     }
   }));
 }

@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "daemon/api/caller.hpp"
 #include "daemon/api/rate_limiter.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/write.hpp"
@@ -10,7 +11,6 @@
 #include "daemon/triggers/kinds/event.hpp"
 #include "daemon/triggers/kinds/webhook.hpp"
 #include "shared/base/json.hpp"
-#include "daemon/api/caller.hpp"
 
 namespace flow {
 namespace {
@@ -49,10 +49,10 @@ class Ingress {
     admit({{"events_per_org", "events for one organization", config_.events_per_org, request.org},
            {"unmatched_events_per_org", "unmatched events for one organization",
             wanted ? 0 : config_.unmatched_events_per_org, request.org}});
-    return write_or_refuse(services_, request, 202,
-                           [&](Transaction& tx) {
- event.masks = callers_secrets(tx, request);
- return verdict_on(receive_event(tx, event)); });
+    return write_or_refuse(services_, request, 202, [&](Transaction& tx) {
+      event.masks = callers_secrets(tx, request);
+      return verdict_on(receive_event(tx, event));
+    });
   }
 
   Response post_hook(const Request& request) {

@@ -20,7 +20,9 @@ constexpr std::size_t kMaxBudgetsShown = 100;
 Json budget_json(Transaction& tx, const RunLimits& limits, const Budgets& budgets) {
   const auto refusal = check_limits(tx, limits, budgets);
   const Usage usage = usage_of(tx.db, budgets);
-  const auto time_json = [&](std::optional<Instant> time) { return time ? Json(format_time(tx.now.wall_at(*time))) : Json(); };
+  const auto time_json = [&](std::optional<Instant> time) {
+    return time ? Json(format_time(tx.now.wall_at(*time))) : Json();
+  };
   Json holders = Json::array();
   for (const RunId& run : slot_holders(tx.db, budgets)) holders.push_back(run.text);
   return {{"key", nullable_json(budgets.line.split)},
@@ -45,8 +47,7 @@ Json limits_json(Transaction& tx, const std::string& org, const Target& target) 
   if (splits.empty()) splits.emplace_back();
   Json budgets = Json::array();
   for (const auto& split : splits) {
-    budgets.push_back(
-        budget_json(tx, limits, find_budgets(tx.db, target.flow, org, split)));
+    budgets.push_back(budget_json(tx, limits, find_budgets(tx.db, target.flow, org, split)));
   }
   Json reply = budgets.front();
   reply["flow"] = flow_name_for(target.flow, org);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "daemon/api/await.hpp"
+#include "daemon/api/caller.hpp"
 #include "daemon/api/paging.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_stream.hpp"
@@ -16,7 +17,6 @@
 #include "daemon/store/runs.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
-#include "daemon/api/caller.hpp"
 
 namespace flow {
 namespace {
@@ -46,7 +46,8 @@ RunFilter read_run_filter(Database& db, const Request& request) {
                    .statuses = read_statuses(request.query("status").value_or("")),
                    .limit = page_size(request)};
   if (const auto name = request.query("flow")) {
-    filter.flow = find_flow_or_deleted(db, requested_flow_name(request, *name)).value_or(FlowRecord{}).key;
+    filter.flow =
+        find_flow_or_deleted(db, requested_flow_name(request, *name)).value_or(FlowRecord{}).key;
   }
   if (const auto parent = request.query("parent")) {
     filter.parent = find_run_named(db, request.org, *parent).key;
@@ -74,15 +75,16 @@ Json read_run_page(Database& db, const Request& request, const Vault* vault) {
 }
 
 Response list_runs(Services& services, const Request& request) {
-  return Response::json(
-      services.readers.read([&](Database& db) { return read_run_page(db, request, vault_for(services, request)); }));
+  return Response::json(services.readers.read(
+      [&](Database& db) { return read_run_page(db, request, vault_for(services, request)); }));
 }
 
 RunKey requested_run(Services& services, const Request& request) {
   const std::string& name = request.parameter("run");
   const std::optional<Place> place = caller_place(request);
   return services.readers.read([&](Database& db) {
-    return place ? find_run_to_change(db, request.org, name, place->checkout).key : find_run_named(db, request.org, name).key;
+    return place ? find_run_to_change(db, request.org, name, place->checkout).key
+                 : find_run_named(db, request.org, name).key;
   });
 }
 

@@ -11,6 +11,7 @@
 #include "daemon/engine/flows/source.hpp"
 #include "daemon/engine/runs/create_run.hpp"
 #include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/runs/run_status.hpp"
 #include "daemon/engine/steps/approval.hpp"
 #include "daemon/engine/steps/step.hpp"
 #include "daemon/store/attempts.hpp"
@@ -23,7 +24,6 @@
 #include "shared/base/time.hpp"
 #include "shared/flow/definition.hpp"
 #include "shared/protocol/ids.hpp"
-#include "daemon/engine/runs/run_status.hpp"
 
 namespace flow {
 namespace {
@@ -62,7 +62,6 @@ const char* step_status_name(Phase phase) {
   }
   return "CANCELLED";
 }
-
 
 Json step_key_json(StepKey key) { return is_set(key) ? Json(number_of(key)) : Json(); }
 
@@ -162,9 +161,13 @@ RunRecord find_run_to_change(Database& db, const std::string& org, const std::st
                              const std::optional<std::string>& checkout) {
   RunRecord run = find_run_named(db, org, name);
   if (name != "last" || (checkout && run.started_in == checkout)) return run;
-  const std::string started = run.started_in.value_or("").empty() ? "by " + run.trigger : "in " + run.started_in.value_or("");
-  throw conflict(fmt::format("The last run is {} of '{}', started {}, and not from the command line in this checkout. "
-                             "If you mean that run, give its id", run.id.text, run.flow_name, started));
+  const std::string started = run.started_in.value_or("").empty()
+                                  ? "by " + run.trigger
+                                  : "in " + run.started_in.value_or("");
+  throw conflict(fmt::format(
+      "The last run is {} of '{}', started {}, and not from the command line in this checkout. "
+      "If you mean that run, give its id",
+      run.id.text, run.flow_name, started));
 }
 
 // These three are built member by member, as a braced list copies each value twice.

@@ -15,12 +15,14 @@
 #include "daemon/api/services.hpp"
 #include "daemon/api/slot_wait.hpp"
 #include "daemon/api/write.hpp"
+#include "daemon/engine/engine.hpp"
 #include "daemon/engine/flows/catalog.hpp"
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/flows/source.hpp"
 #include "daemon/engine/flows/storing.hpp"
 #include "daemon/engine/runs/create_run.hpp"
 #include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/runs/run_status.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/engine/workers.hpp"
 #include "daemon/http/access.hpp"
@@ -28,6 +30,7 @@
 #include "daemon/http/router.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/flows.hpp"
+#include "daemon/store/readers.hpp"
 #include "daemon/store/records.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
@@ -42,9 +45,6 @@
 #include "shared/flow/read/fields.hpp"
 #include "shared/protocol/ids.hpp"
 #include "shared/protocol/place.hpp"
-#include "daemon/store/readers.hpp"
-#include "daemon/engine/engine.hpp"
-#include "daemon/engine/runs/run_status.hpp"
 
 // The routes that make a run: a new one, and a retry.
 namespace flow {
@@ -172,8 +172,8 @@ Response start_and_reply(Services& services, const Request& request, StartPlan p
 }
 
 /// With both a name and files, the files are what the caller's own project has under that name.
-void aim_at_flow(Transaction& tx, const StartPlan& plan, const FlowName& name, std::optional<std::int64_t> version,
-                 RunRequest& run) {
+void aim_at_flow(Transaction& tx, const StartPlan& plan, const FlowName& name,
+                 std::optional<std::int64_t> version, RunRequest& run) {
   std::optional<Target> stored;
   if (plan.files.empty()) {
     stored = find_target_to_run(tx.db, name, version);
@@ -186,8 +186,9 @@ void aim_at_flow(Transaction& tx, const StartPlan& plan, const FlowName& name, s
 
 Response start_new_run(Services& services, const Request& request) {
   Json body = read_flow_body(request);
-  require_known_keys(body, {"flow", "project", "version", "applied_only", "files", "exec_limits", "input", "input_text", "idempotency_key",
-                            "wait_for_slot", "no_retry", "executor", "caller"});
+  require_known_keys(
+      body, {"flow", "project", "version", "applied_only", "files", "exec_limits", "input",
+             "input_text", "idempotency_key", "wait_for_slot", "no_retry", "executor", "caller"});
   StartPlan plan = read_start_plan(services, request, body);
   plan.run.trigger = plan.run.caller ? "cli" : "api";
   plan.run.input = take_object(body, "input");
@@ -196,14 +197,18 @@ Response start_new_run(Services& services, const Request& request) {
   if (plan.run.caller && !plan.run.caller->command.empty() && plan.files.size() == 1) {
     const Data limits = take_object(body, "exec_limits");
     plan.aim = [limits](Transaction& tx, const StartPlan& self, RunRequest& run) {
-      run.target = store_exec_file(tx, run.org, self.files.front(), limits ? *limits : Json::object());
+      run.target =
+          store_exec_file(tx, run.org, self.files.front(), limits ? *limits : Json::object());
     };
     return start_and_reply(services, request, std::move(plan));
   }
   // A place that no file is in stands for a caller whose folder is on another machine.
-  const FlowName name{request.org, plan.files.empty() ? required_string(body, "flow") : member_text(body, "flow"),
-                      optional_string(body, "project"), optional_flag(body, "applied_only") ? Place{} : plan.caller_place};
-  plan.aim = [name, version = optional_integer(body, "version")](Transaction& tx, const StartPlan& self, RunRequest& run) {
+  const FlowName name{
+      request.org, plan.files.empty() ? required_string(body, "flow") : member_text(body, "flow"),
+      optional_string(body, "project"),
+      optional_flag(body, "applied_only") ? Place{} : plan.caller_place};
+  plan.aim = [name, version = optional_integer(body, "version")](
+                 Transaction& tx, const StartPlan& self, RunRequest& run) {
     aim_at_flow(tx, self, name, version, run);
   };
   return start_and_reply(services, request, std::move(plan));
@@ -211,13 +216,19 @@ Response start_new_run(Services& services, const Request& request) {
 
 /// Its commands had a shell's variables, which are gone, and would run with others.
 void require_same_kind_of_caller(const RunRecord& earlier, const RunRequest& request) {
-  const bool from_shell = earlier.started_in ? !earlier.started_in->empty() : earlier.trigger == "cli" || earlier.trigger == "retry";
+  const bool from_shell = earlier.started_in
+                              ? !earlier.started_in->empty()
+                              : earlier.trigger == "cli" || earlier.trigger == "retry";
   if (request.caller || !from_shell) return;
-  const std::string command = "flowctl retry " + earlier.id.text + (earlier.org == "default" ? "" : " --org " + earlier.org);
-  throw Error(ErrorKind::kConflict, "retry_needs_shell",
-              fmt::format("Run {} had the variables of the shell that started it, which a retry from here would "
-                          "lack. Retry it in such a shell, on the daemon's machine: {}", earlier.id.text, command),
-              {{"command", command}});
+  const std::string command = "flowctl retry " + earlier.id.text +
+                              (earlier.org == "default" ? "" : " --org " + earlier.org);
+  throw Error(
+      ErrorKind::kConflict, "retry_needs_shell",
+      fmt::format(
+          "Run {} had the variables of the shell that started it, which a retry from here would "
+          "lack. Retry it in such a shell, on the daemon's machine: {}",
+          earlier.id.text, command),
+      {{"command", command}});
 }
 
 /// Whether the files on the disk hold something else than any of `versions`, with its children.
@@ -225,7 +236,9 @@ bool file_has_changed(Database& db, const Source& source, const std::set<Version
   if (std::error_code absent; !std::filesystem::is_regular_file(source.path, absent)) return false;
   try {
     return std::ranges::any_of(load_flow_files(source.path), [&](const FlowFile& file) {
-      const auto holds = [&](VersionKey version) { return store::get_version(db, version).digest.bytes == digest(file.flow->canonical); };
+      const auto holds = [&](VersionKey version) {
+        return store::get_version(db, version).digest.bytes == digest(file.flow->canonical);
+      };
       if (file.path == source.path) return std::ranges::none_of(versions, holds);
       return !source.children.contains(file.path) || !holds(source.children.at(file.path));
     });
@@ -241,11 +254,17 @@ std::vector<std::string> notices_of_newer_code(Database& db, const RunRecord& ru
   const FlowRecord flow = store::get_flow(db, run.flow);
   if (is_exec_flow(flow.name)) return notices;
   if (flow.applied && flow.current_version != run.version && flow.stated_version != run.version) {
-    notices.push_back(fmt::format("The current version has changed since: this retries {}@{}, not {}@{}", run.flow_name, run.version_number,
-                                  run.flow_name, store::get_version(db, flow.current_version).number));
+    notices.push_back(fmt::format(
+        "The current version has changed since: this retries {}@{}, not {}@{}", run.flow_name,
+        run.version_number, run.flow_name, store::get_version(db, flow.current_version).number));
   }
-  if (file_has_changed(db, source, {run.version, run.version == flow.current_version ? flow.stated_version : run.version})) {
-    notices.push_back(fmt::format("The file has changed since, and this retries it as it was. To use it as it is, add --file {}", source.path));
+  if (file_has_changed(
+          db, source,
+          {run.version, run.version == flow.current_version ? flow.stated_version : run.version})) {
+    notices.push_back(
+        fmt::format("The file has changed since, and this retries it as it was. To use it as it "
+                    "is, add --file {}",
+                    source.path));
   }
   return notices;
 }
@@ -294,8 +313,9 @@ Response start_retry(Services& services, const Request& request) {
     require_same_kind_of_caller(earlier.run, run);
     const RunData data = store::get_run_data(tx.db, earlier.run.key);
     const FlowRecord flow = store::get_flow(tx.db, earlier.run.flow);
-    run.target = self.files.empty() ? Target{flow, store::get_version(tx.db, earlier.run.version), data.source}
-                                    : store_mended_files(tx, flow, self.files, run.caller);
+    run.target = self.files.empty()
+                     ? Target{flow, store::get_version(tx.db, earlier.run.version), data.source}
+                     : store_mended_files(tx, flow, self.files, run.caller);
     run.input = input_to_repeat(tx, earlier.run, data);
     if (!own_executor) run.executor = earlier.run.executor;
     run.predecessor = earlier;

@@ -1,3 +1,4 @@
+#include "daemon/api/caller.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/write.hpp"
 #include "daemon/engine/flows/lookup.hpp"
@@ -8,7 +9,6 @@
 #include "daemon/triggers/triggers.hpp"
 #include "daemon/triggers/views.hpp"
 #include "shared/base/json.hpp"
-#include "daemon/api/caller.hpp"
 
 namespace flow {
 namespace {
@@ -22,7 +22,8 @@ Response get_triggers(Services& services, const Request& request) {
     const std::optional<std::string> name = request.query("flow");
     return store::list_triggers(
         db, request.org,
-        name ? std::optional(find_flow(db, requested_flow_name(request, *name)).key) : std::nullopt);
+        name ? std::optional(find_flow(db, requested_flow_name(request, *name)).key)
+             : std::nullopt);
   });
   Json triggers = Json::array();
   for (const TriggerRecord& row : rows) triggers.push_back(trigger_json(row));

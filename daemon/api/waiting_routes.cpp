@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "daemon/api/await.hpp"
+#include "daemon/api/caller.hpp"
 #include "daemon/api/paging.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_view.hpp"
@@ -13,7 +14,6 @@
 #include "daemon/store/steps.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
-#include "daemon/api/caller.hpp"
 
 namespace flow {
 namespace {
@@ -34,7 +34,7 @@ Response post_signal(Services& services, const Request& request) {
   if (body.contains("payload")) signal.payload = std::make_shared<const Json>(body["payload"]);
   return Response::json(write_once(services, request, [&](Transaction& tx) {
     if (run) signal.correlation = find_run_to_change(tx.db, request.org, *run).id.text;
- signal.masks = callers_secrets(tx, request);
+    signal.masks = callers_secrets(tx, request);
     const SignalOutcome outcome = send_signal(tx, signal);
     Json reply{{"matched", outcome.matched}};
     if (outcome.kept) reply["kept"] = true;

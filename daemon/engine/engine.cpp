@@ -8,13 +8,13 @@
 #include "daemon/engine/admission/admission.hpp"
 #include "daemon/engine/executor_events.hpp"
 #include "daemon/engine/extension.hpp"
+#include "daemon/engine/flows/storing.hpp"
 #include "daemon/engine/runs/abandon.hpp"
 #include "daemon/engine/steps/step.hpp"
 #include "daemon/engine/workers.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/base/json.hpp"
-#include "daemon/engine/flows/storing.hpp"
 
 namespace flow {
 namespace {

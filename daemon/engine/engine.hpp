@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "daemon/engine/admission/slot_queue.hpp"
-#include "daemon/engine/flows/catalog.hpp"
 #include "daemon/engine/changes.hpp"
+#include "daemon/engine/flows/catalog.hpp"
 #include "daemon/engine/steady_time.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/executors/executor.hpp"
@@ -88,7 +88,6 @@ class Engine {
   EngineState state_;
   std::int64_t workers_;
   std::string last_served_org_;
-  
 
   std::mutex posted_mutex_;
   std::deque<Operation> posted_;

@@ -26,7 +26,8 @@ class Extension {
   virtual void run_refused(const RunRecord& /*run*/, const std::string& /*limit*/) {}
   /// `before` is the version that was applied until now, if any. It may add to `reply`, whose
   /// `triggers` and `notices` are lists.
-  virtual void flow_applied(Transaction& /*tx*/, const FlowRecord& /*flow*/, VersionKey /*before*/, Json& /*reply*/) {}
+  virtual void flow_applied(Transaction& /*tx*/, const FlowRecord& /*flow*/, VersionKey /*before*/,
+                            Json& /*reply*/) {}
   virtual void flow_deleted(Transaction& /*tx*/, const FlowRecord& /*flow*/) {}
 };
 

@@ -9,8 +9,8 @@
 
 #include "daemon/base/recent.hpp"
 #include "daemon/engine/changes.hpp"
-#include "daemon/store/records.hpp"
 #include "daemon/engine/operation.hpp"
+#include "daemon/store/records.hpp"
 
 namespace flow {
 

@@ -1,7 +1,7 @@
 #include "daemon/store/attempts.hpp"
 
-#include "daemon/store/table.hpp"
 #include "daemon/store/sql.hpp"
+#include "daemon/store/table.hpp"
 
 namespace flow::store {
 namespace {
@@ -52,11 +52,14 @@ std::vector<AttemptRecord> attempts_of(Database& db, StepKey step, AttemptKey fi
 
 std::vector<AttemptRecord> running_commands(Database& db) {
   return attempt_table().all(
-      db, "INDEXED BY attempts_running WHERE status = {attempt_running} AND executor IS NOT NULL"_sql);
+      db,
+      "INDEXED BY attempts_running WHERE status = {attempt_running} AND executor IS NOT NULL"_sql);
 }
 
 std::int64_t count_busy_workers(Database& db) {
-  return db.one<std::int64_t>("SELECT count(*) FROM attempts WHERE status = {attempt_running} AND holds_worker = 1"_sql)
+  return db
+      .one<std::int64_t>(
+          "SELECT count(*) FROM attempts WHERE status = {attempt_running} AND holds_worker = 1"_sql)
       .value_or(0);
 }
 

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "daemon/store/database.hpp"
-#include "shared/os/file.hpp"
 #include "daemon/store/sql.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow::store {
 

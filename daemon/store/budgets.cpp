@@ -31,7 +31,8 @@ std::vector<std::string> budget_splits(Database& db, FlowKey flow, const std::st
                                        std::size_t limit) {
   return db.all<std::string>(
       "SELECT split FROM budgets WHERE flow = ?1 AND org = ?2 AND split IS NOT NULL ORDER BY "
-      "key IN (SELECT split_budget FROM runs INDEXED BY runs_in_flight WHERE status < {run_succeeded}) DESC, "
+      "key IN (SELECT split_budget FROM runs INDEXED BY runs_in_flight WHERE status < "
+      "{run_succeeded}) DESC, "
       "key DESC LIMIT ?3"_sql,
       flow, org, limit);
 }
@@ -65,10 +66,12 @@ std::optional<Instant> admitted_at(Database& db, BudgetKey budget, std::int64_t 
                          number);
 }
 
-std::vector<Instant> admissions_after(Database& db, BudgetKey budget, Instant time, std::int64_t limit) {
+std::vector<Instant> admissions_after(Database& db, BudgetKey budget, Instant time,
+                                      std::int64_t limit) {
   return db.all<Instant>(
       "SELECT at FROM (SELECT at FROM admissions WHERE budget = ? ORDER BY number DESC LIMIT ?) "
-      "WHERE at > ?", budget, limit, time);
+      "WHERE at > ?",
+      budget, limit, time);
 }
 
 void insert_admission(Database& db, BudgetKey budget, const Admission& admission) {

@@ -45,7 +45,8 @@ std::vector<RunId> slot_holders(Database& db, const Budget& budget, std::size_t 
 std::optional<Admission> last_admission(Database& db, BudgetKey budget);
 std::optional<Instant> admitted_at(Database& db, BudgetKey budget, std::int64_t number);
 /// The newest first, at most `limit` of them.
-std::vector<Instant> admissions_after(Database& db, BudgetKey budget, Instant time, std::int64_t limit);
+std::vector<Instant> admissions_after(Database& db, BudgetKey budget, Instant time,
+                                      std::int64_t limit);
 void insert_admission(Database& db, BudgetKey budget, const Admission& admission);
 
 }  // namespace flow::store

@@ -63,8 +63,9 @@ PayloadKey insert_payload(Database& db, const GuardedJson& payload) {
 
 GuardedJson get_payload(Database& db, std::optional<PayloadKey> key) {
   GuardedJson payload{"{}"};
-  db.each("SELECT json, sealed FROM payloads WHERE key = ?",
-          [&](Query& row) { payload = {row.read<std::string>(), row.read<Blob>()}; }, key);
+  db.each(
+      "SELECT json, sealed FROM payloads WHERE key = ?",
+      [&](Query& row) { payload = {row.read<std::string>(), row.read<Blob>()}; }, key);
   return payload;
 }
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "daemon/store/records.hpp"
 #include "shared/base/time.hpp"
 #include "shared/protocol/ids.hpp"
-#include "daemon/store/records.hpp"
 
 namespace flow {
 

@@ -8,11 +8,15 @@ namespace {
 const Table<FlowRecord>& flow_table() {
   using R = FlowRecord;
   static const Table<R> table("flows", {{"org", &R::org}, {"name", &R::name}},
-                              {{"project", &R::project}, {"current_version", &R::current_version}, {"stated_version", &R::stated_version},
+                              {{"project", &R::project},
+                               {"current_version", &R::current_version},
+                               {"stated_version", &R::stated_version},
                                {"applied", &R::applied},
                                {"deleted", &R::deleted},
                                {"source", &R::source},
-                               {"baseline", &R::baseline}, {"pinned_limits", &R::pinned_limits}, {"exec_limits", &R::exec_limits}});
+                               {"baseline", &R::baseline},
+                               {"pinned_limits", &R::pinned_limits},
+                               {"exec_limits", &R::exec_limits}});
   return table;
 }
 
@@ -38,16 +42,18 @@ std::vector<FlowRecord> flows_named(Database& db, const std::string& org, const 
 }
 
 std::vector<FlowRecord> namesakes(Database& db, const FlowRecord& flow) {
-  return flow_table().all(db, "WHERE org = ? AND name = ? AND key <> ? AND '' IN (project, ?)", flow.org,
-                          flow.name, flow.key, flow.project);
+  return flow_table().all(db, "WHERE org = ? AND name = ? AND key <> ? AND '' IN (project, ?)",
+                          flow.org, flow.name, flow.key, flow.project);
 }
 
 std::vector<FlowRecord> flows_with_no_project_yet(Database& db) {
   return flow_table().all(db, "WHERE project IS NULL");
 }
 
-std::vector<FlowRecord> flows_applied_from(Database& db, const std::string& org, const std::string& path) {
-  return flow_table().all(db, "WHERE org = ? AND applied AND json_extract(source, '$.path') = ?", org, path);
+std::vector<FlowRecord> flows_applied_from(Database& db, const std::string& org,
+                                           const std::string& path) {
+  return flow_table().all(db, "WHERE org = ? AND applied AND json_extract(source, '$.path') = ?",
+                          org, path);
 }
 
 std::vector<FlowRecord> list_flows(Database& db, const std::string& org) {

@@ -19,7 +19,8 @@ struct FlowRecord {
   std::string name;
   std::string project;  ///< Empty where it is unknown.
   VersionKey current_version{};
-  VersionKey stated_version{};  ///< The current one as its file had it, before any limit was pinned.
+  VersionKey
+      stated_version{};  ///< The current one as its file had it, before any limit was pinned.
   bool applied = false;
   bool deleted = false;
   std::string source;  ///< An encoded Source, as applied.
@@ -52,7 +53,8 @@ std::vector<FlowRecord> flows_named(Database& db, const std::string& org, const 
 std::vector<FlowRecord> namesakes(Database& db, const FlowRecord& flow);
 /// Those that were stored before flows had projects.
 std::vector<FlowRecord> flows_with_no_project_yet(Database& db);
-std::vector<FlowRecord> flows_applied_from(Database& db, const std::string& org, const std::string& path);
+std::vector<FlowRecord> flows_applied_from(Database& db, const std::string& org,
+                                           const std::string& path);
 std::vector<FlowRecord> list_flows(Database& db, const std::string& org);
 
 /// Gives the version its key and the flow's next number.

@@ -23,15 +23,16 @@ std::optional<KeyedRun> find_keyed_run(Database& db, const IdempotencyKey& key) 
       "SELECT run, input_digest, expires, code_digest, source FROM idempotency_keys "
       "WHERE org = ? AND flow = ? AND name = ?",
       [&](Query& row) {
-        found = KeyedRun{row.read<RunKey>(), row.read<Blob>(), row.read<WallTime>(), row.read<std::optional<Blob>>(), row.read<std::optional<std::string>>()};
+        found = KeyedRun{row.read<RunKey>(), row.read<Blob>(), row.read<WallTime>(),
+                         row.read<std::optional<Blob>>(), row.read<std::optional<std::string>>()};
       },
       key.org, key.flow, key.name);
   return found;
 }
 
 void put_keyed_run(Database& db, const IdempotencyKey& key, const KeyedRun& run) {
-  db.execute("REPLACE INTO idempotency_keys VALUES (?, ?, ?, ?, ?, ?, ?, ?)", key.org, key.flow, key.name,
-             run.run, run.input_digest, run.expires, run.code_digest, run.source);
+  db.execute("REPLACE INTO idempotency_keys VALUES (?, ?, ?, ?, ?, ?, ?, ?)", key.org, key.flow,
+             key.name, run.run, run.input_digest, run.expires, run.code_digest, run.source);
 }
 
 void move_idempotency_keys(Database& db, RunKey from, RunKey to) {

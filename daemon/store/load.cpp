@@ -17,7 +17,8 @@ OrgLoad load_of(Database& db, const std::string& org) {
       add, org);
   load.steps_queued =
       db.one<std::int64_t>(
-            "SELECT count(*) FROM steps INDEXED BY steps_queued WHERE org = ? AND phase = {step_queued}"_sql, org)
+            "SELECT count(*) FROM steps INDEXED BY steps_queued WHERE org = ? AND phase = {step_queued}"_sql,
+            org)
           .value_or(0);
   return load;
 }

@@ -16,7 +16,8 @@ std::vector<EndedRun> ended_runs(Database& db, const EndedRun& after, WallTime u
   std::vector<EndedRun> runs;
   db.each(
       "SELECT key, finished_at, org, (SELECT max(expires) FROM idempotency_keys "
-      "WHERE run = runs.key) FROM runs INDEXED BY runs_by_end WHERE parent = 0 AND status >= {run_succeeded} "
+      "WHERE run = runs.key) FROM runs INDEXED BY runs_by_end WHERE parent = 0 AND status >= "
+      "{run_succeeded} "
       "AND (finished_at, key) > (?, ?) AND finished_at <= ? ORDER BY finished_at, key LIMIT ?"_sql,
       [&](Query& row) {
         runs.push_back({row.read<RunKey>(), row.read<WallTime>(), row.read<std::string>(),
@@ -30,7 +31,9 @@ std::vector<EndedRun> half_pruned_runs(Database& db) {
   std::vector<EndedRun> runs;
   db.each(
       "SELECT key, org FROM runs INDEXED BY runs_being_pruned WHERE being_pruned AND parent = 0",
-      [&](Query& row) { runs.push_back({.key = row.read<RunKey>(), .org = row.read<std::string>()}); });
+      [&](Query& row) {
+        runs.push_back({.key = row.read<RunKey>(), .org = row.read<std::string>()});
+      });
   return runs;
 }
 
@@ -84,8 +87,9 @@ bool delete_part_of_run(Database& db, RunKey run) {
       "(SELECT rowid FROM reusable_steps WHERE run = ? LIMIT ?)",
       run, kRowsDeletedAtOnce);
   if (db.changes() == kRowsDeletedAtOnce) return true;
-  db.execute("DELETE FROM signals WHERE key IN (SELECT key FROM signals WHERE addressee = ? LIMIT ?)",
-             run, kRowsDeletedAtOnce);
+  db.execute(
+      "DELETE FROM signals WHERE key IN (SELECT key FROM signals WHERE addressee = ? LIMIT ?)", run,
+      kRowsDeletedAtOnce);
   if (db.changes() == kRowsDeletedAtOnce) return true;
   db.execute("DELETE FROM runs WHERE key = ?", run);
   return false;
@@ -126,7 +130,8 @@ bool delete_some_deliveries(Database& db, const PruneScope& scope, DeliverySweep
 std::optional<WallTime> first_history_after(Database& db, WallTime time) {
   return db.one<WallTime>(
       "SELECT min(first) FROM (SELECT min(finished_at) AS first FROM runs INDEXED BY runs_by_end "
-      "WHERE parent = 0 AND status >= {run_succeeded} AND finished_at > ?1 UNION ALL SELECT min(created_at) "
+      "WHERE parent = 0 AND status >= {run_succeeded} AND finished_at > ?1 UNION ALL SELECT "
+      "min(created_at) "
       "FROM deliveries INDEXED BY deliveries_by_age WHERE retry_at IS NULL AND created_at > ?1)"_sql,
       time);
 }

@@ -107,7 +107,7 @@ struct RunRecord {
   std::optional<RunId> retry_of;
   bool asks_again = false;  ///< A retry of something that has changed, so it reuses no approval.
   bool takes_earlier_signals = false;  ///< A retry that stands in for the run that it repeats.
-  std::int64_t event_depth = 0;  ///< How many flow.* events led to it.
+  std::int64_t event_depth = 0;        ///< How many flow.* events led to it.
   bool no_retry = false;
   ExecutorKind executor = ExecutorKind::kLocal;
 

@@ -14,7 +14,8 @@ ReusableStep read_reusable(Query& row) {
           .next_step = row.read<std::string>(),
           .finishes_run = row.read<bool>(),
           .output = {row.read<std::string>(), row.read<Blob>()},
-          .failed_child = row.read<std::optional<RunId>>(), .question = row.read<std::optional<std::string>>()};
+          .failed_child = row.read<std::optional<RunId>>(),
+          .question = row.read<std::optional<std::string>>()};
 }
 
 }  // namespace
@@ -22,7 +23,8 @@ ReusableStep read_reusable(Query& row) {
 void insert_reusable(Database& db, RunKey run, const ReusableStep& step) {
   db.execute("INSERT OR IGNORE INTO reusable_steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", run,
              step.name, step.visit, step.step_name, step.item_digest, step.next_step,
-             step.finishes_run, step.output.shown, step.output.sealed, step.failed_child, step.question);
+             step.finishes_run, step.output.shown, step.output.sealed, step.failed_child,
+             step.question);
 }
 
 std::vector<ReusableStep> reusable_steps(Database& db, RunKey run) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "daemon/store/table.hpp"
 #include "daemon/store/sql.hpp"
+#include "daemon/store/table.hpp"
 
 namespace flow::store {
 namespace {
@@ -16,7 +16,12 @@ const Table<RunRecord>& run_table() {
                                {"org", &R::org},
                                {"flow", &R::flow},
                                {"flow_name", &R::flow_name},
-                               {"project", &R::project}, {"file", &R::file}, {"started_in", &R::started_in}, {"asks_again", &R::asks_again}, {"takes_earlier_signals", &R::takes_earlier_signals}, {"version", &R::version},
+                               {"project", &R::project},
+                               {"file", &R::file},
+                               {"started_in", &R::started_in},
+                               {"asks_again", &R::asks_again},
+                               {"takes_earlier_signals", &R::takes_earlier_signals},
+                               {"version", &R::version},
                                {"version_number", &R::version_number},
                                {"trigger", &R::trigger},
                                {"created_at", &R::created_at},
@@ -67,17 +72,19 @@ std::vector<RunKey> newest_with_status(Database& db, const RunFilter& filter, Ru
   if (filter.parent) {
     return db.all<RunKey>(
         "SELECT key FROM runs INDEXED BY runs_by_parent WHERE org = ?1 AND parent = ?2 "
-        "AND (?3 IS NULL OR flow = ?3) AND status = ?4 AND key < ?5 ORDER BY key DESC LIMIT ?6",
+        "AND (?3 IS NULL OR flow = ?3) AND status = ?4 AND key < ?5 AND NOT being_pruned ORDER BY "
+        "key DESC LIMIT ?6",
         filter.org, filter.parent, filter.flow, status, before, filter.limit);
   }
   if (filter.flow) {
     return db.all<RunKey>(
         "SELECT key FROM runs INDEXED BY runs_by_flow WHERE org = ? AND flow = ? AND status = ? "
-        "AND key < ? ORDER BY key DESC LIMIT ?",
+        "AND key < ? AND NOT being_pruned ORDER BY key DESC LIMIT ?",
         filter.org, filter.flow, status, before, filter.limit);
   }
   return db.all<RunKey>(
-      "SELECT key FROM runs INDEXED BY runs_by_status WHERE org = ? AND status = ? AND key < ? "
+      "SELECT key FROM runs INDEXED BY runs_by_status WHERE org = ? AND status = ? AND key < ? AND "
+      "NOT being_pruned "
       "ORDER BY key DESC LIMIT ?",
       filter.org, status, before, filter.limit);
 }
@@ -87,27 +94,40 @@ std::vector<RunKey> newest_with_status(Database& db, const RunFilter& filter, Ru
 void insert_run(Database& db, RunRecord& run, const RunData& data,
                 const RunEnvironment& environment) {
   run_table().insert(db, run);
-  db.execute("INSERT INTO run_data (run, source, input, sealed_input, variables) VALUES (?, ?, ?, ?, ?)", run.key,
-             data.source, data.input.shown, data.input.sealed, data.variables);
+  db.execute(
+      "INSERT INTO run_data (run, source, input, sealed_input, variables) VALUES (?, ?, ?, ?, ?)",
+      run.key, data.source, data.input.shown, data.input.sealed, data.variables);
   put_run_environment(db, run.key, environment);
 }
 
 void update_run(Database& db, const RunRecord& run) { run_table().update(db, run); }
-RunRecord get_run(Database& db, RunKey key) { return run_table().get(db, key); }
-std::optional<RunRecord> find_run(Database& db, RunKey key) { return run_table().find(db, key); }
+
+RunRecord get_run(Database& db, RunKey key) {
+  std::optional<RunRecord> run = find_run(db, key);
+  if (!run) throw not_found("The run no longer exists: it has been pruned");
+  return std::move(*run);
+}
+
+std::optional<RunRecord> find_run(Database& db, RunKey key) {
+  return run_table().one(db, "WHERE key = ? AND NOT being_pruned", key);
+}
 
 std::optional<RunRecord> find_run(Database& db, const RunId& id) {
-  return run_table().one(db, "WHERE id = ?", id);
+  return run_table().one(db, "WHERE id = ? AND NOT being_pruned", id);
 }
 
 std::vector<RunRecord> runs_with_prefix(Database& db, const std::string& org,
                                         const std::string& prefix) {
-  return run_table().all(db, "WHERE id >= ?1 AND id < ?1 || '~' AND +org = ?2 LIMIT 2", prefix,
-                         org);
+  return run_table().all(
+      db, "WHERE id >= ?1 AND id < ?1 || '~' AND +org = ?2 AND NOT being_pruned LIMIT 2", prefix,
+      org);
 }
 
 std::optional<RunRecord> last_run(Database& db, const std::string& org) {
-  return run_table().one(db, "WHERE org = ? AND parent = 0 AND event_depth = 0 ORDER BY key DESC LIMIT 1", org);
+  return run_table().one(db,
+                         "WHERE org = ? AND parent = 0 AND event_depth = 0 AND NOT being_pruned "
+                         "ORDER BY key DESC LIMIT 1",
+                         org);
 }
 
 std::vector<RunRecord> list_runs(Database& db, const RunFilter& filter) {
@@ -141,7 +161,8 @@ RunKey newest_run(Database& db) {
 
 std::int64_t count_runs_in_flight(Database& db) {
   return db
-      .one<std::int64_t>("SELECT count(*) FROM runs INDEXED BY runs_in_flight WHERE status < {run_succeeded}"_sql)
+      .one<std::int64_t>(
+          "SELECT count(*) FROM runs INDEXED BY runs_in_flight WHERE status < {run_succeeded}"_sql)
       .value_or(0);
 }
 
@@ -162,17 +183,21 @@ std::optional<RunKey> oldest_run_in_flight(Database& db, const std::string& org)
 }
 
 std::vector<RunRecord> runs_with_sandbox(Database& db) {
-  return run_table().all(db, "INDEXED BY runs_in_flight WHERE status < {run_succeeded} AND sandbox_state <> {sandbox_closed}"_sql);
+  return run_table().all(
+      db,
+      "INDEXED BY runs_in_flight WHERE status < {run_succeeded} AND sandbox_state <> {sandbox_closed}"_sql);
 }
 
 RunData get_run_data(Database& db, RunKey run) {
   RunData data;
   db.each(
-      "SELECT source, input, sealed_input, output, sealed_output, variables FROM run_data WHERE run = ?",
+      "SELECT source, input, sealed_input, output, sealed_output, variables FROM run_data WHERE "
+      "run = ?",
       [&](Query& row) {
         data = {row.read<std::string>(),
                 {row.read<std::string>(), row.read<Blob>()},
-                {row.read<std::string>(), row.read<Blob>()}, row.read<std::string>()};
+                {row.read<std::string>(), row.read<Blob>()},
+                row.read<std::string>()};
       },
       run);
   return data;

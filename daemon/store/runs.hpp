@@ -34,6 +34,7 @@ struct RunFilter {
 
 }  // namespace flow
 
+// A run that is being pruned is found and listed by none of these.
 namespace flow::store {
 
 void insert_run(Database& db, RunRecord& run, const RunData& data,

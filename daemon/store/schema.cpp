@@ -5,8 +5,8 @@
 #include <array>
 
 #include "daemon/store/database.hpp"
-#include "shared/base/error.hpp"
 #include "daemon/store/sql.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow::store {
 namespace {
@@ -163,12 +163,14 @@ CREATE TABLE new_flows (
   key INTEGER PRIMARY KEY, org TEXT NOT NULL, name TEXT NOT NULL, project TEXT,
   current_version INTEGER, stated_version INTEGER, applied INTEGER, deleted INTEGER, source TEXT,
   baseline BLOB, pinned_limits TEXT, exec_limits TEXT,
+  longest_pruned_window INTEGER NOT NULL DEFAULT 0,
   UNIQUE (org, name, project));
 INSERT INTO new_flows
 SELECT key, org, name, iif(name GLOB 'exec:*', '', NULL), current_version, current_version, applied,
        deleted, source, baseline, '',
        iif(name GLOB 'exec:*', (SELECT json_extract(definition_json, '$.run_limits') FROM versions
-                                WHERE versions.key = current_version), '')
+                                WHERE versions.key = current_version), ''),
+       0
 FROM flows;
 DROP TABLE flows;
 ALTER TABLE new_flows RENAME TO flows;
@@ -178,6 +180,8 @@ ALTER TABLE runs ADD COLUMN file TEXT;
 ALTER TABLE runs ADD COLUMN started_in TEXT;
 ALTER TABLE runs ADD COLUMN asks_again INTEGER;
 ALTER TABLE runs ADD COLUMN takes_earlier_signals INTEGER;
+ALTER TABLE runs ADD COLUMN being_pruned INTEGER NOT NULL DEFAULT FALSE;
+CREATE INDEX runs_being_pruned ON runs (parent) WHERE being_pruned;
 ALTER TABLE run_data ADD COLUMN variables TEXT;
 
 ALTER TABLE steps ADD COLUMN question TEXT;

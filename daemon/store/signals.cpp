@@ -40,7 +40,8 @@ void add_signal_address(Database& db, const Blob& wait_key, StepKey step) {
 std::optional<RunKey> run_with_signal_address(Database& db, const Blob& wait_key) {
   return db.one<RunKey>(
       "SELECT run FROM signal_addresses AS address CROSS JOIN steps ON key = step "
-      "WHERE address.wait_key = ? ORDER BY step DESC LIMIT 1", wait_key);
+      "WHERE address.wait_key = ? ORDER BY step DESC LIMIT 1",
+      wait_key);
 }
 
 void mark_signal_taken(Database& db, SignalKey signal, const SignalTaker& taker) {

@@ -13,18 +13,17 @@ std::string with_stored_numbers(std::string_view sql) {
     for (int next = 1; next <= static_cast<int>(last); ++next) list += ", " + number(next);
     return list;
   };
-  return absl::StrReplaceAll(
-      std::string(sql),
-      {{"{run_succeeded}", number(RunStatus::kSucceeded)},
-       {"{runs_in_flight}", numbers_through(RunStatus::kWaitingApproval)},
-       {"{sandbox_closed}", number(SandboxState::kClosed)},
-       {"{step_queued}", number(Phase::kQueued)},
-       {"{step_approval}", number(Phase::kApproval)},
-       {"{step_paused}", number(Phase::kPaused)},
-       {"{steps_open}", numbers_through(Phase::kBlocked)},
-       {"{step_succeeded}", number(Phase::kSucceeded)},
-       {"{step_failed}", number(Phase::kFailed)},
-       {"{attempt_running}", number(AttemptStatus::kRunning)}});
+  return absl::StrReplaceAll(std::string(sql),
+                             {{"{run_succeeded}", number(RunStatus::kSucceeded)},
+                              {"{runs_in_flight}", numbers_through(RunStatus::kWaitingApproval)},
+                              {"{sandbox_closed}", number(SandboxState::kClosed)},
+                              {"{step_queued}", number(Phase::kQueued)},
+                              {"{step_approval}", number(Phase::kApproval)},
+                              {"{step_paused}", number(Phase::kPaused)},
+                              {"{steps_open}", numbers_through(Phase::kBlocked)},
+                              {"{step_succeeded}", number(Phase::kSucceeded)},
+                              {"{step_failed}", number(Phase::kFailed)},
+                              {"{attempt_running}", number(AttemptStatus::kRunning)}});
 }
 
 }  // namespace flow::store

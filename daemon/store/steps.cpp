@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "daemon/store/table.hpp"
 #include "daemon/store/sql.hpp"
+#include "daemon/store/table.hpp"
 
 namespace flow::store {
 namespace {
@@ -38,7 +38,9 @@ const Table<StepRecord>& step_table() {
                                {"due_at", &R::due_at},
                                {"wait_key", &R::wait_key},
                                {"waiting", &R::waiting},
-                               {"question", &R::question}, {"left_files", &R::left_files}, {"child", &R::child},
+                               {"question", &R::question},
+                               {"left_files", &R::left_files},
+                               {"child", &R::child},
                                {"child_id", &R::child_id},
                                {"next_step", &R::next_step},
                                {"finishes_run", &R::finishes_run},
@@ -82,12 +84,14 @@ std::optional<StepKey> latest_success(Database& db, RunKey run, std::size_t node
                                       std::optional<StepKey> scope) {
   if (scope) {
     return db.one<StepKey>(
-        "SELECT key FROM steps WHERE run = ? AND node = ? AND scope = ? AND phase = {step_succeeded} "
+        "SELECT key FROM steps WHERE run = ? AND node = ? AND scope = ? AND phase = "
+        "{step_succeeded} "
         "ORDER BY key DESC LIMIT 1"_sql,
         run, node, scope);
   }
   return db.one<StepKey>(
-      "SELECT key FROM steps WHERE run = ? AND node = ? AND NOT is_item AND phase = {step_succeeded} "
+      "SELECT key FROM steps WHERE run = ? AND node = ? AND NOT is_item AND phase = "
+      "{step_succeeded} "
       "ORDER BY scope DESC, key DESC LIMIT 1"_sql,
       run, node);
 }
@@ -145,14 +149,16 @@ std::vector<StepKey> steps_paused_on(Database& db, const Blob& wait_key) {
 
 std::vector<StepRecord> decided_approvals(Database& db, RunKey run) {
   return step_table().all(db,
-      "INDEXED BY steps_decided WHERE run = ? AND kind = 'approval' "
-      "AND phase IN ({step_succeeded}, {step_failed}) ORDER BY key"_sql, run);
+                          "INDEXED BY steps_decided WHERE run = ? AND kind = 'approval' "
+                          "AND phase IN ({step_succeeded}, {step_failed}) ORDER BY key"_sql,
+                          run);
 }
 
 std::vector<StepRecord> waiting_steps(Database& db, const std::string& org,
                                       std::optional<StepKey> before, std::size_t limit) {
   return step_table().all(db,
-                          "INDEXED BY steps_waiting WHERE phase IN ({step_approval}, {step_paused}) AND org = ? AND key < ? "
+                          "INDEXED BY steps_waiting WHERE phase IN ({step_approval}, "
+                          "{step_paused}) AND org = ? AND key < ? "
                           "ORDER BY key DESC LIMIT ?"_sql,
                           org, before.value_or(StepKey{std::numeric_limits<std::int64_t>::max()}),
                           limit);

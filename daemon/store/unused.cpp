@@ -134,8 +134,9 @@ bool delete_next_version(Database& db, const UnusedVersions& unused, VersionSwee
   sweep.newest_run = std::max(sweep.newest_run, unused.newest_run);
   if (note_new_runs(db, sweep)) return true;
   const VersionKey version = unused.keys[sweep.next++];
-  const bool used = sweep.used_again.contains(version) ||
-                    db.one<bool>(fmt::format("SELECT ? IN ({})", kVersionsOfFlows), version) == true;
+  const bool used =
+      sweep.used_again.contains(version) ||
+      db.one<bool>(fmt::format("SELECT ? IN ({})", kVersionsOfFlows), version) == true;
   if (!used) delete_version(db, version);
   return true;
 }

@@ -7,6 +7,7 @@
 
 #include "daemon/base/instant.hpp"
 #include "daemon/store/pruning.hpp"
+#include "daemon/store/signals.hpp"
 
 // What is left unused once runs are pruned: kept signals, admissions and versions. The lists are
 // for a reader to make. Each deletion is a small, bounded piece of work for the writer, and gives

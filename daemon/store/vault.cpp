@@ -46,6 +46,8 @@ std::string Vault::open(const Blob& sealed) const {
       "back, or set the secret and apply the flow again");
 }
 
-std::string Vault::fingerprint(std::string_view value) const { return digest(key_ + digest(value)); }
+std::string Vault::fingerprint(std::string_view value) const {
+  return digest(key_ + digest(value));
+}
 
 }  // namespace flow

@@ -21,7 +21,7 @@ class Vault {
   /// For the `::add-mask::` lines in logs.
   [[nodiscard]] MaskLineKeys mask_line_keys() const;
 
- /// Tells equal values from different ones, and without the key allows no guessing.
+  /// Tells equal values from different ones, and without the key allows no guessing.
   [[nodiscard]] std::string fingerprint(std::string_view value) const;
 
  private:

@@ -1,11 +1,11 @@
 #include "daemon/triggers/firing.hpp"
 
 #include "daemon/engine/runs/create_run.hpp"
+#include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/triggers/built_in_events.hpp"
 #include "shared/base/json.hpp"
 #include "shared/protocol/http_status.hpp"
-#include "daemon/engine/runs/run_context.hpp"
 
 namespace flow {
 namespace {
@@ -30,7 +30,7 @@ RunRequest run_request_for(Transaction& tx, const Trigger& trigger, const Cause&
           .input = std::make_shared<const Json>(std::move(input)),
           .unknown_inputs = UnknownInputs::kKeep,
           .event_depth = cause.event_depth,
-.masks = secrets_in(tx.vault, {.sealed = store::sealed_payload(tx.db, cause.payload)})};
+          .masks = secrets_in(tx.vault, {.sealed = store::sealed_payload(tx.db, cause.payload)})};
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ struct Firing {
   DeliveryRecord delivery;
   std::optional<Error> error;  ///< Why no run began, where one should have.
 
-  bool found_paused = false;   ///< It would have fired, so the message may be sent again.
+  bool found_paused = false;  ///< It would have fired, so the message may be sent again.
 
   [[nodiscard]] bool started() const { return delivery.outcome == DeliveryOutcome::kStarted; }
   [[nodiscard]] bool refused() const { return delivery.outcome == DeliveryOutcome::kRefused; }

@@ -37,7 +37,8 @@ ReceiptRecord receipt_record_for(Transaction& tx, MessageId message) {
   return {.message = std::move(message), .id = std::move(id)};
 }
 
-std::vector<std::string> secrets_for(Transaction& tx, const Inbound& message, const std::vector<TriggerRecord>& takers) {
+std::vector<std::string> secrets_for(Transaction& tx, const Inbound& message,
+                                     const std::vector<TriggerRecord>& takers) {
   std::vector<std::string> secrets = message.masks;
   for (const TriggerRecord& taker : takers) {
     try {
@@ -52,7 +53,8 @@ std::vector<std::string> secrets_for(Transaction& tx, const Inbound& message, co
 
 /// An id is stored in clear, so one that holds a secret goes by its fingerprint.
 MessageId without_secrets(Transaction& tx, MessageId id, const std::vector<std::string>& secrets) {
-  if (!secrets.empty() && Masker(secrets).mask(id.text) != id.text) id.text = to_hex(tx.vault.fingerprint(id.text));
+  if (!secrets.empty() && Masker(secrets).mask(id.text) != id.text)
+    id.text = to_hex(tx.vault.fingerprint(id.text));
   return id;
 }
 
@@ -105,7 +107,8 @@ std::optional<Error> Receipt::refusal() const {
   return Error(longest->kind(), longest->code(), longest->what(), std::move(details));
 }
 
-Receipt receive_once(Transaction& tx, const Inbound& message, const std::vector<TriggerRecord>& takers, const MessageOffer& offer) {
+Receipt receive_once(Transaction& tx, const Inbound& message,
+                     const std::vector<TriggerRecord>& takers, const MessageOffer& offer) {
   const std::vector<std::string> secrets = secrets_for(tx, message, takers);
   ReceiptRecord record = receipt_record_for(tx, without_secrets(tx, message.id, secrets));
   Json started = Json::parse(record.started);
@@ -113,18 +116,19 @@ Receipt receive_once(Transaction& tx, const Inbound& message, const std::vector<
   for (const Json& run : started) receipt.earlier_runs.push_back(run);
   if (receipt.duplicate) return receipt;
 
-  receipt.firings = offer({.event = message.event,
-                           .event_id = record.message.text,
-                           .receipt_id = record.id,
-                           .payload = store::insert_payload(tx.db, guard(tx.vault, *message.payload, secrets))},
-                          started);
+  receipt.firings =
+      offer({.event = message.event,
+             .event_id = record.message.text,
+             .receipt_id = record.id,
+             .payload = store::insert_payload(tx.db, guard(tx.vault, *message.payload, secrets))},
+            started);
   for (const Firing& firing : receipt.firings) {
     note_started_run(started, firing.delivery);
     receipt.matched = receipt.matched || firing.started() || firing.error;
   }
   record.at = tx.now.wall;
   record.accepted = std::ranges::none_of(receipt.firings, turns_sender_away) &&
- std::ranges::none_of(receipt.firings, &Firing::found_paused);
+                    std::ranges::none_of(receipt.firings, &Firing::found_paused);
   record.matched = receipt.matched;
   record.started = dump_json(started);
   store::save_receipt(tx.db, record);

@@ -14,7 +14,7 @@ namespace flow {
 struct Inbound {
   MessageId id;  ///< Its text is empty where the sender gave none.
   std::optional<std::string> event;
-  Data payload;  ///< An object.
+  Data payload;                    ///< An object.
   std::vector<std::string> masks;  ///< Secrets of the sender, which it may hold.
 };
 
@@ -38,7 +38,8 @@ using MessageOffer = std::function<std::vector<Firing>(const Cause& cause, const
 
 /// Calls `offer`, unless the message's id was accepted in the last 7 days. What any of the
 /// `takers` would use as a secret input is masked in the stored payload.
-Receipt receive_once(Transaction& tx, const Inbound& message, const std::vector<TriggerRecord>& takers, const MessageOffer& offer);
+Receipt receive_once(Transaction& tx, const Inbound& message,
+                     const std::vector<TriggerRecord>& takers, const MessageOffer& offer);
 
 /// Keeps a resend of the message from starting what this replay has started.
 void credit_replay(Transaction& tx, const DeliveryRecord& replayed);

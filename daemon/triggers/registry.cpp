@@ -6,13 +6,13 @@
 #include <set>
 
 #include "daemon/engine/flows/lookup.hpp"
+#include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/triggers/renumbering.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/inputs.hpp"
-#include "daemon/engine/runs/run_context.hpp"
 
 namespace flow {
 namespace {
@@ -21,8 +21,9 @@ namespace {
 void check_trigger_input(Transaction& tx, const FlowRecord& flow, const TriggerSpec& spec) {
   const Json input = spec.input ? *spec.input : Json::object();
   if (!secret_inputs(tx.definition(flow.current_version), input).empty()) {
-    throw invalid("A trigger's `input` is stored in clear, so it cannot hold a secret input. Name it in "
-                  "the flow's `secrets` instead, and store it with `flowctl secret set`");
+    throw invalid(
+        "A trigger's `input` is stored in clear, so it cannot hold a secret input. Name it in "
+        "the flow's `secrets` instead, and store it with `flowctl secret set`");
   }
   try {
     resolve_input(tx.definition(flow.current_version), input, Json::object(),

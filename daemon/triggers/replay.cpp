@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
+#include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/triggers/kinds/event.hpp"
 #include "shared/base/json.hpp"
-#include "daemon/engine/runs/run_context.hpp"
 
 namespace flow {
 namespace {

@@ -1,7 +1,7 @@
 #include "daemon/triggers/triggers.hpp"
 
-#include <set>
 #include <fmt/format.h>
+#include <set>
 
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/vault.hpp"
@@ -9,8 +9,8 @@
 #include "daemon/triggers/registry.hpp"
 #include "daemon/triggers/views.hpp"
 #include "shared/base/error.hpp"
-#include "shared/protocol/caller.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/caller.hpp"
 
 namespace flow {
 namespace {
@@ -37,7 +37,8 @@ void work_on_schedule(Transaction& tx, TriggerRecord row, Work work) {
 }
 
 /// The zone in which the schedules that state none have been running; empty for the machine's.
-std::optional<std::string> adopted_zone(Transaction& tx, const FlowRecord& flow, VersionKey before) {
+std::optional<std::string> adopted_zone(Transaction& tx, const FlowRecord& flow,
+                                        VersionKey before) {
   if (!is_set(before) || !tx.definition(before).triggers) return std::nullopt;
   for (const Json& trigger : *tx.definition(before).triggers) {
     if (!trigger.contains("cron") || trigger.contains("timezone")) continue;
@@ -52,7 +53,8 @@ Json declared_triggers(Transaction& tx, const FlowRecord& flow, VersionKey befor
   const Data& declared = tx.definition(flow.current_version).triggers;
   Json triggers = declared ? *declared : Json::array();
   std::string tz;
-  if (!flow.baseline.bytes.empty()) tz = Caller::decode(tx.vault.open(flow.baseline)).variable("TZ").value_or("");
+  if (!flow.baseline.bytes.empty())
+    tz = Caller::decode(tx.vault.open(flow.baseline)).variable("TZ").value_or("");
   const std::optional<std::string> kept = adopted_zone(tx, flow, before);
   bool follows_zone = false;
   for (Json& trigger : triggers) {
@@ -62,8 +64,9 @@ Json declared_triggers(Transaction& tx, const FlowRecord& flow, VersionKey befor
     if (kept && !kept->empty()) trigger["timezone"] = *kept;
   }
   if (follows_zone && kept && !tz.empty() && !tz.ends_with(kept->empty() ? "localtime" : *kept)) {
-    notices.push_back(fmt::format("Its schedules stay in {}, not in TZ={}. Give them a `timezone` to move them",
-                                  kept->empty() ? "the machine's zone" : *kept, tz));
+    notices.push_back(
+        fmt::format("Its schedules stay in {}, not in TZ={}. Give them a `timezone` to move them",
+                    kept->empty() ? "the machine's zone" : *kept, tz));
   }
   return triggers;
 }
@@ -111,7 +114,8 @@ void Triggers::run_due(Transaction& tx) {
 
 void Triggers::run_ended(Transaction& tx, const RunRecord& run) { announce_run_end(tx, run); }
 
-void Triggers::flow_applied(Transaction& tx, const FlowRecord& flow, VersionKey before, Json& reply) {
+void Triggers::flow_applied(Transaction& tx, const FlowRecord& flow, VersionKey before,
+                            Json& reply) {
   std::set<TriggerKind> armed_kinds;
   for (const auto& [trigger, armed] :
        reconcile_triggers(tx, flow, declared_triggers(tx, flow, before, reply["notices"]))) {

@@ -18,9 +18,9 @@ struct Pruned {
   std::optional<WallTime> first_key_expiry;
 };
 
-/// Deletes whole trees of runs with their logs, then deliveries and what is left unused, and shrinks the file. It works in
-/// many short transactions and waits for each, so call it from a thread other than the engine's.
-/// Throws Error or StorageError.
+/// Deletes whole trees of runs with their logs, then deliveries and what is left unused, and
+/// shrinks the file. It works in many short transactions and waits for each, so call it from a
+/// thread other than the engine's. Throws Error or StorageError.
 Pruned prune_history(Engine& engine, Readers& readers, const LogFiles& logs,
                      const PruneScope& scope, WallTime now);
 

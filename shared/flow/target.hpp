@@ -1,15 +1,16 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <array>
 
 // How a command line or a `flow` step names a flow.
 namespace flow {
 
-inline constexpr std::array<std::string_view, 4> kFlowFileExtensions{".yaml", ".yml", ".json", ".jsonc"};
+inline constexpr std::array<std::string_view, 4> kFlowFileExtensions{".yaml", ".yml", ".json",
+                                                                     ".jsonc"};
 
 /// By its spelling alone, so that a stray file cannot stand in for a stored flow.
 bool names_flow_file(std::string_view target);

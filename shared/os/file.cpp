@@ -73,9 +73,4 @@ std::string read_file(const std::string& path, std::size_t limit) {
   return read_all(open_file(path, O_RDONLY).get(), limit);
 }
 
-void widen_pipe(int fd) {
-  constexpr int kWideBytes = 1 << 20;
-  if (::fcntl(fd, F_GETPIPE_SZ) < kWideBytes) ::fcntl(fd, F_SETPIPE_SZ, kWideBytes);
-}
-
 }  // namespace flow

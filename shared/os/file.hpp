@@ -52,7 +52,4 @@ void write_all(int fd, std::string_view bytes);
 std::string read_all(int fd, std::size_t limit);
 std::string read_file(const std::string& path, std::size_t limit);
 
-/// To 1 MiB, if it is a narrower pipe and the system allows.
-void widen_pipe(int fd);
-
 }  // namespace flow

@@ -125,14 +125,16 @@ Place Place::of(const std::string& folder) {
 }
 
 Place Place::moved_by(const std::string& way) const {
-  const fs::path folder = (fs::path(checkout) / subfolder / way / "").lexically_normal().parent_path();
+  const fs::path folder =
+      (fs::path(checkout) / subfolder / way / "").lexically_normal().parent_path();
   const std::string below = folder.lexically_relative(checkout);
   if (project.empty() || below.starts_with("..")) return {.checkout = folder};
   return {project, checkout, below == "." ? "" : below};
 }
 
 bool Place::is_same_as(const Place& other) const {
-  if (fs::path(checkout) / subfolder / "" == fs::path(other.checkout) / other.subfolder / "") return true;
+  if (fs::path(checkout) / subfolder / "" == fs::path(other.checkout) / other.subfolder / "")
+    return true;
   return !project.empty() && project == other.project && subfolder == other.subfolder;
 }
 

@@ -197,7 +197,12 @@ def test_data_reads_variables_as_they_stand_around_it(home):
     inner = {
         "env": {"PATH": "/inner:${{ env.PATH }}", "OUT": "${{ env.FLOW_SANDBOX_DIR }}/out"},
         "cwd": "${{ env.SUB }}",
-        "run": ["sh", "-c", 'echo "$PATH" "$0"; [ "$OUT" = "$FLOW_SANDBOX_DIR/out" ]', "${{ env.PWD }}"],
+        "run": [
+            "sh",
+            "-c",
+            'echo "$PATH" "$0"; [ "$OUT" = "$FLOW_SANDBOX_DIR/out" ]',
+            "${{ env.PWD }}",
+        ],
     }
     home.write("kid.yaml", {"steps": [{"run": 'echo "$GIVEN ${OWN-unset}"'}]})
     child = {"env": {"GIVEN": "${{ env.OWN }}"}, "flow": "kid.yaml"}

@@ -117,9 +117,13 @@ def test_clones_and_worktrees_of_one_origin_share_a_limit(home):
     other = home.detach(limited(home, "other"))
     projects = ["example.com/acme/other", "example.com/acme/shop"]
     assert [flow["project"] for flow in home.json("flows")] == projects
-    assert all(project in home.ctl(word).stdout for word in ("runs", "flows") for project in projects)
+    assert all(
+        project in home.ctl(word).stdout for word in ("runs", "flows") for project in projects
+    )
     assert str(home.work / "other") in home.ctl("show", other).stdout
-    assert [run["id"] for run in home.json("runs", "--flow", "deploy", cwd=home.work / "other")] == [other]
+    assert [
+        run["id"] for run in home.json("runs", "--flow", "deploy", cwd=home.work / "other")
+    ] == [other]
     assert "--project 'example.com/acme/shop'" in home.ctl("limits", "deploy", code=2).stderr
 
 

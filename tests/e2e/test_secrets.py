@@ -52,13 +52,17 @@ def test_a_secret_input_is_masked_from_every_entry_point(home):
     assert_subscriber_masks(home)
     home.ctl("event", "e", "--payload", json.dumps({"key": SECRET}))
     assert_subscriber_masks(home)
-    home.ctl("trigger", "add", "sub", "--event", "f", "--input", json.dumps({"key": SECRET}), code=2)
+    home.ctl(
+        "trigger", "add", "sub", "--event", "f", "--input", json.dumps({"key": SECRET}), code=2
+    )
     assert_stored_nowhere(home)
 
 
 def test_a_value_masked_by_one_step_is_masked_in_the_next(home):
     steps = [{"run": 'echo "::add-mask::$TOKEN"'}, {"run": 'echo "is $TOKEN"'}]
-    assert home.ctl("run", home.write("f.yaml", {"steps": steps}), env=ENV).stdout.endswith("is ***\n")
+    assert home.ctl("run", home.write("f.yaml", {"steps": steps}), env=ENV).stdout.endswith(
+        "is ***\n"
+    )
     assert_stored_nowhere(home)
 
 

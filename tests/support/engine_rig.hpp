@@ -9,6 +9,7 @@
 
 #include "daemon/api/run_view.hpp"
 #include "daemon/engine/engine.hpp"
+#include "daemon/engine/flows/storing.hpp"
 #include "daemon/engine/runs/create_run.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/steps/approval.hpp"
@@ -17,7 +18,6 @@
 #include "shared/base/json.hpp"
 #include "shared/protocol/directive.hpp"
 #include "tests/support/fakes.hpp"
-#include "daemon/engine/flows/storing.hpp"
 
 namespace flow::test {
 

@@ -24,28 +24,33 @@ struct Breach {
 };
 
 std::optional<Breach> check_concurrency(const RunLimits& limits, const Usage& usage) {
-  if (limits.max_concurrent_runs == 0 || usage.in_progress < limits.max_concurrent_runs) return std::nullopt;
+  if (limits.max_concurrent_runs == 0 || usage.in_progress < limits.max_concurrent_runs)
+    return std::nullopt;
   return Breach{"max_concurrent_runs",
                 fmt::format("This flow allows {} concurrent run(s) and {} are already in progress",
                             limits.max_concurrent_runs, usage.in_progress)};
 }
 
 /// When the run began that is `count` back from the next, if there is one.
-std::optional<Instant> earlier_start(Database& db, const Budgets& budgets, std::int64_t count, Instant not_before) {
+std::optional<Instant> earlier_start(Database& db, const Budgets& budgets, std::int64_t count,
+                                     Instant not_before) {
   if (budgets.used.size() == 1) {
     const BudgetKey budget = budgets.used.front().limited();
-    return store::admitted_at(db, budget, store::last_admission(db, budget).value_or(Admission{}).number - count + 1);
+    return store::admitted_at(
+        db, budget, store::last_admission(db, budget).value_or(Admission{}).number - count + 1);
   }
   std::vector<Instant> starts;
   for (const Budget& budget : budgets.used) {
-    std::ranges::copy(store::admissions_after(db, budget.limited(), not_before, count), std::back_inserter(starts));
+    std::ranges::copy(store::admissions_after(db, budget.limited(), not_before, count),
+                      std::back_inserter(starts));
   }
   if (std::ssize(starts) < count) return std::nullopt;
   std::ranges::sort(starts, std::greater());
   return starts[static_cast<std::size_t>(count - 1)];
 }
 
-std::optional<Breach> check_window(Transaction& tx, const RunLimits& limits, const Budgets& budgets) {
+std::optional<Breach> check_window(Transaction& tx, const RunLimits& limits,
+                                   const Budgets& budgets) {
   if (limits.max_runs_per_window == 0) return std::nullopt;
   const Instant opened = tx.now.instant - limits.window;
   const auto oldest_counted = earlier_start(tx.db, budgets, limits.max_runs_per_window, opened);
@@ -103,22 +108,28 @@ std::int64_t slots_held_by_callers(Transaction& tx, RunKey calling_run, const Bu
 }
 
 /// Where it is not known that two files are one flow, the refusal must say which one is in the way.
-std::string other_file_in_the_way(Transaction& tx, const AdmissionRequest& request, const Refusal& refusal) {
+std::string other_file_in_the_way(Transaction& tx, const AdmissionRequest& request,
+                                  const Refusal& refusal) {
   const FlowRecord& flow = request.target.flow;
   if (is_exec_flow(flow.name)) return "";
   std::vector<FlowRecord> flows = store::namesakes(tx.db, flow);
   if (flow.project.empty()) flows.push_back(flow);
   if (flows.empty()) return "";
   std::vector<RunRecord> runs;
-  for (const RunId& holder : refusal.blocking_runs) runs.push_back(store::find_run(tx.db, holder).value());
+  for (const RunId& holder : refusal.blocking_runs)
+    runs.push_back(store::find_run(tx.db, holder).value());
   for (const FlowRecord& each : flows) {
-    std::ranges::move(store::list_runs(tx.db, {.org = request.org, .flow = each.key, .limit = 1}), std::back_inserter(runs));
+    std::ranges::move(store::list_runs(tx.db, {.org = request.org, .flow = each.key, .limit = 1}),
+                      std::back_inserter(runs));
   }
   const std::string own = Source::decode(request.target.source).path;
-  const auto other = std::ranges::find_if(runs, [&](const RunRecord& run) { return !run.file.empty() && run.file != own; });
+  const auto other = std::ranges::find_if(
+      runs, [&](const RunRecord& run) { return !run.file.empty() && run.file != own; });
   if (other == runs.end()) return "";
-  return fmt::format(". It shares its limits with {}, which has the same name, and one of them is in no known "
-                     "project. If they are different flows, give each a `project`", other->file);
+  return fmt::format(
+      ". It shares its limits with {}, which has the same name, and one of them is in no known "
+      "project. If they are different flows, give each a `project`",
+      other->file);
 }
 
 void explain(Transaction& tx, const AdmissionRequest& request, Refusal& refusal) {
@@ -126,18 +137,22 @@ void explain(Transaction& tx, const AdmissionRequest& request, Refusal& refusal)
   const std::int64_t most = request.limits.max_concurrent_runs;
   if (most == 0 || slots_held_by_callers(tx, request.waiting_run, refusal.budgets) < most) return;
   refusal.worth_waiting = false;
-  refusal.message += ". The run that this step belongs to holds the slot, so waiting for it would "
-                     "never end: use a `flow` step, or raise the limit";
+  refusal.message +=
+      ". The run that this step belongs to holds the slot, so waiting for it would "
+      "never end: use a `flow` step, or raise the limit";
 }
 
-BudgetKey spend(Transaction& tx, BudgetKey budget, const AdmissionRequest& request, const std::optional<std::string>& split) {
-  if (!is_set(budget)) budget = store::insert_budget(tx.db, request.target.flow.key, request.org, split);
+BudgetKey spend(Transaction& tx, BudgetKey budget, const AdmissionRequest& request,
+                const std::optional<std::string>& split) {
+  if (!is_set(budget))
+    budget = store::insert_budget(tx.db, request.target.flow.key, request.org, split);
   const Admission last = store::last_admission(tx.db, budget).value_or(Admission{});
   store::insert_admission(tx.db, budget, {last.number + 1, std::max(tx.now.instant, last.at)});
   return budget;
 }
 
-Budget find_budget(Database& db, FlowKey flow, const std::string& org, const std::optional<std::string>& split) {
+Budget find_budget(Database& db, FlowKey flow, const std::string& org,
+                   const std::optional<std::string>& split) {
   Budget budget{store::find_budget(db, flow, org, std::nullopt).value_or(BudgetKey{})};
   if (split) budget.split = store::find_budget(db, flow, org, split).value_or(BudgetKey{});
   return budget;
@@ -147,7 +162,9 @@ Json refusal_details(const Refusal& refusal, Moment now) {
   // Nobody knows when a slot comes free, so that alone asks for the shortest wait.
   const auto wait = std::chrono::ceil<std::chrono::seconds>(
       refusal.allowed_at ? *refusal.allowed_at - now.instant : Duration(1));
-  Json details{{"limit", refusal.limit}, {"retry_after_seconds", wait.count()}, {"blocking_runs", Json::array()}};
+  Json details{{"limit", refusal.limit},
+               {"retry_after_seconds", wait.count()},
+               {"blocking_runs", Json::array()}};
   for (const RunId& holder : refusal.blocking_runs) details["blocking_runs"].push_back(holder.text);
   if (refusal.allowed_at) details["allowed_at"] = format_time(now.wall_at(*refusal.allowed_at));
   return details;
@@ -162,7 +179,8 @@ Budgets find_budgets(Database& db, const FlowRecord& flow, const std::string& or
     if (is_set(split ? budget.split : budget.whole)) budgets.used.push_back(budget);
   };
   add_if_used(budgets.own);
-  for (const FlowRecord& other : store::namesakes(db, flow)) add_if_used(find_budget(db, other.key, org, split));
+  for (const FlowRecord& other : store::namesakes(db, flow))
+    add_if_used(find_budget(db, other.key, org, split));
   return budgets;
 }
 
@@ -177,11 +195,13 @@ Usage usage_of(Database& db, const Budgets& budgets) {
   return usage;
 }
 
-std::int64_t admissions_in_window(Transaction& tx, const RunLimits& limits, const Budgets& budgets) {
+std::int64_t admissions_in_window(Transaction& tx, const RunLimits& limits,
+                                  const Budgets& budgets) {
   std::int64_t count = 0;
   for (const Budget& budget : budgets.used) {
     // The limit is the answer for nearly every refusal, so the search starts there.
-    count += admissions_since(tx.db, budget.limited(), tx.now.instant - limits.window, limits.max_runs_per_window);
+    count += admissions_since(tx.db, budget.limited(), tx.now.instant - limits.window,
+                              limits.max_runs_per_window);
   }
   return count;
 }
@@ -189,12 +209,14 @@ std::int64_t admissions_in_window(Transaction& tx, const RunLimits& limits, cons
 std::vector<RunId> slot_holders(Database& db, const Budgets& budgets) {
   std::vector<RunId> holders;
   for (const Budget& budget : budgets.used) {
-    std::ranges::move(store::slot_holders(db, budget, kMaxBlockingRunsNamed - holders.size()), std::back_inserter(holders));
+    std::ranges::move(store::slot_holders(db, budget, kMaxBlockingRunsNamed - holders.size()),
+                      std::back_inserter(holders));
   }
   return holders;
 }
 
-std::optional<Refusal> check_limits(Transaction& tx, const RunLimits& limits, const Budgets& budgets) {
+std::optional<Refusal> check_limits(Transaction& tx, const RunLimits& limits,
+                                    const Budgets& budgets) {
   if (!limits.any() || (!limits.key.empty() && !budgets.line.split)) return std::nullopt;
   const Usage usage = usage_of(tx.db, budgets);
   std::optional<Refusal> refusal;
@@ -202,9 +224,11 @@ std::optional<Refusal> check_limits(Transaction& tx, const RunLimits& limits, co
                              check_cooldown(tx, limits, usage), check_waiting_line(tx, budgets)}) {
     if (!breach) continue;
     if (!refusal) {
-      refusal = {.limit = breach->limit, .message = "Run limit reached: " + breach->message,
-                 .blocking_runs = breach->until ? std::vector<RunId>() : slot_holders(tx.db, budgets),
-                 .budgets = budgets};
+      refusal = {
+          .limit = breach->limit,
+          .message = "Run limit reached: " + breach->message,
+          .blocking_runs = breach->until ? std::vector<RunId>() : slot_holders(tx.db, budgets),
+          .budgets = budgets};
     }
     refusal->allowed_at = std::max(refusal->allowed_at, breach->until);
   }

@@ -31,7 +31,6 @@ struct Budgets {
 Budgets find_budgets(Database& db, const FlowRecord& flow, const std::string& org,
                      const std::optional<std::string>& split);
 
-
 struct Usage {
   std::int64_t in_progress = 0;
   std::optional<Instant> last_start;
@@ -51,7 +50,8 @@ struct Refusal {
 };
 
 /// Why a run would be refused now, if it would.
-std::optional<Refusal> check_limits(Transaction& tx, const RunLimits& limits, const Budgets& budgets);
+std::optional<Refusal> check_limits(Transaction& tx, const RunLimits& limits,
+                                    const Budgets& budgets);
 
 struct AdmissionRequest {
   Target target;

@@ -4,8 +4,8 @@
 
 namespace flow {
 
-void SlotQueue::park(Operation operation, const WaitingLine& line, const std::vector<BudgetKey>& budgets,
-                     std::optional<Instant> retry_at) {
+void SlotQueue::park(Operation operation, const WaitingLine& line,
+                     const std::vector<BudgetKey>& budgets, std::optional<Instant> retry_at) {
   const Arrival arrival = operation.wait.value().arrival;
   const auto place = lines_.try_emplace(line).first;
   tickets_[arrival.ticket] = {line, arrival};

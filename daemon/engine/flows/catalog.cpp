@@ -2,8 +2,8 @@
 
 #include "daemon/store/flows.hpp"
 #include "shared/base/bytes.hpp"
-#include "shared/flow/loader.hpp"
 #include "shared/base/json.hpp"
+#include "shared/flow/loader.hpp"
 
 namespace flow {
 

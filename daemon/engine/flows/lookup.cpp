@@ -19,8 +19,9 @@ constexpr std::string_view kSharedPrefix = "shared/";
 
 Error no_such_flow(Database& db, const FlowName& wanted) {
   if (wanted.project) {
-    return not_found(fmt::format("The project '{}' has no flow named '{}'. `flowctl flows` lists them",
-                                 *wanted.project, wanted.name));
+    return not_found(
+        fmt::format("The project '{}' has no flow named '{}'. `flowctl flows` lists them",
+                    *wanted.project, wanted.name));
   }
   std::vector<std::string> names;
   for (const FlowRecord& flow : flows_open_to(db, wanted.org)) {
@@ -31,7 +32,8 @@ Error no_such_flow(Database& db, const FlowName& wanted) {
            known == std::string(kExecPrefix) + wanted.name;
   });
   const auto near = prefixed != names.end() ? *prefixed : closest_match(wanted.name, names);
-  return not_found(fmt::format("No flow named '{}' in the organization '{}'. {}", wanted.name, wanted.org,
+  return not_found(fmt::format("No flow named '{}' in the organization '{}'. {}", wanted.name,
+                               wanted.org,
                                near ? fmt::format("Did you mean '{}'?", *near)
                                     : "`flowctl flows` lists them, and `flowctl apply` adds one"));
 }
@@ -41,24 +43,29 @@ std::string path_of(const FlowRecord& flow) { return Source::decode(flow.source)
 bool is_in_project_of(const std::string& source, const std::optional<Place>& caller) {
   if (!caller) return false;
   const Place place = Source::decode(source).place();
-  return place.project.empty() ? place.checkout == caller->checkout : place.project == caller->project;
+  return place.project.empty() ? place.checkout == caller->checkout
+                               : place.project == caller->project;
 }
 
 /// Keeps those that are `preferred`, unless none is.
-void narrow_down(std::vector<FlowRecord>& flows, const std::function<bool(const FlowRecord&)>& preferred) {
-  if (flows.size() > 1 && std::ranges::any_of(flows, preferred)) std::erase_if(flows, std::not_fn(preferred));
+void narrow_down(std::vector<FlowRecord>& flows,
+                 const std::function<bool(const FlowRecord&)>& preferred) {
+  if (flows.size() > 1 && std::ranges::any_of(flows, preferred))
+    std::erase_if(flows, std::not_fn(preferred));
 }
 
 std::vector<FlowRecord> flows_called(Database& db, const FlowName& wanted) {
-  std::vector<FlowRecord> flows =
-      wanted.name.starts_with(kSharedPrefix)
-          ? store::flows_named(db, std::string(kSharedOrg), wanted.name.substr(kSharedPrefix.size()))
-          : store::flows_named(db, wanted.org, wanted.name);
+  std::vector<FlowRecord> flows = wanted.name.starts_with(kSharedPrefix)
+                                      ? store::flows_named(db, std::string(kSharedOrg),
+                                                           wanted.name.substr(kSharedPrefix.size()))
+                                      : store::flows_named(db, wanted.org, wanted.name);
   if (wanted.project) {
     std::erase_if(flows, [&](const FlowRecord& flow) { return flow.project != *wanted.project; });
   }
   narrow_down(flows, [](const FlowRecord& flow) { return !flow.deleted; });
-  narrow_down(flows, [&](const FlowRecord& flow) { return is_in_project_of(flow.source, wanted.caller_place); });
+  narrow_down(flows, [&](const FlowRecord& flow) {
+    return is_in_project_of(flow.source, wanted.caller_place);
+  });
   narrow_down(flows, [](const FlowRecord& flow) { return flow.applied; });
   return flows;
 }
@@ -68,8 +75,9 @@ Error ambiguous_flow(const FlowName& wanted, const std::vector<FlowRecord>& flow
   for (const FlowRecord& flow : flows) {
     choices += fmt::format("\n  {} (--project '{}')", path_of(flow), flow.project);
   }
-  return {ErrorKind::kConflict, "ambiguous_flow",
-          fmt::format("Several projects have a flow named '{}'. Choose one:{}", wanted.name, choices)};
+  return {
+      ErrorKind::kConflict, "ambiguous_flow",
+      fmt::format("Several projects have a flow named '{}'. Choose one:{}", wanted.name, choices)};
 }
 
 /// Where the caller's checkout has the file that the source names.
@@ -81,9 +89,10 @@ std::string path_in_checkout(const Source& source, const Place& caller) {
 }
 
 Error only_ever_run(const FlowName& wanted, const std::vector<std::string>& paths) {
-  return conflict(fmt::format(
-      "No flow named '{}' is applied. It was only run, from {}: give the path of the file that you mean, or `flowctl apply` it",
-      wanted.name, fmt::join(paths, " and ")));
+  return conflict(
+      fmt::format("No flow named '{}' is applied. It was only run, from {}: give the path of the "
+                  "file that you mean, or `flowctl apply` it",
+                  wanted.name, fmt::join(paths, " and ")));
 }
 
 /// A caller with no folder, such as the dashboard, can mean a flow that only one place has run.
@@ -98,11 +107,13 @@ void require_one_origin(Database& db, const FlowName& wanted, const FlowRecord& 
 void require_own_version(const FlowName& wanted, const Target& target) {
   if (is_in_project_of(target.source, wanted.caller_place)) return;
   const Source source = Source::decode(target.source);
-  if (target.flow.applied && (!target.flow.project.empty() || source.is_beside(Source::decode(target.flow.source)))) {
+  if (target.flow.applied &&
+      (!target.flow.project.empty() || source.is_beside(Source::decode(target.flow.source)))) {
     return;
   }
-  throw conflict(fmt::format("{}@{} was stored from {}, which is not of this project: run it from there",
-                             wanted.name, target.version.number, source.path));
+  throw conflict(
+      fmt::format("{}@{} was stored from {}, which is not of this project: run it from there",
+                  wanted.name, target.version.number, source.path));
 }
 
 }  // namespace
@@ -132,7 +143,9 @@ std::string flow_name_for(const FlowRecord& flow, const std::string& org) {
 
 void require_not_exec(const std::string& name) {
   if (!is_exec_flow(name)) return;
-  throw forbidden(fmt::format("Only `flowctl exec` starts '{}'. To start a command in another way, put it in a flow's file", name));
+  throw forbidden(fmt::format(
+      "Only `flowctl exec` starts '{}'. To start a command in another way, put it in a flow's file",
+      name));
 }
 
 Target find_target(Database& db, const FlowRecord& flow, std::optional<std::int64_t> version) {
@@ -145,7 +158,8 @@ Target find_target(Database& db, const FlowRecord& flow, std::optional<std::int6
   return {flow, *found, found->key == flow.current_version ? flow.source : found->source};
 }
 
-Target find_target_to_run(Database& db, const FlowName& wanted, std::optional<std::int64_t> version) {
+Target find_target_to_run(Database& db, const FlowName& wanted,
+                          std::optional<std::int64_t> version) {
   Target target = find_target(db, find_flow(db, wanted), version);
   const FlowRecord& flow = target.flow;
   if (is_exec_flow(flow.name) || (flow.applied && !version)) return target;
@@ -158,11 +172,13 @@ Target find_target_to_run(Database& db, const FlowName& wanted, std::optional<st
     return target;
   }
   const Source source = Source::decode(flow.source);
-  if (!is_in_project_of(flow.source, wanted.caller_place)) throw only_ever_run(wanted, {source.path});
+  if (!is_in_project_of(flow.source, wanted.caller_place))
+    throw only_ever_run(wanted, {source.path});
   const std::string file = path_in_checkout(source, *wanted.caller_place);
-  throw Error(ErrorKind::kConflict, "not_applied",
-              fmt::format("The flow '{}' is not applied, so its name means the file {}", flow.name, file),
-              {{"file", file}});
+  throw Error(
+      ErrorKind::kConflict, "not_applied",
+      fmt::format("The flow '{}' is not applied, so its name means the file {}", flow.name, file),
+      {{"file", file}});
 }
 
 FlowRecord find_flow_to_schedule(Database& db, const FlowName& wanted) {
@@ -170,23 +186,27 @@ FlowRecord find_flow_to_schedule(Database& db, const FlowName& wanted) {
   if (flow.applied || wanted.project || is_exec_flow(flow.name)) return flow;
   const Source source = Source::decode(flow.source);
   if (!wanted.caller_place) require_one_origin(db, wanted, flow);
-  if (wanted.caller_place && source.place().checkout != wanted.caller_place->checkout) throw only_ever_run(wanted, {source.path});
+  if (wanted.caller_place && source.place().checkout != wanted.caller_place->checkout)
+    throw only_ever_run(wanted, {source.path});
   return flow;
 }
 
-std::optional<Target> find_applied_instead_of(Database& db, const FlowName& wanted, const ParsedFile& own) {
+std::optional<Target> find_applied_instead_of(Database& db, const FlowName& wanted,
+                                              const ParsedFile& own) {
   std::vector<FlowRecord> applied = store::flows_named(db, wanted.org, wanted.name);
   std::erase_if(applied, [](const FlowRecord& flow) { return !flow.applied; });
   if (applied.empty()) return std::nullopt;
   for (const FlowRecord& flow : applied) {
     const bool stated = !own.flow->project.empty() && own.flow->project == flow.project;
     const Source source = Source::decode(flow.source);
-    if (stated || source.path == own.path || source.place().is_same_as(own.place)) return find_target(db, flow);
+    if (stated || source.path == own.path || source.place().is_same_as(own.place))
+      return find_target(db, flow);
   }
-  throw Error(ErrorKind::kConflict, "ambiguous_flow",
-              fmt::format("'{0}' could mean the flow applied from {1}, or the file {2}. For the "
-                          "file, give its path. For the applied flow, add --project '{3}'",
-                          wanted.name, path_of(applied.front()), own.path, applied.front().project));
+  throw Error(
+      ErrorKind::kConflict, "ambiguous_flow",
+      fmt::format("'{0}' could mean the flow applied from {1}, or the file {2}. For the "
+                  "file, give its path. For the applied flow, add --project '{3}'",
+                  wanted.name, path_of(applied.front()), own.path, applied.front().project));
 }
 
 }  // namespace flow

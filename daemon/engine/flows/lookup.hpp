@@ -8,8 +8,8 @@
 #include "daemon/engine/flows/catalog.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/flows.hpp"
-#include "shared/protocol/place.hpp"
 #include "shared/flow/exec_prefix.hpp"
+#include "shared/protocol/place.hpp"
 
 // Which flow and version a name means. Everything here throws Error.
 namespace flow {

@@ -16,31 +16,38 @@
 #include "daemon/store/vault.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
 #include "shared/flow/definition.hpp"
 #include "shared/flow/loader.hpp"
 #include "shared/protocol/ids.hpp"
-#include "shared/base/split.hpp"
 
 namespace flow {
 namespace {
 
-VersionRecord store_version(Transaction& tx, FlowKey flow, const ParsedFile& file, const std::string& source) {
+VersionRecord store_version(Transaction& tx, FlowKey flow, const ParsedFile& file,
+                            const std::string& source) {
   VersionRecord version =
       store::find_version(tx.db, flow, file.digest)
-          .value_or(VersionRecord{.flow = flow, .digest = file.digest, .created_at = tx.now.wall, .source = source});
+          .value_or(VersionRecord{
+              .flow = flow, .digest = file.digest, .created_at = tx.now.wall, .source = source});
   if (!is_set(version.key)) store::insert_version(tx.db, version, file.flow->canonical);
   return version;
 }
 
 /// The name of an `exec` is one lock for every folder.
-std::string project_of(const ParsedFile& file) { return is_exec_flow(file.flow->name) ? "" : file.project(); }
+std::string project_of(const ParsedFile& file) {
+  return is_exec_flow(file.flow->name) ? "" : file.project();
+}
 
 /// A repository with no origin goes by its path.
-bool is_named_project(const std::string& project) { return !project.empty() && !project.starts_with('/'); }
+bool is_named_project(const std::string& project) {
+  return !project.empty() && !project.starts_with('/');
+}
 
 /// A file keeps its flow when its folder gains a repository or an origin. Between two origins only
 /// `apply` carries it over, as a CI machine checks many projects out at one path.
-std::optional<FlowRecord> flow_of_file(Database& db, const std::string& org, const ParsedFile& file, bool applying) {
+std::optional<FlowRecord> flow_of_file(Database& db, const std::string& org, const ParsedFile& file,
+                                       bool applying) {
   const std::string project = project_of(file);
   std::vector<FlowRecord> flows = store::flows_named(db, org, file.flow->name);
   const auto same = std::ranges::find(flows, project, &FlowRecord::project);
@@ -53,10 +60,13 @@ std::optional<FlowRecord> flow_of_file(Database& db, const std::string& org, con
   return std::nullopt;
 }
 
-FlowRecord store_flow(Transaction& tx, const std::string& org, const ParsedFile& file, bool applying) {
+FlowRecord store_flow(Transaction& tx, const std::string& org, const ParsedFile& file,
+                      bool applying) {
   const std::string project = project_of(file);
   FlowRecord flow = flow_of_file(tx.db, org, file, applying)
-                        .value_or(FlowRecord{.org = org, .name = file.flow->name, .project = project,
+                        .value_or(FlowRecord{.org = org,
+                                             .name = file.flow->name,
+                                             .project = project,
                                              .source = Source{file.path, file.place}.encode()});
   if (!is_set(flow.key)) store::insert_flow(tx.db, flow);
   if (!project.empty() && flow.project != project) {
@@ -67,7 +77,8 @@ FlowRecord store_flow(Transaction& tx, const std::string& org, const ParsedFile&
 }
 
 /// The versions of the child files that any of the files names.
-std::map<std::string, VersionKey> versions_of_children(const ParsedFiles& files, const std::vector<Target>& stored) {
+std::map<std::string, VersionKey> versions_of_children(const ParsedFiles& files,
+                                                       const std::vector<Target>& stored) {
   std::map<std::string, VersionKey> given;
   for (std::size_t i = 0; i < files.size(); ++i) given[files[i].path] = stored[i].version.key;
   std::map<std::string, VersionKey> named;
@@ -94,8 +105,8 @@ void record_source(Transaction& tx, VersionRecord& version, const std::string& s
 VersionRecord version_with_limits(Transaction& tx, const FlowRecord& flow, const Json& limits) {
   const ParsedFile stated{.flow = tx.state.catalog.load(tx.db, flow.stated_version),
                           .digest = store::get_version(tx.db, flow.stated_version).digest};
-  VersionRecord version =
-      store_version(tx, flow.key, tx.state.catalog.amend(stated, {{"run_limits", limits}}), flow.source);
+  VersionRecord version = store_version(
+      tx, flow.key, tx.state.catalog.amend(stated, {{"run_limits", limits}}), flow.source);
   record_source(tx, version, flow.source);
   return version;
 }
@@ -108,8 +119,10 @@ Target make_current(Transaction& tx, FlowRecord flow) {
     try {
       flow.current_version = version_with_limits(tx, flow, Json::parse(flow.pinned_limits)).key;
     } catch (const Error&) {
-      throw conflict(fmt::format("The limits pinned on '{0}' ({1}) do not fit this definition. `flowctl limits {0} "
-                                 "--reset` lifts them", flow.name, flow.pinned_limits));
+      throw conflict(fmt::format(
+          "The limits pinned on '{0}' ({1}) do not fit this definition. `flowctl limits {0} "
+          "--reset` lifts them",
+          flow.name, flow.pinned_limits));
     }
   }
   store::update_flow(tx.db, flow);
@@ -121,7 +134,8 @@ Target make_current(Transaction& tx, FlowRecord flow) {
 /// A flow that is neither applied nor triggered follows the file that was last run.
 void follow_last_run(Transaction& tx, Target& target, const std::optional<Caller>& caller) {
   FlowRecord flow = store::get_flow(tx.db, target.flow.key);
-  const bool unchanged = flow.stated_version == target.version.key && !flow.deleted && flow.source == target.source;
+  const bool unchanged =
+      flow.stated_version == target.version.key && !flow.deleted && flow.source == target.source;
   if (flow.applied || unchanged || store::has_triggers(tx.db, flow.key)) return;
   flow.stated_version = target.version.key;
   flow.source = target.source;
@@ -152,8 +166,9 @@ Target store_versions(Transaction& tx, const FlowRecord& first, const ParsedFile
 
 void require_same_file(const FlowRecord& flow, const ParsedFile& file) {
   const Source applied = Source::decode(flow.source);
-  const bool by_another_link = applied.place() == file.place && std::filesystem::path(applied.path).filename() ==
-                                                                    std::filesystem::path(file.path).filename();
+  const bool by_another_link =
+      applied.place() == file.place &&
+      std::filesystem::path(applied.path).filename() == std::filesystem::path(file.path).filename();
   if (applied.path == file.path || by_another_link) return;
   throw conflict(
       fmt::format("The flow '{}' was applied from {}. Give this one another `name`, or replace "
@@ -169,13 +184,15 @@ bool was_piped(const ParsedFile& file) {
 
 /// The file was applied before under another name. What was set up for that flow moves to this
 /// one, or the old code would go on firing beside the new.
-void take_over_from(Transaction& tx, const FlowRecord& old, FlowRecord& flow, const ParsedFile& file, bool force) {
+void take_over_from(Transaction& tx, const FlowRecord& old, FlowRecord& flow,
+                    const ParsedFile& file, bool force) {
   const ParsedFile as_before = tx.state.catalog.amend(file, {{"name", old.name}});
   if (!force && as_before.digest != store::get_version(tx.db, old.stated_version).digest) {
-    throw conflict(fmt::format(
-        "{0} is applied as '{1}', which has triggers or pinned limits. To rename that flow to '{2}', add "
-        "--force. To start anew, first run `flowctl delete {1}`",
-        file.path, old.name, flow.name));
+    throw conflict(
+        fmt::format("{0} is applied as '{1}', which has triggers or pinned limits. To rename that "
+                    "flow to '{2}', add "
+                    "--force. To start anew, first run `flowctl delete {1}`",
+                    file.path, old.name, flow.name));
   }
   store::move_triggers(tx.db, old.key, flow.key, flow.name);
   if (flow.pinned_limits.empty()) flow.pinned_limits = old.pinned_limits;
@@ -189,8 +206,9 @@ void replace_baseline(Transaction& tx, FlowRecord& flow, const Caller& caller, J
       const Caller before = Caller::decode(tx.vault.open(flow.baseline));
       for (const char* name : {"PATH", "HOME", "USER", "LANG", "TZ"}) {
         if (before.variable(name) == caller.variable(name)) continue;
-        notices.push_back(fmt::format("Runs that a trigger or the API starts now get {}='{}'; it was '{}'", name,
-                                      caller.variable(name).value_or(""), before.variable(name).value_or("")));
+        notices.push_back(
+            fmt::format("Runs that a trigger or the API starts now get {}='{}'; it was '{}'", name,
+                        caller.variable(name).value_or(""), before.variable(name).value_or("")));
       }
     } catch (const Error&) {
       notices.push_back("Its stored environment was sealed with another key, and is replaced");
@@ -202,8 +220,10 @@ void replace_baseline(Transaction& tx, FlowRecord& flow, const Caller& caller, J
 void note_other_projects(Transaction& tx, const FlowRecord& flow, Json& notices) {
   for (const FlowRecord& other : store::flows_named(tx.db, flow.org, flow.name)) {
     if (!other.applied || other.key == flow.key) continue;
-    notices.push_back(fmt::format("Another project's '{}' is applied too, from {}. Outside either project, "
-                                  "choose with --project", flow.name, Source::decode(other.source).path));
+    notices.push_back(
+        fmt::format("Another project's '{}' is applied too, from {}. Outside either project, "
+                    "choose with --project",
+                    flow.name, Source::decode(other.source).path));
   }
 }
 
@@ -224,15 +244,19 @@ Target store_mended_files(Transaction& tx, const FlowRecord& original, ParsedFil
                           const std::optional<Caller>& caller) {
   const auto own = flow_of_file(tx.db, original.org, files.front(), false);
   if (own && own->key == original.key) return store_files(tx, original.org, files, caller);
-  if (own && (own->applied || !own->pinned_limits.empty()) && limits_in_force(tx, *own, own->current_version).any()) {
-      throw conflict(fmt::format("{} is the flow '{}', which has run limits of its own, and the run is of '{}': "
-                                 "mend that flow's file, or a copy of it", files.front().path, own->name, original.name));
+  if (own && (own->applied || !own->pinned_limits.empty()) &&
+      limits_in_force(tx, *own, own->current_version).any()) {
+    throw conflict(
+        fmt::format("{} is the flow '{}', which has run limits of its own, and the run is of '{}': "
+                    "mend that flow's file, or a copy of it",
+                    files.front().path, own->name, original.name));
   }
   files.front() = tx.state.catalog.amend(files.front(), {{"name", original.name}});
   return store_versions(tx, original, files, caller, false);
 }
 
-Target store_exec_file(Transaction& tx, const std::string& org, ParsedFile file, const Json& limits) {
+Target store_exec_file(Transaction& tx, const std::string& org, ParsedFile file,
+                       const Json& limits) {
   FlowRecord flow = store_flow(tx, org, file, false);
   Json stated = flow.exec_limits.empty() ? Json::object() : Json::parse(flow.exec_limits);
   stated.merge_patch(limits);
@@ -268,7 +292,8 @@ Json apply_files(Transaction& tx, const std::string& org, const ParsedFiles& fil
     const bool set_up = !old.pinned_limits.empty() || store::has_triggers(tx.db, old.key);
     if (old.key == flow.key || !set_up || was_piped(file)) continue;
     take_over_from(tx, old, flow, file, force);
-    notices.push_back(fmt::format("It replaces '{}', whose triggers and pinned limits it has taken over", old.name));
+    notices.push_back(fmt::format(
+        "It replaces '{}', whose triggers and pinned limits it has taken over", old.name));
     last_applied = old.stated_version;
   }
   if (caller) replace_baseline(tx, flow, *caller, notices);
@@ -287,7 +312,8 @@ Json apply_files(Transaction& tx, const std::string& org, const ParsedFiles& fil
              {"pinned", pinned_limits_of(tx.db, flow)},
              {"notices", std::move(notices)},
              {"triggers", Json::array()}};
-  for (Extension* extension : tx.state.extensions) extension->flow_applied(tx, current.flow, last_applied, reply);
+  for (Extension* extension : tx.state.extensions)
+    extension->flow_applied(tx, current.flow, last_applied, reply);
   tx.log("flow_applied", {{"org", org}, {"flow", flow.name}, {"version", reply["version"]}});
   return reply;
 }
@@ -296,23 +322,29 @@ Target pin_limits(Transaction& tx, FlowRecord flow, const Json& limits) {
   Json pinned = flow.pinned_limits.empty() ? Json::object() : Json::parse(flow.pinned_limits);
   Json wanted = pinned;
   wanted.update(limits);
-  const Json checked = run_limits_json(tx.definition(version_with_limits(tx, flow, wanted).key).run_limits);
+  const Json checked =
+      run_limits_json(tx.definition(version_with_limits(tx, flow, wanted).key).run_limits);
   for (const auto& [name, value] : limits.items()) pinned[name] = checked.at(name);
   // Or a file could get around a limit by counting in another way.
-  if (member(pinned, "max_runs_per_window") > 0) pinned["window_seconds"] = checked.at("window_seconds");
+  if (member(pinned, "max_runs_per_window") > 0)
+    pinned["window_seconds"] = checked.at("window_seconds");
   if (with_pinned({}, pinned).any()) pinned["key"] = checked.at("key");
   flow.pinned_limits = pinned.empty() ? "" : dump_json(pinned);
   Target target = make_current(tx, std::move(flow));
-  tx.log("limits_changed", {{"org", target.flow.org}, {"flow", target.flow.name}, {"version", target.version.number}});
+  tx.log(
+      "limits_changed",
+      {{"org", target.flow.org}, {"flow", target.flow.name}, {"version", target.version.number}});
   return target;
 }
 
 Target reset_limits(Transaction& tx, FlowRecord flow) {
   const auto namesakes = store::namesakes(tx.db, flow);
-  const auto pinned = std::ranges::find_if(namesakes, [](const FlowRecord& other) { return !other.pinned_limits.empty(); });
+  const auto pinned = std::ranges::find_if(
+      namesakes, [](const FlowRecord& other) { return !other.pinned_limits.empty(); });
   if (flow.pinned_limits.empty() && pinned != namesakes.end()) {
-    throw conflict(fmt::format("The limits are pinned on the '{}' from {}, which may be the same flow: add --project '{}'",
-                               flow.name, Source::decode(pinned->source).path, pinned->project));
+    throw conflict(fmt::format(
+        "The limits are pinned on the '{}' from {}, which may be the same flow: add --project '{}'",
+        flow.name, Source::decode(pinned->source).path, pinned->project));
   }
   flow.pinned_limits.clear();
   tx.log("limits_reset", {{"org", flow.org}, {"flow", flow.name}});

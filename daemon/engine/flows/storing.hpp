@@ -27,7 +27,8 @@ Target store_files(Transaction& tx, const std::string& org, const ParsedFiles& f
 Target store_mended_files(Transaction& tx, const FlowRecord& original, ParsedFiles files,
                           const std::optional<Caller>& caller);
 /// The file that `flowctl exec` made up, with `limits` laid over those last stated for its name.
-Target store_exec_file(Transaction& tx, const std::string& org, ParsedFile file, const Json& limits);
+Target store_exec_file(Transaction& tx, const std::string& org, ParsedFile file,
+                       const Json& limits);
 
 /// Stores the files and makes the first current. Gives the API's reply.
 Json apply_files(Transaction& tx, const std::string& org, const ParsedFiles& files,

@@ -18,6 +18,7 @@
 #include "daemon/store/budgets.hpp"
 #include "daemon/store/flows.hpp"
 #include "daemon/store/idempotency.hpp"
+#include "daemon/store/reserve.hpp"
 #include "daemon/store/reusable.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/secrets.hpp"
@@ -30,7 +31,6 @@
 #include "shared/flow/reference.hpp"
 #include "shared/protocol/caller.hpp"
 #include "shared/protocol/ids.hpp"
-#include "daemon/store/reserve.hpp"
 
 namespace flow {
 namespace {
@@ -73,12 +73,14 @@ RunContext context_for(const Target& target, Caller caller, Json input) {
   return context;
 }
 
-void give_secrets(Transaction& tx, const std::string& org, const Flow& definition, RunContext& context) {
+void give_secrets(Transaction& tx, const std::string& org, const Flow& definition,
+                  RunContext& context) {
   context.set_secrets(gather_secrets(tx, org, definition, context.caller));
   context.also_mask(secret_inputs(definition, *context.input));
 }
 
-RunRecord record_for(Transaction& tx, const std::string& org, const Target& target, const Source& source) {
+RunRecord record_for(Transaction& tx, const std::string& org, const Target& target,
+                     const Source& source) {
   const bool by_folder = target.flow.project.empty() && source.recorded_place;
   return {.id = {random_id(kRunIdLength)},
           .org = org,
@@ -129,31 +131,37 @@ KeyedRun identify_request(Transaction& tx, const RunRequest& request, const RunC
 }
 
 /// How the run that has the key differs from the one that is asked for; empty where it does not.
-std::string difference_from(Transaction& tx, const KeyedRun& keyed, const KeyedRun& asked, const RunContext& context) {
+std::string difference_from(Transaction& tx, const KeyedRun& keyed, const KeyedRun& asked,
+                            const RunContext& context) {
   const RunRecord& run = tx.run(keyed.run);
-  const Source source = Source::decode(keyed.source ? *keyed.source : store::get_run_data(tx.db, run.key).source);
-  if (source.path != context.source.path && !source.is_beside(context.source)) return "ran in " + source.directory();
+  const Source source =
+      Source::decode(keyed.source ? *keyed.source : store::get_run_data(tx.db, run.key).source);
+  if (source.path != context.source.path && !source.is_beside(context.source))
+    return "ran in " + source.directory();
   // Schema 1 stored a plain hash.
-  if (keyed.input_digest != asked.input_digest && keyed.input_digest.bytes != digest(*context.input_json)) {
+  if (keyed.input_digest != asked.input_digest &&
+      keyed.input_digest.bytes != digest(*context.input_json)) {
     return "has other input";
   }
   // A retry that has taken the key over may have mended the file.
-  const bool same_code = !keyed.code_digest || !asked.code_digest || keyed.code_digest == asked.code_digest ||
+  const bool same_code = !keyed.code_digest || !asked.code_digest ||
+                         keyed.code_digest == asked.code_digest ||
                          store::get_version(tx.db, run.version).digest == asked.code_digest;
   return same_code ? "" : "ran other code";
 }
 
-std::optional<CreatedRun> join_keyed_run(Transaction& tx, const IdempotencyKey& key, const KeyedRun& asked,
-                                         const RunContext& context) {
+std::optional<CreatedRun> join_keyed_run(Transaction& tx, const IdempotencyKey& key,
+                                         const KeyedRun& asked, const RunContext& context) {
   const auto keyed = store::find_keyed_run(tx.db, key);
   if (!keyed || keyed->expires <= tx.now.wall) return std::nullopt;
   const RunRecord& run = tx.run(keyed->run);
   const std::string difference = difference_from(tx, *keyed, asked, context);
   if (difference.empty()) return CreatedRun{run.key, run.id, true};
-  throw Error(ErrorKind::kConflict, "idempotency_conflict",
-              fmt::format("The idempotency key '{}' belongs to run {}, which {}: repeat that request "
-                          "exactly, or give another key",
-                          key.name, run.id.text, difference));
+  throw Error(
+      ErrorKind::kConflict, "idempotency_conflict",
+      fmt::format("The idempotency key '{}' belongs to run {}, which {}: repeat that request "
+                  "exactly, or give another key",
+                  key.name, run.id.text, difference));
 }
 
 std::optional<std::string> split_for(const RunLimits& limits, const RunContext& context) {
@@ -164,8 +172,10 @@ std::optional<std::string> split_for(const RunLimits& limits, const RunContext& 
 
 void require_disk_space(Transaction& tx) {
   if (tx.state.reserve.replenish()) return;
-  throw unavailable(fmt::format("The disk is full at {}, so no run can start: free some space, "
-                                "or use `flowctl prune`", tx.state.home));
+  throw unavailable(
+      fmt::format("The disk is full at {}, so no run can start: free some space, "
+                  "or use `flowctl prune`",
+                  tx.state.home));
 }
 
 std::string notices_for(Transaction& tx, const RunRequest& request) {
@@ -178,10 +188,12 @@ std::string notices_for(Transaction& tx, const RunRequest& request) {
   return lines;
 }
 
-void admit_or_throw(Transaction& tx, const RunRequest& request, const RunContext& context, RunRecord& record) {
+void admit_or_throw(Transaction& tx, const RunRequest& request, const RunContext& context,
+                    RunRecord& record) {
   const RunLimits limits = limits_in_force(tx, request.target.flow, request.target.version.key);
-  AdmissionDecision decision = admit(tx, {request.target, request.org, limits, split_for(limits, context),
-                                          request.waits_for_slot ? request.calling_run : RunKey{}});
+  AdmissionDecision decision =
+      admit(tx, {request.target, request.org, limits, split_for(limits, context),
+                 request.waits_for_slot ? request.calling_run : RunKey{}});
   if (auto* refusal = std::get_if<Refusal>(&decision)) {
     for (Extension* extension : tx.state.extensions) extension->run_refused(record, refusal->limit);
     throw RunRefused(std::move(*refusal), tx.now);
@@ -200,7 +212,8 @@ Json without_arguments(Json input) {
 
 CreatedRun create_run(Transaction& tx, const RunRequest& request) {
   const Target& target = request.target;
-  const bool from_exec = request.caller && (!request.caller->command.empty() || request.predecessor);
+  const bool from_exec =
+      request.caller && (!request.caller->command.empty() || request.predecessor);
   if (!from_exec) require_not_exec(target.flow.name);
   const Flow& definition = tx.definition(target.version.key);
   RunContext context =
@@ -229,7 +242,8 @@ CreatedRun create_run(Transaction& tx, const RunRequest& request) {
   record.notices = notices_for(tx, request);
   admit_or_throw(tx, request, context, record);
 
-  const RunRecord& run = insert_and_begin(tx, std::move(record), std::move(context), target, request.predecessor);
+  const RunRecord& run =
+      insert_and_begin(tx, std::move(record), std::move(context), target, request.predecessor);
   if (keyed) {
     keyed->run = run.key;
     store::put_keyed_run(tx.db, key, *keyed);

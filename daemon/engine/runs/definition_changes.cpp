@@ -14,7 +14,8 @@ namespace flow {
 namespace {
 
 /// They decide how hard a step is tried, and not what it does.
-constexpr std::array kKeysOfEffort{"timeout_seconds", "retry", "resources", "max_parallel", "fail_fast", "continue_on_error"};
+constexpr std::array kKeysOfEffort{"timeout_seconds", "retry",     "resources",
+                                   "max_parallel",    "fail_fast", "continue_on_error"};
 /// Every step inherits these, or may read them.
 constexpr std::array kKeysOfAllSteps{"env", "cwd", "shell", "executor", "secrets"};
 
@@ -24,7 +25,8 @@ void describe_steps(const Json& steps, bool in_order, std::map<std::string, Json
   for (const Json& step : steps) {
     Json own = Json::object();
     for (const auto& [key, value] : step.items()) {
-      if (std::ranges::count(kKeysOfEffort, key) == 0) own[key] = key == "parallel" ? Json() : value;
+      if (std::ranges::count(kKeysOfEffort, key) == 0)
+        own[key] = key == "parallel" ? Json() : value;
     }
     for (const char* wait : {"approval", "pause"}) {
       if (own.contains(wait)) own[wait].erase("timeout_seconds");
@@ -43,14 +45,16 @@ void describe_child(Transaction& tx, const Source& source, const std::string& pa
   digests += store::get_version(tx.db, version->second).digest.bytes;
   for (const Step* step : tx.definition(version->second).all_steps) {
     const auto* child = std::get_if<ChildAction>(&step->action);
-    if (child != nullptr && !child->file.empty()) describe_child(tx, source, child_file_path(path, child->file), seen, digests);
+    if (child != nullptr && !child->file.empty())
+      describe_child(tx, source, child_file_path(path, child->file), seen, digests);
   }
 }
 
 std::string child_digests(Transaction& tx, const Source& source, const ChildAction& action) {
   std::set<std::string> seen;
   std::string digests;
-  if (!action.file.empty()) describe_child(tx, source, child_file_path(source.path, action.file), seen, digests);
+  if (!action.file.empty())
+    describe_child(tx, source, child_file_path(source.path, action.file), seen, digests);
   return digests;
 }
 
@@ -84,7 +88,8 @@ void add_dependents(const Step& step, StepNames& names) {
 
 }  // namespace
 
-DefinitionChanges compare_definitions(Transaction& tx, const RunDefinition& before, const RunDefinition& now) {
+DefinitionChanges compare_definitions(Transaction& tx, const RunDefinition& before,
+                                      const RunDefinition& now) {
   DefinitionChanges changes;
   const Flow& flow = tx.definition(now.version);
   if (before.version != now.version) compare_steps(tx.definition(before.version), flow, changes);
@@ -95,7 +100,8 @@ DefinitionChanges compare_definitions(Transaction& tx, const RunDefinition& befo
     if (moved) changes.steps.insert(step->name);
     const auto* child = std::get_if<ChildAction>(&step->action);
     if (child == nullptr || changes.steps.contains(step->name)) continue;
-    if (child_digests(tx, before.source, *child) != child_digests(tx, now.source, *child)) changes.children.insert(step->name);
+    if (child_digests(tx, before.source, *child) != child_digests(tx, now.source, *child))
+      changes.children.insert(step->name);
   }
   changes.any = changes.any || moved || !changes.children.empty();
   return changes;
@@ -114,7 +120,7 @@ void add_steps_after(const Flow& flow, const Step& step, StepNames& names) {
   const Step* level = &step;
   for (; level->group != nullptr; level = level->group) add_dependents(*level, names);
   for (std::size_t later = level->position + 1; later < flow.steps.size(); ++later) {
-add_step_and_members(flow.steps[later], names);
+    add_step_and_members(flow.steps[later], names);
   }
 }
 

@@ -15,9 +15,9 @@ class Transaction;
 using StepNames = std::set<std::string>;
 
 struct DefinitionChanges {
-  bool any = false;     ///< Even a deadline, which changes no result.
-  StepNames steps;      ///< Those that would do something else now.
-  StepNames children;   ///< `flow` steps that differ only inside their child's files.
+  bool any = false;    ///< Even a deadline, which changes no result.
+  StepNames steps;     ///< Those that would do something else now.
+  StepNames children;  ///< `flow` steps that differ only inside their child's files.
 };
 
 struct RunDefinition {
@@ -25,7 +25,8 @@ struct RunDefinition {
   Source source;
 };
 
-DefinitionChanges compare_definitions(Transaction& tx, const RunDefinition& before, const RunDefinition& now);
+DefinitionChanges compare_definitions(Transaction& tx, const RunDefinition& before,
+                                      const RunDefinition& now);
 
 /// Adds the step with all that is in it. Nothing for a step of `finally`, which always runs.
 void add_step_and_members(const Step& step, StepNames& names);

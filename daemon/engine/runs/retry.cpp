@@ -47,8 +47,8 @@ const Step& step_named(const Flow& definition, const std::string& name) {
       near ? fmt::format("Did you mean '{}'?", *near) : "`flowctl show` lists the steps of a run"));
 }
 
-
-std::vector<ReusableStep> results_of(Transaction& tx, const RunRecord& run, StepNames& left_something) {
+std::vector<ReusableStep> results_of(Transaction& tx, const RunRecord& run,
+                                     StepNames& left_something) {
   const Flow& definition = tx.definition(run.version);
   std::vector<ReusableStep> results;
   for (const StepKey key : store::steps_of(tx.db, run.key)) {
@@ -62,7 +62,8 @@ std::vector<ReusableStep> results_of(Transaction& tx, const RunRecord& run, Step
       continue;
     }
     results.push_back({step.name, step.visit, spec.name, digest_of_items(tx, step), step.next_step,
-                       step.finishes_run, step.output, succeeded ? std::nullopt : step.child_id, step.question});
+                       step.finishes_run, step.output, succeeded ? std::nullopt : step.child_id,
+                       step.question});
   }
   // Where that run was a retry too, it may have ended before it came to all that it was offered.
   std::ranges::move(store::reusable_steps(tx.db, run.key), std::back_inserter(results));
@@ -70,7 +71,8 @@ std::vector<ReusableStep> results_of(Transaction& tx, const RunRecord& run, Step
 }
 
 /// The steps that must run again: those that changed or were asked for, and all that follows them.
-StepNames steps_to_repeat(const Flow& flow, const DefinitionChanges& changes, const std::optional<std::string>& from) {
+StepNames steps_to_repeat(const Flow& flow, const DefinitionChanges& changes,
+                          const std::optional<std::string>& from) {
   const Step* asked = from ? &step_named(flow, *from) : nullptr;
   StepNames again;
   for (const Step* step : flow.all_steps) {
@@ -85,7 +87,8 @@ StepNames steps_to_repeat(const Flow& flow, const DefinitionChanges& changes, co
 /// Whether a failed child that was named, and not given as a file, is to run another version now.
 bool named_child_changed(Transaction& tx, const ReusableStep& result, const Flow& flow) {
   const auto* action = std::get_if<ChildAction>(&flow.steps_by_name.at(result.step_name)->action);
-  if (action == nullptr || !action->file.empty() || action->version || !result.failed_child) return false;
+  if (action == nullptr || !action->file.empty() || action->version || !result.failed_child)
+    return false;
   const auto child = store::find_run(tx.db, *result.failed_child);
   return child && store::get_flow(tx.db, child->flow).current_version != child->version;
 }
@@ -93,25 +96,32 @@ bool named_child_changed(Transaction& tx, const ReusableStep& result, const Flow
 std::string some_names(const StepNames& names, const Flow& flow) {
   std::vector<std::string> listed;
   for (const Step* step : flow.all_steps) {
-    if (names.contains(step->name) && listed.size() < kMostNamesInNotice) listed.push_back(step->name);
+    if (names.contains(step->name) && listed.size() < kMostNamesInNotice)
+      listed.push_back(step->name);
   }
   const std::size_t more = names.size() - listed.size();
-  return fmt::format("{}{}", fmt::join(listed, ", "), more > 0 ? fmt::format(" and {} more", more) : "");
+  return fmt::format("{}{}", fmt::join(listed, ", "),
+                     more > 0 ? fmt::format(" and {} more", more) : "");
 }
 
-void note_reuse(RunRecord& run, const Flow& flow, const std::vector<ReusableStep>& results, const StepNames& changed,
-                StepNames left_something) {
+void note_reuse(RunRecord& run, const Flow& flow, const std::vector<ReusableStep>& results,
+                const StepNames& changed, StepNames left_something) {
   StepNames reused;
   for (const ReusableStep& result : results) {
     if (!result.failed_child) reused.insert(result.step_name);
   }
   const std::string earlier = run.retry_of.value_or(RunId{}).text;
-  run.notices += reused.empty() ? fmt::format("Reuses no step of run {}\n", earlier)
-                                : fmt::format("Reuses from run {}: {}\n", earlier, some_names(reused, flow));
-  if (!changed.empty()) run.notices += "Changed since that run: " + some_names(changed, flow) + '\n';
-  std::erase_if(left_something, [&](const std::string& name) { return !flow.steps_by_name.contains(name); });
+  run.notices += reused.empty()
+                     ? fmt::format("Reuses no step of run {}\n", earlier)
+                     : fmt::format("Reuses from run {}: {}\n", earlier, some_names(reused, flow));
+  if (!changed.empty())
+    run.notices += "Changed since that run: " + some_names(changed, flow) + '\n';
+  std::erase_if(left_something,
+                [&](const std::string& name) { return !flow.steps_by_name.contains(name); });
   if (left_something.empty()) return;
-  run.notices += "Not reused, as what they left in the sandbox is gone: " + some_names(left_something, flow) + '\n';
+  run.notices +=
+      "Not reused, as what they left in the sandbox is gone: " + some_names(left_something, flow) +
+      '\n';
 }
 
 void note_differing_variables(RunRecord& run, const std::string& before, const std::string& now) {
@@ -123,7 +133,8 @@ void note_differing_variables(RunRecord& run, const std::string& before, const s
     if (was.contains(name) && was[name] != fingerprint) names.push_back(name);
   }
   if (names.empty()) return;
-  run.notices += fmt::format("These variables differ from the first run's: {}\n", fmt::join(names, ", "));
+  run.notices +=
+      fmt::format("These variables differ from the first run's: {}\n", fmt::join(names, ", "));
 }
 
 /// Those of $NAME, ${NAME} and ${{ env.NAME }}.
@@ -131,7 +142,8 @@ void find_variable_names(std::string_view text, std::set<std::string>& names) {
   for (const std::string_view lead : {"$", "${", "env."}) {
     for (auto at = text.find(lead); at != std::string_view::npos; at = text.find(lead, at + 1)) {
       const std::string_view rest = text.substr(at + lead.size());
-      const auto* end = std::ranges::find_if(rest, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; });
+      const auto* end = std::ranges::find_if(
+          rest, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; });
       if (const std::string_view name(rest.begin(), end); is_secret_name(name)) names.emplace(name);
     }
   }
@@ -139,13 +151,13 @@ void find_variable_names(std::string_view text, std::set<std::string>& names) {
 
 }  // namespace
 
-std::vector<ReusableStep> plan_retry(Transaction& tx, RunRecord& run, const RunContext& context, const RunData& data,
-                                     const Predecessor& predecessor) {
+std::vector<ReusableStep> plan_retry(Transaction& tx, RunRecord& run, const RunContext& context,
+                                     const RunData& data, const Predecessor& predecessor) {
   const RunRecord& earlier = predecessor.run;
   const RunData earlier_data = store::get_run_data(tx.db, earlier.key);
   const Flow& flow = tx.definition(run.version);
-  DefinitionChanges changes =
-      compare_definitions(tx, {earlier.version, Source::decode(earlier_data.source)}, {run.version, context.source});
+  DefinitionChanges changes = compare_definitions(
+      tx, {earlier.version, Source::decode(earlier_data.source)}, {run.version, context.source});
   if (reveal(tx.vault, earlier_data.input) != *context.input) {
     for (const Step* step : flow.all_steps) changes.steps.insert(step->name);
   }
@@ -158,7 +170,8 @@ std::vector<ReusableStep> plan_retry(Transaction& tx, RunRecord& run, const RunC
   std::vector<ReusableStep> results = results_of(tx, earlier, left_something);
   std::erase_if(results, [&](const ReusableStep& result) {
     const auto exists = [&](const std::string& name) { return flow.steps_by_name.contains(name); };
-    const bool stale = again.contains(result.step_name) || (changes.children.contains(result.step_name) && !result.failed_child);
+    const bool stale = again.contains(result.step_name) ||
+                       (changes.children.contains(result.step_name) && !result.failed_child);
     // What the step had started in the first run is started anew, and answers for itself.
     if (stale && !result.failed_child) run.takes_earlier_signals = false;
     if (stale || !exists(result.step_name)) return true;
@@ -166,7 +179,8 @@ std::vector<ReusableStep> plan_retry(Transaction& tx, RunRecord& run, const RunC
     return !result.next_step.empty() && !exists(result.next_step);
   });
   std::erase_if(results, [&](const ReusableStep& result) {
-    return run.asks_again && std::holds_alternative<ApprovalAction>(flow.steps_by_name.at(result.step_name)->action);
+    return run.asks_again &&
+           std::holds_alternative<ApprovalAction>(flow.steps_by_name.at(result.step_name)->action);
   });
   if (is_set(run.parent)) return results;
 
@@ -181,7 +195,8 @@ std::optional<ReusableStep> take_earlier_result(Transaction& tx, const ActiveSte
   auto earlier = store::take_reusable(tx.db, step.row);
   if (!earlier || earlier->item_digest != digest_of_items(tx, step.row)) return std::nullopt;
   const auto* approval = std::get_if<ApprovalAction>(&step.spec.action);
-  if (approval != nullptr && earlier->question && earlier->question != render_question(tx, step, *approval)) {
+  if (approval != nullptr && earlier->question &&
+      earlier->question != render_question(tx, step, *approval)) {
     return std::nullopt;
   }
   return earlier;
@@ -197,21 +212,25 @@ std::vector<RunRecord> runs_retried_by(Database& db, const RunRecord& run) {
   return earlier;
 }
 
-std::string fingerprint_variables(Transaction& tx, const RunRecord& run, const RunContext& context) {
+std::string fingerprint_variables(Transaction& tx, const RunRecord& run,
+                                  const RunContext& context) {
   constexpr std::size_t kFingerprintBytes = 6;
   if (is_set(run.parent)) return "";
   const Flow& flow = tx.definition(run.version);
   std::set<std::string> names(flow.secrets.begin(), flow.secrets.end());
   find_variable_names(flow.canonical, names);
-  for (const auto& [path, version] : context.source.children) find_variable_names(tx.definition(version).canonical, names);
+  for (const auto& [path, version] : context.source.children)
+    find_variable_names(tx.definition(version).canonical, names);
 
   Json fingerprints = Json::object();
   for (const std::string& name : names) {
-    if (name.starts_with("FLOW_") || name.starts_with("INPUT_") || name == "PWD" || name == "_") continue;
+    if (name.starts_with("FLOW_") || name.starts_with("INPUT_") || name == "PWD" || name == "_")
+      continue;
     const auto secret = std::ranges::find(context.secrets(), name, &Secret::name);
     std::optional<std::string_view> value = context.caller.variable(name);
     if (secret != context.secrets().end()) value = secret->value;
-    fingerprints[name] = value ? to_hex(tx.vault.fingerprint(*value).substr(0, kFingerprintBytes)) : "";
+    fingerprints[name] =
+        value ? to_hex(tx.vault.fingerprint(*value).substr(0, kFingerprintBytes)) : "";
   }
   return dump_json(fingerprints);
 }

@@ -18,8 +18,8 @@ namespace flow {
 
 /// For a run that is about to be inserted: what it may reuse. Marks it as a retry, and adds to its
 /// notices what is reused and what has changed. Throws Error where `from` names no step.
-std::vector<ReusableStep> plan_retry(Transaction& tx, RunRecord& run, const RunContext& context, const RunData& data,
-                                     const Predecessor& predecessor);
+std::vector<ReusableStep> plan_retry(Transaction& tx, RunRecord& run, const RunContext& context,
+                                     const RunData& data, const Predecessor& predecessor);
 
 /// What the earlier run has for a step that is about to start.
 std::optional<ReusableStep> take_earlier_result(Transaction& tx, const ActiveStep& step);

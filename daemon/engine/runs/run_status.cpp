@@ -4,13 +4,13 @@
 #include <array>
 
 #include "daemon/engine/extension.hpp"
+#include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/sandbox.hpp"
 #include "daemon/engine/steps/child.hpp"
+#include "daemon/store/idempotency.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/base/json.hpp"
-#include "daemon/engine/runs/retry.hpp"
-#include "daemon/store/idempotency.hpp"
 
 namespace flow {
 namespace {
@@ -41,7 +41,8 @@ void end_run(Transaction& tx, RunRecord& run) {
                           {"flow", run.flow_name},
                           {"status", name_of(run.status)}});
   if (run.status == RunStatus::kSucceeded) {
-    for (const RunRecord& earlier : runs_retried_by(tx.db, run)) store::move_idempotency_keys(tx.db, earlier.key, run.key);
+    for (const RunRecord& earlier : runs_retried_by(tx.db, run))
+      store::move_idempotency_keys(tx.db, earlier.key, run.key);
   }
   for (Extension* extension : tx.state.extensions) extension->run_ended(tx, run);
 }

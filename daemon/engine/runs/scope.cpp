@@ -1,9 +1,9 @@
 #include "daemon/engine/runs/scope.hpp"
 
 #include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/steps/environment.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/base/json.hpp"
-#include "daemon/engine/steps/environment.hpp"
 
 namespace flow {
 namespace {
@@ -30,7 +30,8 @@ const Json& RunScope::item() {
 
 std::optional<std::string> RunScope::variable(std::string_view name) {
   if (environment_ == nullptr) {
-    own_environment_ = std::make_shared<StepEnvironment>(tx_, run_, step_, directory_of(tx_, run_, step_));
+    own_environment_ =
+        std::make_shared<StepEnvironment>(tx_, run_, step_, directory_of(tx_, run_, step_));
     environment_ = own_environment_.get();
   }
   return environment_->find(name);

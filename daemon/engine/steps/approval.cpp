@@ -8,6 +8,7 @@
 
 #include "daemon/engine/failure.hpp"
 #include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/runs/run_status.hpp"
 #include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/steps/pause.hpp"
 #include "daemon/engine/transaction.hpp"
@@ -20,7 +21,6 @@
 #include "shared/flow/definition.hpp"
 #include "shared/flow/reference.hpp"
 #include "shared/protocol/ids.hpp"
-#include "daemon/engine/runs/run_status.hpp"
 
 namespace flow {
 namespace {
@@ -47,7 +47,8 @@ std::vector<StepRecord> closed_questions(Transaction& tx, const RunRecord& run) 
   std::vector<RunKey> runs = store::descendants(tx.db, run);
   runs.push_back(run.key);
   std::vector<StepRecord> steps;
-  for (const RunKey key : runs) std::ranges::move(store::decided_approvals(tx.db, key), std::back_inserter(steps));
+  for (const RunKey key : runs)
+    std::ranges::move(store::decided_approvals(tx.db, key), std::back_inserter(steps));
   std::erase_if(steps, [](const StepRecord& step) { return step.reused; });
   std::ranges::sort(steps, {}, &StepRecord::finished_at);
   return steps;
@@ -55,9 +56,11 @@ std::vector<StepRecord> closed_questions(Transaction& tx, const RunRecord& run) 
 
 /// For the loser of a race: who won it.
 std::string describe_answer(const StepRecord& step) {
-  const std::string asked = step.question.value_or("").empty() ? "" : " (" + step.question.value_or("") + ')';
+  const std::string asked =
+      step.question.value_or("").empty() ? "" : " (" + step.question.value_or("") + ')';
   const std::string when = format_time(step.finished_at.value_or(WallTime{}));
-  if (step.error) return fmt::format("Step '{}'{} ended at {}: {}", step.name, asked, when, step.error.message);
+  if (step.error)
+    return fmt::format("Step '{}'{} ended at {}: {}", step.name, asked, when, step.error.message);
   return fmt::format("Step '{}'{} was already approved by {} at {}", step.name, asked,
                      shown(step.output).value("by", "someone"), when);
 }
@@ -70,35 +73,42 @@ QuestionJson question_json(Transaction& tx, const OpenApprovals::value_type& ope
 
 Error stale_question(Transaction& tx, const RunRecord& run, const std::string& id) {
   for (const StepRecord& step : closed_questions(tx, run)) {
-    if (question_id(step.key) == id) return {ErrorKind::kConflict, "already_answered", describe_answer(step)};
+    if (question_id(step.key) == id)
+      return {ErrorKind::kConflict, "already_answered", describe_answer(step)};
   }
-  return conflict(fmt::format("Run {0} is {1} and waits for no question '{2}': `flowctl show {0}` tells what it waits for",
-                              run.id.text, name_of(run.status), id));
+  return conflict(fmt::format(
+      "Run {0} is {1} and waits for no question '{2}': `flowctl show {0}` tells what it waits for",
+      run.id.text, name_of(run.status), id));
 }
 
 /// Two people who both answer "the" question must not answer two.
-void require_first_question(Transaction& tx, const RunRecord& run, const OpenApprovals::value_type& open) {
+void require_first_question(Transaction& tx, const RunRecord& run,
+                            const OpenApprovals::value_type& open) {
   const std::vector<StepRecord> closed = closed_questions(tx, run);
   if (closed.empty()) return;
   Json details = question_json(tx, open);
   details["run_id"] = run.id.text;
   const std::string message = details.at("message");
   throw Error(ErrorKind::kConflict, "confirm_question",
-              fmt::format("{}. Run {} now asks another question, {}, in step '{}'{}", describe_answer(closed.back()),
-                          run.id.text, question_id(open.second), open.first, message.empty() ? "" : ": " + message),
+              fmt::format("{}. Run {} now asks another question, {}, in step '{}'{}",
+                          describe_answer(closed.back()), run.id.text, question_id(open.second),
+                          open.first, message.empty() ? "" : ": " + message),
               std::move(details));
 }
 
-OpenApprovals::value_type choose_approval(Transaction& tx, const RunRecord& run, const Decision& decision) {
+OpenApprovals::value_type choose_approval(Transaction& tx, const RunRecord& run,
+                                          const Decision& decision) {
   OpenApprovals open;
   collect_approvals(tx, run.key, "", open);
   if (decision.question) {
-    std::erase_if(open, [&](const auto& one) { return question_id(one.second) != decision.question; });
+    std::erase_if(open,
+                  [&](const auto& one) { return question_id(one.second) != decision.question; });
     if (open.empty()) throw stale_question(tx, run, *decision.question);
   }
   if (open.empty()) {
     const std::vector<StepRecord> closed = closed_questions(tx, run);
-    throw conflict(fmt::format("Run {} is {} and waits for no approval.{}", run.id.text, name_of(run.status),
+    throw conflict(fmt::format("Run {} is {} and waits for no approval.{}", run.id.text,
+                               name_of(run.status),
                                closed.empty() ? "" : ' ' + describe_answer(closed.back())));
   }
   if (decision.step && open.contains(*decision.step)) return *open.find(*decision.step);
@@ -144,10 +154,10 @@ QuestionJson decide_approval(Transaction& tx, const RunRecord& run, const Decisi
                               {"by", decision.by}});
   if (decision.approved) {
     succeed_step(tx, step,
-                        {{"approved", true},
-                         {"by", decision.by},
-                         {"at", format_time(tx.now.wall)},
-                         {"comment", decision.comment}});
+                 {{"approved", true},
+                  {"by", decision.by},
+                  {"at", format_time(tx.now.wall)},
+                  {"comment", decision.comment}});
     return question;
   }
   fail_step(tx, step, failure::kApprovalRejected,

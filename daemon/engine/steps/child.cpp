@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <set>
 #include <filesystem>
+#include <set>
 
+#include "daemon/engine/admission/limits.hpp"
 #include "daemon/engine/runs/create_run.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
@@ -15,7 +16,6 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/loader.hpp"
-#include "daemon/engine/admission/limits.hpp"
 
 namespace flow {
 namespace {
@@ -23,15 +23,21 @@ namespace {
 constexpr int kMaxChildDepth = 16;
 
 /// A name means the flow of the parent's own project, or else an applied one.
-Target named_child(Transaction& tx, const FlowRecord& parent, const Source& source, const ChildAction& action) {
-  const FlowRecord flow = find_flow(tx.db, {parent.org, action.name, std::nullopt, source.recorded_place});
+Target named_child(Transaction& tx, const FlowRecord& parent, const Source& source,
+                   const ChildAction& action) {
+  const FlowRecord flow =
+      find_flow(tx.db, {parent.org, action.name, std::nullopt, source.recorded_place});
   require_not_exec(flow.name);
   Target target = find_target(tx.db, flow, action.version);
   const Source found = Source::decode(target.source);
   // A parent that schema 1 stored has no recorded place, and goes on as it did.
-  if (flow.applied || !source.recorded_place || found.place().checkout == source.recorded_place->checkout) return target;
-  throw conflict(fmt::format("The flow '{}' is not applied, and was last run from {}, outside this checkout: "
-                             "apply it, or name its file", action.name, found.path));
+  if (flow.applied || !source.recorded_place ||
+      found.place().checkout == source.recorded_place->checkout)
+    return target;
+  throw conflict(
+      fmt::format("The flow '{}' is not applied, and was last run from {}, outside this checkout: "
+                  "apply it, or name its file",
+                  action.name, found.path));
 }
 
 /// A name resolves in the organization that owns the parent, a file to the version stored with it.

@@ -77,8 +77,6 @@ void set_program(Transaction& tx, const ActiveStep& step, AttemptSpec& spec) {
   }
 }
 
-
-
 Resources resources_of(const ActiveStep& step) {
   const auto setting = [&](auto member) {
     return inherited(
@@ -115,7 +113,8 @@ AttemptSpec describe_command(Transaction& tx, const ActiveStep& step, std::int64
   set_program(tx, step, spec);
   spec.directory = directory_of(tx, step.run, &step.row);
   const std::string_view script = spec.script ? std::string_view(*spec.script) : std::string_view();
-  spec.environment = StepEnvironment(tx, step.run, &step.row, spec.directory, script).for_command(spec, attempt_number);
+  spec.environment = StepEnvironment(tx, step.run, &step.row, spec.directory, script)
+                         .for_command(spec, attempt_number);
   spec.umask = context.caller.umask;
   spec.open_files = context.caller.open_files;
   spec.input_json = context.input_json;

@@ -7,6 +7,7 @@
 #include <array>
 #include <filesystem>
 
+#include "daemon/engine/runs/run_status.hpp"
 #include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/steps/command_spec.hpp"
 #include "shared/base/error.hpp"
@@ -15,7 +16,6 @@
 #include "shared/flow/reference.hpp"
 #include "shared/os/program.hpp"
 #include "shared/protocol/ids.hpp"
-#include "daemon/engine/runs/run_status.hpp"
 
 namespace flow {
 namespace {
@@ -50,15 +50,16 @@ void put_flowctl_in_reach(std::vector<std::string>& environment, const AttemptSp
   }
 }
 
-
 std::vector<const StepRecord*> levels_or_none(Transaction& tx, const StepRecord* step) {
   return step != nullptr ? levels_of(tx, *step) : std::vector<const StepRecord*>();
 }
 
 /// A step that runs no command may name the folder too, before it is opened.
 std::string sandbox_folder_of(Transaction& tx, const RunRecord& run, const StepRecord* step) {
-  const ExecutorKind kind = step != nullptr ? executor_of(active_step(tx, step->key)) : ExecutorKind::kLocal;
-  const SandboxId sandbox{run.id, run.sandbox_generation + (run.sandbox_state == SandboxState::kOpen ? 0 : 1)};
+  const ExecutorKind kind =
+      step != nullptr ? executor_of(active_step(tx, step->key)) : ExecutorKind::kLocal;
+  const SandboxId sandbox{
+      run.id, run.sandbox_generation + (run.sandbox_state == SandboxState::kOpen ? 0 : 1)};
   return std::filesystem::path(tx.state.executor.traits(kind).sandboxes_folder) / sandbox.text();
 }
 
@@ -66,10 +67,15 @@ std::string sandbox_folder_of(Transaction& tx, const RunRecord& run, const StepR
 
 StepEnvironment::StepEnvironment(Transaction& tx, const RunRecord& run, const StepRecord* step,
                                  const std::string& directory, std::string_view script)
-    : tx_(tx), run_(run), step_(step), flow_(tx.definition(run.version)), context_(tx.context(run)), script_(script) {
+    : tx_(tx),
+      run_(run),
+      step_(step),
+      flow_(tx.definition(run.version)),
+      context_(tx.context(run)),
+      script_(script) {
   for (const std::string_view name : kNeverInherited) values_.emplace(name, std::nullopt);
   of_steps_ = values_;
-  if (directory != context_.caller.directory ) set("PWD", directory);
+  if (directory != context_.caller.directory) set("PWD", directory);
   for (const Secret& secret : context_.secrets()) {
     if (!secret.name.empty()) set(secret.name, secret.value);
   }
@@ -157,7 +163,8 @@ std::vector<std::string> StepEnvironment::over_callers(const Overlay& overlay) c
   return entries;
 }
 
-std::vector<std::string> StepEnvironment::for_command(const AttemptSpec& spec, std::int64_t attempt_number) {
+std::vector<std::string> StepEnvironment::for_command(const AttemptSpec& spec,
+                                                      std::int64_t attempt_number) {
   set("FLOW_ATTEMPT", std::to_string(attempt_number));
   std::vector<std::string> environment = over_callers(values_);
   put_flowctl_in_reach(environment, spec);
@@ -171,9 +178,12 @@ std::string directory_of(Transaction& tx, const RunRecord& run, const StepRecord
   if (!context.caller.command.empty()) return context.caller.directory;
   const Flow& flow = tx.definition(run.version);
   const std::vector<const StepRecord*> levels = levels_or_none(tx, step);
-  const auto with_cwd = std::ranges::find_if(levels, [&](const StepRecord* level) { return flow.all_steps[level->node]->cwd.has_value(); });
+  const auto with_cwd = std::ranges::find_if(levels, [&](const StepRecord* level) {
+    return flow.all_steps[level->node]->cwd.has_value();
+  });
   const StepRecord* level = with_cwd != levels.end() ? *with_cwd : nullptr;
-  const std::string written = (level != nullptr ? flow.all_steps[level->node]->cwd : flow.cwd).value_or("");
+  const std::string written =
+      (level != nullptr ? flow.all_steps[level->node]->cwd : flow.cwd).value_or("");
 
   RunScope scope(tx, run, level);
   std::optional<StepEnvironment> environment;
@@ -188,7 +198,8 @@ std::string directory_of(Transaction& tx, const RunRecord& run, const StepRecord
 
 std::vector<std::string> environment_for_child(Transaction& tx, const ActiveStep& step) {
   const RunContext& context = tx.context(step.run);
-  if (stating(step.spec, [](const Step& level) { return !level.env.empty(); }) == nullptr) return context.caller.environment;
+  if (stating(step.spec, [](const Step& level) { return !level.env.empty(); }) == nullptr)
+    return context.caller.environment;
   return StepEnvironment(tx, step.run, &step.row, context.source.directory()).for_child();
 }
 

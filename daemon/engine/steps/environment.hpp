@@ -22,12 +22,13 @@ namespace flow {
 class StepEnvironment {
  public:
   /// A variable that nobody asked for and that cannot be set fails only a `script` that names it.
-  StepEnvironment(Transaction& tx, const RunRecord& run, const StepRecord* step, const std::string& directory,
-                  std::string_view script = {});
+  StepEnvironment(Transaction& tx, const RunRecord& run, const StepRecord* step,
+                  const std::string& directory, std::string_view script = {});
 
   [[nodiscard]] std::optional<std::string> find(std::string_view name) const;
   /// NAME=value
-  [[nodiscard]] std::vector<std::string> for_command(const AttemptSpec& spec, std::int64_t attempt_number);
+  [[nodiscard]] std::vector<std::string> for_command(const AttemptSpec& spec,
+                                                     std::int64_t attempt_number);
   /// With only the `env` of the step and the groups around it.
   [[nodiscard]] std::vector<std::string> for_child() const;
 
@@ -47,7 +48,7 @@ class StepEnvironment {
   const Flow& flow_;
   const RunContext& context_;
   std::string_view script_;
-  
+
   Overlay values_;
   Overlay of_steps_;
 };

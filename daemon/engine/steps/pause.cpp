@@ -65,10 +65,12 @@ bool take_early_signal(Transaction& tx, const ActiveStep& step, const Blob& wait
 /// where that call has come already.
 bool stand_in_for_earlier_runs(Transaction& tx, const ActiveStep& step, const std::string& signal,
                                const std::string& correlation) {
-  if (!step.run.takes_earlier_signals || !std::holds_alternative<PauseAction>(step.spec.action)) return false;
+  if (!step.run.takes_earlier_signals || !std::holds_alternative<PauseAction>(step.spec.action))
+    return false;
   for (const RunRecord& earlier : runs_retried_by(tx.db, step.run)) {
     const Blob address =
-        wait_key_for(step.run.org, signal, absl::StrReplaceAll(correlation, {{step.run.id.text, earlier.id.text}}));
+        wait_key_for(step.run.org, signal,
+                     absl::StrReplaceAll(correlation, {{step.run.id.text, earlier.id.text}}));
     if (const auto sent = store::untaken_signal(tx.db, address, earlier.key)) {
       store::mark_signal_taken(tx.db, *sent, taker_for(tx, step.run));
       resume_with(tx, step, {.sealed = store::signal_payload(tx.db, *sent)});
@@ -83,7 +85,9 @@ bool stand_in_for_earlier_runs(Transaction& tx, const ActiveStep& step, const st
 /// The run that a signal is for, where that run or a retry of it may yet want it.
 std::optional<RunKey> addressee_of(Transaction& tx, const Signal& signal, const Blob& wait_key) {
   auto run = store::find_run(tx.db, RunId{signal.correlation});
-  if (!run) run = store::find_run(tx.db, store::run_with_signal_address(tx.db, wait_key).value_or(RunKey{}));
+  if (!run)
+    run =
+        store::find_run(tx.db, store::run_with_signal_address(tx.db, wait_key).value_or(RunKey{}));
   if (!run || run->org != signal.org || run->status == RunStatus::kSucceeded) return std::nullopt;
   return run->key;
 }
@@ -114,7 +118,8 @@ void wait_for_signal(Transaction& tx, const ActiveStep& step, const std::string&
                      const std::optional<std::string>& correlation, Duration timeout) {
   const std::string& awaited = correlation ? *correlation : step.run.id.text;
   const Blob wait_key = wait_key_for(step.run.org, signal, awaited);
-  if (take_early_signal(tx, step, wait_key) || stand_in_for_earlier_runs(tx, step, signal, awaited)) return;
+  if (take_early_signal(tx, step, wait_key) || stand_in_for_earlier_runs(tx, step, signal, awaited))
+    return;
   const RunContext& context = tx.context(step.run);
   step.row.waiting =
       dump_json({{"signal", context.mask(signal)}, {"correlation", context.mask(awaited)}});
@@ -134,7 +139,8 @@ SignalOutcome send_signal(Transaction& tx, const Signal& signal) {
                                            tx.now.wall - kSignalIdLifetime)) {
     return {.duplicate = true};
   }
-  GuardedJson payload = guard(tx.vault, signal.payload ? *signal.payload : Json::object(), signal.masks);
+  GuardedJson payload =
+      guard(tx.vault, signal.payload ? *signal.payload : Json::object(), signal.masks);
   const Blob wait_key = wait_key_for(signal.org, signal.name, signal.correlation);
   std::set<RunKey> resumed;
   for (const StepKey key : store::steps_paused_on(tx.db, wait_key)) {

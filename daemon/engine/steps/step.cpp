@@ -13,9 +13,9 @@
 #include "daemon/engine/steps/parallel.hpp"
 #include "daemon/engine/steps/pause.hpp"
 #include "daemon/engine/steps/sleep.hpp"
+#include "daemon/store/signals.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
-#include "daemon/store/signals.hpp"
 
 namespace flow {
 namespace {
@@ -140,7 +140,8 @@ void fail_step(Transaction& tx, const ActiveStep& step, const char* type, std::s
 
 void record_step_end(Transaction& tx, StepRecord& row, Phase ending) {
   // Its signal may still come, and is then kept for a retry.
-  if (row.wait_key && ending != Phase::kSucceeded) store::add_signal_address(tx.db, *row.wait_key, row.key);
+  if (row.wait_key && ending != Phase::kSucceeded)
+    store::add_signal_address(tx.db, *row.wait_key, row.key);
   stop_waiting(row);
   if (ending != Phase::kFailed) row.error = {};
   if (ending != Phase::kSucceeded) row.output = {};

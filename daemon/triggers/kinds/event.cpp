@@ -61,9 +61,11 @@ bool event_is_wanted(Database& db, const Inbound& event) {
 }
 
 Receipt receive_event(Transaction& tx, const Inbound& event) {
-  return receive_once(tx, event, store::event_subscribers(tx.db, event.id.org, event.event.value_or("")), [&](const Cause& cause, const Json& started) {
-    return offer_event(tx, event.id.org, cause, *event.payload, started);
-  });
+  return receive_once(tx, event,
+                      store::event_subscribers(tx.db, event.id.org, event.event.value_or("")),
+                      [&](const Cause& cause, const Json& started) {
+                        return offer_event(tx, event.id.org, cause, *event.payload, started);
+                      });
 }
 
 std::vector<Firing> offer_event(Transaction& tx, const std::string& org, const Cause& cause,
@@ -75,7 +77,7 @@ std::vector<Firing> offer_event(Transaction& tx, const std::string& org, const C
     if (started.contains(row.id)) continue;
     Trigger trigger = Trigger::load(std::move(row));
     firings.push_back(offer_to(tx, trigger, cause, payload));
-}
+  }
   return firings;
 }
 

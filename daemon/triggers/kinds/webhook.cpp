@@ -60,7 +60,7 @@ Receipt receive_hook(Transaction& tx, const Inbound& message) {
     std::optional<std::string> reason = reason_to_ignore_post(hook, message);
     if (started.contains(hook.row.id)) reason = "A replay has started its run";
     return std::vector{offer_to(tx, hook, cause, *message.payload, reason)};
-});
+  });
 }
 
 void rotate_hook_secret(Transaction& tx, Trigger& hook) {

@@ -155,7 +155,7 @@ struct WaitingRig : EngineRig {
     engine().post(
         {[this](Transaction& tx) { create(tx, "flow"); },
          [this, name](const std::exception_ptr& error) { admitted += error ? '!' : name; },
-         SlotWait{static_cast<std::uint64_t>(name), clock.wall(), [](const Error&) {}}});
+         SlotWait{{clock.wall(), static_cast<std::uint64_t>(name)}, [](const Error&) {}}});
     settle();
     advance(1ms);
   }

@@ -66,7 +66,7 @@ TEST_CASE_FIXTURE(EngineRig, "a waiter is not left behind a run that was rolled 
   apply("{run_limits: {max_concurrent_runs: 1}, steps: [{run: x}]}");
   const auto ask = [this](Transaction& tx) { create(tx, "flow"); };
   engine().post({ask});
-  engine().post({ask, nullptr, SlotWait{1, clock.wall(), [](const Error&) {}}});
+  engine().post({ask, nullptr, SlotWait{{clock.wall(), 1}, [](const Error&) {}}});
   engine().post({[](Transaction&) { throw StorageError("disk I/O error", false); }});
   settle();
   CHECK(running().empty());

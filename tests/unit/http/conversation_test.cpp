@@ -177,7 +177,8 @@ TEST_CASE("the body of a refused request is never read as a request") {
 
 TEST_CASE("what follows a broken chunk is never read as a request") {
   CHECK(statuses_for("POST /echo/x HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
-                     "2\r\nabcd\r\nGET /admin HTTP/1.1\r\n\r\n").find("403") == std::string::npos);
+                     "2\r\nabcd\r\nGET /admin HTTP/1.1\r\n\r\n")
+            .find("403") == std::string::npos);
 }
 
 TEST_CASE("a head that could be read in two ways is refused") {

@@ -1,5 +1,6 @@
 #include "tests/unit/simulation/callers.hpp"
 
+#include "daemon/engine/flows/storing.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/steps/approval.hpp"
 #include "daemon/engine/steps/pause.hpp"
@@ -11,7 +12,6 @@
 #include "daemon/triggers/replay.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
-#include "daemon/engine/flows/storing.hpp"
 
 namespace flow::test {
 namespace {

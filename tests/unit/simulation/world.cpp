@@ -81,7 +81,8 @@ void World::answer(const Call& call, const std::exception_ptr& error) try {
   ++tally_["refusal"];
   promise(!model.has_happened(request_of(call)), "A refused run exists", request_of(call));
   if (refused.refusal().limit == "waiting_line") {
-    promise(tally_["wait"] > 0, "A run is refused for a line that nobody stood in", request_of(call));
+    promise(tally_["wait"] > 0, "A run is refused for a line that nobody stood in",
+            request_of(call));
     return;
   }
   promise(!call.claim || !model.fits(*call.claim), "A run fits, and is refused", request_of(call));

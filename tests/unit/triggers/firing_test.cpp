@@ -127,7 +127,7 @@ TEST_CASE("apply reconciles by name, and spares added triggers") {
   CHECK(first["triggers"][0].contains("secret"));
   CHECK(first["notices"].size() == 2);
   rig.commit([](Transaction& tx) {
-    add_trigger(tx, "default", find_flow(tx.db, "default", "a"), {{"name", "x"}, {"event", "e"}});
+    add_trigger(tx, "default", find_flow(tx.db, {"default", "a"}), {{"name", "x"}, {"event", "e"}});
   });
   const Json second = rig.declare("a", "{name: h, webhook: github, events: [push]}");
   CHECK(second["triggers"][0]["id"] == first["triggers"][0]["id"]);
@@ -137,7 +137,7 @@ TEST_CASE("apply reconciles by name, and spares added triggers") {
   CHECK(rig.trigger("x")["status"] == "active");
   rig.declare("a", "{name: h, event: e}");
   CHECK_FALSE(rig.trigger("h").contains("path"));
-  rig.commit([](Transaction& tx) { delete_flow(tx, find_flow(tx.db, "default", "a")); });
+  rig.commit([](Transaction& tx) { delete_flow(tx, find_flow(tx.db, {"default", "a"})); });
   CHECK_THROWS_AS(rig.trigger("x"), Error);
 }
 

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "daemon/store/readers.hpp"
+#include "daemon/store/runs.hpp"
 #include "daemon/store/unused.hpp"
 #include "shared/supervisor/log_reader.hpp"
 #include "tests/unit/triggers/trigger_rig.hpp"
@@ -39,7 +40,7 @@ struct PruneRig : TriggerRig {
   std::string versions(const std::string& flow) {
     return commit([&](Transaction& tx) {
       std::string numbers;
-      for (const auto& version : store::list_versions(tx.db, find_flow(tx.db, org, flow).key)) {
+      for (const auto& version : store::list_versions(tx.db, find_flow(tx.db, {org, flow}).key)) {
         numbers += std::to_string(version.number);
       }
       return numbers;
@@ -48,7 +49,8 @@ struct PruneRig : TriggerRig {
 
   void run_version(const std::string& flow, std::int64_t number) {
     commit([&](Transaction& tx) {
-      create_run(tx, {.org = org, .target = find_target(tx.db, find_flow(tx.db, org, flow), number)});
+      create_run(tx,
+                 {.org = org, .target = find_target(tx.db, find_flow(tx.db, {org, flow}), number)});
     });
   }
 
@@ -56,7 +58,8 @@ struct PruneRig : TriggerRig {
   template <typename Advance>
   int most_rows_at_once(Advance advance_once) {
     int most = 0;
-    for (bool more = true; more;) {
+    bool more = true;
+    while (more) {
       commit([&](Transaction& tx) {
         const int before = tx.db.change_mark();
         more = advance_once(tx.db);
@@ -184,7 +187,8 @@ TEST_CASE("a version that comes into use during a prune is spared") {
   for (int run = 0; run < 100; ++run) rig.run_version("a", run < 99 ? 4 : 1);
   rig.declare("a", "", "description: v3");
   VersionSweep sweep;
-  rig.most_rows_at_once([&](Database& db) { return store::delete_next_version(db, unused, sweep); });
+  rig.most_rows_at_once(
+      [&](Database& db) { return store::delete_next_version(db, unused, sweep); });
   CHECK(rig.versions("a") == "134");
 }
 
@@ -205,9 +209,12 @@ TEST_CASE("each piece of a prune changes few rows, however many there are") {
   });
   REQUIRE(stale.size() == 1);
   SignalKey last{};
-  CHECK(rig.most_rows_at_once([&](Database& db) { return store::delete_next_stale_signal(db, {}, last); }) == 1);
-  CHECK(rig.most_rows_at_once([&](Database& db) { return store::delete_some_admissions(db, stale[0]); }) < 100);
-  CHECK(rig.most_rows_at_once([](Database& db) { return store::delete_part_of_run(db, RunKey{1}); }) < 20);
+  CHECK(rig.most_rows_at_once(
+            [&](Database& db) { return store::delete_next_stale_signal(db, {}, last); }) == 1);
+  CHECK(rig.most_rows_at_once(
+            [&](Database& db) { return store::delete_some_admissions(db, stale[0]); }) < 100);
+  CHECK(rig.most_rows_at_once(
+            [](Database& db) { return store::delete_part_of_run(db, RunKey{1}); }) < 20);
   CHECK(rig.rows("admissions") == 2);
   CHECK(rig.rows("signals") == 0);
 }
