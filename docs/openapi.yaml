@@ -22,6 +22,10 @@ paths:
         content: {application/json: {schema: {$ref: "#/components/schemas/NewRun"}}}
       responses:
         "201": {$ref: "#/components/responses/Run"}
+        "403": {$ref: "#/components/responses/Error", description: "Also for an exec: flow"}
+        "409":
+          $ref: "#/components/responses/Error"
+          description: ambiguous_flow, not_applied or idempotency_conflict
         "429": {$ref: "#/components/responses/Refusal"}
         default: {$ref: "#/components/responses/Error"}
     get:
@@ -29,6 +33,8 @@ paths:
       security: [token: [read]]
       parameters:
         - {name: flow, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/project"
+        - $ref: "#/components/parameters/folder"
         - {name: status, in: query, description: Several with commas, schema: {type: string}}
         - {name: parent, in: query, schema: {type: string}}
         - {name: brief, in: query, description: Without input and output, schema: {type: boolean}}
@@ -50,7 +56,12 @@ paths:
     get:
       summary: Show a run
       security: [token: [read]]
-      parameters: [$ref: "#/components/parameters/wait"]
+      parameters:
+        - $ref: "#/components/parameters/wait"
+        - name: folder
+          in: query
+          description: On the socket, refuses `last` unless flowctl started it in this folder's checkout
+          schema: {type: string}
       responses:
         "200": {$ref: "#/components/responses/Run"}
         default: {$ref: "#/components/responses/Error"}
@@ -83,7 +94,7 @@ paths:
         "200": {$ref: "#/components/responses/Stream"}
         default: {$ref: "#/components/responses/Error"}
   /v1/runs/{run}/cancel:
-    parameters: [$ref: "#/components/parameters/run"]
+    parameters: [$ref: "#/components/parameters/runToChange"]
     post:
       summary: Cancel a run; a second time, its finally steps too
       security: [token: [run]]
@@ -91,9 +102,9 @@ paths:
         "200": {$ref: "#/components/responses/Run"}
         default: {$ref: "#/components/responses/Error"}
   /v1/runs/{run}/retry:
-    parameters: [$ref: "#/components/parameters/run"]
+    parameters: [$ref: "#/components/parameters/runToChange"]
     post:
-      summary: Start a new run that reuses the outputs of this one's successful steps
+      summary: Start a new run that reuses those of this one's results that still hold
       security: [token: [run]]
       parameters:
         - $ref: "#/components/parameters/wait"
@@ -106,26 +117,39 @@ paths:
               properties:
                 from: {type: string, description: The step to run again from}
       responses:
-        "201": {$ref: "#/components/responses/Run"}
+        "201":
+          $ref: "#/components/responses/Run"
+          description: >-
+            The new run. Its `notices` say which steps it reuses, whether the file or the current
+            version has changed since, and which variables differ.
+        "409":
+          $ref: "#/components/responses/Error"
+          description: retry_needs_shell where a local flowctl started the run, or it has not ended
         "429": {$ref: "#/components/responses/Refusal"}
         default: {$ref: "#/components/responses/Error"}
   /v1/runs/{run}/approve:
-    parameters: [$ref: "#/components/parameters/run"]
+    parameters: [$ref: "#/components/parameters/runToChange"]
     post:
       summary: Approve what a run waits for
       security: [token: [approve]]
       requestBody: {$ref: "#/components/requestBodies/Decision"}
       responses:
-        "200": {$ref: "#/components/responses/Run"}
+        "200": {$ref: "#/components/responses/Answered"}
+        "409":
+          $ref: "#/components/responses/Error"
+          description: already_answered, confirm_question, or nothing waits
         default: {$ref: "#/components/responses/Error"}
   /v1/runs/{run}/reject:
-    parameters: [$ref: "#/components/parameters/run"]
+    parameters: [$ref: "#/components/parameters/runToChange"]
     post:
       summary: Reject what a run waits for
       security: [token: [approve]]
       requestBody: {$ref: "#/components/requestBodies/Decision"}
       responses:
-        "200": {$ref: "#/components/responses/Run"}
+        "200": {$ref: "#/components/responses/Answered"}
+        "409":
+          $ref: "#/components/responses/Error"
+          description: already_answered, confirm_question, or nothing waits
         default: {$ref: "#/components/responses/Error"}
   /v1/signals:
     post:
@@ -141,7 +165,7 @@ paths:
               properties:
                 name: {type: string}
                 correlation: {type: string}
-                run: {type: string}
+                run: {type: string, description: An id or a unique prefix}
                 payload: {}
                 id: {type: string, description: A repeat is ignored}
       responses:
@@ -206,9 +230,12 @@ paths:
                   flows:
                     type: array
                     items:
-                      required: [name, description, version, applied, run_limits, in_flight, last_run]
+                      required:
+                        [name, project, description, version, applied, run_limits, pinned, in_flight, last_run]
                       properties:
                         name: {type: string}
+                        project: {$ref: "#/components/schemas/Project"}
+                        pinned: {$ref: "#/components/schemas/Pinned"}
                         version: {type: integer}
                         run_limits: {$ref: "#/components/schemas/RunLimits"}
         default: {$ref: "#/components/responses/Error"}
@@ -223,16 +250,21 @@ paths:
               required: [files]
               properties:
                 files: {$ref: "#/components/schemas/Files"}
-                force: {type: boolean, description: Take the name over from another file}
+                force:
+                  type: boolean
+                  description: Take the name over from another file, or rename a flow while changing it
       responses:
         "200":
           description: What was stored
           content:
             application/json:
-              schema: {required: [name, version, changed, notices, triggers]}
+              schema: {required: [name, project, version, changed, pinned, notices, triggers]}
         default: {$ref: "#/components/responses/Error"}
   /v1/flows/{flow}:
-    parameters: [$ref: "#/components/parameters/flow"]
+    parameters:
+      - $ref: "#/components/parameters/flow"
+      - $ref: "#/components/parameters/project"
+      - $ref: "#/components/parameters/folder"
     get:
       summary: Show a version of a flow, by default the current one
       security: [token: [read]]
@@ -244,7 +276,7 @@ paths:
           description: The version
           content:
             application/json:
-              schema: {required: [name, version, current, path, created_at, definition]}
+              schema: {required: [name, project, version, current, path, created_at, pinned, definition]}
         default: {$ref: "#/components/responses/Error"}
     delete:
       summary: Delete a flow; its history stays
@@ -253,7 +285,10 @@ paths:
         "200": {$ref: "#/components/responses/Deleted"}
         default: {$ref: "#/components/responses/Error"}
   /v1/flows/{flow}/versions:
-    parameters: [$ref: "#/components/parameters/flow"]
+    parameters:
+      - $ref: "#/components/parameters/flow"
+      - $ref: "#/components/parameters/project"
+      - $ref: "#/components/parameters/folder"
     get:
       summary: List a flow's versions
       security: [token: [read]]
@@ -270,7 +305,10 @@ paths:
                     items: {required: [version, current, created_at, path, run_limits]}
         default: {$ref: "#/components/responses/Error"}
   /v1/flows/{flow}/limits:
-    parameters: [$ref: "#/components/parameters/flow"]
+    parameters:
+      - $ref: "#/components/parameters/flow"
+      - $ref: "#/components/parameters/project"
+      - $ref: "#/components/parameters/folder"
     get:
       summary: Show a flow's run limits and their use
       security: [token: [read]]
@@ -278,11 +316,17 @@ paths:
         "200": {$ref: "#/components/responses/Limits"}
         default: {$ref: "#/components/responses/Error"}
     patch:
-      summary: Make a new current version with other run limits
+      summary: Pin run limits on every run of the flow, which makes a new current version
       security: [token: [admin]]
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/RunLimits"}}}
+      responses:
+        "200": {$ref: "#/components/responses/Limits"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Lift the pinned limits, so that each definition's own apply
+      security: [token: [admin]]
       responses:
         "200": {$ref: "#/components/responses/Limits"}
         default: {$ref: "#/components/responses/Error"}
@@ -322,7 +366,10 @@ paths:
     get:
       summary: List triggers
       security: [token: [read]]
-      parameters: [{name: flow, in: query, schema: {type: string}}]
+      parameters:
+        - {name: flow, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/project"
+        - $ref: "#/components/parameters/folder"
       responses:
         "200":
           description: The triggers
@@ -336,6 +383,9 @@ paths:
     post:
       summary: Add a trigger
       security: [token: [admin]]
+      parameters:
+        - $ref: "#/components/parameters/project"
+        - $ref: "#/components/parameters/folder"
       requestBody:
         required: true
         content:
@@ -391,6 +441,8 @@ paths:
       security: [token: [read]]
       parameters:
         - {name: flow, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/project"
+        - $ref: "#/components/parameters/folder"
         - {name: trigger, in: query, schema: {type: string}}
         - {name: outcome, in: query, schema: {type: string}}
         - $ref: "#/components/parameters/limit"
@@ -612,6 +664,22 @@ components:
   parameters:
     run:
       {name: run, in: path, required: true, description: "An id, a unique prefix or last", schema: {type: string}}
+    runToChange:
+      name: run
+      in: path
+      required: true
+      description: An id or a unique prefix. `last` gets 409.
+      schema: {type: string}
+    project:
+      name: project
+      in: query
+      description: Whose flow the name means; empty for one with no project
+      schema: {type: string}
+    folder:
+      name: folder
+      in: query
+      description: On the socket, prefers the flow of this folder's project
+      schema: {type: string}
     flow: {name: flow, in: path, required: true, description: NAME or shared/NAME, schema: {type: string}}
     trigger: {name: trigger, in: path, required: true, schema: {type: string}}
     delivery: {name: delivery, in: path, required: true, schema: {type: integer}}
@@ -626,7 +694,10 @@ components:
         application/json:
           schema:
             properties:
-              step: {type: string, description: Needed where several wait}
+              question:
+                type: string
+                description: A step's waiting.question. Without it or `step`, only a run's first is answered.
+              step: {type: string, description: Answer only what this step asks}
               comment: {type: string}
               by: {type: string}
 
@@ -644,6 +715,17 @@ components:
     Run:
       description: The run
       content: {application/json: {schema: {$ref: "#/components/schemas/Run", required: [input, output, steps]}}}
+    Answered:
+      description: The run, and the question that was answered
+      content:
+        application/json:
+          schema:
+            $ref: "#/components/schemas/Run"
+            required: [input, output, steps, answered]
+            properties:
+              answered:
+                required: [question, step, message]
+                properties: {question: {type: string}, step: {type: string}, message: {type: string}}
     Trigger:
       description: The trigger
       content: {application/json: {schema: {$ref: "#/components/schemas/Trigger"}}}
@@ -672,8 +754,10 @@ components:
       content:
         application/json:
           schema:
-            required: [flow, version, run_limits, budgets]
+            required: [flow, project, version, run_limits, pinned, budgets]
             properties:
+              project: {$ref: "#/components/schemas/Project"}
+              pinned: {$ref: "#/components/schemas/Pinned"}
               run_limits: {$ref: "#/components/schemas/RunLimits"}
               budgets:
                 type: array
@@ -685,6 +769,12 @@ components:
     Time: {type: [string, "null"], format: date-time}
     Duration: {type: [number, string], description: "Seconds, or text such as 1h30m"}
     Scopes: {type: array, items: {enum: [read, run, signal, approve, admin]}}
+    Project:
+      type: [string, "null"]
+      description: A flow's `project`, its origin as host/path, or its repository's path; null if unknown
+    Pinned:
+      $ref: "#/components/schemas/RunLimits"
+      description: Only the limits that are pinned
     Error:
       required: [error]
       properties:
@@ -693,10 +783,20 @@ components:
           properties:
             code: {type: string}
             message: {type: string}
-            limit: {type: string}
+            limit:
+              type: string
+              description: >-
+                With run_limit: max_concurrent_runs, max_runs_per_window, cooldown_seconds, or
+                waiting_line where earlier callers wait for a slot. With rate_limit: the rate's name.
             retry_after_seconds: {type: number}
             blocking_runs: {type: array, items: {type: string}}
             allowed_at: {$ref: "#/components/schemas/Time"}
+            fields: {type: object, description: A message for each bad input or limit}
+            file: {type: string, description: "With not_applied: the file that the name means"}
+            command: {type: string, description: "With retry_needs_shell: what to run there"}
+            question: {type: string, description: "With confirm_question: the one that is open now"}
+            step: {type: string, description: "With confirm_question: the step that asks it"}
+            run_id: {type: string}
     Files:
       description: A flow's file and then its child files, with absolute paths
       type: array
@@ -721,8 +821,17 @@ components:
     NewRun:
       $ref: "#/components/schemas/RunOptions"
       properties:
-        flow: {type: string}
+        flow:
+          type: string
+          description: >-
+            With `files`, which are then the caller's own of that name: the applied flow if it is from
+            the same place, the files if none is applied, and else ambiguous_flow.
+        project: {type: string, description: Whose flow the name means; empty for one with no project}
         version: {type: integer}
+        applied_only: {type: boolean, description: Refuse a flow that was only ever run from a file}
+        exec_limits:
+          $ref: "#/components/schemas/RunLimits"
+          description: From flowctl exec alone, laid over the limits last stated for its name
         input: {type: object}
         input_text: {type: object, additionalProperties: {type: string}}
     Failure:
@@ -734,17 +843,20 @@ components:
         step: {type: [string, "null"]}
     Run:
       required:
-        [id, flow, version, org, status, trigger, parent_id, error, created_at, started_at, finished_at]
+        [id, flow, project, folder, version, org, status, trigger, parent_id, error, created_at,
+         started_at, finished_at]
       properties:
         id: {type: string}
         flow: {type: string}
+        project: {$ref: "#/components/schemas/Project"}
+        folder: {type: [string, "null"], description: That of its flow's file}
         version: {type: integer}
         org: {type: string}
         status: {enum: [PENDING, RUNNING, PAUSED, WAITING_APPROVAL, SUCCEEDED, FAILED, CANCELLED]}
         trigger: {enum: [cli, api, retry, child, schedule, event, webhook]}
         parent_id: {type: [string, "null"]}
         retry_of: {type: [string, "null"]}
-        input: {type: object}
+        input: {type: object, description: "An exec's arguments show only on the socket"}
         output: {}
         error: {$ref: "#/components/schemas/Failure"}
         created_at: {$ref: "#/components/schemas/Time"}
@@ -765,7 +877,15 @@ components:
         output: {}
         error: {$ref: "#/components/schemas/Failure"}
         next_attempt_at: {$ref: "#/components/schemas/Time"}
-        waiting: {type: [object, "null"]}
+        reused: {type: boolean}
+        waiting:
+          type: [object, "null"]
+          properties:
+            question: {type: string, description: The id of this wait for an approval}
+            message: {type: string}
+            signal: {type: string}
+            correlation: {type: string}
+            until: {$ref: "#/components/schemas/Time"}
         attempts: {type: array, items: {$ref: "#/components/schemas/Attempt"}}
     Attempt:
       required: [number, status, exit_code, error, started_at, finished_at]

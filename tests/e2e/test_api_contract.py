@@ -58,6 +58,7 @@ class Owner:
         home.ctl("apply", home.write("owned.json", OWNED))
         home.ctl("secret", "set", "OWNED", input="private")
         home.ctl("event", "owned.event")
+        self.admin = self.server.token("admin", "owner")
         self.names = {
             "flow": "owned",
             "name": "OWNED",
@@ -68,18 +69,21 @@ class Owner:
         self.start_run()
 
     def start_run(self):
-        self.names["run"] = self.home.detach("owned")
+        """Over the API, as a run that a shell started can be retried only from one."""
+        started = self.server.http(self.admin, "POST", "/v1/runs", {"flow": "owned"})
+        self.names["run"] = started[1]["id"]
         run = self.home.wait_status(self.names["run"], "WAITING_APPROVAL")
         self.names["attempt"] = run["steps"][0]["attempts"][0]["id"]
 
-    def ask(self, token, route, org="owner"):
+    def ask(self, token, route, org="owner", body=None, query=""):
         """The status and text of a reply, which must fit its description. Of a stream, one line."""
         method, path = route
         headers = {"X-Flow-Org": org, **({"Authorization": f"Bearer {token}"} if token else {})}
         connection = http.client.HTTPConnection("127.0.0.1", self.server.port, timeout=60)
         with contextlib.closing(connection):
-            body = json.dumps(BODIES[route]) if route in BODIES else None
-            connection.request(method, path.format(**self.names), body, headers)
+            body = body or BODIES.get(route)
+            address = path.format(**self.names) + query
+            connection.request(method, address, body and json.dumps(body), headers)
             reply = connection.getresponse()
             kind = reply.headers.get_content_type()
             text = reply.readline() if kind == "application/x-ndjson" else reply.read()
@@ -90,6 +94,10 @@ class Owner:
             jsonschema.Draft202012Validator(schema).validate(json.loads(text))
         assert kind in described
         return reply.status, text.decode()
+
+    def json(self, method, path, body=None, query=""):
+        status, text = self.ask(self.admin, (method, path), body=body, query=query)
+        return status, json.loads(text)
 
 
 @pytest.fixture
@@ -151,3 +159,55 @@ def test_no_route_shows_or_changes_another_organizations_things(owner):
             for word in ("owner", '"owned"', "private", owner.names["run"]):
                 assert word not in text, (route, text)
     assert before == [owner.home.json(command) for command in ("runs", "deliveries")]
+
+
+def test_limits_are_pinned_and_lifted(owner):
+    limits = "/v1/flows/{flow}/limits"
+    pinned = owner.json("PATCH", limits, {"max_concurrent_runs": 1})[1]["pinned"]
+    assert pinned["max_concurrent_runs"] == 1
+    assert owner.json("GET", "/v1/flows/{flow}")[1]["pinned"] == pinned
+    assert owner.json("POST", "/v1/runs", {"flow": "owned", "version": 1})[0] == 429
+    assert owner.json("DELETE", limits)[1]["pinned"] == {}
+    assert owner.json("POST", "/v1/runs")[0] == 201
+
+
+def test_an_answer_names_its_question(owner):
+    gates = {"steps": [{"approval": {"message": "staging?"}}, {"approval": {"message": "PROD?"}}]}
+    owner.names["run"] = owner.home.detach(owner.home.write("gates.json", gates))
+    approve = "/v1/runs/{run}/approve"
+    first = owner.json("GET", "/v1/runs/{run}")[1]["steps"][0]["waiting"]["question"]
+    assert owner.json("POST", approve)[1]["answered"]["question"] == first
+    status, stale = owner.json("POST", approve, {"question": first})
+    assert (status, stale["error"]["code"]) == (409, "already_answered")
+    status, bare = owner.json("POST", approve)
+    assert (status, bare["error"]["code"]) == (409, "confirm_question")
+    second = {"question": bare["error"]["question"]}
+    assert owner.json("POST", approve, second)[1]["answered"]["message"] == "PROD?"
+
+
+def test_project_chooses_among_flows_of_one_name(owner):
+    for project in ("shop", "blog"):
+        flow = {"project": project, "steps": [{"run": "true"}]}
+        owner.home.ctl("apply", owner.home.write(f"{project}/job.json", flow))
+    owner.names["flow"] = "job"
+    for status, reply in (
+        owner.json("GET", "/v1/flows/{flow}"),
+        owner.json("POST", "/v1/runs", {"flow": "job"}),
+    ):
+        assert (status, reply["error"]["code"]) == (409, "ambiguous_flow")
+    assert owner.json("GET", "/v1/flows/{flow}", query="?project=shop")[1]["project"] == "shop"
+    run = owner.json("POST", "/v1/runs", {"flow": "job", "project": "blog"})[1]
+    assert (run["project"], run["folder"]) == ("blog", str(owner.home.work / "blog"))
+
+
+def test_applied_only_refuses_a_flow_that_was_only_run(owner):
+    owner.home.ctl("run", owner.home.write("once.json", {"steps": [{"run": "true"}]}))
+    assert owner.json("POST", "/v1/runs", {"flow": "once", "applied_only": True})[0] == 409
+
+
+def test_no_route_changes_the_last_run(owner):
+    owner.names["run"] = "last"
+    for verb in ("cancel", "retry", "approve", "reject"):
+        assert owner.json("POST", "/v1/runs/{run}/" + verb)[0] == 409
+    assert owner.json("POST", "/v1/signals", {"name": "go", "run": "last"})[0] == 409
+    assert owner.json("GET", "/v1/runs/{run}")[1]["status"] == "WAITING_APPROVAL"
