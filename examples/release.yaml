@@ -4,7 +4,7 @@
 #   export DEPLOY_TOKEN=example-token     # or: flowctl secret set DEPLOY_TOKEN
 #   flowctl run examples/release.yaml -i version=1.10 -i target=prod
 #
-# and, in another terminal, when the run asks for them:
+# and, in another terminal in this checkout, when the run asks for them:
 #
 #   flowctl approve last
 #   flowctl signal canary.done --run last --payload '{"healthy": true}'
