@@ -22,6 +22,15 @@ interface Attempt extends Span {
   child_run_id: string | null;
 }
 
+/** An approval has `question` and `message`, and a pause `signal` and `correlation`. */
+interface Wait {
+  question?: string;
+  message?: string;
+  signal?: string;
+  correlation?: string;
+  until: Time | null;
+}
+
 interface Step extends Span {
   id: number | null;
   parent: number | null;
@@ -35,7 +44,7 @@ interface Step extends Span {
   reused: boolean;
   next_attempt_at: Time | null;
   max_attempts: number;
-  waiting: { signal?: string; correlation?: string; message?: string; until: Time | null } | null;
+  waiting: Wait | null;
   progress: { done: number; total: number } | null;
   child_run_id: string | null;
   attempts: Attempt[];
@@ -44,6 +53,8 @@ interface Step extends Span {
 interface RunSummary extends Span {
   id: string;
   flow: string;
+  project: string | null;
+  folder: string | null;
   version: number;
   status: string;
   trigger: string;
@@ -91,12 +102,21 @@ interface Budget {
 
 interface Limits {
   version: number;
+  pinned: Partial<RunLimits>;
   run_limits: RunLimits;
   budgets: Budget[];
 }
 
-interface FlowSummary {
+/** The project is null where it is unknown. */
+interface FlowId {
   name: string;
+  project: string | null;
+}
+
+interface FlowSummary extends FlowId {
+  path: string;
+  applied: boolean;
+  pinned: Partial<RunLimits>;
   description: string | null;
   version: number;
   run_limits: RunLimits;
@@ -107,6 +127,7 @@ interface FlowSummary {
 interface DeclaredInput {
   type: string;
   required?: boolean;
+  secret?: boolean;
   description?: string;
   default?: unknown;
   enum?: unknown[];
@@ -126,8 +147,7 @@ interface Definition {
   finally?: DeclaredStep[];
 }
 
-interface Flow {
-  name: string;
+interface Flow extends FlowId {
   version: number;
   definition: Definition;
   yaml?: string;
@@ -179,6 +199,8 @@ interface ErrorBody {
   fields?: Record<string, string>;
   allowed_at?: Time;
   blocking_runs?: string[];
+  /** What to run in a shell instead. */
+  command?: string;
 }
 
 /** A line of a stream. The page adds `data`, the bytes that follow an `output` line. */
@@ -206,7 +228,7 @@ interface Route {
   query: Record<string, string>;
 }
 
-/** A page lives for as long as the path and the organization stay the same. */
+/** A page lives for as long as the path, the organization and a flow's project stay the same. */
 interface Page {
   title: string;
   /** Fetches all that the page shows, and gives the function that shows it. */

@@ -18,9 +18,9 @@ constexpr Duration kLaunchPatience = std::chrono::minutes(2);
 
 /// A link cannot store code, reach secrets or make a token that would outlive it.
 bool is_open_to_links(const Route& route) {
-  constexpr std::array<std::string_view, 4> kAdminRoutes{
-      "GET /v1/orgs", "PATCH /v1/flows/{flow}/limits", "POST /v1/triggers/{trigger}/pause",
-      "POST /v1/triggers/{trigger}/resume"};
+  constexpr std::array<std::string_view, 5> kAdminRoutes{
+      "GET /v1/orgs", "PATCH /v1/flows/{flow}/limits", "DELETE /v1/flows/{flow}/limits",
+      "POST /v1/triggers/{trigger}/pause", "POST /v1/triggers/{trigger}/resume"};
   if (route.access != Access::kAdmin) return route.access != Access::kPublic;
   return std::ranges::count(kAdminRoutes, route.method + ' ' + route.pattern) > 0;
 }

@@ -1,8 +1,15 @@
-"""Small flows for the dashboard's tests."""
+"""Small flows and scripts for the dashboard's tests."""
 
 PASS = {"name": "work", "run": "true"}
 FAIL = {"name": "work", "run": "exit 3", "retry": {"attempts": 1}}
 ASK = {"name": "ask", "approval": {"message": "Ship it?"}}
+
+# A script that lists what reaches past the window's edge.
+OVERFLOWING = """
+const edge = document.documentElement.clientWidth;
+return [...document.querySelectorAll("#app :not(.graph *, .choices *)")]
+  .filter((e) => e.getBoundingClientRect().right > edge).map((e) => e.outerHTML);
+"""
 
 
 def apply(home, name, *steps, org="default", **keys):

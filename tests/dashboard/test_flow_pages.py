@@ -84,7 +84,7 @@ def test_run_limits_are_checked_saved_and_compared(home, tab):
     tab.open("/flows/ship/settings")
     tab.fill("max_concurrent_runs", "-1")
     tab.fill("max_runs_per_window", "7")
-    tab.fill("window_seconds", "0")
+    tab.fill("window_seconds", "wide")
     tab.fill("cooldown_seconds", "soon")
     tab.click("Save as a new version")
     problems = tab.wait(tab.problems, "marked fields")
@@ -93,8 +93,12 @@ def test_run_limits_are_checked_saved_and_compared(home, tab):
     assert len(home.json("versions", "ship")) == 1
 
     tab.fill("max_concurrent_runs", "3")
-    tab.fill("window_seconds", "1h30m")
+    tab.fill("window_seconds", "0")
     tab.fill("cooldown_seconds", "0.5")
+    tab.click("Save as a new version")
+    tab.see("a window of 0 seconds would count no runs", "form")
+
+    tab.fill("window_seconds", "1h30m")
     tab.click("Save as a new version")
     tab.see("Saved as version 2")
     assert tab.problems() == {}
@@ -113,6 +117,36 @@ def test_run_limits_are_checked_saved_and_compared(home, tab):
     tab.choose("[aria-label='Compare from']", "Version 2")
     tab.see("Definition", "h2")
     assert tab.texts("ins, del") == []
+
+
+def test_only_changed_limits_are_pinned_and_a_reset_lifts_them(home, tab):
+    stated = {"max_concurrent_runs": 1, "max_runs_per_window": 9}
+    apply(home, "ship", PASS, run_limits=stated)
+    tab.open("/flows/ship/settings")
+    tab.click("Save as a new version")
+    tab.see("nothing was saved or pinned")
+    assert tab.texts("form button") == ["Save as a new version"]
+
+    tab.fill("max_concurrent_runs", "3")
+    # A field that was left alone is not sent, though its limit changes meanwhile.
+    apply(home, "ship", PASS, run_limits={**stated, "max_runs_per_window": 8})
+    tab.see("of 8 started")
+    tab.click("Save as a new version")
+    tab.see("Pinned: max concurrent runs 3.")
+    assert home.json("limits", "ship")["pinned"] == {"max_concurrent_runs": 3, "key": None}
+    assert [text for text in tab.texts("label") if "pinned" in text] == [
+        "Max concurrent runs pinned"
+    ]
+    tab.click("Flows")
+    tab.see("pinned", "[data-label='Run limits']")
+    tab.click("ship")
+    tab.click("limits pinned")
+
+    tab.click("Reset to the file's limits")
+    tab.see("The limits are reset, and version 2 is current")
+    tab.see_all("form button", ["Save as a new version"])
+    assert tab.see("", "[name=max_concurrent_runs]").get_attribute("value") == "1"
+    assert home.json("limits", "ship")["pinned"] == {}
 
 
 def test_children_fill_no_slots_in_the_list(home, tab):

@@ -110,7 +110,7 @@ def test_a_run_of_a_thousand_steps_shows_a_page_of_them(home, tab):
 
 def test_cancel_asks_first_and_retry_meets_the_limits(home, tab):
     apply(home, "ship", ASK, run_limits={"max_concurrent_runs": 1})
-    run = home.detach("ship")
+    run = home.http("POST", "/v1/runs", {"flow": "ship"})[1]["id"]
     tab.open(f"/runs/{run}")
     tab.click("Cancel run")
     tab.click("Keep running")
@@ -130,6 +130,19 @@ def test_cancel_asks_first_and_retry_meets_the_limits(home, tab):
     tab.click("Approve")
     tab.see("Succeeded", "h1")
     assert home.json("show", "last")["retry_of"] == run
+
+
+def test_a_run_from_a_shell_is_retried_only_in_one(home, tab):
+    apply(home, "ship", FAIL, org="web")
+    run = finished(home, "ship", "--org", "web")
+    tab.open(f"/runs/{run}?org=web")
+    tab.click("Retry")
+    refusal = tab.see("had the variables of the shell that started it", "[role=alert]")
+    (command,) = tab.texts("[role=alert] .command")
+    assert command == f"flowctl retry {run} --org web" and refusal.text.count(command) == 1
+    assert len(home.json("runs", "--org", "web")) == 1
+    home.sh(command, code=1)
+    assert home.json("show", "last", "--org", "web")["retry_of"] == run
 
 
 def test_the_log_route_gives_exact_parts(home):

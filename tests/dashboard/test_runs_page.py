@@ -1,6 +1,6 @@
 from selenium.webdriver.common.keys import Keys
 
-from samples import ASK, FAIL, PASS, apply, finished, gate
+from samples import ASK, FAIL, OVERFLOWING, PASS, apply, finished, gate
 from support.browser import PHONE
 
 IDS = "tbody .id"
@@ -41,7 +41,7 @@ def test_filters_and_pages_are_in_the_address(home, tab):
     tab.see_all(IDS, [failed])
     tab.choose("[aria-label='Filter by flow']", "good")
     tab.see("No run matches")
-    assert tab.path() == "/runs?status=FAILED&flow=good"
+    assert tab.path() == "/runs?status=FAILED&flow=good&project="
     tab.driver.back()
     tab.see_all(IDS, [failed])
 
@@ -60,7 +60,7 @@ def test_the_organization_switch(home, tab):
 
     tab.click("Flows")
     tab.click("shared/common")
-    assert tab.path() == "/flows/shared%2Fcommon?org=web"
+    assert tab.path() == "/flows/shared%2Fcommon?org=web&project="
     tab.see("Start a run")
     tab.open(f"/runs/{mine}?org=web")
     tab.see(f"No run '{mine}' in the organization 'web'")
@@ -107,14 +107,10 @@ def test_every_page_fits_a_phone(home, tab):
         "/waiting": "Ship it?",
         "/triggers": "Replay",
     }
-    overflowing = """
-        const edge = document.documentElement.clientWidth;
-        return [...document.querySelectorAll("#app :not(.graph *, .choices *)")]
-          .filter((e) => e.getBoundingClientRect().right > edge).map((e) => e.outerHTML)"""
     for path, text in pages.items():
         tab.open(path)
         tab.see(text)
-        assert tab.script(overflowing) == [], path
+        assert tab.script(OVERFLOWING) == [], path
 
 
 def test_a_stopped_daemon_is_told_and_a_new_link_resumes(home, tab):

@@ -75,8 +75,8 @@ function watch() {
 
 function navigate() {
   const signedIn = takeTokenFromAddress();
-  const { path } = followAddress();
-  const next = JSON.stringify([currentOrg(), path]);
+  const { path, query } = followAddress();
+  const next = JSON.stringify([currentOrg(), path, path[0] === "flows" && query.project]);
   if (next !== place) {
     const first = !place;
     page.close?.();

@@ -70,9 +70,11 @@ export async function get(path, query) {
  * @param {string} method
  * @param {(string | number)[]} path
  * @param {object} [body]
+ * @param {Query} [query]
  */
-export async function send(method, path, body = {}) {
-  return parseJson(await (await request(path, {}, { method, body: JSON.stringify(body) })).text());
+export async function send(method, path, body = {}, query = {}) {
+  const reply = await request(path, query, { method, body: JSON.stringify(body) });
+  return parseJson(await reply.text());
 }
 
 /**

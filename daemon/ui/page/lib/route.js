@@ -27,10 +27,12 @@ export const currentOrg = () => route.query.org ?? "default";
 
 /**
  * @param {(string | number)[]} path
- * @param {Query} [query] Empty values are left out.
+ * @param {Query} [query] Empty values are left out, but for `project`: that is the unknown one.
  */
 export function address(path, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => value || value === 0);
+  const given = Object.entries(query).filter(
+    ([key, value]) => value || value === 0 || (key === "project" && value === ""),
+  );
   const search = String(new URLSearchParams(given.map(([key, value]) => [key, String(value)])));
   return `/${path.map(encodeURIComponent).join("/")}${search && `?${search}`}`;
 }

@@ -1,11 +1,13 @@
 import { Action } from "../lib/action.js";
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { flowHref, flowsNamed, inProject, isExec, listFlows, onlyFlow } from "../lib/projects.js";
 import { href } from "../lib/route.js";
 import { reload } from "../lib/updates.js";
 import { card, empty, heading, linkBar } from "../parts/basics.js";
 import { gauges } from "../parts/gauges.js";
 import { limitsForm } from "../parts/limits-form.js";
+import { filePath, projectChoice } from "../parts/projects.js";
 import { runTable } from "../parts/run-table.js";
 import { startForm } from "../parts/start-form.js";
 import { loadVersions } from "../parts/versions.js";
@@ -13,28 +15,43 @@ import { loadVersions } from "../parts/versions.js";
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /**
- * @param {string} name
+ * @param {FlowId} flow
  * @param {string} tab
  */
-function tabs(name, tab) {
+function tabs(flow, tab) {
   const items = Object.entries({ Overview: "", Versions: "versions", Settings: "settings" });
-  const link = (/** @type {string} */ path) => href(["flows", name, path].filter(Boolean));
   return linkBar(
     "tabs",
     "Flow",
-    items.map(([label, path]) => ({ name: label, link: link(path), current: path === tab })),
+    items.map(([name, path]) => ({ name, link: flowHref(flow, path), current: path === tab })),
   );
 }
 
+/** @param {FlowSummary} flow */
+function flowHeading(flow) {
+  const fromFile = !isExec(flow.name);
+  const title = [
+    flow.name,
+    h("span.chip", {}, `v${flow.version}`),
+    fromFile && !flow.applied && h("span.chip", {}, "not applied"),
+    Object.keys(flow.pinned).length > 0 &&
+      h("a.chip", { href: flowHref(flow, "settings") }, "limits pinned"),
+  ];
+  const place = h("span.place", {}, flow.project && `Project ${flow.project} · `, filePath(flow));
+  return heading(title, [flow.description, fromFile && place]);
+}
+
 /**
- * @param {string} flow
+ * @param {FlowSummary} flow
  * @param {RunSummary[]} runs
  */
 const recentRuns = (flow, runs) =>
   card(
     "Recent runs",
-    h("a", { href: href(["runs"], { flow }) }, "All runs"),
-    runs.length ? runTable(runs) : empty("No runs yet", "The form on this page starts one."),
+    h("a", { href: href(["runs"], onlyFlow(flow)) }, "All runs"),
+    runs.length
+      ? runTable(runs, [flow])
+      : empty("No runs yet", !isExec(flow.name) && "The form on this page starts one."),
   );
 
 /**
@@ -45,11 +62,19 @@ const recentRuns = (flow, runs) =>
 export function flowPage(name, tab = "") {
   const action = new Action();
   let timer = 0;
+  /**
+   * Once shown, the flow stays the same one, whatever else comes to have its name.
+   * @type {string | undefined}
+   */
+  let project;
 
-  /** The end of a window or cooldown is no change of a run, so nothing is pushed for it. */
-  async function loadLimits() {
+  /**
+   * The end of a window or cooldown is no change of a run, so nothing is pushed for it.
+   * @param {FlowId} flow
+   */
+  async function loadLimits(flow) {
     /** @type {Limits} */
-    const limits = await get(["flows", name, "limits"]);
+    const limits = await get(["flows", name, "limits"], inProject(flow));
     const ends = limits.budgets.flatMap(({ allowed_at }) =>
       allowed_at ? Date.parse(allowed_at) : [],
     );
@@ -60,19 +85,19 @@ export function flowPage(name, tab = "") {
   }
 
   /**
-   * @param {Flow} flow
+   * @param {Flow & FlowSummary} flow
    * @param {Route["query"]} query
    * @returns {Promise<() => View>}
    */
   async function loadTab(flow, query) {
     if (tab === "versions") return loadVersions(flow, query);
-    const limits = await loadLimits();
-    if (tab === "settings") return () => [limitsForm(action, name, limits), gauges(name, limits)];
+    const limits = await loadLimits(flow);
+    if (tab === "settings") return () => [limitsForm(action, flow, limits), gauges(flow, limits)];
     /** @type {RunList} */
-    const { runs } = await get(["runs"], { flow: name, limit: 10, brief: "true" });
+    const { runs } = await get(["runs"], { ...onlyFlow(flow), limit: 10, brief: "true" });
     return () => [
-      gauges(name, limits),
-      h("div.columns.narrow-first", {}, startForm(action, flow), recentRuns(name, runs)),
+      gauges(flow, limits),
+      h("div.columns.narrow-first", {}, startForm(action, flow), recentRuns(flow, runs)),
     ];
   }
 
@@ -80,11 +105,22 @@ export function flowPage(name, tab = "") {
     title: name,
     close: () => clearTimeout(timer),
     async load(query) {
-      /** @type {Flow} */
-      const flow = { ...(await get(["flows", name])), name };
+      project ??= query.project;
+      const namesakes = flowsNamed(await listFlows(), name);
+      const fitting = namesakes.filter(
+        (flow) => project === undefined || project === inProject(flow).project,
+      );
+      if (fitting.length !== 1 && namesakes.length) {
+        const why = fitting.length
+          ? "Several projects have a flow of this name."
+          : "The project in this address has no flow of this name.";
+        return () => [heading(name, why), projectChoice(namesakes, (flow) => flowHref(flow, tab))];
+      }
+      if (fitting.length) project = inProject(fitting[0]).project;
+      /** @type {Flow & FlowSummary} */
+      const flow = { ...fitting[0], ...(await get(["flows", name], { project })), name };
       const content = await loadTab(flow, query);
-      const title = [name, h("span.chip", {}, `v${flow.version}`)];
-      return () => [heading(title, flow.definition.description), tabs(name, tab), content()];
+      return () => [flowHeading(flow), tabs(flow, tab), content()];
     },
   };
 }

@@ -1,13 +1,16 @@
 import { ApiError, get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { elapsed } from "../lib/format.js";
+import { flowHref, flowOfRun, inProject, listFlows } from "../lib/projects.js";
 import { currentRoute, href } from "../lib/route.js";
 import { Answers } from "../parts/answers.js";
-import { card, flowLink, heading, jsonBlock, runLink, when } from "../parts/basics.js";
+import { card, heading, jsonBlock, runLink, when } from "../parts/basics.js";
 import { graph } from "../parts/graph.js";
 import { Log } from "../parts/log.js";
 import { failureNotice, notice } from "../parts/notices.js";
+import { flowLink } from "../parts/projects.js";
 import { RunControls } from "../parts/run-controls.js";
+import { inputCard } from "../parts/run-input.js";
 import { runTable } from "../parts/run-table.js";
 import { awaitsAnswer, statusBadge } from "../parts/status.js";
 import { chosenAttempt, chosenStep, stepPanel } from "../parts/step-panel.js";
@@ -18,12 +21,13 @@ const MOST_NOTICES = 5;
 
 /**
  * A deleted flow's runs stay, and show without their graph.
- * @param {Run} run
+ * @param {FlowId} flow
+ * @param {number} version
  * @returns {Promise<Definition>}
  */
-async function definitionOf({ flow, version }) {
+async function definitionOf(flow, version) {
   try {
-    return (await get(["flows", flow], { version })).definition;
+    return (await get(["flows", flow.name], { ...inProject(flow), version })).definition;
   } catch (error) {
     if (ApiError.from(error).status === 404) return {};
     throw error;
@@ -39,14 +43,17 @@ const childrenOf = async ({ id, steps }) =>
     ? get(["runs"], { parent: id, limit: 25, brief: "true" })
     : { runs: [], next: null };
 
-/** @param {Run} run */
-function subtitle(run) {
+/**
+ * @param {Run} run
+ * @param {FlowId} flow
+ */
+function subtitle(run, flow) {
   const origin = run.parent_id ?? run.retry_of;
   const facts = [
     h("span.id", {}, run.id),
     h(
       "a.plain",
-      { href: href(["flows", run.flow, "versions"], { to: run.version }) },
+      { href: flowHref(flow, "versions", { to: run.version }) },
       `version ${run.version}`,
     ),
     origin
@@ -55,7 +62,16 @@ function subtitle(run) {
     when(run.created_at),
     run.started_at && run.finished_at && `took ${elapsed(run)}`,
   ];
-  return facts.filter(Boolean).map((fact, index) => [index > 0 && " · ", fact]);
+  return [
+    facts.filter(Boolean).map((fact, index) => [index > 0 && " · ", fact]),
+    h(
+      "span.place",
+      {},
+      run.project && `Project ${run.project} · `,
+      "Folder ",
+      h("code", {}, run.folder),
+    ),
+  ];
 }
 
 /**
@@ -64,7 +80,7 @@ function subtitle(run) {
  */
 function childList({ id }, { runs, next }) {
   const all = next && h("a", { href: href(["runs"], { parent: id }) }, "All children");
-  return runs.length > 0 && card("Children", all, runTable(runs));
+  return runs.length > 0 && card("Children", all, runTable(runs, []));
 }
 
 /**
@@ -76,6 +92,8 @@ export function runPage(given) {
   let family = [given];
   /** @type {Definition | undefined} */
   let definition;
+  /** @type {FlowId | undefined} */
+  let ownFlow;
   /** @type {Log | null} */
   let log = null;
 
@@ -89,15 +107,16 @@ export function runPage(given) {
 
   /**
    * @param {Run} run
+   * @param {FlowId} flow
    * @param {RunList} children
    */
-  function view(run, children) {
+  function view(run, flow, children) {
     const { query } = currentRoute();
     const step = chosenStep(run, query);
     const attempt = chosenAttempt(step, query);
     showLogOf(attempt);
     return [
-      heading([flowLink(run.flow), statusBadge(run.status)], subtitle(run), controls.button(run)),
+      heading([flowLink(flow), statusBadge(run.status)], subtitle(run, flow), controls.button(run)),
       controls.outcome(run),
       run.status === "FAILED" && run.error && failureNotice(run.error),
       run.notices.slice(0, MOST_NOTICES).map((text) => notice("idle", text)),
@@ -106,12 +125,7 @@ export function runPage(given) {
       step &&
         h("div.columns.run", {}, timeline(run, step, query.from), stepPanel(step, attempt, log)),
       childList(run, children),
-      h(
-        "div.columns.run",
-        {},
-        card("Input", null, jsonBlock(run.input)),
-        card("Output", null, jsonBlock(run.output)),
-      ),
+      h("div.columns.run", {}, inputCard(run), card("Output", null, jsonBlock(run.output))),
     ];
   }
 
@@ -125,13 +139,14 @@ export function runPage(given) {
       const run = await get(["runs", family[0]]);
       family[0] = run.id;
       log?.recover();
+      const flow = (ownFlow ??= flowOfRun(run, await listFlows()));
       const [children, known] = await Promise.all([
         childrenOf(run),
-        definition ?? definitionOf(run),
+        definition ?? definitionOf(flow, run.version),
       ]);
       [family, definition] = [[run.id, ...children.runs.map(({ id }) => id)], known];
       this.title = `${run.flow} ${run.id}`;
-      return () => view(run, children);
+      return () => view(run, flow, children);
     },
   };
 }

@@ -1,8 +1,10 @@
 import { get } from "../lib/api.js";
 import { h, valueOf } from "../lib/dom.js";
+import { flowsNamed, listFlows, onlyFlow, tellingOrigin } from "../lib/projects.js";
 import { go, href, hrefWith } from "../lib/route.js";
 import { command, empty, filterBar, heading, pager } from "../parts/basics.js";
 import { select } from "../parts/fields.js";
+import { projectChoice } from "../parts/projects.js";
 import { runTable } from "../parts/run-table.js";
 
 const STATUSES = {
@@ -14,16 +16,37 @@ const STATUSES = {
   Cancelled: "CANCELLED",
 };
 
+/** @param {FlowId | undefined} flow */
+const narrowedTo = (flow) =>
+  hrefWith({ ...(flow ? onlyFlow(flow) : { flow: null, project: null }), before: null });
+
 /**
  * @param {FlowSummary[]} flows
- * @param {string} chosen
+ * @param {Route["query"]} query
  */
-function flowFilter(flows, chosen = "") {
-  const names = new Set([...flows.map((flow) => flow.name), chosen].filter(Boolean));
-  return select([["", "All flows"], ...[...names].map((name) => [name])], chosen, {
-    "aria-label": "Filter by flow",
-    onchange: (/** @type {Event} */ event) => go(hrefWith({ flow: valueOf(event), before: null })),
-  });
+function flowFilter(flows, { flow: name, project }) {
+  const choices = flows.map((flow) => ({
+    flow: /** @type {FlowId} */ (flow),
+    origin: tellingOrigin(flow, flows),
+  }));
+  const fitting = flowsNamed(flows, name).filter(
+    (flow) => project === undefined || project === (flow.project ?? ""),
+  );
+  // A deleted flow is not listed, and still has its runs.
+  const chosen = fitting.length === 1 ? fitting[0] : { name, project: project ?? null };
+  if (name && fitting.length !== 1) choices.push({ flow: chosen, origin: project });
+  const options = choices.map(({ flow, origin }) => [
+    narrowedTo(flow),
+    origin ? `${flow.name} (${origin})` : flow.name,
+  ]);
+  return select(
+    [[narrowedTo(undefined), "All flows"], ...options],
+    narrowedTo(name ? chosen : undefined),
+    {
+      "aria-label": "Filter by flow",
+      onchange: (/** @type {Event} */ event) => go(valueOf(event)),
+    },
+  );
 }
 
 /** @param {Route["query"]} query */
@@ -43,20 +66,30 @@ function noRuns({ flow, status, before, parent }) {
 export const runsPage = () => ({
   title: "Runs",
   async load(query) {
-    const { flow, status, before, parent } = query;
-    /** @type {[RunList, {flows: FlowSummary[]}]} */
-    const [{ runs, next }, { flows }] = await Promise.all([
-      get(["runs"], { flow, status, before, parent, limit: 50, brief: "true" }),
-      get(["flows"]),
-    ]);
+    const { flow, project, status, before, parent } = query;
+    const flows = await listFlows();
+    const namesakes = flowsNamed(flows, flow);
+    if (project === undefined && namesakes.length > 1) {
+      return () => [heading("Runs", null), projectChoice(namesakes, narrowedTo)];
+    }
+    /** @type {RunList} */
+    const { runs, next } = await get(["runs"], {
+      flow,
+      project,
+      status,
+      before,
+      parent,
+      limit: 50,
+      brief: "true",
+    });
     return () => [
       heading(
         "Runs",
         parent ? `The children of ${parent}` : "Newest first, as they happen.",
-        flowFilter(flows, flow),
+        flowFilter(flows, query),
         filterBar(query, "status", STATUSES),
       ),
-      h("div.card", {}, runs.length ? runTable(runs) : noRuns(query)),
+      h("div.card", {}, runs.length ? runTable(runs, flows) : noRuns(query)),
       pager(before, next),
     ];
   },

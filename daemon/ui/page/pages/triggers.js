@@ -2,13 +2,13 @@ import { Action } from "../lib/action.js";
 import { get, send } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { localTime } from "../lib/format.js";
+import { flowsNamed, listFlows, onlyFlow, tellingOrigin } from "../lib/projects.js";
 import { href, hrefWith } from "../lib/route.js";
 import {
   card,
   command,
   empty,
   filterBar,
-  flowLink,
   heading,
   pager,
   runLink,
@@ -17,7 +17,10 @@ import {
 } from "../parts/basics.js";
 import { actionButton } from "../parts/fields.js";
 import { outcomeOf } from "../parts/notices.js";
+import { flowLink, originLine } from "../parts/projects.js";
 import { statusBadge } from "../parts/status.js";
+
+/** @typedef {Trigger & {owner: FlowId, origin: string | null}} OwnedTrigger */
 
 const OUTCOMES = {
   All: "",
@@ -28,6 +31,26 @@ const OUTCOMES = {
   Ignored: "ignored",
   Unmatched: "unmatched",
 };
+
+/**
+ * A trigger gives only its flow's name, so flows that share one are each asked for their own.
+ * @returns {Promise<OwnedTrigger[]>}
+ */
+async function loadTriggers() {
+  /** @type {[{triggers: Trigger[]}, FlowSummary[]]} */
+  const [{ triggers }, flows] = await Promise.all([get(["triggers"]), listFlows()]);
+  const triggered = flows.filter(({ name }) => triggers.some(({ flow }) => flow === name));
+  const lists = triggered.map(async (owner) => {
+    /** @type {Trigger[]} */
+    const own =
+      flowsNamed(flows, owner.name).length > 1
+        ? (await get(["triggers"], onlyFlow(owner))).triggers
+        : triggers.filter(({ flow }) => flow === owner.name);
+    return own.map((trigger) => ({ ...trigger, owner, origin: tellingOrigin(owner, flows) }));
+  });
+  const byId = new Map((await Promise.all(lists)).flat().map((trigger) => [trigger.id, trigger]));
+  return triggers.flatMap(({ id }) => byId.get(id) ?? []);
+}
 
 /** @param {Trigger} trigger */
 function rule(trigger) {
@@ -43,7 +66,7 @@ function rule(trigger) {
 
 /**
  * @param {Action} action
- * @param {Trigger} trigger
+ * @param {OwnedTrigger} trigger
  */
 function triggerRow(action, trigger) {
   const { id, name, status, last_run_id } = trigger;
@@ -59,7 +82,7 @@ function triggerRow(action, trigger) {
       },
       name ?? id,
     ),
-    flowLink(trigger.flow, { class: "plain" }),
+    [flowLink(trigger.owner, { class: "plain" }), originLine(trigger.origin)],
     rule(trigger),
     statusBadge(status),
     when(trigger.next_run_at),
@@ -80,8 +103,9 @@ async function replay(id) {
 /**
  * @param {Action} action
  * @param {Delivery} delivery
+ * @param {OwnedTrigger[]} triggers
  */
-function deliveryRow(action, delivery) {
+function deliveryRow(action, delivery, triggers) {
   const { id, trigger_id, flow, run_id, retry_at, replay_of } = delivery;
   const source = [flow, delivery.event, replay_of && `replay of ${replay_of}`].filter(Boolean);
   const onclick = () => action.run(() => replay(id));
@@ -90,6 +114,7 @@ function deliveryRow(action, delivery) {
     [
       h("span.name", {}, delivery.trigger_name ?? trigger_id ?? "No trigger"),
       h("p.detail", {}, source.join(" · ")),
+      originLine(triggers.find((trigger) => trigger.id === trigger_id)?.origin),
     ],
     h("div.inline", {}, statusBadge(delivery.outcome), h("span.muted", {}, delivery.status)),
     [
@@ -104,7 +129,7 @@ function deliveryRow(action, delivery) {
 
 /**
  * @param {Action} action
- * @param {Trigger[]} triggers
+ * @param {OwnedTrigger[]} triggers
  */
 function triggerList(action, triggers) {
   if (!triggers.length) {
@@ -129,15 +154,16 @@ function triggerList(action, triggers) {
 /**
  * @param {Action} action
  * @param {Delivery[]} deliveries
+ * @param {OwnedTrigger[]} triggers
  */
-function deliveryList(action, deliveries) {
+function deliveryList(action, deliveries, triggers) {
   if (!deliveries.length)
     return empty("No deliveries", "Every firing leaves one, whether or not a run began.");
   const columns = ["#", "Trigger", "Outcome", "Result", "When", ""];
   return table(
     "deliveries",
     columns,
-    deliveries.map((delivery) => deliveryRow(action, delivery)),
+    deliveries.map((delivery) => deliveryRow(action, delivery, triggers)),
   );
 }
 
@@ -148,12 +174,13 @@ export function triggersPage() {
     title: "Triggers",
     async load(query) {
       const { trigger, outcome, before } = query;
-      /** @type {[{triggers: Trigger[]}, {deliveries: Delivery[], next: number | null}]} */
-      const [{ triggers }, { deliveries, next }] = await Promise.all([
-        get(["triggers"]),
+      /** @type {[OwnedTrigger[], {deliveries: Delivery[], next: number | null}]} */
+      const [triggers, { deliveries, next }] = await Promise.all([
+        loadTriggers(),
         get(["deliveries"], { trigger, outcome, before, limit: 25 }),
       ]);
-      const chosen = triggers.find(({ id }) => id === trigger)?.name ?? trigger;
+      const known = triggers.find(({ id }) => id === trigger);
+      const chosen = [known?.name ?? trigger, known?.origin].filter(Boolean).join(" · ");
       const all = hrefWith({ trigger: null, before: null });
       const title = [
         "Deliveries",
@@ -165,7 +192,11 @@ export function triggersPage() {
           "Schedules, events and webhooks. Each starts its flow through the run limits.",
         ),
         h("div.card", {}, triggerList(action, triggers)),
-        card(title, filterBar(query, "outcome", OUTCOMES), deliveryList(action, deliveries)),
+        card(
+          title,
+          filterBar(query, "outcome", OUTCOMES),
+          deliveryList(action, deliveries, triggers),
+        ),
         pager(before, next),
         h("div.toast", {}, outcomeOf(action)),
       ];

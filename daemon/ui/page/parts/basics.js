@@ -35,26 +35,18 @@ export const empty = (title, ...help) => h("div.empty", {}, h("h2", {}, title), 
 /**
  * A command to type, for the organization that is shown.
  * @param {string} words What follows "flowctl".
+ * @param {string} [last] What must follow every option.
  */
-export const command = (words) =>
-  h(
-    "code.command",
-    {},
-    `flowctl ${words}${currentOrg() === "default" ? "" : ` --org ${currentOrg()}`}`,
-  );
+export function command(words, last) {
+  const org = currentOrg() !== "default" && `--org ${currentOrg()}`;
+  return h("code.command", {}, ["flowctl", words, org, last].filter(Boolean).join(" "));
+}
 
 /**
  * @param {string} id
  * @param {Tag["props"]} [props]
  */
 export const runLink = (id, props) => h("a.id", { href: href(["runs", id]), ...props }, id);
-
-/**
- * @param {string} name
- * @param {Tag["props"]} [props]
- */
-export const flowLink = (name, props) =>
-  h("a.name", { href: href(["flows", name]), ...props }, name);
 
 /** @param {Time | null} time */
 export const when = (time) =>

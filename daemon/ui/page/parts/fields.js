@@ -16,7 +16,7 @@ export function field(action, { name, label, hint, scope = "field" }, control) {
   const props = {
     id,
     name,
-    autocomplete: "off",
+    autocomplete: control.props.autocomplete ?? "off",
     spellcheck: "false",
     "aria-invalid": problem && "true",
     "aria-describedby": `${id}-about`,
@@ -48,6 +48,14 @@ export const select = (choices, chosen, props) =>
   );
 
 /**
+ * What the page itself finds wrong with a field.
+ * @param {string} name
+ * @param {string} message
+ */
+export const fieldError = (name, message) =>
+  new ApiError(400, { code: "invalid", message, fields: { [name]: message } });
+
+/**
  * The JSON in a field; undefined where it is empty.
  * @param {Record<string, string>} values
  * @param {string} name
@@ -57,8 +65,7 @@ export function jsonField(values, name) {
   try {
     return values[name].trim() ? parseJson(values[name]) : undefined;
   } catch {
-    const message = 'This is not JSON. Write it like {"key": "value"}.';
-    throw new ApiError(400, { code: "invalid", message, fields: { [name]: message } });
+    throw fieldError(name, 'This is not JSON. Write it like {"key": "value"}.');
   }
 }
 

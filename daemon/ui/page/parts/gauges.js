@@ -1,5 +1,6 @@
 import { h } from "../lib/dom.js";
 import { countdown, duration, exactDuration } from "../lib/format.js";
+import { onlyFlow } from "../lib/projects.js";
 import { href } from "../lib/route.js";
 import { card, runLink, when } from "./basics.js";
 
@@ -33,12 +34,15 @@ const gauge = (label, figure, unit, ...rest) =>
   h("div.gauge", {}, h("h3", {}, label), h("p", {}, h("strong", {}, figure), " ", unit), rest);
 
 /**
- * @param {string} flow
+ * @param {FlowId} flow
  * @param {RunLimits} limits
  * @param {Budget} budget
  */
 function slotsGauge(flow, { max_concurrent_runs: slots }, { in_progress: used, holders }) {
-  const all = href(["runs"], { flow, status: "PENDING,RUNNING,PAUSED,WAITING_APPROVAL" });
+  const all = href(["runs"], {
+    ...onlyFlow(flow),
+    status: "PENDING,RUNNING,PAUSED,WAITING_APPROVAL",
+  });
   const shown = holders.slice(0, MOST_HOLDERS);
   const more = used > shown.length && h("a", { href: all }, `and ${used - shown.length} more`);
   const unit = slots ? `of ${slots} in use` : "in progress, no limit";
@@ -89,7 +93,7 @@ function verdict({ allowed, allowed_at, refusal }) {
 
 /**
  * A card for each of a flow's budgets.
- * @param {string} flow
+ * @param {FlowId} flow
  * @param {Limits} limits
  */
 export const gauges = (flow, { run_limits, budgets }) =>

@@ -1,10 +1,10 @@
-import { send } from "../lib/api.js";
+import { ApiError, send } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { exactDuration } from "../lib/format.js";
-import { href } from "../lib/route.js";
+import { flowHref, inProject } from "../lib/projects.js";
 import { card } from "./basics.js";
 import { actionButton, field } from "./fields.js";
-import { outcomeOf } from "./notices.js";
+import { notice, outcomeOf } from "./notices.js";
 
 /** @import { Action } from "../lib/action.js" */
 
@@ -40,8 +40,25 @@ const textOf = (limits, name) =>
   name.endsWith("_seconds") ? exactDuration(limits[name]) : String(limits[name]);
 
 /**
- * Sends only what was edited. Whatever is not a number goes as text, for the daemon to judge.
- * @param {string} flow
+ * @param {FlowId} flow
+ * @param {number} version
+ */
+const versionLink = (flow, version) =>
+  h("a", { href: flowHref(flow, "versions", { to: version }) }, `version ${version}`);
+
+/**
+ * The form has no field for `key`, so a problem that is put there shows as a message.
+ * @param {unknown} thrown
+ */
+function withoutKeyField(thrown) {
+  const { status, body } = ApiError.from(thrown);
+  throw new ApiError(status, body.fields?.key ? { ...body, fields: {} } : body);
+}
+
+/**
+ * Sends only what was edited, as all that is sent gets pinned. Whatever is not a number goes as
+ * text, for the daemon to judge.
+ * @param {FlowId} flow
  * @param {RunLimits} limits
  * @param {Record<string, string>} values
  */
@@ -51,25 +68,74 @@ async function save(flow, limits, values) {
     if (text === textOf(limits, name)) return [];
     return [[name, /^-?\d{1,15}(\.\d+)?$/.test(text) ? Number(text) : text]];
   });
-  if (!edits.length) return "These are the current limits already.";
+  if (!edits.length) return "Nothing was changed, so nothing was saved or pinned.";
   /** @type {Limits} */
-  const { version } = await send("PATCH", ["flows", flow, "limits"], Object.fromEntries(edits));
-  const link = h(
-    "a",
-    { href: href(["flows", flow, "versions"], { to: version }) },
-    `version ${version}`,
+  const { version } = await send(
+    "PATCH",
+    ["flows", flow.name, "limits"],
+    Object.fromEntries(edits),
+    inProject(flow),
+  ).catch(withoutKeyField);
+  return h(
+    "p",
+    {},
+    "Saved as ",
+    versionLink(flow, version),
+    ". The next start is checked against it.",
   );
-  return h("p", {}, "Saved as ", link, ". The next start is checked against it.");
+}
+
+/** @param {FlowId} flow */
+async function reset(flow) {
+  /** @type {Limits} */
+  const { version } = await send("DELETE", ["flows", flow.name, "limits"], {}, inProject(flow));
+  return h("p", {}, "The limits are reset, and ", versionLink(flow, version), " is current.");
 }
 
 /**
  * @param {Action} action
- * @param {string} flow
+ * @param {FlowId} flow
  * @param {Limits} limits
  */
-export function limitsForm(action, flow, { run_limits }) {
-  const fields = FIELDS.map((about) =>
-    field(action, about, h("input", { ".value": textOf(run_limits, about.name) })),
+function pinnedNotice(action, flow, { pinned, run_limits }) {
+  const pins = FIELDS.filter(({ name }) => name in pinned).map(
+    ({ name, label }) => `${label.toLowerCase()} ${textOf(run_limits, name)}`,
+  );
+  if (pinned.key) pins.push(`key ${pinned.key}`);
+  if (pinned.key === null && !pins.length) pins.push("no key");
+  const onclick = () => action.run(() => reset(flow));
+  return (
+    pins.length > 0 &&
+    notice(
+      "idle",
+      h(
+        "div.inline",
+        {},
+        h(
+          "p.grow",
+          {},
+          h("strong", {}, `Pinned: ${pins.join(", ")}. `),
+          "What is pinned binds every run of this flow, from any file or version.",
+        ),
+        actionButton(action, "danger", { type: "button", onclick }, "Reset to the file's limits"),
+      ),
+    )
+  );
+}
+
+/**
+ * @param {Action} action
+ * @param {FlowId} flow
+ * @param {Limits} limits
+ */
+export function limitsForm(action, flow, limits) {
+  const { run_limits, pinned } = limits;
+  const fields = FIELDS.map(({ name, label, hint }) =>
+    field(
+      action,
+      { name, hint, label: [label, name in pinned && h("span.muted", {}, " pinned")] },
+      h("input", { ".value": textOf(run_limits, name) }),
+    ),
   );
   const split = run_limits.key && [
     " Each value of ",
@@ -83,6 +149,7 @@ export function limitsForm(action, flow, { run_limits }) {
       "form.stack.pad",
       { onsubmit: action.submit((values) => save(flow, run_limits, values)) },
       h("p.muted", {}, "A start that would pass a limit is refused, not queued.", split),
+      pinnedNotice(action, flow, limits),
       h("div.pair", {}, fields),
       outcomeOf(action),
       h(
@@ -92,7 +159,7 @@ export function limitsForm(action, flow, { run_limits }) {
         h(
           "span.hint",
           {},
-          "The flow's file is not changed: applying it again restores its limits.",
+          "What you change is pinned until it is reset. Applying a file does not undo it.",
         ),
       ),
     ),

@@ -31,12 +31,23 @@ function outlook({ allowed_at, blocking_runs = [] }) {
 }
 
 /**
+ * A command that the message ends with is set apart, to be copied.
+ * @param {ErrorBody} refusal
+ */
+function reason({ message, command }) {
+  if (!command) return h("p.message", {}, message);
+  const words = message.endsWith(command) ? message.slice(0, -command.length) : message;
+  return [h("p.message", {}, words), h("p", {}, h("code.command", {}, command))];
+}
+
+/**
  * How an action went. A refusal by a limit shows where any other failure does.
  * @param {Action} action
  */
 export function outcomeOf({ error, result }) {
   if (!error) return result && notice("good", result);
   const marked = Object.keys(error.body.fields ?? {}).length > 0;
-  const message = marked ? "Nothing was saved. Correct what is marked." : error.message;
-  return notice("bad", h("p.message", {}, message), outlook(error.body));
+  if (marked)
+    return notice("bad", h("p.message", {}, "Nothing was saved. Correct what is marked."));
+  return notice("bad", reason(error.body), outlook(error.body));
 }

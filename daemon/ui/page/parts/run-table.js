@@ -1,11 +1,16 @@
 import { h } from "../lib/dom.js";
 import { elapsed } from "../lib/format.js";
+import { tellingOriginOfRun } from "../lib/projects.js";
 import { href } from "../lib/route.js";
 import { table, when } from "./basics.js";
+import { originLine } from "./projects.js";
 import { statusBadge } from "./status.js";
 
-/** @param {RunSummary} run */
-function cellsOf(run) {
+/**
+ * @param {RunSummary} run
+ * @param {string | null} origin
+ */
+function cellsOf(run, origin) {
   const link = h("a.name.whole-row", { href: href(["runs", run.id]), "data-row": true }, run.flow);
   const cause = run.status === "FAILED" && run.error;
   return [
@@ -13,6 +18,7 @@ function cellsOf(run) {
     [
       link,
       h("span.muted", {}, ` v${run.version}`),
+      originLine(origin),
       cause && h("p.detail", {}, cause.step && `${cause.step}: `, cause.message.slice(0, 200)),
     ],
     h("span.id", {}, run.id),
@@ -22,10 +28,13 @@ function cellsOf(run) {
   ];
 }
 
-/** @param {RunSummary[]} runs */
-export const runTable = (runs) =>
+/**
+ * @param {RunSummary[]} runs
+ * @param {FlowSummary[]} flows Those that the runs are to be told apart from.
+ */
+export const runTable = (runs, flows) =>
   table(
     "runs",
     ["Status", "Flow", "Run", "Started by", "Created", "Duration"],
-    runs.map((run) => ({ key: run.id, cells: cellsOf(run) })),
+    runs.map((run) => ({ key: run.id, cells: cellsOf(run, tellingOriginOfRun(run, runs, flows)) })),
   );

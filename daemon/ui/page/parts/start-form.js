@@ -1,10 +1,13 @@
 import { send } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { inProject, isExec } from "../lib/projects.js";
 import { go, href } from "../lib/route.js";
-import { card } from "./basics.js";
+import { card, command } from "./basics.js";
 import { actionButton, field, jsonField, select } from "./fields.js";
 import { icon } from "./icons.js";
-import { outcomeOf } from "./notices.js";
+import { notice, outcomeOf } from "./notices.js";
+import { filePath } from "./projects.js";
+import { refuseMask, secretControl } from "./secrets.js";
 
 /** @import { Action } from "../lib/action.js" */
 
@@ -46,11 +49,17 @@ function fieldsFor(action, inputs) {
   return Object.entries(inputs)
     .sort((a, b) => required(b) - required(a))
     .map(([name, input]) => {
-      const kind = h("span.muted", {}, ` ${input.type}`, input.required && ", required");
+      const kind = h(
+        "span.muted",
+        {},
+        ` ${input.type}`,
+        input.required && ", required",
+        input.secret && ", secret",
+      );
       return field(
         action,
         { name, label: [name, kind], hint: input.description },
-        controlFor(input),
+        input.secret ? secretControl(action, name, input.type === "string") : controlFor(input),
       );
     });
 }
@@ -60,28 +69,64 @@ function fieldsFor(action, inputs) {
  * @param {Flow} flow
  * @param {Record<string, string>} values
  */
-async function start({ name, definition }, values) {
+async function start(flow, values) {
+  const { definition } = flow;
+  for (const [name, { secret }] of Object.entries(definition.inputs ?? {})) {
+    if (secret) refuseMask(values, name);
+  }
+
   const input = definition.inputs
     ? { input_text: Object.fromEntries(Object.entries(values).filter(([, text]) => text)) }
     : { input: jsonField(values, "input") };
   /** @type {Run} */
-  const run = await send("POST", ["runs"], { flow: name, ...input });
+  const run = await send("POST", ["runs"], { flow: flow.name, ...inProject(flow), ...input });
   go(href(["runs", run.id]));
 }
 
+/** @param {FlowId} flow */
+const execAdvice = ({ name }) =>
+  h(
+    "div.stack.pad",
+    {},
+    h(
+      "p.muted",
+      {},
+      "This flow runs any command that it is given, so only flowctl exec starts it.",
+    ),
+    h("p", {}, command(`exec --name ${name.slice(name.indexOf(":") + 1)}`, "-- COMMAND")),
+  );
+
+/** @param {FlowSummary} flow */
+const notApplied = (flow) =>
+  notice(
+    "warn",
+    h("p", {}, "This flow was only run, from ", filePath(flow), "."),
+    h(
+      "p",
+      {},
+      `A run started here uses version ${flow.version} as it was stored, and not the file as it is now. `,
+      "To store the file, give it to ",
+      command("apply"),
+      ".",
+    ),
+  );
+
 /**
  * @param {Action} action
- * @param {Flow} flow
+ * @param {Flow & FlowSummary} flow
  */
-export const startForm = (action, flow) =>
-  card(
+export function startForm(action, flow) {
+  if (isExec(flow.name)) return card("Started from a shell", null, execAdvice(flow));
+  return card(
     "Start a run",
     null,
     h(
       "form.stack.pad",
       { onsubmit: action.submit((values) => start(flow, values)) },
+      !flow.applied && notApplied(flow),
       fieldsFor(action, flow.definition.inputs),
       outcomeOf(action),
       h("div", {}, actionButton(action, "primary", {}, icon("play"), "Start run")),
     ),
   );
+}

@@ -2,6 +2,7 @@ import { get } from "../lib/api.js";
 import { diffLines } from "../lib/diff.js";
 import { h, valueOf } from "../lib/dom.js";
 import { counted, limitsInWords } from "../lib/format.js";
+import { inProject } from "../lib/projects.js";
 import { go, hrefWith } from "../lib/route.js";
 import { card, when } from "./basics.js";
 import { select } from "./fields.js";
@@ -14,12 +15,16 @@ const MOST_VERSIONS = 100;
 const TAGS = { " ": "div", "+": "ins", "-": "del" };
 
 /**
- * @param {string} flow
+ * @param {FlowId} flow
  * @param {number} version
  */
 async function linesOf(flow, version) {
   /** @type {Flow} */
-  const { yaml = "" } = await get(["flows", flow], { version, yaml: "true" });
+  const { yaml = "" } = await get(["flows", flow.name], {
+    ...inProject(flow),
+    version,
+    yaml: "true",
+  });
   return yaml.trimEnd().split("\n");
 }
 
@@ -73,14 +78,14 @@ const versionItem = ({ version, current, created_at, run_limits }, chosen) =>
  * @param {Route["query"]} query `to` is compared with `from`, by default the version before it.
  * @returns {Promise<() => View>}
  */
-export async function loadVersions({ name, version: current }, query) {
-  const to = Number(query.to ?? current);
+export async function loadVersions(flow, query) {
+  const to = Number(query.to ?? flow.version);
   const from = Number(query.from ?? Math.max(to - 1, 1));
   /** @type {[{versions: Version[]}, string[], string[]]} */
   const [{ versions }, before, after] = await Promise.all([
-    get(["flows", name, "versions"]),
-    linesOf(name, from),
-    linesOf(name, to),
+    get(["flows", flow.name, "versions"], inProject(flow)),
+    linesOf(flow, from),
+    linesOf(flow, to),
   ]);
   versions.sort((a, b) => b.version - a.version);
   const choices = versions.map(({ version }) => [String(version), `Version ${version}`]);
