@@ -38,7 +38,8 @@ def test_a_secret_in_a_steps_signal_stays_secret_early_or_late(home):
     pauses = [{"name": name, "pause": {"signal": name, "correlation": "c"}} for name in "ab"]
     show = {"run": ["echo", "${{ steps.a.output.key }}", "${{ steps.b.output.key }}"]}
     run = home.detach(home.write("sub.yaml", {"steps": [*pauses, show]}))
-    send = r'for s in b a; do flowctl signal $s --correlation c --payload "{\"key\": \"$TOKEN\"}"; done'
+    payload = r'"{\"key\": \"$TOKEN\"}"'
+    send = f"for s in b a; do flowctl signal $s --correlation c --payload {payload}; done"
     home.ctl("run", home.write("f.yaml", {"secrets": ["TOKEN"], "steps": [{"run": send}]}), env=ENV)
     assert step(home.json("wait", run), "b")["output"] == {"key": "***"}
     assert home.ctl("logs", run).stdout == "*** ***\n"

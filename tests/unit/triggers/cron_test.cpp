@@ -118,7 +118,7 @@ TEST_CASE("TZ is followed exactly, or refused") {
       {"NST3:30", "-03:30"},
       {"<+0545>-5:45", "+05:45"},
       {"WET0", "UTC"}};
-  for (const auto& [tz, zone] : zones) CHECK_MESSAGE(time_zone_of_tz(tz) == zone, tz);
+  for (const auto& [tz, zone] : zones) CHECK(time_zone_of_tz(tz) == zone);
   for (const char* tz : {"CET-1CEST,M3.5.0,M10.5.0/3", "AAA5BBB", "Asia/Tokio", "JST", "J-9", "-9",
                          "<JST-9", "JST-9:", "JST--9", "JST-25", "JST-9:00:30", "+09:00",
                          "/usr/share/zoneinfo/Asia", "/no/zoneinfo/UTC"}) {
@@ -142,7 +142,7 @@ TEST_CASE("a bad expression or zone is refused with its cause") {
                                                                {"@reboot", "@daily"},
                                                                {std::string(2000, '1'), "at most"}};
   for (const auto& [expression, cause] : cases) {
-    CHECK_MESSAGE(cron_problem(expression).find(cause) != std::string::npos, cause);
+ CHECK(cron_problem(expression).c_str() == doctest::Contains(cause.c_str()));
   }
   CHECK(cron_problem("0 0 30 2 mon").empty());
   for (const char* zone : {"Mars/Base", "/etc/localtime", "../zoneinfo/UTC", "file:UTC", "Europe",
