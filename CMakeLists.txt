@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(flowctl VERSION 1.0.0 LANGUAGES C CXX
+project(flowctl VERSION 2.0.0 LANGUAGES C CXX
         DESCRIPTION "A durable workflow runner for developers, shell scripts and CI jobs")
 
 option(FLOW_TESTS "Build the tests" ON)

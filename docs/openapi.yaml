@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: flowd
-  version: 1.0.0
+  version: 2.0.0
   description: >-
     The HTTP API of flowd, the same on its Unix socket and on --listen. api.md and triggers.md explain
     it. Each operation's `security` names the scope that a token needs; `admin` holds all the others,

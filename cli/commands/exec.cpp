@@ -1,4 +1,5 @@
 #include <absl/strings/str_split.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
@@ -8,6 +9,7 @@
 #include "cli/commands/limit_options.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/exec_prefix.hpp"
+#include "shared/os/program.hpp"
 
 namespace flow {
 namespace {
@@ -60,7 +62,22 @@ Json exec_definition(const Arguments& arguments) {
           {"steps", Json::array({step})}};
 }
 
+/// A line of shell where a program should be. The program's name is stored in clear, and such a
+/// line may hold a password.
+bool is_shell_line(const std::string& program) {
+  if (program.find_first_of("= \t\n") == std::string::npos) return false;
+  if (program.find('/') != std::string::npos) return ::access(program.c_str(), F_OK) != 0;
+  return !folder_holding(program, environment_text("PATH"));
+}
+
 int exec_one_command(Context& context, const Arguments& arguments) {
+  if (is_shell_line(arguments.all("COMMAND").front())) {
+    constexpr int kExitNoSuchProgram = 127;
+    static_cast<void>(context.report(
+        invalid("no such program: no shell reads the command. Give its arguments as separate "
+                "words, set variables before `flowctl`, or use sh -c '...'")));
+    return kExitNoSuchProgram;
+  }
   const Json definition = exec_definition(arguments);
   if (context.client().is_remote()) {
     throw invalid(

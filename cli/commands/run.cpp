@@ -29,19 +29,13 @@ Json run_request(Context& context, const Arguments& arguments) {
   return body;
 }
 
-/// The nearest file of that name, from the current folder up to the top of its checkout.
+/// Relative, so that its problems are shown with a short path.
 std::optional<std::string> own_file_named(const std::string& name) {
-  std::error_code unreadable;
-  const std::filesystem::path here = std::filesystem::current_path(unreadable);
-  if (unreadable) return std::nullopt;
-  const std::filesystem::path top = Place::of(here).checkout;
-  for (std::filesystem::path folder = here;; folder = folder.parent_path()) {
-    for (const std::string_view extension : kFlowFileExtensions) {
-      const std::filesystem::path file = folder / (name + std::string(extension));
-      if (std::filesystem::is_regular_file(file, unreadable)) return file.lexically_relative(here);
-    }
-    if (folder == top || !folder.has_relative_path()) return std::nullopt;
-  }
+  std::error_code deleted;
+  const std::filesystem::path here = std::filesystem::current_path(deleted);
+  const auto file = nearest_flow_file(here, name);
+  if (!file) return std::nullopt;
+  return std::filesystem::path(*file).lexically_relative(here);
 }
 
 /// The daemon knows what is applied, and decides between that and the caller's own file.

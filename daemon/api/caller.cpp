@@ -1,5 +1,6 @@
 #include "daemon/api/caller.hpp"
 
+#include "daemon/engine/flows/source.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/records.hpp"
@@ -8,6 +9,7 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/base/split.hpp"
+#include "shared/flow/loader.hpp"
 #include "shared/protocol/ids.hpp"
 
 namespace flow {
@@ -24,8 +26,23 @@ std::optional<Place> caller_place(const Request& request) {
   return folder && request.on_socket ? std::optional(Place::of(*folder)) : std::nullopt;
 }
 
+std::optional<ParsedFile> own_flow_file(const std::string& folder, const std::string& name) {
+  const auto path = nearest_flow_file(folder, name);
+  if (!path) return std::nullopt;
+  try {
+    const FlowPtr flow = load_flow_files(*path).front().flow;
+    if (flow->name != name) return std::nullopt;
+    return ParsedFile{.path = *path, .flow = flow, .place = Place::of(Source{*path}.directory())};
+  } catch (const Error&) {
+    return std::nullopt;  // It may be another tool's.
+  }
+}
+
 FlowName requested_flow_name(const Request& request, std::string name) {
-  return {request.org, std::move(name), request.query("project"), caller_place(request)};
+  FlowName wanted{request.org, std::move(name), request.query("project"), caller_place(request)};
+  if (wanted.caller_place)
+    wanted.own_file = own_flow_file(request.query("folder").value_or(""), wanted.name);
+  return wanted;
 }
 
 std::vector<std::string> callers_secrets(Transaction& tx, const Request& request) {

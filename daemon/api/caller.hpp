@@ -20,6 +20,8 @@ std::optional<Caller> read_caller(const Request& request, const Json& body);
 
 /// Of the query's `folder`, which counts only on the socket. It reads the disk.
 std::optional<Place> caller_place(const Request& request);
+/// The file that defines a flow of that name for one who stands in `folder`. It reads the disk.
+std::optional<ParsedFile> own_flow_file(const std::string& folder, const std::string& name);
 /// `name`, with the query's `project` and `folder`. It reads the disk.
 FlowName requested_flow_name(const Request& request, std::string name);
 

@@ -2,7 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
+#include "daemon/api/caller.hpp"
+#include "daemon/engine/engine.hpp"
 #include "daemon/engine/flows/source.hpp"
+#include "daemon/store/readers.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/inputs.hpp"
@@ -41,6 +46,29 @@ std::size_t measure_input(std::string_view body) {
   return bytes;
 }
 
+/// A `flow` step must not run another project's flow where a file of that name lies beside it.
+void require_clear_child_names(Services& services, const std::string& org, const ParsedFile& file) {
+  std::set<std::string> seen{file.flow->name};
+  for (const Step* step : file.flow->all_steps) {
+    const auto* child = std::get_if<ChildAction>(&step->action);
+    if (child == nullptr || !child->file.empty() || !seen.insert(child->name).second) continue;
+    const FlowName name{org, child->name, std::nullopt, file.place,
+                        own_flow_file(Source{file.path}.directory(), child->name)};
+    if (!name.own_file) continue;
+    try {
+      services.readers.read([&](Database& db) { return find_flow_or_deleted(db, name); });
+    } catch (const Error& error) {
+      const Json& paths = member(error.details(), "paths");
+      if (paths.empty()) throw;
+      throw Error(
+          ErrorKind::kConflict, error.code(),
+          fmt::format("In step '{}', '{}' could mean the flow from {}, or the file {}: write the "
+                      "path of the one that you mean",
+                      step->name, child->name, json_as_text(paths[0]), json_as_text(paths[1])));
+    }
+  }
+}
+
 }  // namespace
 
 Json read_flow_body(const Request& request) {
@@ -55,7 +83,7 @@ Json read_flow_body(const Request& request) {
   return body;
 }
 
-std::vector<ParsedFile> read_files(Catalog& catalog, const Request& request, const Json& body) {
+std::vector<ParsedFile> read_files(Services& services, const Request& request, const Json& body) {
   const auto files = body.find("files");
   if (files == body.end() || files->is_null()) return {};
   if (!request.admin) {
@@ -71,8 +99,12 @@ std::vector<ParsedFile> read_files(Catalog& catalog, const Request& request, con
     if (!path.starts_with('/') || path.find('\0') != std::string::npos) {
       throw invalid(fmt::format("The path '{}' must be absolute: steps run in its folder", path));
     }
-    ParsedFile& added = parsed.emplace_back(catalog.parse(required_string(file, "text"), path));
+    ParsedFile& added =
+        parsed.emplace_back(services.engine.catalog().parse(required_string(file, "text"), path));
     added.place = Place::of(Source{path}.directory());
+  }
+  if (request.on_socket) {
+    for (const ParsedFile& file : parsed) require_clear_child_names(services, request.org, file);
   }
   return parsed;
 }

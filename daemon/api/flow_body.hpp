@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "daemon/api/services.hpp"
 #include "daemon/engine/flows/catalog.hpp"
 #include "daemon/http/message.hpp"
 
@@ -16,6 +17,6 @@ inline constexpr std::size_t kMaxFlowBodyBytes = std::size_t{64} << 20;
 Json read_flow_body(const Request& request);
 
 /// `files`, checked here so that the engine's thread need not; empty where there are none.
-std::vector<ParsedFile> read_files(Catalog& catalog, const Request& request, const Json& body);
+std::vector<ParsedFile> read_files(Services& services, const Request& request, const Json& body);
 
 }  // namespace flow

@@ -88,7 +88,7 @@ Response list_versions(Services& services, const Request& request) {
 Response apply_flow(Services& services, const Request& request) {
   const Json body = read_flow_body(request);
   require_known_keys(body, {"files", "force", "caller"});
-  const std::vector<ParsedFile> files = read_files(services.engine.catalog(), request, body);
+  const std::vector<ParsedFile> files = read_files(services, request, body);
   if (files.empty()) throw invalid("'files' is required: a list of {path, text}");
   const auto caller = read_caller(request, body);
   const bool force = optional_flag(body, "force");
@@ -144,9 +144,12 @@ Response set_limits(Services& services, const Request& request) {
       return limits_json(tx, request.org, pin_limits(tx, flow, body));
     } catch (const Error& error) {
       if (error.code() != kInvalidDefinition) throw;
+      // Each value is good by itself, which leaves a key that fits no input, or a count with no
+      // window.
+      const char* field = member_text(body, "key").empty() ? "window_seconds" : "key";
       const std::string problem = error.details().at("problems").at(0).at("message");
       throw Error(ErrorKind::kInvalid, kInvalidDefinition, problem,
-                  {{"fields", {{"key", problem}}}});
+                  {{"fields", {{field, problem}}}});
     }
   }));
 }

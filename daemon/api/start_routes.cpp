@@ -86,7 +86,7 @@ void read_slot_wait(const Json& body, StartPlan& plan) {
 }
 
 StartPlan read_start_plan(Services& services, const Request& request, const Json& body) {
-  StartPlan plan{.files = read_files(services.engine.catalog(), request, body)};
+  StartPlan plan{.files = read_files(services, request, body)};
   plan.run.org = request.org;
   plan.run.caller = read_caller(request, body);
   if (plan.run.caller) {
@@ -203,10 +203,13 @@ Response start_new_run(Services& services, const Request& request) {
     return start_and_reply(services, request, std::move(plan));
   }
   // A place that no file is in stands for a caller whose folder is on another machine.
-  const FlowName name{
-      request.org, plan.files.empty() ? required_string(body, "flow") : member_text(body, "flow"),
-      optional_string(body, "project"),
-      optional_flag(body, "applied_only") ? Place{} : plan.caller_place};
+  FlowName name{request.org,
+                plan.files.empty() ? required_string(body, "flow") : member_text(body, "flow"),
+                optional_string(body, "project"),
+                optional_flag(body, "applied_only") ? Place{} : plan.caller_place};
+  if (plan.run.caller && body.contains("version")) {
+    name.own_file = own_flow_file(plan.run.caller->directory, name.name);
+  }
   plan.aim = [name, version = optional_integer(body, "version")](
                  Transaction& tx, const StartPlan& self, RunRequest& run) {
     aim_at_flow(tx, self, name, version, run);

@@ -12,6 +12,7 @@
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
+#include "daemon/store/vault.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 
@@ -29,12 +30,13 @@ Response post_signal(Services& services, const Request& request) {
   if (run.has_value() == correlation.has_value()) {
     throw invalid("Give either 'correlation' or 'run', to say which pause the signal is for");
   }
-  Signal signal{request.org, required_string(body, "name"), correlation.value_or(""), nullptr,
-                optional_string(body, "id")};
+  Signal signal{request.org, required_string(body, "name"), correlation.value_or(""), nullptr};
+  const auto id = optional_string(body, "id");
   if (body.contains("payload")) signal.payload = std::make_shared<const Json>(body["payload"]);
   return Response::json(write_once(services, request, [&](Transaction& tx) {
     if (run) signal.correlation = find_run_to_change(tx.db, request.org, *run).id.text;
     signal.masks = callers_secrets(tx, request);
+    if (id) signal.id = tx.vault.storable_id(*id, signal.masks);
     const SignalOutcome outcome = send_signal(tx, signal);
     Json reply{{"matched", outcome.matched}};
     if (outcome.kept) reply["kept"] = true;

@@ -27,6 +27,13 @@ BudgetKey insert_budget(Database& db, FlowKey flow, const std::string& org,
   return BudgetKey{db.last_row()};
 }
 
+void move_budgets(Database& db, FlowKey from, FlowKey to) {
+  db.execute(
+      "UPDATE budgets SET flow = ?2 WHERE flow = ?1 AND org NOT IN (SELECT org FROM budgets WHERE "
+      "flow = ?2)",
+      from, to);
+}
+
 std::vector<std::string> budget_splits(Database& db, FlowKey flow, const std::string& org,
                                        std::size_t limit) {
   return db.all<std::string>(

@@ -35,6 +35,8 @@ std::optional<BudgetKey> find_budget(Database& db, FlowKey flow, const std::stri
                                      const std::optional<std::string>& split);
 BudgetKey insert_budget(Database& db, FlowKey flow, const std::string& org,
                         const std::optional<std::string>& split);
+/// Except in an organization where `to` has run already.
+void move_budgets(Database& db, FlowKey from, FlowKey to);
 /// The values of `run_limits.key` seen so far: those with a run in flight, then the newest.
 std::vector<std::string> budget_splits(Database& db, FlowKey flow, const std::string& org,
                                        std::size_t limit);

@@ -11,6 +11,7 @@
 #include "shared/base/error.hpp"
 #include "shared/os/file.hpp"
 #include "shared/supervisor/mask_lines.hpp"
+#include "shared/supervisor/masker.hpp"
 
 namespace flow {
 namespace {
@@ -48,6 +49,11 @@ std::string Vault::open(const Blob& sealed) const {
 
 std::string Vault::fingerprint(std::string_view value) const {
   return digest(key_ + digest(value));
+}
+
+std::string Vault::storable_id(const std::string& id,
+                               const std::vector<std::string>& secrets) const {
+  return secrets.empty() || Masker(secrets).mask(id) == id ? id : to_hex(fingerprint(id));
 }
 
 }  // namespace flow

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "daemon/store/blob.hpp"
 
@@ -23,6 +24,10 @@ class Vault {
 
   /// Tells equal values from different ones, and without the key allows no guessing.
   [[nodiscard]] std::string fingerprint(std::string_view value) const;
+
+  /// A caller's id or key as it may be stored in clear: its fingerprint, if it holds a secret.
+  [[nodiscard]] std::string storable_id(const std::string& id,
+                                        const std::vector<std::string>& secrets) const;
 
  private:
   std::string key_;

@@ -7,6 +7,7 @@
 #include "daemon/base/nullable_json.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/transaction.hpp"
+#include "daemon/store/flows.hpp"
 #include "daemon/triggers/firing.hpp"
 #include "shared/base/json.hpp"
 
@@ -35,12 +36,26 @@ void deliver_built_in(Transaction& tx, Trigger& trigger, const BuiltInEvent& eve
   record_firing(tx, firing);
 }
 
+/// `match: {flow: NAME}` means the subscriber's own flow of that name, where its project has one.
+bool watches_a_namesake(Database& db, const Trigger& trigger, FlowKey origin) {
+  const Data& match = trigger.spec.match;
+  if (!match || !match->contains("flow") || match->contains("project")) return false;
+  const FlowRecord watcher = store::get_flow(db, trigger.row.flow);
+  const FlowRecord source = store::get_flow(db, origin);
+  if (watcher.project.empty() || source.project.empty() || watcher.project == source.project)
+    return false;
+  return std::ranges::count(store::flows_named(db, source.org, source.name), watcher.project,
+                            &FlowRecord::project) > 0;
+}
+
 void publish_built_in(Transaction& tx, std::vector<TriggerRecord> subscribers, BuiltInEvent event) {
+  event.payload["project"] = text_or_null(store::get_flow(tx.db, event.origins.front()).project);
   for (TriggerRecord& row : subscribers) {
     if (std::ranges::count(event.origins, row.flow) > 0) continue;
     Trigger trigger = Trigger::load(std::move(row));
     // Unrecorded, or watching one flow would leave a record for each run of every other.
     if (!trigger_matches(trigger.spec, event.payload)) continue;
+    if (watches_a_namesake(tx.db, trigger, event.origins.front())) continue;
     if (!event.cause.payload) {
       event.cause.payload = store::insert_payload(tx.db, {dump_json(event.payload)});
     }

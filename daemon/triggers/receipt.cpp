@@ -16,7 +16,6 @@
 #include "shared/base/json.hpp"
 #include "shared/base/time.hpp"
 #include "shared/flow/definition.hpp"
-#include "shared/supervisor/masker.hpp"
 
 namespace flow {
 namespace {
@@ -49,13 +48,6 @@ std::vector<std::string> secrets_for(Transaction& tx, const Inbound& message,
     }
   }
   return secrets;
-}
-
-/// An id is stored in clear, so one that holds a secret goes by its fingerprint.
-MessageId without_secrets(Transaction& tx, MessageId id, const std::vector<std::string>& secrets) {
-  if (!secrets.empty() && Masker(secrets).mask(id.text) != id.text)
-    id.text = to_hex(tx.vault.fingerprint(id.text));
-  return id;
 }
 
 void note_started_run(Json& started, const DeliveryRecord& delivery) {
@@ -110,7 +102,9 @@ std::optional<Error> Receipt::refusal() const {
 Receipt receive_once(Transaction& tx, const Inbound& message,
                      const std::vector<TriggerRecord>& takers, const MessageOffer& offer) {
   const std::vector<std::string> secrets = secrets_for(tx, message, takers);
-  ReceiptRecord record = receipt_record_for(tx, without_secrets(tx, message.id, secrets));
+  MessageId id = message.id;
+  id.text = tx.vault.storable_id(id.text, secrets);
+  ReceiptRecord record = receipt_record_for(tx, std::move(id));
   Json started = Json::parse(record.started);
   Receipt receipt{.id = record.id, .duplicate = record.accepted, .matched = record.matched};
   for (const Json& run : started) receipt.earlier_runs.push_back(run);
@@ -127,8 +121,8 @@ Receipt receive_once(Transaction& tx, const Inbound& message,
     receipt.matched = receipt.matched || firing.started() || firing.error;
   }
   record.at = tx.now.wall;
-  record.accepted = std::ranges::none_of(receipt.firings, turns_sender_away) &&
-                    std::ranges::none_of(receipt.firings, &Firing::found_paused);
+  record.accepted = std::ranges::none_of(
+      receipt.firings, [](const Firing& firing) { return firing.error || firing.found_paused; });
   record.matched = receipt.matched;
   record.started = dump_json(started);
   store::save_receipt(tx.db, record);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace flow {
@@ -23,5 +24,8 @@ struct Place {
 
   bool operator==(const Place&) const = default;
 };
+
+/// The nearest flow's file called `name`, from `folder` up to the top of its checkout.
+std::optional<std::string> nearest_flow_file(const std::string& folder, const std::string& name);
 
 }  // namespace flow

@@ -37,12 +37,6 @@ def test_the_exit_code_is_the_commands(home, command, code, said):
     assert len(home.json("show", "last")["steps"][0]["attempts"]) == 1
 
 
-def test_running_its_flow_by_name_asks_for_the_command(home):
-    home.ctl("exec", "--name", "job", "true")
-    assert "'command' is required" in home.ctl("run", "exec:job", code=2).stderr
-    assert home.ctl("run", "exec:job", "-i", 'command=["echo", "hi"]').stdout == "hi\n"
-
-
 def test_the_command_gets_the_callers_own_descriptors(home):
     home.write("in", "data\n")
     home.sh("flowctl exec -- readlink /proc/self/fd/0 /proc/self/fd/1 <in >out")
@@ -142,7 +136,7 @@ def test_held_output_survives_the_daemons_death(home):
 def test_a_failed_command_can_be_retried_in_its_directory(home):
     home.ctl("exec", "cat", "late.txt", code=1)
     home.write("late.txt", "here\n")
-    assert home.ctl("retry", "last", cwd="/").stdout == "here\n"
+    assert home.ctl("retry", home.json("show", "last")["id"], cwd="/").stdout == "here\n"
 
 
 def test_leftovers_are_spared_but_not_after_a_timeout(home):

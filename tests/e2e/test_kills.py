@@ -55,7 +55,7 @@ def test_a_reboot_loses_only_the_attempt_that_was_running(home):
             kill_and_await(pid)
     with contextlib.closing(sqlite3.connect(home.path / "flowd.db")) as db, db:
         db.execute("UPDATE attempts SET boot_id = 'earlier' WHERE boot_id <> ''")
-        db.execute("UPDATE timeline SET boot_id = 'earlier'")
+        db.execute("UPDATE time_anchor SET boot_id = 'earlier'")
     # What had not reached the disk is gone, so nothing shows that the attempt ever began.
     (attempt_file,) = [path for path in home.path.rglob(f"{run}-*") if not path.suffix]
     attempt_file.write_bytes(b"")

@@ -54,3 +54,23 @@ def test_exec_takes_the_limits_last_stated_for_its_name(home):
     home.ctl(*lock, "--timeout", "1h", "--cooldown", "0", "--", "true", code=75)
     home.ctl(*lock, "--max-concurrent", "0", "--", "true")
     home.ctl(*lock, "--", "true")
+
+
+def test_renaming_the_flow_in_its_file_gets_past_no_pin(home, failed):
+    home.write("dep.yaml", {"name": "renamed", "steps": STEPS})
+    assert "pinned limits" in home.ctl("run", "dep.yaml", code=2).stderr
+    home.ctl("apply", "dep.yaml")
+    home.ctl("run", "dep.yaml", code=75)
+
+
+def test_a_retried_exec_has_the_limits_last_stated_for_its_name(home):
+    home.ctl("exec", "--name", "lock", "false", code=1)
+    first = home.json("show", "last")["id"]
+    home.ctl("exec", "--name", "lock", "--max-concurrent", "1", "--detach", "sleep", "600")
+    home.ctl("retry", first, code=75)
+
+
+def test_a_pin_of_its_own_lifts_none_that_a_flow_shares(home, failed):
+    home.ctl("apply", home.write("other/dep.yaml", {"project": "p", "steps": STEPS}))
+    home.ctl("limits", "dep", "--project", "p", "--cooldown", "1ms")
+    assert "concurrent" in home.ctl("run", "other/dep.yaml", code=75).stderr

@@ -188,3 +188,54 @@ def test_a_triggered_run_is_not_the_last_one_to_change(home):
     failed = home.json("run", failing, "--no-retry", code=1)["id"]
     until(lambda: home.json("runs", "--flow", "alert"))
     assert home.json("show", "last")["id"] == failed
+
+
+def test_no_command_takes_a_name_for_another_folders_applied_flow(home, two):
+    a, b = two
+    home.ctl("apply", "clean.yaml", cwd=a)
+    home.write("b/parent.yaml", {"steps": [{"flow": "clean"}]})
+    for command in (
+        "run parent.yaml",
+        "apply parent.yaml",
+        "run clean@1",
+        "trigger add clean --event e",
+        "limits clean --max-concurrent 1",
+        "delete clean",
+    ):
+        refusal = home.ctl(*command.split(), cwd=b, code=2).stderr
+        assert f"{a}/clean.yaml" in refusal and f"{b}/clean.yaml" in refusal
+    assert [flow["name"] for flow in home.json("flows")] == ["clean"]
+
+
+def test_two_folders_of_one_repository_are_not_mixed_up(home):
+    repository(home, ".")
+    a, b = cleaner(home, "a"), cleaner(home, "b")
+    for folder in (b, a):
+        home.ctl("run", "clean.yaml", cwd=folder)
+    home.ctl("trigger", "add", "clean", "--event", "e", cwd=b, code=2)
+    assert f"{b}/clean.yaml" in home.ctl("run", "clean", code=2).stderr
+
+
+def test_a_trigger_runs_a_named_child_only_once_that_is_applied(home):
+    def fire():
+        return home.json("event", "e")["run_ids"][0]
+
+    home.ctl("run", home.write("kid.yaml", {"steps": [{"run": "echo first"}]}))
+    parent = {"triggers": [{"event": "e"}], "steps": [{"flow": "kid"}]}
+    home.ctl("apply", home.write("parent.yaml", parent))
+    assert "flowctl apply" in home.json("wait", fire(), code=1)["error"]["message"]
+    home.ctl("apply", "kid.yaml")
+    home.ctl("run", home.write("kid.yaml", {"steps": [{"run": "echo edited"}]}))
+    run = home.json("wait", fire())
+    assert home.ctl("logs", run["steps"][0]["child_run_id"]).stdout == "first\n"
+
+
+def test_a_watcher_of_a_flow_hears_its_own_projects(home):
+    a, b = cleaner(home, "a", project="a"), cleaner(home, "b", project="b")
+    trigger = {"event": "flow.run.succeeded", "match": {"flow": "clean"}}
+    watcher = {"project": "a", "triggers": [trigger], "steps": [{"run": "true"}]}
+    home.ctl("apply", home.write("a/watch.yaml", watcher))
+    for folder in (a, b):
+        home.ctl("run", "clean.yaml", cwd=folder)
+    (watched,) = home.json("runs", "--flow", "watch")
+    assert home.json("show", watched["id"])["input"]["project"] == "a"

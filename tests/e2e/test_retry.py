@@ -126,3 +126,26 @@ def test_interrupting_a_caller_that_joined_leaves_the_run_alone(home):
     assert joiner.wait() == 130
     home.write("go", "")
     home.ctl("wait", run)
+
+
+def test_what_read_the_files_of_a_repeated_step_runs_again(home):
+    steps = [
+        {"name": "fetch", "run": 'echo fetch; touch "$FLOW_SANDBOX_DIR/data"'},
+        say("charge"),
+        {"name": "check", "run": 'echo check; ls "$FLOW_SANDBOX_DIR" >&2; echo n=1 >$FLOW_OUTPUT'},
+        {"name": "report", "run": ["echo", "${{ steps.check.output.n }}"]},
+        LAST,
+    ]
+    assert home.ctl("retry", fail_once(home, steps)).stdout.split() == ["fetch", "check", "1"]
+
+
+@pytest.mark.parametrize("target, status", [("staging", "SUCCEEDED"), ("prod", "WAITING_APPROVAL")])
+def test_an_approval_is_asked_again_when_a_named_variable_differs(home, target, status):
+    flow = mend(home, [{"approval": {}}, say("deploy", "$TARGET"), LAST])
+    run = home.detach(flow, env={"TARGET": "staging"})
+    home.wait_status(run, "WAITING_APPROVAL")
+    home.ctl("approve", run)
+    home.wait_status(run, "FAILED")
+    home.write("fixed", "")
+    retry = home.ctl("retry", run, "--detach", env={"TARGET": target}).stdout.strip()
+    assert home.wait_status(retry, "SUCCEEDED", "WAITING_APPROVAL")["status"] == status

@@ -69,7 +69,7 @@ def test_a_value_masked_by_one_step_is_masked_in_the_next(home):
 
 def test_only_the_owner_sees_the_arguments_of_an_exec(home):
     server = Server(home)
-    run = home.json("exec", "--", "true", f"-p{SECRET}")
+    run = json.loads(home.ctl("exec", "--json", "--", "true", f"-p{SECRET}").stdout)
     assert home.json("show", run["id"])["input"]["command"] == ["true", f"-p{SECRET}"]
     token = server.token("admin")
     for route in ("/v1/runs", f"/v1/runs/{run['id']}"):
@@ -85,3 +85,21 @@ def test_only_exec_starts_an_exec_flow(home):
     home.ctl("trigger", "add", "exec:x", "--event", "e", code=2)
     child = home.ctl("run", home.write("f.yaml", {"steps": [body]}), code=None)
     assert child.returncode != 0 and not (home.work / "ran").exists()
+
+
+def test_a_shell_line_given_to_exec_as_its_program_is_not_stored(home):
+    home.ctl("exec", "true")
+    for words in ([f"PW={SECRET}", "true"], [f"mysql -p{SECRET}"]):
+        assert "no shell reads" in home.ctl("exec", "--", *words, code=127).stderr
+    assert_stored_nowhere(home)
+
+
+def test_a_secret_in_a_key_or_an_id_is_not_stored(home):
+    home.write("inner.yaml", {"steps": [{"run": "echo ran >>count"}]})
+    keyed = 'flowctl run inner.yaml --idempotency-key "k-$TOKEN"'
+    script = f'{keyed}; {keyed}; flowctl signal s --correlation c --id "$TOKEN"'
+    home.ctl(
+        "run", home.write("f.yaml", {"secrets": ["TOKEN"], "steps": [{"run": script}]}), env=ENV
+    )
+    assert home.read("count") == "ran\n"
+    assert_stored_nowhere(home)

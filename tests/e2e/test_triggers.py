@@ -270,3 +270,12 @@ def test_renaming_an_applied_flow_moves_its_schedule(home):
     assert "--force" in home.ctl("apply", "f.yaml", code=2).stderr
     home.ctl("apply", "f.yaml", "--force")
     assert home.json("trigger", "list") == []
+
+
+def test_an_event_that_its_subscriber_could_not_take_keeps_its_id_free(home):
+    flow = {"secrets": ["KEY"], "triggers": [{"event": "e"}], "steps": [{"run": "true"}]}
+    home.ctl("apply", home.write("f.yaml", flow))
+    assert home.json("event", "e", "--id", "1")["run_ids"] == []
+    home.ctl("secret", "set", "KEY", input="a-long-value")
+    assert len(home.json("event", "e", "--id", "1")["run_ids"]) == 1
+    assert home.json("event", "e", "--id", "1")["duplicate"]

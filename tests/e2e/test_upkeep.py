@@ -43,7 +43,9 @@ def test_prune_takes_logs_and_gives_space_back(home):
 def test_prune_keeps_the_versions_of_child_files_for_as_long_as_a_retry_needs_them(home):
     home.write("parent.json", {"steps": [{"run": "test -e ready"}, {"flow": "./child.json"}]})
     home.write("child.json", {"steps": [{"run": "echo first"}]})
-    run = home.json("run", "parent.json", "--idempotency-key", "keeps-the-run", code=1)["id"]
+    run = home.json(
+        "run", "parent.json", "--idempotency-key", "keeps-the-run", "--no-retry", code=1
+    )["id"]
     for word in ("second", "third"):
         home.write("child.json", {"steps": [{"run": f"echo {word}"}]})
         home.ctl("apply", "parent.json")

@@ -1,6 +1,7 @@
 #include "daemon/engine/admission/limits.hpp"
 
 #include "daemon/base/nullable_json.hpp"
+#include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "shared/base/json.hpp"
 #include "shared/base/time.hpp"
@@ -13,11 +14,13 @@ Json seconds_json(Duration duration) { return Json::parse(format_seconds(duratio
 }  // namespace
 
 Json pinned_limits_of(Database& db, const FlowRecord& flow) {
-  if (!flow.pinned_limits.empty()) return Json::parse(flow.pinned_limits);
-  for (const FlowRecord& other : store::namesakes(db, flow)) {
-    if (!other.pinned_limits.empty()) return Json::parse(other.pinned_limits);
+  std::vector<FlowRecord> flows = store::namesakes(db, flow);
+  flows.push_back(flow);
+  Json pinned = Json::object();
+  for (const FlowRecord& each : flows) {
+    if (!each.pinned_limits.empty()) pinned.update(Json::parse(each.pinned_limits));
   }
-  return Json::object();
+  return pinned;
 }
 
 RunLimits with_pinned(RunLimits limits, const Json& pinned) {
@@ -32,6 +35,8 @@ RunLimits with_pinned(RunLimits limits, const Json& pinned) {
 }
 
 RunLimits limits_in_force(Transaction& tx, const FlowRecord& flow, VersionKey version) {
+  // The limits of an `exec` belong to its name, so a retry has those that were last stated.
+  if (is_exec_flow(flow.name)) version = flow.stated_version;
   return with_pinned(tx.definition(version).run_limits, pinned_limits_of(tx.db, flow));
 }
 

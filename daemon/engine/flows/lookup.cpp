@@ -47,6 +47,13 @@ bool is_in_project_of(const std::string& source, const std::optional<Place>& cal
                                : place.project == caller->project;
 }
 
+/// Whether the flow was stored from that file, or from its counterpart in another checkout.
+bool came_from(const FlowRecord& flow, const ParsedFile& file) {
+  const Source source = Source::decode(flow.source);
+  const bool stated = !file.flow->project.empty() && file.flow->project == flow.project;
+  return stated || source.path == file.path || source.place().is_same_as(file.place);
+}
+
 /// Keeps those that are `preferred`, unless none is.
 void narrow_down(std::vector<FlowRecord>& flows,
                  const std::function<bool(const FlowRecord&)>& preferred) {
@@ -63,6 +70,9 @@ std::vector<FlowRecord> flows_called(Database& db, const FlowName& wanted) {
     std::erase_if(flows, [&](const FlowRecord& flow) { return flow.project != *wanted.project; });
   }
   narrow_down(flows, [](const FlowRecord& flow) { return !flow.deleted; });
+  narrow_down(flows, [&](const FlowRecord& flow) {
+    return wanted.own_file && came_from(flow, *wanted.own_file);
+  });
   narrow_down(flows, [&](const FlowRecord& flow) {
     return is_in_project_of(flow.source, wanted.caller_place);
   });
@@ -95,13 +105,30 @@ Error only_ever_run(const FlowName& wanted, const std::vector<std::string>& path
                   wanted.name, fmt::join(paths, " and ")));
 }
 
-/// A caller with no folder, such as the dashboard, can mean a flow that only one place has run.
+/// A caller with no file of that name can mean a flow that only one place has run.
 void require_one_origin(Database& db, const FlowName& wanted, const FlowRecord& flow) {
   const Source current = Source::decode(flow.source);
   for (const VersionRecord& version : store::list_versions(db, flow.key)) {
     const Source other = Source::decode(version.source);
     if (!other.is_beside(current)) throw only_ever_run(wanted, {current.path, other.path});
   }
+}
+
+Error flow_or_file(const FlowName& wanted, const FlowRecord& flow, const ParsedFile& own) {
+  return {ErrorKind::kConflict,
+          "ambiguous_flow",
+          fmt::format("'{}' could mean the flow {} from {}, or the file {}. For the file, run or "
+                      "apply it by its path. For the other, add --project '{}'",
+                      wanted.name, flow.applied ? "applied" : "that was run", path_of(flow),
+                      own.path, flow.project),
+          {{"paths", {path_of(flow), own.path}}}};
+}
+
+void require_own_flow(const FlowName& wanted, const FlowRecord& flow) {
+  if (!wanted.own_file || wanted.project || flow.deleted) return;
+  const ParsedFile& own = *wanted.own_file;
+  const bool shared_with_own = !flow.applied && flow.project == own.project();
+  if (!shared_with_own && !came_from(flow, own)) throw flow_or_file(wanted, flow, own);
 }
 
 void require_own_version(const FlowName& wanted, const Target& target) {
@@ -121,7 +148,9 @@ void require_own_version(const FlowName& wanted, const Target& target) {
 std::optional<FlowRecord> find_flow_or_deleted(Database& db, const FlowName& wanted) {
   std::vector<FlowRecord> flows = flows_called(db, wanted);
   if (flows.size() > 1) throw ambiguous_flow(wanted, flows);
-  return flows.empty() ? std::nullopt : std::optional(std::move(flows.front()));
+  if (flows.empty()) return std::nullopt;
+  require_own_flow(wanted, flows.front());
+  return std::move(flows.front());
 }
 
 FlowRecord find_flow(Database& db, const FlowName& wanted) {
@@ -174,6 +203,7 @@ Target find_target_to_run(Database& db, const FlowName& wanted,
   const Source source = Source::decode(flow.source);
   if (!is_in_project_of(flow.source, wanted.caller_place))
     throw only_ever_run(wanted, {source.path});
+  require_one_origin(db, wanted, flow);
   const std::string file = path_in_checkout(source, *wanted.caller_place);
   throw Error(
       ErrorKind::kConflict, "not_applied",
@@ -185,7 +215,9 @@ FlowRecord find_flow_to_schedule(Database& db, const FlowName& wanted) {
   FlowRecord flow = find_flow(db, wanted);
   if (flow.applied || wanted.project || is_exec_flow(flow.name)) return flow;
   const Source source = Source::decode(flow.source);
-  if (!wanted.caller_place) require_one_origin(db, wanted, flow);
+  if (!wanted.own_file) require_one_origin(db, wanted, flow);
+  if (wanted.own_file && !came_from(flow, *wanted.own_file))
+    throw flow_or_file(wanted, flow, *wanted.own_file);
   if (wanted.caller_place && source.place().checkout != wanted.caller_place->checkout)
     throw only_ever_run(wanted, {source.path});
   return flow;
@@ -197,16 +229,9 @@ std::optional<Target> find_applied_instead_of(Database& db, const FlowName& want
   std::erase_if(applied, [](const FlowRecord& flow) { return !flow.applied; });
   if (applied.empty()) return std::nullopt;
   for (const FlowRecord& flow : applied) {
-    const bool stated = !own.flow->project.empty() && own.flow->project == flow.project;
-    const Source source = Source::decode(flow.source);
-    if (stated || source.path == own.path || source.place().is_same_as(own.place))
-      return find_target(db, flow);
+    if (came_from(flow, own)) return find_target(db, flow);
   }
-  throw Error(
-      ErrorKind::kConflict, "ambiguous_flow",
-      fmt::format("'{0}' could mean the flow applied from {1}, or the file {2}. For the "
-                  "file, give its path. For the applied flow, add --project '{3}'",
-                  wanted.name, path_of(applied.front()), own.path, applied.front().project));
+  throw flow_or_file(wanted, applied.front(), own);
 }
 
 }  // namespace flow

@@ -27,9 +27,11 @@ struct FlowName {
   std::string name;                    ///< May be shared/NAME.
   std::optional<std::string> project;  ///< Only this project's; empty for the unknown one.
   std::optional<Place> caller_place;
+  std::optional<ParsedFile> own_file;  ///< What the caller has under that name.
 };
 
-/// The caller's own flow of that name, or else the applied one, or else the only one.
+/// The caller's own flow of that name, or else the applied one, or else the only one. Throws where
+/// that is not the flow of the caller's own file.
 FlowRecord find_flow(Database& db, const FlowName& wanted);
 std::optional<FlowRecord> find_flow_or_deleted(Database& db, const FlowName& wanted);
 /// Its own, then the shared ones.

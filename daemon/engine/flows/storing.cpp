@@ -12,6 +12,7 @@
 #include "daemon/engine/flows/source.hpp"
 #include "daemon/engine/steps/child.hpp"
 #include "daemon/engine/transaction.hpp"
+#include "daemon/store/budgets.hpp"
 #include "daemon/store/triggers.hpp"
 #include "daemon/store/vault.hpp"
 #include "shared/base/error.hpp"
@@ -195,8 +196,21 @@ void take_over_from(Transaction& tx, const FlowRecord& old, FlowRecord& flow,
                     file.path, old.name, flow.name));
   }
   store::move_triggers(tx.db, old.key, flow.key, flow.name);
+  store::move_budgets(tx.db, old.key, flow.key);
   if (flow.pinned_limits.empty()) flow.pinned_limits = old.pinned_limits;
   delete_flow(tx, old);
+}
+
+/// An edit of `name` or `project` makes another flow of a file, which its pins would not bind.
+void require_no_pin_left_behind(Transaction& tx, const FlowRecord& flow, const ParsedFile& file) {
+  for (const FlowRecord& old : store::flows_applied_from(tx.db, flow.org, file.path)) {
+    const bool another_clone = Source::decode(old.source).place().project != file.place.project;
+    if (old.pinned_limits.empty() || another_clone || was_piped(file)) continue;
+    throw conflict(
+        fmt::format("{0} is applied as '{1}', which has pinned limits, and its `name` or `project` "
+                    "has changed since. Run `flowctl apply {0}` to carry them over",
+                    file.path, old.name));
+  }
 }
 
 /// Says what will differ for the runs that triggers and the API start.
@@ -237,7 +251,9 @@ bool has_same_files(const std::string& one, const std::string& other) {
 
 Target store_files(Transaction& tx, const std::string& org, const ParsedFiles& files,
                    const std::optional<Caller>& caller) {
-  return store_versions(tx, store_flow(tx, org, files.front(), false), files, caller, true);
+  const FlowRecord flow = store_flow(tx, org, files.front(), false);
+  if (!is_set(flow.stated_version)) require_no_pin_left_behind(tx, flow, files.front());
+  return store_versions(tx, flow, files, caller, true);
 }
 
 Target store_mended_files(Transaction& tx, const FlowRecord& original, ParsedFiles files,
@@ -290,7 +306,13 @@ Json apply_files(Transaction& tx, const std::string& org, const ParsedFiles& fil
   VersionKey last_applied = before.applied ? before.stated_version : VersionKey{};
   for (const FlowRecord& old : store::flows_applied_from(tx.db, org, file.path)) {
     const bool set_up = !old.pinned_limits.empty() || store::has_triggers(tx.db, old.key);
-    if (old.key == flow.key || !set_up || was_piped(file)) continue;
+    if (old.key == flow.key || was_piped(file)) continue;
+    if (!set_up) {
+      notices.push_back(fmt::format(
+          "'{0}' stays applied, as this file was before: `flowctl delete {0}` removes it",
+          old.name));
+      continue;
+    }
     take_over_from(tx, old, flow, file, force);
     notices.push_back(fmt::format(
         "It replaces '{}', whose triggers and pinned limits it has taken over", old.name));

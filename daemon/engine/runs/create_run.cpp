@@ -222,7 +222,9 @@ CreatedRun create_run(Transaction& tx, const RunRequest& request) {
                                 request.input_text ? *request.input_text : Json::object(),
                                 request.unknown_inputs));
 
-  const IdempotencyKey key{request.org, target.flow.key, request.idempotency_key.value_or("")};
+  const IdempotencyKey key{
+      request.org, target.flow.key,
+      tx.vault.storable_id(request.idempotency_key.value_or(""), request.masks)};
   std::optional<KeyedRun> keyed;
   if (request.idempotency_key) {
     keyed = identify_request(tx, request, context);

@@ -8,6 +8,7 @@
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/flows.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
 #include "shared/flow/loader.hpp"
 
 namespace flow {
@@ -74,6 +75,17 @@ void compare_steps(const Flow& before, const Flow& now, DefinitionChanges& chang
   }
 }
 
+bool reads_any(const std::string& step_text, const StepNames& makers) {
+  if (step_text.find("FLOW_SANDBOX_DIR") != std::string::npos) return true;
+  constexpr std::string_view kLead = "steps.";
+  for (auto at = step_text.find(kLead); at != std::string::npos;
+       at = step_text.find(kLead, at + 1)) {
+    std::string_view rest = std::string_view(step_text).substr(at + kLead.size());
+    if (makers.contains(std::string(take_until(rest, '.')))) return true;
+  }
+  return false;
+}
+
 void add_dependents(const Step& step, StepNames& names) {
   const std::vector<Step>& siblings = std::get<ParallelAction>(step.group->action).steps;
   std::vector<std::size_t> pending = step.needed_by;
@@ -122,6 +134,29 @@ void add_steps_after(const Flow& flow, const Step& step, StepNames& names) {
   for (std::size_t later = level->position + 1; later < flow.steps.size(); ++later) {
     add_step_and_members(flow.steps[later], names);
   }
+}
+
+StepNames readers_of(const Flow& flow, const StepNames& makers) {
+  StepNames later;
+  for (const Step* step : flow.all_steps) {
+    if (makers.contains(step->name) && !later.contains(step->name))
+      add_steps_after(flow, *step, later);
+  }
+  if (later.empty()) return {};
+  std::map<std::string, Json> described;
+  describe_steps(member(Json::parse(flow.canonical), "steps"), false, described);
+  StepNames made = makers;
+  StepNames readers;
+  // A graph may list a step before the one that it needs.
+  for (std::size_t known = 0; std::exchange(known, made.size()) < made.size();) {
+    for (const Step* step : flow.all_steps) {
+      if (!later.contains(step->name) || made.contains(step->name)) continue;
+      if (!reads_any(dump_json(described[step->name]), made)) continue;
+      add_step_and_members(*step, made);
+      add_step_and_members(*step, readers);
+    }
+  }
+  return readers;
 }
 
 }  // namespace flow

@@ -33,4 +33,8 @@ void add_step_and_members(const Step& step, StepNames& names);
 /// Adds all that comes after the step.
 void add_steps_after(const Flow& flow, const Step& step, StepNames& names);
 
+/// The later steps whose results rest on what these made: on the scratch folder or on their
+/// outputs, or on those of such a step.
+StepNames readers_of(const Flow& flow, const StepNames& makers);
+
 }  // namespace flow

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/flows/source.hpp"
 #include "daemon/engine/runs/definition_changes.hpp"
 #include "daemon/engine/steps/approval.hpp"
@@ -124,17 +125,23 @@ void note_reuse(RunRecord& run, const Flow& flow, const std::vector<ReusableStep
       '\n';
 }
 
-void note_differing_variables(RunRecord& run, const std::string& before, const std::string& now) {
-  if (before.empty()) return;  // Schema 1 did not record them.
-  const Json was = Json::parse(before);
-  const Json is = Json::parse(now);
+std::vector<std::string> differing_variables(const RunData& before, const RunData& now) {
+  // Neither schema 1 nor a child run records them.
+  if (before.variables.empty() || now.variables.empty()) return {};
+  const Json was = Json::parse(before.variables);
+  const Json is = Json::parse(now.variables);
   std::vector<std::string> names;
   for (const auto& [name, fingerprint] : is.items()) {
     if (was.contains(name) && was[name] != fingerprint) names.push_back(name);
   }
-  if (names.empty()) return;
-  run.notices +=
-      fmt::format("These variables differ from the first run's: {}\n", fmt::join(names, ", "));
+  return names;
+}
+
+/// A variable may say where a deploy goes, but a new secret is only a new key to the same place.
+bool may_change_what_was_approved(const Flow& flow, const std::vector<std::string>& variables) {
+  return std::ranges::any_of(variables, [&](const std::string& name) {
+    return std::ranges::count(flow.secrets, name) == 0;
+  });
 }
 
 /// Those of $NAME, ${NAME} and ${{ env.NAME }}.
@@ -161,13 +168,16 @@ std::vector<ReusableStep> plan_retry(Transaction& tx, RunRecord& run, const RunC
   if (reveal(tx.vault, earlier_data.input) != *context.input) {
     for (const Step* step : flow.all_steps) changes.steps.insert(step->name);
   }
-  const StepNames again = steps_to_repeat(flow, changes, predecessor.from);
+  StepNames again = steps_to_repeat(flow, changes, predecessor.from);
   run.retry_of = earlier.id;
-  run.asks_again = changes.any || (is_set(run.parent) && tx.run(run.parent).asks_again);
+  const std::vector<std::string> variables = differing_variables(earlier_data, data);
+  run.asks_again = changes.any || may_change_what_was_approved(flow, variables) ||
+                   (is_set(run.parent) && tx.run(run.parent).asks_again);
   run.takes_earlier_signals = true;
 
   StepNames left_something;
   std::vector<ReusableStep> results = results_of(tx, earlier, left_something);
+  again.merge(readers_of(flow, left_something));
   std::erase_if(results, [&](const ReusableStep& result) {
     const auto exists = [&](const std::string& name) { return flow.steps_by_name.contains(name); };
     const bool stale = again.contains(result.step_name) ||
@@ -186,7 +196,11 @@ std::vector<ReusableStep> plan_retry(Transaction& tx, RunRecord& run, const RunC
 
   changes.steps.merge(changes.children);
   note_reuse(run, flow, results, changes.steps, left_something);
-  note_differing_variables(run, earlier_data.variables, data.variables);
+  if (!variables.empty()) {
+    run.notices += fmt::format("These variables differ from the first run's: {}\n",
+                               fmt::join(variables, ", "));
+  }
+  if (is_exec_flow(run.flow_name)) run.notices += "Its command gets an empty stdin\n";
   return results;
 }
 

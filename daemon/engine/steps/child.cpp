@@ -13,6 +13,7 @@
 #include "daemon/engine/steps/attempts.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/database.hpp"
+#include "daemon/store/triggers.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/loader.hpp"
@@ -51,6 +52,21 @@ Target child_target(Transaction& tx, const FlowRecord& parent, const Source& sou
     own.recorded_place = outer->moved_by(way);
   }
   return {store::get_flow(tx.db, version.flow), std::move(version), own.encode()};
+}
+
+/// A flow that is not applied follows whichever file was last run, and `flowctl run` must not
+/// change what a trigger or the API starts.
+void require_fixed_code(Transaction& tx, const RunRecord& parent, const FlowRecord& child) {
+  const auto is_fixed = [&](const FlowRecord& flow) {
+    return flow.applied || store::has_triggers(tx.db, flow.key);
+  };
+  const bool unattended = parent.started_in == "" && tx.context(parent).source.recorded_place;
+  if (!unattended || is_fixed(child) || !is_fixed(store::get_flow(tx.db, tx.root_of(parent).flow)))
+    return;
+  throw conflict(
+      fmt::format("The flow '{}' is not applied, so only a run from the command line may use it: "
+                  "run `flowctl apply {}`, or name its file",
+                  child.name, Source::decode(child.source).path));
 }
 
 /// Whether the run has only done again what an ancestor did just now. With no command in between,
@@ -131,6 +147,7 @@ void begin_action(Transaction& tx, const ActiveStep& step, const ChildAction& ac
   check_child_bounds(tx, step.run);
   const Target target =
       child_target(tx, store::get_flow(tx.db, step.run.flow), tx.context(step.run).source, action);
+  if (action.file.empty() && !action.version) require_fixed_code(tx, step.run, target.flow);
   RunScope scope(tx, step.run, &step.row);
   const RunRecord& child = create_child_run(
       tx, step, target, action.input ? render_data(*action.input, scope) : Json::object(),

@@ -33,7 +33,7 @@ TEST_CASE("the timeline nests groups and children, and places each step in time"
   run["steps"][2].update({{"parent", 2}, {"child_run_id", "r2"}});
   const auto fetch = [](const std::string& id) {
     Json step = view_step(1, "ask", "WAITING_APPROVAL", 8, -1);
-    step.update({{"run_id", id}, {"waiting", {{"message", "Go?"}}}});
+    step.update({{"run_id", id}, {"waiting", {{"message", "Go?"}, {"question", "q7"}}}});
     return Json{{"steps", Json::array({step})}};
   };
   CHECK(render_timeline(run, fetch, {.width = 53}, "flowctl", view_time(10)) ==
@@ -45,8 +45,8 @@ TEST_CASE("the timeline nests groups and children, and places each step in time"
         "last     PENDING           -\n"
         "\n"
         "eu/ask: waits for approval: Go?\n"
-        "    flowctl approve r2\n"
-        "    flowctl reject r2\n");
+        "    flowctl approve r2 --question q7\n"
+        "    flowctl reject r2 --question q7\n");
 }
 
 TEST_CASE("the live area counts items and counts down, within the terminal") {

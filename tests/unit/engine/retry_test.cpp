@@ -54,7 +54,7 @@ TEST_CASE_FIXTURE(RetryRig, "a fixed file reuses an item only for the same value
   end();
   end();
   end("", {.code = 1});
-  retry(first, "{steps: [{name: e, for_each: [a, z, c], max_parallel: 1, run: y}]}");
+  retry(first, "{steps: [{name: e, for_each: [a, z, c], max_parallel: 1, run: x}]}");
   CHECK(variable(command(), "FLOW_ITEM") == "z");
 }
 
