@@ -248,12 +248,12 @@ def test_a_home_of_any_length_works(home):
 
 
 def test_a_newer_flowctl_replaces_only_a_daemon_started_on_demand(home):
-    newer = copy_at_version(home, "flowctl", "1.9.9")
-    copy_at_version(home, "flowd", "1.9.9")
+    newer = copy_at_version(home, "flowctl", "2.9.9")
+    copy_at_version(home, "flowd", "2.9.9")
     client = start_gated_run(home)
     home.call(newer, "flows")
     home.ctl("flows")
-    assert home.json("daemon", "status")["version"] == "1.9.9"
+    assert home.json("daemon", "status")["version"] == "2.9.9"
     finish_gated_run(home, client)
     assert len(starts(home)) == 2
 

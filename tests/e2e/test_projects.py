@@ -83,6 +83,7 @@ def test_a_child_is_never_another_folders_file(home, two):
     a, b = two
     home.ctl("run", "clean.yaml", cwd=a)
     home.write("b/parent.yaml", {"steps": [{"flow": "clean"}]})
+    (b / "clean.yaml").unlink()
     failed = home.ctl("run", "parent.yaml", cwd=b, code=1)
     assert failed.stdout == "" and str(a / "clean.yaml") in failed.stderr
 

@@ -48,14 +48,17 @@ TEST_CASE_FIXTURE(RetryRig, "--from runs that step again, and all that follows i
   CHECK(status(second) == "SUCCEEDED");
 }
 
-TEST_CASE_FIXTURE(RetryRig, "a fixed file reuses an item only for the same value") {
+TEST_CASE_FIXTURE(RetryRig, "a fixed file reuses items only where their step is unchanged") {
   const RunId first = start(
       "{retry: {attempts: 1}, steps: [{name: e, for_each: [a, b, c], max_parallel: 1, run: x}]}");
   end();
   end();
   end("", {.code = 1});
-  retry(first, "{steps: [{name: e, for_each: [a, z, c], max_parallel: 1, run: x}]}");
-  CHECK(variable(command(), "FLOW_ITEM") == "z");
+  retry(first, "{steps: [{name: e, for_each: [a, b, c], max_parallel: 1, run: x}]}");
+  CHECK(variable(command(), "FLOW_ITEM") == "c");
+  end();
+  retry(first, "{steps: [{name: e, for_each: [a, b, c], max_parallel: 1, run: y}]}");
+  CHECK(variable(command(), "FLOW_ITEM") == "a");
 }
 
 TEST_CASE_FIXTURE(RetryRig, "a retry follows the earlier run through its loop, and into a child") {
