@@ -95,6 +95,15 @@ std::optional<pid_t> stop_daemon_in_turn(const Home& home, const HomeLock& turn,
 
 }  // namespace
 
+Fd connect_without_waiting(const Home& home) {
+  try {
+    if (!home.exists()) return {};
+    return if_own_user(home, connect_unix(home.socket(), SOCK_STREAM | SOCK_NONBLOCK));
+  } catch (const std::system_error&) {
+    return {};
+  }
+}
+
 Fd connect_to_daemon(const Home& home) {
   return reaching_daemon([&] {
     Fd connection = connect_if_listening(home);

@@ -16,6 +16,8 @@ namespace flow {
 /// No descriptor where none runs.
 Fd connect_to_daemon(const Home& home);
 Fd connect_or_start_daemon(const Home& home);
+/// The usual case, which needs no thread. Gives no descriptor where one of the above would wait.
+Fd connect_without_waiting(const Home& home);
 
 /// With HTTP/1.0 a stream comes without chunks, so its bytes are relayed as they are read.
 std::string format_local_request(const Call& call, const CallHeaders& headers);

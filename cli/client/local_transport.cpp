@@ -60,16 +60,6 @@ class LocalConnection final : public CallConnection {
   bool is_refused_ = false;
 };
 
-/// The usual case, which needs no thread. Every other gives no descriptor.
-Fd connect_without_waiting(const Home& home) {
-  try {
-    Fd socket = home.exists() ? connect_unix(home.socket(), SOCK_STREAM | SOCK_NONBLOCK) : Fd();
-    return socket && peer_of(socket.get()).uid == ::geteuid() ? std::move(socket) : Fd();
-  } catch (const std::system_error&) {
-    return {};
-  }
-}
-
 class LocalTransport final : public Transport {
  public:
   explicit LocalTransport(bool may_start) : may_start_(may_start) {}
