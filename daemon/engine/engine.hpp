@@ -9,8 +9,8 @@
 
 #include "daemon/engine/admission/slot_queue.hpp"
 #include "daemon/engine/changes.hpp"
+#include "daemon/engine/engine_time.hpp"
 #include "daemon/engine/flows/catalog.hpp"
-#include "daemon/engine/steady_time.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/executors/executor.hpp"
 #include "daemon/store/database.hpp"
@@ -83,7 +83,7 @@ class Engine {
   Reserve reserve_;
   Catalog catalog_;
   Changes changes_;
-  SteadyTime time_;
+  EngineTime time_;
   SlotQueue waiters_;
   EngineState state_;
   std::int64_t workers_;

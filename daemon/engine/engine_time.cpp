@@ -1,4 +1,4 @@
-#include "daemon/engine/steady_time.hpp"
+#include "daemon/engine/engine_time.hpp"
 
 #include <algorithm>
 
@@ -9,7 +9,7 @@ constexpr Duration kAnchorTolerance = std::chrono::seconds(1);
 
 }  // namespace
 
-SteadyTime::SteadyTime(Database& db, const Clock& clock)
+EngineTime::EngineTime(Database& db, const Clock& clock)
     : clock_(clock), anchor_(store::find_anchor(db).value_or(TimeAnchor{})) {
   std::string boot_id = clock.boot_id();
   if (boot_id == anchor_.boot_id) return;
@@ -18,9 +18,9 @@ SteadyTime::SteadyTime(Database& db, const Clock& clock)
   anchor_.boot = now - clock.uptime();
 }
 
-Moment SteadyTime::now() const { return {clock_.wall(), anchor_.boot + clock_.uptime()}; }
+Moment EngineTime::now() const { return {clock_.wall(), anchor_.boot + clock_.uptime()}; }
 
-void SteadyTime::record(Database& db) {
+void EngineTime::record(Database& db) {
   const Moment moment = now();
   const Instant epoch = moment.instant - moment.wall.time_since_epoch();
   const bool fresh = moment.instant - anchor_.latest < kAnchorTolerance &&

@@ -8,9 +8,9 @@ namespace flow {
 /// Gives the present Instant. Within a boot that follows the uptime, so setting the clock changes
 /// no cooldown or timer. Across a reboot only the wall clock can say how much time has passed, and
 /// it is believed unless it went backwards.
-class SteadyTime {
+class EngineTime {
  public:
-  SteadyTime(Database& db, const Clock& clock);
+  EngineTime(Database& db, const Clock& clock);
 
   [[nodiscard]] Moment now() const;
   [[nodiscard]] Duration uptime_at(Instant instant) const { return instant - anchor_.boot; }
