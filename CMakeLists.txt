@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(flowctl VERSION 2.0.0 LANGUAGES C CXX
         DESCRIPTION "A durable workflow runner for developers, shell scripts and CI jobs")
 

@@ -4,8 +4,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - cxx-compiler
-  - cmake
+  - gxx >=16
+  - cmake >=4.4
   - ninja
   - pkg-config
   - cli11

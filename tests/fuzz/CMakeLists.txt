@@ -1,6 +1,6 @@
 # A libFuzzer program, fuzz/fuzz_NAME, for each NAME.cpp here:
 #
-#   CXX=clang++-19 cmake -B build-fuzz -DFLOW_FUZZ=ON -DFLOW_SANITIZE=address,undefined
+#   CXX=clang++-22 cmake -B build-fuzz -DFLOW_FUZZ=ON -DFLOW_SANITIZE=address,undefined
 #   cmake --build build-fuzz --target fuzz_definition
 #   mkdir build-fuzz/corpus
 #   build-fuzz/fuzz/fuzz_definition -max_total_time=60 -dict=tests/fuzz/definition.dict \

@@ -142,7 +142,7 @@ TEST_CASE("a bad expression or zone is refused with its cause") {
                                                                {"@reboot", "@daily"},
                                                                {std::string(2000, '1'), "at most"}};
   for (const auto& [expression, cause] : cases) {
- CHECK(cron_problem(expression).c_str() == doctest::Contains(cause.c_str()));
+    CHECK(cron_problem(expression).c_str() == doctest::Contains(cause.c_str()));
   }
   CHECK(cron_problem("0 0 30 2 mon").empty());
   for (const char* zone : {"Mars/Base", "/etc/localtime", "../zoneinfo/UTC", "file:UTC", "Europe",
