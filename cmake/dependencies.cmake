@@ -4,7 +4,6 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(fmt REQUIRED)
 find_package(SQLite3 REQUIRED)
-find_package(SQLiteCpp REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
 # Each shared library costs start-up time on every call of flowctl, so the small ones that it needs
@@ -20,6 +19,8 @@ function(flow_small_library target header)
 endfunction()
 
 flow_small_library(dep_yaml yaml-cpp/yaml.h yaml-cpp)
+# Its own CMake package names a target that CMake has deprecated.
+flow_small_library(dep_sqlitecpp SQLiteCpp/Database.h SQLiteCpp)
 flow_small_library(dep_sodium sodium.h sodium)
 flow_small_library(dep_time absl/time/time.h absl_time absl_time_zone absl_civil_time absl_strings
                    absl_strings_internal absl_int128 absl_base absl_throw_delegate

@@ -10,7 +10,7 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(flow_daemon STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp)
-target_link_libraries(flow_daemon PUBLIC flow_shared SQLiteCpp SQLite::SQLite3 dep_httplib
+target_link_libraries(flow_daemon PUBLIC flow_shared dep_sqlitecpp SQLite3::SQLite3 dep_httplib
                       CLI11::CLI11 tomlplusplus::tomlplusplus Threads::Threads)
 
 add_executable(flowd main.cpp)

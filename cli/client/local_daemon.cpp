@@ -54,8 +54,10 @@ Fd start_daemon_in_turn(const Home& home, const HomeLock& turn) {
 Json ask_daemon_to_stop(const Fd& connection, StopReason reason) {
   constexpr std::array kNames = {"stop", "restart", "upgrade"};
   const Json body = {{"reason", kNames.at(static_cast<std::size_t>(reason))}};
-  const std::string request = format_local_request({"POST", "/v1/daemon/stop", dump_json(body)},
-                                                   {{"X-Flow-Version", FLOW_VERSION}});
+  CallHeaders headers;
+  headers.emplace_back("X-Flow-Version", FLOW_VERSION);
+  const std::string request =
+      format_local_request({"POST", "/v1/daemon/stop", dump_json(body)}, headers);
   // So little goes in one piece, and a peer that has gone shows in the reply.
   ::send(connection.get(), request.data(), request.size(), MSG_NOSIGNAL);
   ReplyDecoder reply;

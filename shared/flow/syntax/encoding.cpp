@@ -47,8 +47,7 @@ std::optional<Utf8Character> first_character(std::string_view text) {
   char32_t code = 0;
   char32_t* written = nullptr;
   utf8.in(state, start, start + text.size(), end, &code, &code + 1, written);
-  // Before GCC 13, the library lets surrogates through.
-  if (end == start || (code >= 0xD800 && code <= 0xDFFF)) return std::nullopt;
+  if (end == start) return std::nullopt;
   return Utf8Character{code, text.substr(0, static_cast<std::size_t>(end - start))};
 }
 
