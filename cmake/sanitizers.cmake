@@ -1,5 +1,7 @@
 set(CMAKE_CXX_FLAGS_SANITIZE "-O0 -g1")
 add_compile_options(-fsanitize=${FLOW_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+# That check opens a pipe, so it reports false faults in a process that is out of descriptors.
+add_compile_options(-fno-sanitize=vptr)
 add_link_options(-fsanitize=${FLOW_SANITIZE})
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # As shared libraries, ASan and UBSan have a log each, and UBSan's ignores log_path.

@@ -7,7 +7,8 @@ build_dir=$(realpath -m "${FLOW_BUILD_DIR:-build}")
 
 # usage: configure FOLDER [CMAKE_OPTION...]
 configure() {
-  CMAKE_GENERATOR=Ninja cmake -S . -B "$@" --log-level=WARNING -DFLOW_WERROR="${FLOW_WERROR:-OFF}"
+  CMAKE_GENERATOR=Ninja cmake -S . -B "$@" --log-level=WARNING -DFLOW_WERROR="${FLOW_WERROR:-OFF}" \
+    -DCMAKE_UNITY_BUILD_BATCH_SIZE="${FLOW_BATCH_SIZE:-16}"
 }
 
 # usage: build FOLDER [CMAKE_OPTION...]

@@ -70,7 +70,7 @@ void await_daemon_report(const Fd& report, const std::string& program) {
   ssize_t count = 0;
   while ((count = TEMP_FAILURE_RETRY(::read(report.get(), block.data(), block.size()))) > 0) {
     text.append(block.data(), static_cast<std::size_t>(count));
-    if (text.find('\0') != std::string::npos) return;
+    if (text.contains('\0')) return;
   }
   if (text.empty()) return;  // It was killed, and the caller tries again.
   if (text.ends_with('\n')) text.pop_back();

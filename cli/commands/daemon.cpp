@@ -19,7 +19,8 @@ std::string disk_use_text(double bytes) {
   constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB"};
   constexpr double kStep = 1024;
   std::size_t unit = 0;
-  for (bytes /= kStep; bytes >= kStep && unit + 1 < kUnits.size(); bytes /= kStep) ++unit;
+  bytes /= kStep;
+  for (; bytes >= kStep && unit + 1 < kUnits.size(); ++unit) bytes /= kStep;
   return fmt::format("{:.1f} {}", bytes, kUnits.at(unit));
 }
 

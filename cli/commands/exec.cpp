@@ -66,7 +66,7 @@ Json exec_definition(const Arguments& arguments) {
 /// line may hold a password.
 bool is_shell_line(const std::string& program) {
   if (program.find_first_of("= \t\n") == std::string::npos) return false;
-  if (program.find('/') != std::string::npos) return ::access(program.c_str(), F_OK) != 0;
+  if (program.contains('/')) return ::access(program.c_str(), F_OK) != 0;
   return !folder_holding(program, environment_text("PATH"));
 }
 

@@ -13,7 +13,7 @@ namespace {
 std::string github_escape(std::string_view text, std::string_view special = "%\n") {
   std::string escaped;
   for (const char c : printable_lines(text)) {
-    if (special.find(c) == std::string_view::npos) {
+    if (!special.contains(c)) {
       escaped += c;
       continue;
     }

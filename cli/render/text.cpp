@@ -120,8 +120,7 @@ std::vector<std::string> wrap(std::string_view text, std::size_t width) {
 
 std::string shell_quote(std::string_view word) {
   const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_-.,:/@%+=").find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) != 0 || std::string_view("_-.,:/@%+=").contains(static_cast<char>(c));
   };
   if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
   return '\'' + absl::StrReplaceAll(std::string(word), {{"'", "'\\''"}}) + '\'';

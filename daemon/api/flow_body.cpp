@@ -96,7 +96,7 @@ std::vector<ParsedFile> read_files(Services& services, const Request& request, c
   for (const Json& file : *files) {
     require_known_keys(file, {"path", "text"});
     const std::string path = required_string(file, "path");
-    if (!path.starts_with('/') || path.find('\0') != std::string::npos) {
+    if (!path.starts_with('/') || path.contains('\0')) {
       throw invalid(fmt::format("The path '{}' must be absolute: steps run in its folder", path));
     }
     ParsedFile& added =

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <future>
+#include <ranges>
 
 #include "daemon/base/log.hpp"
 #include "daemon/engine/admission/admission.hpp"
@@ -204,8 +205,8 @@ void Engine::apply_command(Operation command) {
     const Refusal& refusal = refused.refusal();
     if (command.wait && refusal.worth_waiting) {
       command.wait->refused(refused);
-      std::vector<BudgetKey> budgets;
-      for (const Budget& budget : refusal.budgets.used) budgets.push_back(budget.limited());
+      const std::vector<BudgetKey> budgets(
+          std::from_range, refusal.budgets.used | std::views::transform(&Budget::limited));
       return waiters_.park(std::move(command), refusal.budgets.line, budgets, refusal.allowed_at);
     }
     error = std::current_exception();

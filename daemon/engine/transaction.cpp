@@ -37,7 +37,9 @@ RunRecord& Transaction::run(RunKey key) {
 }
 
 const RunRecord& Transaction::root_of(const RunRecord& descendant) {
-  return is_set(descendant.parent) ? root_of(run(descendant.parent)) : descendant;
+  const RunRecord* root = &run(descendant.key);
+  while (is_set(root->parent)) root = &run(root->parent);
+  return *root;
 }
 
 StepRecord& Transaction::step(StepKey key) {

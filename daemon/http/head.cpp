@@ -71,7 +71,7 @@ void append_header_line(std::string_view line, std::string& head) {
     throw invalid(fmt::format("The header {} has no value", name));
   }
   if (name == "range") return;
-  if (value.find('%') != std::string::npos) absl::StrReplaceAll({{"%", "%25"}}, &value);
+  if (value.contains('%')) absl::StrReplaceAll({{"%", "%25"}}, &value);
   // Repeats mean a list. A header that takes one value is then invalid, and so never ambiguous.
   const std::string start = '\n' + name + ':';
   if (const std::size_t earlier = head.find(start); earlier != std::string::npos) {
@@ -123,8 +123,8 @@ Framing Framing::of(const Request& request, bool http_1_0) {
   }
   if (http_1_0) return framing;
   // The library takes some broken chunks for the body's end, and would read the rest as a request.
-  framing.keep_alive = !framing.chunked &&
-                       lower_case_header(request, "connection").find("close") == std::string::npos;
+  framing.keep_alive =
+      !framing.chunked && !lower_case_header(request, "connection").contains("close");
   framing.expects_continue = lower_case_header(request, "expect") == "100-continue";
   return framing;
 }

@@ -65,7 +65,7 @@ bool peer_is_own_user(int connection) {
   const std::string table = read_file("/proc/net/tcp", SIZE_MAX);
   for (std::string_view rest = table; !rest.empty();) {
     const std::string row(take_until(rest, '\n'));
-    if (row.find(wanted) == std::string::npos) continue;
+    if (!row.contains(wanted)) continue;
     const std::vector<std::string> columns = absl::StrSplit(row, ' ', absl::SkipEmpty());
     return columns.at(kUserColumn) == std::to_string(::geteuid());
   }

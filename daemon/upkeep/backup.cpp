@@ -86,7 +86,7 @@ class BackupUnpacker {
   explicit BackupUnpacker(const Home& home) : home_(home), spool_(home.path()) { spool_.create(); }
 
   void take(const PackedPiece& piece) {
-    if (piece.name.find('/') != std::string::npos) {
+    if (piece.name.contains('/')) {
       throw unavailable(fmt::format("The backup in {} is damaged: use another", home_.database()));
     }
     if (piece.kind != PackedPiece::Kind::kFile) return append_to_log(piece);

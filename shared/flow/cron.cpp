@@ -25,7 +25,7 @@ using CivilLookup = absl::TimeZone::TimeInfo;
 std::optional<int> parse_zone_offset(std::string_view text) {
   const int sign = text.starts_with('-') ? -1 : 1;
   if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
-  const bool has_minutes = text.find(':') != std::string_view::npos;
+  const bool has_minutes = text.contains(':');
   const auto hours = parse_all_as<std::uint8_t>(take_until(text, ':'));
   const auto minutes = parse_all_as<std::uint8_t>(has_minutes ? text : "0");
   if (!hours || !minutes || *hours > 23 || *minutes > 59) return std::nullopt;

@@ -28,8 +28,7 @@ std::size_t unprintable_length(std::string_view text) {
 
 bool needs_yaml_escapes(std::string_view text, std::string_view allowed = "") {
   for (; !text.empty(); text.remove_prefix(1)) {
-    if (unprintable_length(text) > 0 && allowed.find(text[0]) == std::string_view::npos)
-      return true;
+    if (unprintable_length(text) > 0 && !allowed.contains(text[0])) return true;
   }
   return false;
 }
@@ -64,14 +63,13 @@ bool can_be_plain_yaml(std::string_view text, bool in_brackets) {
   };
   if (std::ranges::any_of(kWords, is_text)) return false;
   if (in_brackets && text.find_first_of(",[]{}?:") != std::string_view::npos) return false;
-  return text.find(": ") == std::string_view::npos && text.find(" #") == std::string_view::npos;
+  return !text.contains(": ") && !text.contains(" #");
 }
 
 std::string yaml_text(std::string_view text, bool in_brackets) {
   if (needs_yaml_escapes(text)) return double_quoted_yaml(text);
   if (can_be_plain_yaml(text, in_brackets)) return std::string(text);
-  const bool single = text.find_first_of("\"\\") != std::string_view::npos &&
-                      text.find('\'') == std::string_view::npos;
+  const bool single = text.find_first_of("\"\\") != std::string_view::npos && !text.contains('\'');
   return single ? fmt::format("'{}'", text) : double_quoted_yaml(text);
 }
 
@@ -82,7 +80,7 @@ std::string yaml_scalar(const Json& value, bool in_brackets) {
 
 /// Space at either end would need indicators that few people can read.
 bool suits_block_scalar(std::string_view text) {
-  if (text.find('\n') == std::string_view::npos || needs_yaml_escapes(text, "\n\t")) return false;
+  if (!text.contains('\n') || needs_yaml_escapes(text, "\n\t")) return false;
   if (text.ends_with('\n')) text.remove_suffix(1);
   const auto is_space = [](char letter) {
     return letter == ' ' || letter == '\t' || letter == '\n';

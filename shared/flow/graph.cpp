@@ -73,8 +73,8 @@ std::string mermaid_text(std::string_view text) {
   std::string escaped;
   for (const char letter : text) {
     const auto byte = static_cast<unsigned char>(letter);
-    const bool safe = byte >= 0x80 || std::isalnum(byte) != 0 ||
-                      std::string_view(" _-.,:/=@").find(letter) != std::string_view::npos;
+    const bool safe =
+        byte >= 0x80 || std::isalnum(byte) != 0 || std::string_view(" _-.,:/=@").contains(letter);
     escaped += safe ? std::string(1, letter) : fmt::format("#{};", static_cast<int>(byte));
   }
   return escaped;

@@ -93,7 +93,7 @@ std::string suggest_among(std::string_view word, KeyList known, std::string_view
 }
 
 std::string suggest_key(std::string_view key, KeyList known) {
-  if (key.find(kNoBreakSpace) != std::string_view::npos) {
+  if (key.contains(kNoBreakSpace)) {
     return "replace the no-break space (U+00A0) in it with a plain space";
   }
   for (const auto& [written, meant] : kKeySynonyms) {

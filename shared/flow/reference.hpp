@@ -35,9 +35,7 @@ std::optional<Reference> find_reference(std::string_view text);
 /// The text that follows a reference found in it.
 std::string_view text_after(const Reference& reference, std::string_view text);
 
-inline bool holds_reference(std::string_view text) {
-  return text.find(kReferenceOpen) != std::string_view::npos;
-}
+inline bool holds_reference(std::string_view text) { return text.contains(kReferenceOpen); }
 
 /// What ${{ }} references read. The values must stay valid while the Scope lives.
 class Scope {

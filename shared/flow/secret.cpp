@@ -20,7 +20,7 @@ void check_secret(std::string_view name, std::string_view value) {
     throw invalid(fmt::format(
         "'{}' cannot name a secret, which is a variable: use letters, digits and '_'", name));
   }
-  if (value.size() > kMaxSecretBytes || value.find('\0') != std::string_view::npos) {
+  if (value.size() > kMaxSecretBytes || value.contains('\0')) {
     throw invalid("A secret is text of at most 64 KiB, with no NUL: encode binary data as base64");
   }
 }

@@ -9,7 +9,7 @@ bool names_flow_file(std::string_view target) {
     if (target.ends_with(extension)) return true;
   }
   if (target.starts_with("shared/")) take_until(target, '/');
-  return target.find('/') != std::string_view::npos;
+  return target.contains('/');
 }
 
 std::optional<FlowVersion> FlowVersion::parse(std::string_view text) {

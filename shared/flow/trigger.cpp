@@ -33,8 +33,7 @@ std::string trigger_text(const Json& value, std::string_view key) {
 void check_trigger_word(std::string_view word, std::string_view what) {
   const auto allowed = [](char c) {
     const bool beyond_ascii = static_cast<unsigned char>(c) >= 0x80;
-    return beyond_ascii || absl::ascii_isalnum(c) ||
-           std::string_view("._-:/").find(c) != std::string_view::npos;
+    return beyond_ascii || absl::ascii_isalnum(c) || std::string_view("._-:/").contains(c);
   };
   if (!word.empty() && word.size() <= kLongestTriggerWord && std::ranges::all_of(word, allowed)) {
     return;

@@ -100,7 +100,7 @@ std::optional<Process> find_process(pid_t pid) {
 
 bool has_variable(pid_t pid, std::string_view prefix) {
   const std::string environment = '\0' + read_proc_file(proc_folder(pid) + "/environ");
-  return environment.find('\0' + std::string(prefix)) != std::string::npos;
+  return environment.contains('\0' + std::string(prefix));
 }
 
 bool is_independent(const Process& process) {

@@ -142,10 +142,10 @@ bool Place::is_same_as(const Place& other) const {
 std::optional<std::string> nearest_flow_file(const std::string& folder, const std::string& name) {
   std::error_code unreadable;
   std::filesystem::path at = std::filesystem::canonical(folder, unreadable);
-  if (unreadable || name.find('/') != std::string::npos) return std::nullopt;
+  if (unreadable || name.contains('/')) return std::nullopt;
   for (const std::filesystem::path top = Place::of(at).checkout;; at = at.parent_path()) {
     for (const std::string_view extension : kFlowFileExtensions) {
-      const std::filesystem::path file = at / (name + std::string(extension));
+      std::string file = at / (name + std::string(extension));
       if (std::filesystem::is_regular_file(file, unreadable)) return file;
     }
     if (at == top || !at.has_relative_path()) return std::nullopt;

@@ -59,7 +59,7 @@ std::string url_encoded(std::string_view text, std::string_view kept, std::strin
                         bool space_as_plus) {
   std::string out;
   for (const char byte : text) {
-    if (absl::ascii_isalnum(byte) || kept.find(byte) != std::string_view::npos) {
+    if (absl::ascii_isalnum(byte) || kept.contains(byte)) {
       out += byte;
     } else if (byte == ' ' && space_as_plus) {
       out += '+';
@@ -81,7 +81,7 @@ std::string in_json_dialect(std::string_view json, std::string_view escaped,
       out += "\\u";
       for (const char digit : json.substr(at + 1, 4)) out += digits[kHexAlphabets[1].find(digit)];
       at += 4;
-    } else if (escaped.find(byte) == std::string_view::npos) {
+    } else if (!escaped.contains(byte)) {
       out.append(is_escape ? 1 : 0, '\\') += byte;
     } else if (byte == '/') {
       out += "\\/";
@@ -142,7 +142,7 @@ class SecretForms {
   }
 
   void add_url_encoded() {
-    const bool has_space = secret_.find(' ') != std::string_view::npos;
+    const bool has_space = secret_.contains(' ');
     for (const std::string_view kept : affordable(kUrlDialects)) {
       for (const std::string_view digits : kHexAlphabets) {
         add(url_encoded(secret_, kept, digits, false));

@@ -39,7 +39,7 @@ struct SpawnFailure {
 
 std::vector<std::string> program_candidates(const AttemptSpec& spec) {
   const std::string& program = spec.arguments.front();
-  if (program.empty() || program.find('/') != std::string::npos) return {program};
+  if (program.empty() || program.contains('/')) return {program};
   std::string_view search = "/usr/local/bin:/usr/bin:/bin";
   for (const std::string_view variable : spec.environment) {
     if (variable.starts_with("PATH=")) search = variable.substr(5);
@@ -115,11 +115,11 @@ AttemptResult explain_spawn_failure(const AttemptSpec& spec, SpawnFailure failed
                    "Cannot enter the directory '" + spec.directory + "': " + cause);
   }
   if (failed.stage == SpawnFailure::Stage::kSearch) {
-    const bool is_path = program.find('/') != std::string::npos;
+    const bool is_path = program.contains('/');
     std::string text =
         "Command not found: " + program +
         (is_path ? " does not exist (from " + spec.directory + ")" : " is not on PATH");
-    if (program.find(' ') != std::string::npos) {
+    if (program.contains(' ')) {
       text += ". No shell splits it: give each argument apart, or put `bash -c` before it";
     }
     return failure(Ending::kNotFound, std::move(text));
@@ -141,8 +141,7 @@ AttemptResult explain_spawn_failure(const AttemptSpec& spec, SpawnFailure failed
 }
 
 bool holds_nul(const std::vector<std::string>& texts) {
-  return std::ranges::any_of(
-      texts, [](const std::string& text) { return text.find('\0') != std::string::npos; });
+  return std::ranges::any_of(texts, [](const std::string& text) { return text.contains('\0'); });
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ void flow::fuzz_one(std::string_view bytes) {
   expect(parse_data(lenient->dump(), "data") == *lenient, "data reads back");
   const auto strict = unless_refused([&] { return parse_json(bytes, "data"); });
   // The library stops at a NUL, where parse_data sees UTF-16.
-  const bool comparable = strict && bytes.find('\0') == std::string_view::npos;
+  const bool comparable = strict && !bytes.contains('\0');
   expect(!comparable || *strict == *lenient, "plain JSON means the same to both parsers");
   if (!comparable) return;
   const auto fits = [&](std::size_t most) {

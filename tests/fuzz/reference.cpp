@@ -29,7 +29,7 @@ void fuzz_one(std::string_view bytes) {
   const auto text = unless_refused([&] { return render_text(bytes, scope); });
   const auto data = unless_refused([&] { return json_as_text(render_data(bytes, scope)); });
   expect(text == data, "text and data render alike");
-  expect(text == bytes || bytes.find("${{") != std::string_view::npos, "plain text is unchanged");
+  expect(text == bytes || bytes.contains("${{"), "plain text is unchanged");
 }
 
 }  // namespace flow

@@ -102,9 +102,8 @@ class EngineRig {
   RunId create(Transaction& tx, const std::string& flow, RunRequest request = {}) {
     request.org = org;
     request.trigger = "cli";
-    request.target = flow.find(' ') == std::string::npos
-                         ? find_target(tx.db, find_flow(tx.db, {org, flow}))
-                         : store_files(tx, org, files(flow), request.caller);
+    request.target = !flow.contains(' ') ? find_target(tx.db, find_flow(tx.db, {org, flow}))
+                                         : store_files(tx, org, files(flow), request.caller);
     return create_run(tx, request).id;
   }
 

@@ -116,6 +116,7 @@ std::string other_file_in_the_way(Transaction& tx, const AdmissionRequest& reque
   if (flow.project.empty()) flows.push_back(flow);
   if (flows.empty()) return "";
   std::vector<RunRecord> runs;
+  runs.reserve(refusal.blocking_runs.size() + flows.size());
   for (const RunId& holder : refusal.blocking_runs)
     runs.push_back(store::find_run(tx.db, holder).value());
   for (const FlowRecord& each : flows) {

@@ -76,7 +76,7 @@ void compare_steps(const Flow& before, const Flow& now, DefinitionChanges& chang
 }
 
 bool reads_any(const std::string& step_text, const StepNames& makers) {
-  if (step_text.find("FLOW_SANDBOX_DIR") != std::string::npos) return true;
+  if (step_text.contains("FLOW_SANDBOX_DIR")) return true;
   constexpr std::string_view kLead = "steps.";
   for (auto at = step_text.find(kLead); at != std::string::npos;
        at = step_text.find(kLead, at + 1)) {

@@ -41,7 +41,7 @@ std::vector<std::string> render_arguments(const std::vector<std::string>& writte
   std::vector<std::string> arguments;
   for (const Json& value : values) {
     arguments.push_back(json_as_text(value));
-    if (arguments.back().find('\0') != std::string::npos) {
+    if (arguments.back().contains('\0')) {
       throw invalid("An argument holds a NUL byte, which no command can take: use `stdin`");
     }
   }

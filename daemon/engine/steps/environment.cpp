@@ -29,8 +29,7 @@ constexpr std::array<std::string_view, 7> kNeverInherited{
     "FLOW_OUTPUT", "FLOW_DIRECTIVE", "FLOW_ATTEMPT_ID"};
 
 bool fits_in_variable(std::string_view name, std::string_view value) {
-  return name.size() + value.size() + 2 <= kMaxVariableBytes &&
-         value.find('\0') == std::string_view::npos;
+  return name.size() + value.size() + 2 <= kMaxVariableBytes && !value.contains('\0');
 }
 
 /// A flowctl that cron started by its full path is not on PATH, yet directives need it. Only a
@@ -38,8 +37,7 @@ bool fits_in_variable(std::string_view name, std::string_view value) {
 void put_flowctl_in_reach(std::vector<std::string>& environment, const AttemptSpec& spec) {
   constexpr std::string_view kName = "flowctl";
   constexpr std::string_view kPath = "PATH=";
-  const bool named =
-      spec.script ? spec.script->find(kName) != std::string::npos : spec.arguments.front() == kName;
+  const bool named = spec.script ? spec.script->contains(kName) : spec.arguments.front() == kName;
   if (!named) return;
   static const std::string daemon = own_program();
   const std::string folder = daemon.substr(0, daemon.rfind('/'));
@@ -111,7 +109,7 @@ void StepEnvironment::offer(const std::string& name, const Json& value) {
   const auto* text = value.get_ptr<const std::string*>();
   const std::string dumped = text != nullptr ? "" : json_as_text(value);
   const std::string& offered = text != nullptr ? *text : dumped;
-  const bool named = script_.find(name) != std::string_view::npos;
+  const bool named = script_.contains(name);
   if (named || fits_in_variable(name, offered)) return set(name, offered);
   values_[name].reset();
 }
@@ -187,11 +185,11 @@ std::string directory_of(Transaction& tx, const RunRecord& run, const StepRecord
 
   RunScope scope(tx, run, level);
   std::optional<StepEnvironment> environment;
-  if (written.find("env.") != std::string::npos) {
+  if (written.contains("env.")) {
     scope.read_variables_from(environment.emplace(tx, run, step, context.source.directory()));
   }
   std::string cwd = render_text(written, scope);
-  if (cwd.find('\0') != std::string::npos) throw invalid("`cwd` holds a NUL byte");
+  if (cwd.contains('\0')) throw invalid("`cwd` holds a NUL byte");
   if (cwd.starts_with('/')) return cwd;
   return context.source.directory() + (cwd.empty() ? "" : '/' + cwd);
 }

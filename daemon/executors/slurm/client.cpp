@@ -92,7 +92,7 @@ std::string SlurmReply::words() const {
 
 bool SlurmReply::is_passing() const {
   return text.empty() || std::ranges::any_of(kPassingSlurmErrors, [&](std::string_view part) {
-           return text.find(part) != std::string::npos;
+           return text.contains(part);
          });
 }
 
@@ -110,10 +110,9 @@ bool QueuedJob::has_ended() const {
 }
 
 bool QueuedJob::is_impossible() const {
-  return state == "PENDING" &&
-         (reason == "PartitionConfig" || reason == "PartitionTimeLimit" ||
-          reason == "BadConstraints" || reason == "MaxMemPerLimit" ||
-          (reason.find("Max") != std::string::npos && reason.find("PerJob") != std::string::npos));
+  return state == "PENDING" && (reason == "PartitionConfig" || reason == "PartitionTimeLimit" ||
+                                reason == "BadConstraints" || reason == "MaxMemPerLimit" ||
+                                (reason.contains("Max") && reason.contains("PerJob")));
 }
 
 SlurmQueue parse_slurm_queue(std::string_view text) {

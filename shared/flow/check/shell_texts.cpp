@@ -61,7 +61,7 @@ class ShellTextChecker {
 
   void check(const Step& step, std::string_view key) {
     const SyntaxNode* script = draft_.origins[step.index].node->find(key);
-    if (script == nullptr || script->text.find(kInputPrefix) == std::string::npos) return;
+    if (script == nullptr || !script->text.contains(kInputPrefix)) return;
     const InputMentions mentions = find_input_mentions(script->text);
     for (const std::string_view name : mentions.expanded) {
       const std::string variable(name);

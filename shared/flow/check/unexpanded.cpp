@@ -153,7 +153,7 @@ class UnexpandedChecker {
     for (std::size_t index = 0; index < node.children.size(); ++index) {
       if (node.is_list() || index % 2 == 1) check_data(*node.children[index], place);
     }
-    if (node.text.find('$') == std::string::npos) return;
+    if (!node.text.contains('$')) return;
     for (const std::string_view stretch : text_around_references(node.text)) {
       for (const std::string_view name : shell_variables_in(stretch)) {
         if (!is_plain_mistake(name, place)) continue;

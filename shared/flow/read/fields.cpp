@@ -138,7 +138,7 @@ std::optional<std::string> Field::text() const {
     report_not("text (put quotes around text that starts with [ or {)");
   } else if (node_->is_null() && node_->text.empty()) {
     report(fmt::format("'{}' has no value; give it one, or remove it", excerpt(label_)));
-  } else if (node_->text.find('\0') != std::string::npos) {
+  } else if (node_->text.contains('\0')) {
     report(
         fmt::format("'{}' holds a NUL, which no command can receive; remove it", excerpt(label_)));
   } else {

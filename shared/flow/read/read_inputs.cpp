@@ -73,7 +73,7 @@ std::optional<std::map<std::string, Input>> read_inputs(const Field& field) {
   std::map<std::string, std::string> owners;  // Of each variable.
   field.node().for_each_member([&](const SyntaxNode& key, const SyntaxNode& value) {
     const Field name = field.with(key, "inputs");
-    if (name.name() && key.text.find('=') != std::string::npos) {
+    if (name.name() && key.text.contains('=')) {
       name.report("an input's name cannot hold '=', as -i NAME=VALUE splits there");
     }
     const Input& input = inputs[key.text] = read_input(field.with(value, key.text));

@@ -33,9 +33,8 @@ class MeteredYamlInput : public std::streambuf {
     constexpr std::ptrdiff_t kMostMarksAhead = 600'000;
     if (read_ == source_.text().size()) return traits_type::eof();
     chunk_.assign(source_.text(), read_, kChunkBytes);
-    marks_ahead_ += std::ranges::count_if(chunk_, [](char mark) {
-      return std::string_view("[{,:?&*!\"'").find(mark) != std::string_view::npos;
-    });
+    marks_ahead_ += std::ranges::count_if(
+        chunk_, [](char mark) { return std::string_view("[{,:?&*!\"'").contains(mark); });
     if (marks_ahead_ > kMostMarksAhead) {
       source_.abandon(read_,
                       "this YAML value passes the limit of 600000 brackets, commas and other "
@@ -166,7 +165,7 @@ std::string_view yaml_remedy(std::string_view text, std::size_t offset, std::str
   const std::size_t start = offset == 0 ? 0 : text.rfind('\n', offset - 1) + 1;
   const std::string_view line = text.substr(start, text.find('\n', offset) - start);
   const auto has = [](std::string_view whole, std::string_view part) {
-    return whole.find(part) != std::string_view::npos;
+    return whole.contains(part);
   };
   if (has(line.substr(0, line.find_first_not_of(" \t")), "\t"))
     return "indent with spaces, not tabs";

@@ -150,7 +150,7 @@ TEST_CASE_FIXTURE(EngineRig, "a run keeps its slot until its sandbox is released
   executor.releases_at_once = true;
   restart();
   CHECK(status(run) == "SUCCEEDED");
-  CHECK(show(run)["notices"][0].get<std::string>().find("server (pid 7)") != std::string::npos);
+  CHECK(show(run)["notices"][0].get<std::string>().contains("server (pid 7)"));
 }
 
 TEST_CASE_FIXTURE(EngineRig, "a resumed run starts nothing beside its old processes") {

@@ -91,14 +91,14 @@ TEST_CASE_FIXTURE(EngineRig, "where one signal ends a good item and a failed one
   signal("go", run.text);
   CHECK(status(run) == "FAILED");
   CHECK(step(run, "items[2]")["status"] == "SKIPPED");
-  CHECK(dump_json(show(run)).find("work[2]") == std::string::npos);
+  CHECK(!dump_json(show(run)).contains("work[2]"));
 }
 
 TEST_CASE_FIXTURE(EngineRig, "a recursion that cannot end fails before it fans out") {
   apply("{name: ping, steps: [{for_each: [1, 2, 3], max_parallel: 3, flow: pong}]}");
   apply("{name: pong, steps: [{for_each: [1, 2, 3], max_parallel: 3, flow: ping}]}");
   const Json run = show(start("ping"));
-  CHECK(run["error"]["message"].get<std::string>().find("16 deep") != std::string::npos);
+  CHECK(run["error"]["message"].get<std::string>().contains("16 deep"));
   CHECK(commit([](Transaction& tx) { return store::newest_run(tx.db); }) <= RunKey{20});
 }
 
@@ -109,7 +109,7 @@ TEST_CASE_FIXTURE(EngineRig, "lists inside each other fail before they multiply"
     flow += "]}";
   }
   const Json run = show(start("{steps: [" + flow + "]}"));
-  CHECK(run["error"]["message"].get<std::string>().find("limit is 250000") != std::string::npos);
+  CHECK(run["error"]["message"].get<std::string>().contains("limit is 250000"));
   CHECK(run["steps"].size() < 200);
 }
 
@@ -121,7 +121,7 @@ TEST_CASE_FIXTURE(EngineRig, "a list of wide groups fails before its first item 
   };
   const Json wide = show(start("{steps: [{for_each: " + repeated("0", 500) +
                                ", parallel: " + repeated("{run: x}", 500) + "}]}"));
-  CHECK(wide["error"]["message"].get<std::string>().find("250500 steps") != std::string::npos);
+  CHECK(wide["error"]["message"].get<std::string>().contains("250500 steps"));
   CHECK(wide["steps"].size() == 1);
 }
 

@@ -90,7 +90,7 @@ TEST_CASE_FIXTURE(EngineRig, "a step with no success reads as null, and a missin
   end("b");
   const Json error = show(run)["error"];
   CHECK(error["step"] == "c");
-  CHECK(error["message"].get<std::string>().find("steps.b.output.nope") != std::string::npos);
+  CHECK(error["message"].get<std::string>().contains("steps.b.output.nope"));
 }
 
 TEST_CASE_FIXTURE(EngineRig, "goto loops, and a reference reads the latest success") {
@@ -192,7 +192,7 @@ TEST_CASE_FIXTURE(EngineRig, "a secret is masked where shown, and real for later
   CHECK(variable(command("b"), "V") == "<hun\"ter2>");
   end("b");
   CHECK(show(run)["output"]["o"] == "<***>");
-  CHECK(show(run).dump().find("ter2") == std::string::npos);
+  CHECK(!show(run).dump().contains("ter2"));
 }
 
 TEST_CASE_FIXTURE(EngineRig, "a secret in a child's output stays masked in its parent") {

@@ -121,7 +121,7 @@ TEST_CASE_FIXTURE(EngineRig, "an approval has one winner, and the losers are tol
   } catch (const Error& error) {
     message = error.what();
   }
-  CHECK(message.find(told) != std::string::npos);
+  CHECK(message.contains(told));
 }
 
 TEST_CASE_FIXTURE(EngineRig, "approving a parent reaches the child that waits") {

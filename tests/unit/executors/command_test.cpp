@@ -12,9 +12,7 @@
 namespace flow {
 namespace {
 
-bool mentions(const std::string& text, std::string_view part) {
-  return text.find(part) != std::string::npos;
-}
+bool mentions(const std::string& text, std::string_view part) { return text.contains(part); }
 
 TEST_CASE_FIXTURE(Rig, "a command's code, streams, output and directive come back") {
   AttemptSpec spec = script(R"(cat - "$FLOW_INPUT" "$FLOW_OUTPUT"; ls -A "$FLOW_SANDBOX_DIR"; umask

@@ -71,7 +71,7 @@ TEST_CASE_FIXTURE(Rig, "too much to mask fails the attempt, and shows none of it
   const AttemptResult result = run(spec);
   CHECK(result.ending == Ending::kLogFailed);
   CHECK(result.masks.size() <= kMaxMasks);
-  CHECK(log(spec.id, result).out.find("value") == std::string::npos);
+  CHECK(!log(spec.id, result).out.contains("value"));
 }
 
 TEST_CASE_FIXTURE(Rig, "on GitHub, only a reader with the keys gets the real line") {
@@ -101,7 +101,7 @@ TEST_CASE_FIXTURE(Rig, "on GitHub, only a reader with the keys gets the real lin
   const std::string stored = result.inline_log
                                  ? *result.inline_log
                                  : read_file(path("home/logs/" + spec.id.text()), 1 << 20);
-  CHECK(stored.find("hunter2") == std::string::npos);
+  CHECK(!stored.contains("hunter2"));
 }
 
 }  // namespace

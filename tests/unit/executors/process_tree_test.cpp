@@ -43,7 +43,7 @@ TEST_CASE_FIXTURE(Rig, "a stopped command still gets its TERM") {
       script("trap 'echo bye; exit' TERM; echo $$ > pid; kill -STOP $$; sleep 600");
   executor().start(spec);
   const std::string stat = "/proc/" + std::to_string(await_pid("pid")) + "/stat";
-  until([&] { return read_file(stat, 1000).find(") T ") != std::string::npos; });
+  until([&] { return read_file(stat, 1000).contains(") T "); });
   executor().cancel(spec.id, false);
   CHECK(log(spec.id, await_end(spec.id)).out == "bye\n");
 }

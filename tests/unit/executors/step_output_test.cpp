@@ -40,14 +40,14 @@ TEST_CASE("a fault names its line, and quotes nothing") {
   CHECK(output_complaint("[1]").starts_with("Line 1 "));
   CHECK(output_complaint("a=1\n\nb<<E\nx\n").starts_with("Line 3 of $FLOW_OUTPUT opens a value"));
   const std::string complaint = output_complaint("{\n\"a\": \"hunter\n2\"}");
-  CHECK(complaint.find("line 3") != std::string::npos);
-  CHECK(complaint.find("hunter") == std::string::npos);
+  CHECK(complaint.contains("line 3"));
+  CHECK(!complaint.contains("hunter"));
 }
 
 TEST_CASE("output may be 1 MiB and no more") {
   const std::string largest = "a=" + std::string(kMaxOutputBytes - 2, 'x');
   CHECK(parse_step_output(largest).size() == 1);
-  CHECK(output_complaint(largest + 'x').find("more than 1 MiB") != std::string::npos);
+  CHECK(output_complaint(largest + 'x').contains("more than 1 MiB"));
 }
 
 }  // namespace

@@ -31,9 +31,7 @@ inline std::string problems_in(std::string_view text, const std::string& path = 
   return error_from([&] { load_flow(text, path); });
 }
 
-inline bool mentions(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
+inline bool mentions(std::string_view text, std::string_view part) { return text.contains(part); }
 
 inline std::string repeated(std::string_view part, std::size_t count) {
   std::string text;

@@ -234,19 +234,19 @@ TEST_CASE("a screen comes before the scope and the body") {
   const std::string waits = " HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 1\r\n\r\n";
   const std::string reply = HttpPair().ask("POST /screened" + waits);
   CHECK(statuses_of(reply) == "429");
-  CHECK(reply.find("Retry-After: 2\r\n") != std::string::npos);
+  CHECK(reply.contains("Retry-After: 2\r\n"));
   CHECK(statuses_for("POST /echo/x" + waits + "x") == "100 200");
 }
 
 TEST_CASE("a wrong method is told the right ones") {
   const std::string reply = HttpPair().ask("PUT /echo/x HTTP/1.1\r\n\r\n");
-  CHECK(reply.find("Allow: POST, GET\r\n") != std::string::npos);
+  CHECK(reply.contains("Allow: POST, GET\r\n"));
 }
 
 TEST_CASE("an unexpected exception tells a stranger nothing") {
   const std::string reply = HttpPair().ask("GET /crash HTTP/1.1\r\n\r\n");
   CHECK(statuses_of(reply) == "500");
-  CHECK(reply.find("private") == std::string::npos);
+  CHECK(!reply.contains("private"));
 }
 
 TEST_CASE("a stream that fails lacks its last chunk, and HTTP/1.0 gets no chunks") {
@@ -257,7 +257,7 @@ TEST_CASE("a stream that fails lacks its last chunk, and HTTP/1.0 gets no chunks
 TEST_CASE("streamed JSON is whole on HTTP/1.0, and in chunks that leave the connection usable") {
   const std::string text(kLongTextBytes, 'x');
   const std::string plain = HttpPair().ask("GET /long HTTP/1.0\r\n\r\n");
-  CHECK(plain.find("Content-Type: application/json\r\n") != std::string::npos);
+  CHECK(plain.contains("Content-Type: application/json\r\n"));
   CHECK(plain.ends_with("\r\n\r\n" + Json{text, text}.dump()));
 
   const std::string replies = HttpPair().ask(

@@ -31,9 +31,7 @@ std::string next_reply(const Fd& connection) {
   return {bytes.data(), static_cast<std::size_t>(count)};
 }
 
-bool reply_has(const std::string& reply, std::string_view text) {
-  return reply.find(text) != std::string::npos;
-}
+bool reply_has(const std::string& reply, std::string_view text) { return reply.contains(text); }
 
 /// A server's threads never end, and so neither does this.
 struct LastingServer {

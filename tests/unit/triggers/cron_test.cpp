@@ -147,7 +147,7 @@ TEST_CASE("a bad expression or zone is refused with its cause") {
   CHECK(cron_problem("0 0 30 2 mon").empty());
   for (const char* zone : {"Mars/Base", "/etc/localtime", "../zoneinfo/UTC", "file:UTC", "Europe",
                            "JST-9", "9", "+9", "+24:00", "+09:60"}) {
-    CHECK(cron_problem("@daily", zone).find("not a time zone") != std::string::npos);
+    CHECK(cron_problem("@daily", zone).contains("not a time zone"));
   }
 }
 

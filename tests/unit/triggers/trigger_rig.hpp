@@ -22,7 +22,7 @@ class TriggerRig : public EngineRig {
 
   /// A flow that ends at once, unless `rest` gives it steps.
   Json declare(const std::string& name, const std::string& triggers, const std::string& rest = "") {
-    const bool has_steps = rest.find("steps:") != std::string::npos;
+    const bool has_steps = rest.contains("steps:");
     return apply("name: " + name + "\ntriggers: [" + triggers + "]\n" + rest +
                  (has_steps ? "" : "\nsteps: [{sleep_seconds: 1ms}]"));
   }
