@@ -3,6 +3,8 @@ add_compile_options(-fsanitize=${FLOW_SANITIZE} -fno-sanitize-recover=all -fno-o
 # That check opens a pipe, so it reports false faults in a process that is out of descriptors.
 add_compile_options(-fno-sanitize=vptr)
 add_link_options(-fsanitize=${FLOW_SANITIZE})
+# Relocating the data of their checks would take half of each short call.
+add_link_options(-no-pie)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # As shared libraries, ASan and UBSan have a log each, and UBSan's ignores log_path.
   add_link_options(-static-libasan -static-libubsan -static-libtsan)
