@@ -187,4 +187,15 @@ TEST_CASE_FIXTURE(WaitingRig, "waiters are woken by time, and by a raised limit"
   CHECK(admitted == "abc");
 }
 
+TEST_CASE_FIXTURE(WaitingRig, "a newcomer takes no slot from a waiter as a cooldown ends") {
+  apply("{run_limits: {cooldown_seconds: 200ms}, steps: [{run: x}]}");
+  for (const char name : {'a', 'b', 'c', 'd'}) wait_as(name);
+  // No turn comes between the time passing and the newcomer's request.
+  for (int tick = 0; tick < 6; ++tick) {
+    clock.pass(100ms);
+    CHECK(refusal("flow")["code"] == "run_limit");
+  }
+  CHECK(admitted == "abcd");
+}
+
 }  // namespace flow::test
