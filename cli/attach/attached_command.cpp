@@ -8,6 +8,7 @@
 #include "cli/attach/follower.hpp"
 #include "cli/attach/stdio_server.hpp"
 #include "shared/base/bytes.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -26,9 +27,10 @@ class CommandFollower final : public Follower {
   [[nodiscard]] bool stopped_for_stdout() const { return stopped_for_stdout_; }
 
  private:
-  void on_event(const Json& event) override {
-    if (held_ && event.at("event") == "attempt_started" && event.at("number") > newest_attempt_) {
-      newest_attempt_ = event.at("number");
+  void on_event(const ProgressEvent& event) override {
+    const auto* started = std::get_if<AttemptStartedEvent>(&event);
+    if (held_ && started != nullptr && started->number > newest_attempt_) {
+      newest_attempt_ = started->number;
       held_ = open_temporary_file();
     }
     Follower::on_event(event);
@@ -45,7 +47,7 @@ class CommandFollower final : public Follower {
   }
 
   Fd held_;
-  int newest_attempt_ = 1;
+  std::int64_t newest_attempt_ = 1;
   bool stopped_for_stdout_ = false;
 };
 
@@ -55,22 +57,22 @@ bool stdout_is_device() {
   return ::fstat(STDOUT_FILENO, &status) == 0 && S_ISCHR(status.st_mode);
 }
 
-int command_exit_code(const Context& context, const AttachedCommand& command, const Json& run) {
-  if (member(run, "status") == "CANCELLED" && Interrupts::count() == 0) {
-    context.note("flowctl: Run " + member_text(run, "id") + " was cancelled");
+int command_exit_code(const Context& context, const AttachedCommand& command, const RunView& run) {
+  if (run.status == Status::kCancelled && Interrupts::count() == 0) {
+    context.note("flowctl: Run " + run.id + " was cancelled");
   }
-  if (member(run, "status") != "FAILED") return exit_code_of_run(run);
-  const Json& error = member(run, "error");
-  if (member(error, "type") == "StepTimeoutError") {
+  if (run.status != Status::kFailed) return exit_code_of_run(run);
+  const FailureView error = run.error.value_or(FailureView{});
+  if (error.type == "StepTimeoutError") {
     context.note("flowctl: The command timed out (--timeout " + command.timeout + ')');
     return kExitTimedOut;
   }
-  const Json& attempts = member(run.at("steps").at(0), "attempts");
-  const Json exit_code = attempts.empty() ? Json() : member(attempts.back(), "exit_code");
-  const int code = exit_code > 0 ? exit_code.get<int>() : kExitFailed;
-  const bool speaks_for_itself = member(error, "type") == "StepFailedError" && exit_code > 0 &&
+  const std::vector<AttemptView>& attempts = run.steps.or_empty().at(0).attempts;
+  const int exit_code = attempts.empty() ? 0 : attempts.back().exit_code.value_or(0);
+  const int code = exit_code > 0 ? exit_code : kExitFailed;
+  const bool speaks_for_itself = error.type == "StepFailedError" && exit_code > 0 &&
                                  code != kExitNotExecutable && code != kExitNotFound;
-  if (!speaks_for_itself) context.note("flowctl: " + member_text(error, "message"));
+  if (!speaks_for_itself) context.note("flowctl: " + error.message);
   return code;
 }
 
@@ -87,10 +89,10 @@ int exec_attached(Context& context, const AttachedCommand& command, Json body, C
   StdioServer server(plan);
   caller.stdio_socket = server.socket_name();
   body["caller"] = to_base64(caller.encode());
-  const Json run = follower.follow(start_call("/v1/runs", body));
+  const auto run = follower.follow(start_call("/v1/runs", body));
   const Fd held = server.finish();
   if (hold) follower.pass_on(held ? held : follower.held());
-  if (context.json()) context.print_json(run);
+  if (context.json()) context.print_reply(run);
   const int code = command_exit_code(context, command, run);
   if (follower.lost_output()) return kExitOutputLost;
   return follower.stopped_for_stdout() && code == kExitCancelled ? kExitBrokenPipe : code;

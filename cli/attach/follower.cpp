@@ -1,4 +1,5 @@
 #include "cli/attach/follower.hpp"
+#include "shared/base/json.hpp"
 
 #include <poll.h>
 #include <unistd.h>
@@ -22,13 +23,13 @@ Follower::Follower(Context& context, Voice voice, JunitReport* report)
   });
 }
 
-Json Follower::follow(const Call& call) {
-  Json end = context_.client().stream(call, *this);
+WithJson<RunView> Follower::follow(const Call& call) {
+  WithJson<RunView> run = context_.client().stream(call, *this);
   run_id_.clear();  // Nothing is left to cancel.
   relay_.end_all();
   tell_of_trouble();
-  narrator_.conclude(end.at("run"));
-  return std::move(end.at("run"));
+  narrator_.conclude(run);
+  return run;
 }
 
 void Follower::pass_on(const Fd& file) {
@@ -48,19 +49,18 @@ bool Follower::lost_output() const {
   return error != 0 && error != EPIPE;
 }
 
-void Follower::on_event(const Json& event) {
-  const std::string kind = member_text(event, "event");
-  if (kind == "joined") joined_ = true;
-  if (kind == "run" && run_id_.empty()) {
-    run_id_ = member_text(event.at("run"), "id");
+void Follower::on_event(const ProgressEvent& event) {
+  if (std::holds_alternative<JoinedEvent>(event)) joined_ = true;
+  if (const auto* news = std::get_if<RunEvent>(&event); news != nullptr && run_id_.empty()) {
+    run_id_ = news->run.id;
     send_cancels();
-  } else if (kind == "attempt_started" && event.value("prefixed", false)) {
-    relay_.set_prefix(event.at("attempt"), line_prefix(event, context_.out()));
-  } else if (kind == "attempt_ended") {
-    relay_.end(event.at("attempt"));
-    if (report_ != nullptr) {
-      end_in_report(event.at("attempt"), member_text(event.at("result"), "status") == "SUCCEEDED");
-    }
+  } else if (const auto* started = std::get_if<AttemptStartedEvent>(&event)) {
+    if (started->prefixed)
+      relay_.set_prefix(started->attempt, line_prefix(*started, context_.out()));
+  } else if (const auto* ended = std::get_if<AttemptEndedEvent>(&event)) {
+    relay_.end(ended->attempt);
+    if (report_ != nullptr)
+      end_in_report(ended->attempt, ended->result.status == Status::kSucceeded);
   }
   narrator_.on_event(event);
   narrator_.redraw();
@@ -148,15 +148,13 @@ Call start_call(const std::string& route, const Json& body, bool brief) {
   return call;
 }
 
-std::string line_prefix(const Json& attempt_started, const Terminal& terminal) {
-  return terminal.paint('[' + printable(member_text(attempt_started, "step")) + ']', Colour::kDim) +
-         ' ';
+std::string line_prefix(const AttemptStartedEvent& attempt, const Terminal& terminal) {
+  return terminal.paint('[' + printable(attempt.step) + ']', Colour::kDim) + ' ';
 }
 
-int exit_code_of_run(const Json& run) {
-  const std::string status = member_text(run, "status");
-  if (status == "SUCCEEDED") return 0;
-  return status == "CANCELLED" ? kExitCancelled : kExitFailed;
+int exit_code_of_run(const RunView& run) {
+  if (run.status == Status::kSucceeded) return 0;
+  return run.status == Status::kCancelled ? kExitCancelled : kExitFailed;
 }
 
 }  // namespace flow

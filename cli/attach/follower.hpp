@@ -22,7 +22,7 @@ class Follower : private StreamListener {
   Follower(Context& context, Voice voice, JunitReport* report = nullptr);
 
   /// Gives the run as it ended.
-  Json follow(const Call& call);
+  WithJson<RunView> follow(const Call& call);
 
   /// Writes a file to stdout, from its start.
   void pass_on(const Fd& file);
@@ -32,7 +32,7 @@ class Follower : private StreamListener {
   [[nodiscard]] bool lost_output() const;
 
  protected:
-  void on_event(const Json& event) override;
+  void on_event(const ProgressEvent& event) override;
   void on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) override;
 
  private:
@@ -62,9 +62,9 @@ class Follower : private StreamListener {
 Call start_call(const std::string& route, const Json& body, bool brief = false);
 
 /// What goes before each line of a step that writes beside others.
-std::string line_prefix(const Json& attempt_started, const Terminal& terminal);
+std::string line_prefix(const AttemptStartedEvent& attempt, const Terminal& terminal);
 
 /// 0, 1 or 130.
-int exit_code_of_run(const Json& run);
+int exit_code_of_run(const RunView& run);
 
 }  // namespace flow

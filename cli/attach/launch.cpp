@@ -7,6 +7,7 @@
 
 #include "cli/attach/follower.hpp"
 #include "shared/base/bytes.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/keys.hpp"
 #include "shared/flow/loader.hpp"
 
@@ -25,8 +26,8 @@ class AdmissionWatcher final : public StreamListener {
       : screen_(context.out(), context.err()),
         narrator_(screen_, context.err(), Voice::kDelays, context.invocation()) {}
 
-  void on_event(const Json& event) override {
-    if (event.contains("run")) throw Admitted(member_text(event.at("run"), "id"));
+  void on_event(const ProgressEvent& event) override {
+    if (const auto* news = std::get_if<RunEvent>(&event)) throw Admitted(news->run.id);
     narrator_.on_event(event);
   }
   void on_output(std::int64_t /*attempt*/, bool /*is_stderr*/,
@@ -43,10 +44,10 @@ class AdmissionWatcher final : public StreamListener {
   Narrator narrator_;
 };
 
-Json await_admission(Context& context, const std::string& route, const Json& body) {
+JsonText await_admission(Context& context, const std::string& route, const Json& body) {
   try {
     AdmissionWatcher watcher(context);
-    return context.client().stream(start_call(route, body), watcher)["run"];
+    return context.client().stream(start_call(route, body), watcher);
   } catch (const AdmissionWatcher::Admitted& admitted) {
     return context.get(run_route(admitted.run_id) + '?' + context.brevity());
   }
@@ -64,7 +65,7 @@ int launch_attached(Context& context, const Arguments& arguments, const std::str
   JunitReport report;
   Follower follower(context, arguments.has("--quiet") ? Voice::kQuiet : Voice::kFull,
                     junit ? &report : nullptr);
-  Json run;
+  WithJson<RunView> run;
   try {
     run = follower.follow(start_call(route, body, !junit && !context.json()));
   } catch (const Error& error) {
@@ -72,7 +73,7 @@ int launch_attached(Context& context, const Arguments& arguments, const std::str
     throw;
   }
   if (junit) write_all(junit.get(), report.render(run));
-  if (context.json()) context.print_json(run);
+  if (context.json()) context.print_reply(run);
   const int code = exit_code_of_run(run);
   return code == 0 && follower.lost_output() ? kExitOutputLost : code;
 }
@@ -134,11 +135,11 @@ Json flow_files_json(const std::string& path) {
 }
 
 int launch_detached(Context& context, const std::string& route, const Json& body) {
-  const Json run = body.contains("wait_for_slot")
-                       ? await_admission(context, route, body)
-                       : context.send("POST", route + '?' + context.brevity(), body);
-  context.note_each(member(run, "notices"));
-  context.result(run, member_text(run, "id"));
+  const WithJson<RunView> run = body.contains("wait_for_slot")
+                                    ? await_admission(context, route, body)
+                                    : context.send("POST", route + '?' + context.brevity(), body);
+  context.note_each(run.notices);
+  context.result(run, run.id);
   return 0;
 }
 

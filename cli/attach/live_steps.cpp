@@ -17,17 +17,12 @@ std::string_view spinner_frame(WallTime now) {
                     kFrames.size());
 }
 
-std::string live_detail(const Json& step, WallTime now) {
-  if (member_text(step, "status") != "RUNNING") return describe_wait(step, now);
+std::string live_detail(const StepView& step, WallTime now) {
+  if (step.status != Status::kRunning) return describe_wait(step, now);
   std::string detail = elapsed_text(step, now);
-  const Json& progress = member(step, "progress");
-  if (!progress.is_null()) {
-    return member_text(progress, "done") + '/' + member_text(progress, "total") + "  " + detail;
-  }
-  const Json& attempts = member(step, "attempts");
-  if (attempts.empty()) return detail;
-  if (attempts.back().value("number", 1) > 1) {
-    detail += "  attempt " + member_text(attempts.back(), "number");
+  if (step.progress) return describe_progress(*step.progress) + "  " + detail;
+  if (!step.attempts.empty() && step.attempts.back().number > 1) {
+    detail += "  attempt " + std::to_string(step.attempts.back().number);
   }
   const std::string job = describe_job(step);
   return job.empty() ? detail : detail + "  " + job;
@@ -35,10 +30,9 @@ std::string live_detail(const Json& step, WallTime now) {
 
 }  // namespace
 
-void LiveSteps::update(const std::string& label, const Json& step) {
-  const std::string status = member_text(step, "status");
-  const auto id = step.at("id").get<std::int64_t>();
-  if (has_ended(status) || status == "PENDING") {
+void LiveSteps::update(const std::string& label, const StepView& step) {
+  const std::int64_t id = step.id.value_or(0);
+  if (has_ended(step.status) || step.status == Status::kPending) {
     entries_.erase(id);
   } else {
     entries_[id] = {label, step};
@@ -46,9 +40,8 @@ void LiveSteps::update(const std::string& label, const Json& step) {
 }
 
 bool LiveSteps::busy() const {
-  return std::ranges::any_of(entries_, [](const auto& placed) {
-    return member_text(placed.second.step, "status") == "RUNNING";
-  });
+  return std::ranges::any_of(
+      entries_, [](const auto& placed) { return placed.second.step.status == Status::kRunning; });
 }
 
 std::vector<std::string> LiveSteps::lines(const Terminal& terminal, WallTime now) const {
@@ -61,11 +54,11 @@ std::vector<std::string> LiveSteps::lines(const Terminal& terminal, WallTime now
       shown.push_back("  " + terminal.paint(clip(rest, room), Colour::kDim));
       break;
     }
-    const std::string status = member_text(entry.step, "status");
+    const Status status = entry.step.status;
     const std::string label = clip(printable(entry.label), room / 2);
     const std::string detail = printable("  " + live_detail(entry.step, now));
-    std::string line =
-        terminal.paint(status == "RUNNING" ? spinner_frame(now) : "…", status_colour(status));
+    std::string line = terminal.paint(status == Status::kRunning ? spinner_frame(now) : "…",
+                                      status_colour(status));
     line.append(" ").append(label);
     shown.push_back(line + terminal.paint(clip(detail, room - display_width(label)), Colour::kDim));
   }

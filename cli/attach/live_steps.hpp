@@ -6,15 +6,14 @@
 #include <vector>
 
 #include "cli/render/terminal.hpp"
-#include "shared/base/json.hpp"
-#include "shared/base/time.hpp"
+#include "shared/protocol/run.hpp"
 
 namespace flow {
 
 /// The steps under way, as the lines of a terminal's live area.
 class LiveSteps {
  public:
-  void update(const std::string& label, const Json& step);
+  void update(const std::string& label, const StepView& step);
 
   /// Whether anything is running, as against waiting.
   [[nodiscard]] bool busy() const;
@@ -23,7 +22,7 @@ class LiveSteps {
  private:
   struct Entry {
     std::string label;
-    Json step;
+    StepView step;
   };
 
   std::map<std::int64_t, Entry> entries_;  ///< By id, which puts a group before its steps.

@@ -1,5 +1,7 @@
 #include "cli/attach/narrator.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "cli/render/describe.hpp"
@@ -11,10 +13,10 @@ namespace {
 constexpr std::chrono::milliseconds kSpinnerFrame{100};
 constexpr std::chrono::milliseconds kCountdownFrame{1000};
 
-std::string_view status_mark(std::string_view status) {
-  if (status == "SUCCEEDED") return "✓";
-  if (status == "FAILED") return "✗";
-  if (status == "RUNNING") return "▸";
+std::string_view status_mark(Status status) {
+  if (status == Status::kSucceeded) return "✓";
+  if (status == Status::kFailed) return "✗";
+  if (status == Status::kRunning) return "▸";
   return has_ended(status) ? "-" : "…";
 }
 
@@ -32,27 +34,20 @@ Narrator::Narrator(Screen& screen, const Terminal& err, Voice voice, std::string
       live_(voice == Voice::kFull && screen.can_be_live()),
       next_redraw_(std::chrono::steady_clock::now() + kSpinnerFrame) {}
 
-void Narrator::on_event(const Json& event) {
+void Narrator::on_event(const ProgressEvent& event) {
   if (voice_ == Voice::kQuiet) return;
-  const std::string kind = member_text(event, "event");
-  if (kind == "step") {
-    on_step(event.at("step"));
-  } else if (kind == "run") {
-    on_run(event.at("run"));
-  } else if (kind == "attempt_started") {
-    on_attempt_started(event);
-  } else if (kind == "attempt_ended") {
-    if (open_group_ == event.at("attempt").get<std::int64_t>()) close_group();
-    const Json& error = member(event.at("result"), "error");
-    if (!error.is_null()) untold_failures_[member_text(event, "step_id")] = describe_error(error);
-  } else if (kind == "joined") {
-    if (first_time("joined")) aside("the idempotency key has a run already; this is its output");
-  } else if (kind == "waiting") {
-    const Json& error = event.at("error");
-    if (!first_time("waiting " + member_text(error, "limit"))) return;
-    screen_.say(printable_lines("flowctl: waiting for a slot. " + describe_refusal(error)));
-  }
+  std::visit([this](const auto& news) { this->on(news); }, event);
   next_redraw_ = std::min(next_redraw_, std::chrono::steady_clock::now() + kSpinnerFrame);
+}
+
+void Narrator::on(const JoinedEvent& /*event*/) {
+  if (first_time("joined")) aside("the idempotency key has a run already; this is its output");
+}
+
+void Narrator::on(const WaitingEvent& event) {
+  const auto refusal = event.error.as<ErrorView>();
+  if (!first_time("waiting " + refusal.limit)) return;
+  screen_.say(printable_lines("flowctl: waiting for a slot. " + describe_refusal(refusal)));
 }
 
 void Narrator::aside(const std::string& text) {
@@ -61,83 +56,80 @@ void Narrator::aside(const std::string& text) {
 
 void Narrator::remark(const std::string& text) { screen_.say(err_.fold("flowctl: " + text)); }
 
-void Narrator::on_run(const Json& run) {
-  const std::string id = member_text(run, "id");
-  const std::string flow = member_text(run, "flow");
+void Narrator::on_run(const RunView& run) {
   const bool is_first = first_time("run");
-  child_labels_.try_emplace(id, is_first ? "" : flow + '/');
+  child_labels_.try_emplace(run.id, is_first ? "" : run.flow + '/');
   if (is_first && voice_ == Voice::kFull) {
-    tell("RUNNING", flow + '@' + member_text(run, "version") + " (run " + id + ')');
+    tell(Status::kRunning, flow_at(run.flow, run.version) + " (run " + run.id + ')');
   }
-  for (const Json& notice : member(run, "notices")) {
-    if (first_time("notice " + json_as_text(notice))) remark(json_as_text(notice));
+  for (const std::string& notice : run.notices) {
+    if (first_time("notice " + notice)) remark(notice);
   }
 }
 
-void Narrator::on_attempt_started(const Json& event) {
-  const int number = event.value("number", 0);
-  const auto attempt = event.at("attempt").get<std::int64_t>();
-  std::string title = member_text(event, "step");
-  const auto untold = untold_failures_.extract(member_text(event, "step_id"));
-  if (!first_time("attempt " + std::to_string(attempt))) return;
+void Narrator::on(const AttemptStartedEvent& event) {
+  std::string title = event.step;
+  const auto untold = untold_failures_.extract(event.step_id);
+  if (!first_time("attempt " + std::to_string(event.attempt))) return;
   // A short backoff can be over before the stream has shown it.
   if (!untold.empty()) {
     tell_retry(title, untold.mapped(),
-               "attempt " + std::to_string(number) + " of " + member_text(event, "max_attempts") +
-                   " starts now");
+               fmt::format("attempt {} of {} starts now", event.number, event.max_attempts));
   }
-  if (voice_ != Voice::kFull || number == 0 || is_loop_item(title)) return;
-  if (number > 1) title += " (attempt " + std::to_string(number) + ')';
-  const std::string group = event.value("prefixed", false) ? "" : ci_.open_group(attempt, title);
+  if (voice_ != Voice::kFull || event.number == 0 || is_loop_item(title)) return;
+  if (event.number > 1) title += fmt::format(" (attempt {})", event.number);
+  const std::string group = event.prefixed ? "" : ci_.open_group(event.attempt, title);
   if (group.empty()) {
-    tell("RUNNING", title);
+    tell(Status::kRunning, title);
     return;
   }
   close_group();
-  open_group_ = attempt;
+  open_group_ = event.attempt;
   screen_.say(group);
 }
 
-void Narrator::on_step(const Json& step) {
-  const std::string run = member_text(step, "run_id");
-  const std::string status = member_text(step, "status");
-  const std::string key = "step " + member_text(step, "id");
-  const std::string label = child_labels_[run] + member_text(step, "name");
-  if (const std::string child = member_text(step, "child_run_id"); !child.empty()) {
-    child_labels_[child] = label + '/';
-  }
+void Narrator::on(const AttemptEndedEvent& event) {
+  if (open_group_ == event.attempt) close_group();
+  if (event.result.error) untold_failures_[event.step_id] = describe_error(event.result.error);
+}
+
+void Narrator::on(const StepEvent& event) {
+  const StepView& step = event.step;
+  const Status status = step.status;
+  const std::int64_t id = step.id.value_or(0);
+  const std::string label = child_labels_[step.run_id] + step.name;
+  if (!step.child_run_id.empty()) child_labels_[step.child_run_id] = label + '/';
   if (live_) live_steps_.update(label, step);
-  if (status == "RETRYING" || has_ended(status)) untold_failures_.erase(member_text(step, "id"));
-  if (status == "RUNNING" && !is_loop_item(label)) tell_placement(label, step);
-  if (status == "RUNNING" || status == "PENDING") return;
-  if (is_loop_item(label) && (status == "SUCCEEDED" || status == "SKIPPED")) return;
+  if (status == Status::kRetrying || has_ended(status)) untold_failures_.erase(id);
+  if (status == Status::kRunning && !is_loop_item(label)) tell_placement(label, step);
+  if (status == Status::kRunning || status == Status::kPending) return;
+  if (is_loop_item(label) && (status == Status::kSucceeded || status == Status::kSkipped)) return;
   const bool only_holds_waiters =
-      !has_ended(status) && status != "RETRYING" && member(step, "waiting").is_null();
+      !has_ended(status) && status != Status::kRetrying && !step.waiting;
   if (only_holds_waiters) return;
-  if (!first_time(key + status + member_text(step, "next_attempt_at"))) return;
-  if (status == "RETRYING") {
+  const std::string next = step.next_attempt_at ? format_time(*step.next_attempt_at) : "";
+  if (!first_time(fmt::format("step {} {} {}", id, name_of(status), next))) return;
+  if (status == Status::kRetrying) {
     tell_backoff(label, step);
   } else if (voice_ == Voice::kFull && has_ended(status)) {
     tell_end(label, step);
   } else if (voice_ == Voice::kFull) {
-    const auto since = status == "SLEEPING" ? member_time(step, "started_at") : std::nullopt;
+    const auto since = status == Status::kSleeping ? step.started_at : std::nullopt;
     tell(status, label + ' ' + describe_wait(step, since.value_or(wall_now())));
     tell_commands(resume_commands(step, invocation_));
   }
 }
 
-void Narrator::tell_placement(const std::string& label, const Json& step) {
+void Narrator::tell_placement(const std::string& label, const StepView& step) {
   const std::string job = describe_job(step);
   if (!job.empty() && first_time(job)) aside(label + ": " + job);
 }
 
-void Narrator::tell_backoff(const std::string& label, const Json& step) {
-  const Json& attempts = member(step, "attempts");
-  const Json& failed = attempts.empty() ? step : attempts.back();
-  const std::string why = describe_error(member(failed, "error"));
-  const std::string next =
-      describe_wait(step, member_time(failed, "finished_at").value_or(wall_now()));
-  tell_retry(label, why, next);
+void Narrator::tell_backoff(const std::string& label, const StepView& step) {
+  const Outcome& failed =
+      step.attempts.empty() ? static_cast<const Outcome&>(step) : step.attempts.back();
+  tell_retry(label, describe_error(failed.error),
+             describe_wait(step, failed.finished_at.value_or(wall_now())));
 }
 
 void Narrator::tell_retry(const std::string& label, const std::string& why,
@@ -146,24 +138,24 @@ void Narrator::tell_retry(const std::string& label, const std::string& why,
     remark(why + "; " + next);
     return;
   }
-  tell("RETRYING", label + " failed: " + why + "; " + next +
-                       (first_time("no-retry") ? " (--no-retry fails at once)" : ""));
+  tell(Status::kRetrying, label + " failed: " + why + "; " + next +
+                              (first_time("no-retry") ? " (--no-retry fails at once)" : ""));
 }
 
-void Narrator::tell_end(const std::string& label, const Json& step) {
-  const std::string status = member_text(step, "status");
+void Narrator::tell_end(const std::string& label, const StepView& step) {
+  const Status status = step.status;
   std::string text = label + ' ' + status_words(status);
-  if (member(step, "reused") == true) {
+  if (step.reused) {
     text = label + " reused from the earlier run";
-  } else if (status == "SUCCEEDED") {
+  } else if (status == Status::kSucceeded) {
     text += " in " + elapsed_text(step, wall_now());
-  } else if (status == "FAILED") {
-    text += ": " + describe_error(member(step, "error"));
+  } else if (status == Status::kFailed) {
+    text += ": " + describe_error(step.error);
   }
   tell(status, text);
 }
 
-void Narrator::tell(std::string_view status, const std::string& text) {
+void Narrator::tell(Status status, const std::string& text) {
   const std::string_view mark = err_.interactive ? status_mark(status) : "==>";
   screen_.say(err_.paint(mark, status_colour(status)) + ' ' + err_.fold(text));
 }
@@ -179,19 +171,19 @@ void Narrator::close_group() {
   open_group_.reset();
 }
 
-void Narrator::conclude(const Json& run) {
+void Narrator::conclude(const RunView& run) {
   live_ = false;
   screen_.show_live({});
   close_group();
   if (voice_ != Voice::kQuiet) on_run(run);
-  const std::string status = member_text(run, "status");
-  if (voice_ == Voice::kDelays || (voice_ == Voice::kQuiet && status == "SUCCEEDED")) return;
+  const Status status = run.status;
+  if (voice_ == Voice::kDelays || (voice_ == Voice::kQuiet && status == Status::kSucceeded)) return;
   tell(status, describe_outcome(run));
-  if (status != "FAILED") return;
+  if (status != Status::kFailed) return;
   if (voice_ == Voice::kFull) tell_commands(recovery_commands(run, invocation_));
-  const Json& error = member(run, "error");
+
   const std::string annotation = ci_.error(
-      member_text(run, "flow") + " failed at " + member_text(error, "step"), describe_error(error));
+      run.flow + " failed at " + run.error.value_or(FailureView{}).step, describe_error(run.error));
   if (!annotation.empty()) screen_.say(annotation);
 }
 

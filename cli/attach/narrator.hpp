@@ -10,6 +10,7 @@
 #include "cli/attach/live_steps.hpp"
 #include "cli/attach/screen.hpp"
 #include "cli/render/ci.hpp"
+#include "shared/protocol/events.hpp"
 
 namespace flow {
 
@@ -25,11 +26,11 @@ class Narrator {
   /// Suggested commands start with `invocation`.
   Narrator(Screen& screen, const Terminal& err, Voice voice, std::string invocation);
 
-  void on_event(const Json& event);
+  void on_event(const ProgressEvent& event);
   /// A line that only the full voice says.
   void aside(const std::string& text);
   /// The last words. A failure is told even when quiet.
-  void conclude(const Json& run);
+  void conclude(const RunView& run);
 
   /// When the live area next needs `redraw`, or -1.
   [[nodiscard]] int redraw_in_ms() const;
@@ -37,14 +38,18 @@ class Narrator {
 
  private:
   void remark(const std::string& text);
-  void on_run(const Json& run);
-  void on_attempt_started(const Json& event);
-  void on_step(const Json& step);
-  void tell_placement(const std::string& label, const Json& step);
-  void tell_backoff(const std::string& label, const Json& step);
+  void on_run(const RunView& run);
+  void on(const RunEvent& event) { on_run(event.run); }
+  void on(const StepEvent& event);
+  void on(const AttemptStartedEvent& event);
+  void on(const AttemptEndedEvent& event);
+  void on(const JoinedEvent& event);
+  void on(const WaitingEvent& event);
+  void tell_placement(const std::string& label, const StepView& step);
+  void tell_backoff(const std::string& label, const StepView& step);
   void tell_retry(const std::string& label, const std::string& why, const std::string& next);
-  void tell_end(const std::string& label, const Json& step);
-  void tell(std::string_view status, const std::string& text);
+  void tell_end(const std::string& label, const StepView& step);
+  void tell(Status status, const std::string& text);
   void tell_commands(const std::vector<std::string>& commands);
   void close_group();
   bool first_time(const std::string& what) { return told_.insert(what).second; }
@@ -58,8 +63,8 @@ class Narrator {
   LiveSteps live_steps_;
   std::chrono::steady_clock::time_point next_redraw_;
   std::optional<std::int64_t> open_group_;
-  std::map<std::string, std::string> child_labels_;     ///< By run id: "deploy/".
-  std::map<std::string, std::string> untold_failures_;  ///< By step id.
+  std::map<std::string, std::string> child_labels_;      ///< By run id: "deploy/".
+  std::map<std::int64_t, std::string> untold_failures_;  ///< By step id.
   std::set<std::string> told_;
 };
 

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "shared/base/json_fwd.hpp"
 #include "shared/base/time.hpp"
+#include "shared/protocol/events.hpp"
 
 namespace flow {
 
@@ -43,9 +43,8 @@ class StreamListener {
  public:
   virtual ~StreamListener() = default;
 
-  /// Every event but `output`, `end` and `error`. After a lost connection the stream starts over,
-  /// so any of them may come again.
-  virtual void on_event(const Json& event) = 0;
+  /// After a lost connection the stream starts over, so any event may come again.
+  virtual void on_event(const ProgressEvent& event) = 0;
   /// Each byte comes once, across reconnections too.
   virtual void on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) = 0;
 
@@ -77,9 +76,9 @@ class Client {
  public:
   virtual ~Client() = default;
 
-  virtual Json call(const Call& call) = 0;
-  /// Gives the `end` event.
-  virtual Json stream(const Call& call, StreamListener& listener) = 0;
+  virtual JsonText call(const Call& call) = 0;
+  /// Gives the run of the `end` event.
+  virtual JsonText stream(const Call& call, StreamListener& listener) = 0;
   [[nodiscard]] virtual bool is_remote() const = 0;
 };
 

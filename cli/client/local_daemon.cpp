@@ -10,8 +10,10 @@
 
 #include "cli/client/reply.hpp"
 #include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/os/program.hpp"
 #include "shared/os/unix_socket.hpp"
+#include "shared/protocol/admin.hpp"
 #include "shared/protocol/home_lock.hpp"
 
 namespace flow {
@@ -50,8 +52,8 @@ Fd start_daemon_in_turn(const Home& home, const HomeLock& turn) {
               "flowd stops as soon as it starts: see " + home.log());
 }
 
-/// Null where the daemon died before it answered.
-Json ask_daemon_to_stop(const Fd& connection, StopReason reason) {
+/// Nothing where the daemon died before it answered.
+std::optional<StopReply> ask_daemon_to_stop(const Fd& connection, StopReason reason) {
   constexpr std::array kNames = {"stop", "restart", "upgrade"};
   const Json body = {{"reason", kNames.at(static_cast<std::size_t>(reason))}};
   CallHeaders headers;
@@ -63,9 +65,11 @@ Json ask_daemon_to_stop(const Fd& connection, StopReason reason) {
   ReplyDecoder reply;
   std::array<char, 1024> block{};
   for (ssize_t count = 0; (count = ::read(connection.get(), block.data(), block.size())) > 0;) {
-    if (auto result = reply.feed({block.data(), static_cast<std::size_t>(count)})) return *result;
+    if (auto result = reply.feed({block.data(), static_cast<std::size_t>(count)})) {
+      return result->as<StopReply>();
+    }
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 void await_either(const Fd& first, const Fd& second, pid_t daemon) {
@@ -82,9 +86,9 @@ std::optional<pid_t> stop_daemon_in_turn(const Home& home, const HomeLock& turn,
   if (!connection) return std::nullopt;
   const pid_t pid = peer_of(connection.get()).pid;
   const Fd process = open_process(pid);
-  const Json reply = ask_daemon_to_stop(connection, reason);
-  if (!reply.is_null() && !optional_flag(reply, "stopping")) return std::nullopt;
-  if (optional_flag(reply, "restarts_itself")) {
+  const auto reply = ask_daemon_to_stop(connection, reason);
+  if (reply && !reply->stopping) return std::nullopt;
+  if (reply && reply->restarts_itself) {
     if (const Fd back = watch_stop_mark(home)) await_either(back, process, pid);
     if (turn.connect_to_daemon()) return pid;
     throw Error(ErrorKind::kUnavailable, "unreachable",

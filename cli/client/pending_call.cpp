@@ -12,6 +12,7 @@
 #include "cli/client/interrupts.hpp"
 #include "cli/client/transport.hpp"
 #include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/flow/syntax/encoding.hpp"
 #include "shared/protocol/request_id.hpp"
 
@@ -36,10 +37,10 @@ class PendingCall {
     headers_.emplace_back("X-Flow-Request-Id", new_request_id());
   }
 
-  Json complete() {
+  JsonText complete() {
     try {
       while (true) {
-        if (std::optional<Json> result = try_once()) return std::move(*result);
+        if (std::optional<JsonText> result = try_once()) return std::move(*result);
         prepare_resend();
       }
     } catch (const CallWaiter::GaveUp&) {
@@ -52,12 +53,12 @@ class PendingCall {
 
  private:
   /// Gives nothing once it is time to send again.
-  std::optional<Json> try_once() {
+  std::optional<JsonText> try_once() {
     const auto began = std::chrono::steady_clock::now();
     reply_ = ReplyDecoder(stream_ ? &*stream_ : nullptr);
     connection_ = transport_.open(follow_up_ ? *follow_up_ : call_, headers_, waiter_);
     try {
-      if (std::optional<Json> result = read_reply()) return result;
+      if (std::optional<JsonText> result = read_reply()) return result;
     } catch (const ReplyError& error) {
       connection_.reset();
       note_refusal(error);
@@ -71,7 +72,7 @@ class PendingCall {
   }
 
   /// Nothing where the connection was lost.
-  std::optional<Json> read_reply() {
+  std::optional<JsonText> read_reply() {
     constexpr std::size_t kBlockBytes = std::size_t{256} << 10;
     const auto block = std::make_unique_for_overwrite<char[]>(kBlockBytes);  // NOLINT(*-c-arrays)
     while (true) {
@@ -153,7 +154,7 @@ class PendingCall {
     if (effect_ == CallEffect::kUnknown && ++tries_in_doubt_ > kMostTriesInDoubt) {
       throw Error(error);
     }
-    if (!stream_->final_status().empty() && ++tries_after_end_ > kMostTriesAfterEnd) {
+    if (stream_->final_status() && ++tries_after_end_ > kMostTriesAfterEnd) {
       throw Error(error.kind(), "output_lost", error.what());
     }
   }
@@ -200,8 +201,8 @@ class PendingCall {
         "The outcome is unknown: once flowd answers, 'flowctl runs' shows what came of the request";
     if (!knows_run()) {
       details["outcome_unknown"] = true;
-    } else if (const std::string& status = stream_->final_status(); !status.empty()) {
-      effect = fmt::format("Run {} has ended as {}", stream_->run_id(), status);
+    } else if (const auto status = stream_->final_status()) {
+      effect = fmt::format("Run {} has ended as {}", stream_->run_id(), name_of(*status));
     } else {
       effect = fmt::format("Run {0} may still be going: see 'flowctl show {0}'", stream_->run_id());
     }
@@ -230,8 +231,8 @@ class PendingCall {
 
 }  // namespace
 
-Json complete_call(Transport& transport, const Call& call, CallHeaders headers,
-                   StreamListener* listener) {
+JsonText complete_call(Transport& transport, const Call& call, CallHeaders headers,
+                       StreamListener* listener) {
   return PendingCall(transport, call, std::move(headers), listener).complete();
 }
 

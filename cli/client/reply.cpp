@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/base/split.hpp"
 #include "shared/protocol/http_status.hpp"
 
@@ -38,9 +39,21 @@ ReplyError error_in_reply(int status, const Json& body) {
   return ReplyError(Error::from_json(error_kind_for(status), body));
 }
 
+/// Nothing for an event that only a later flowd sends.
+template <std::size_t kIndex = 0>
+std::optional<ProgressEvent> read_progress(const std::string& name, const JsonText& line) {
+  if constexpr (kIndex == std::variant_size_v<ProgressEvent>) {
+    return std::nullopt;
+  } else {
+    using Event = std::variant_alternative_t<kIndex, ProgressEvent>;
+    if (name == Event{}.event) return line.as<Event>();
+    return read_progress<kIndex + 1>(name, line);
+  }
+}
+
 }  // namespace
 
-std::optional<Json> StreamDecoder::feed(std::string_view bytes) {
+std::optional<JsonText> StreamDecoder::feed(std::string_view bytes) {
   while (!bytes.empty()) {
     if (output_left_ > 0) {
       const std::string_view output = bytes.substr(0, output_left_);
@@ -52,34 +65,33 @@ std::optional<Json> StreamDecoder::feed(std::string_view bytes) {
     line_ += bytes.substr(0, end);
     if (end == std::string_view::npos) break;
     bytes.remove_prefix(end + 1);
-    Json event = Json::parse(line_, nullptr, false);
-    line_.clear();
-    if (std::optional<Json> last = take_event(std::move(event))) return last;
+    if (auto last = take_event({std::exchange(line_, {})})) return last;
   }
   return std::nullopt;
 }
 
-std::optional<Json> StreamDecoder::take_event(Json event) {
-  if (!event.contains("event")) throw foreign_reply(200);
-  const auto& kind = event.at("event").get_ref<const std::string&>();
-  if (kind == "end") return std::optional<Json>(std::in_place, std::move(event));
-  if (kind == "error") throw error_in_reply(event.at("status").get<int>(), event);
-  if (kind == "output") {
-    attempt_ = event.at("attempt").get<std::int64_t>();
-    is_stderr_ = event.at("stream").get_ref<const std::string&>() == "stderr";
-    output_left_ = event.at("bytes").get<std::size_t>();
-    return std::nullopt;
+std::optional<JsonText> StreamDecoder::take_event(const JsonText& line) {
+  if (!JsonReader::is_whole_object(line.json)) throw foreign_reply(200);
+  const std::string name = line.as<EventName>().event;
+  if (name.empty()) throw foreign_reply(200);
+  if (name == EndEvent<JsonText>{}.event) return line.as<EndEvent<JsonText>>().run;
+  if (name == ErrorEvent{}.event) throw error_in_reply(line.as<ErrorEvent>().status, line.parse());
+  if (name == OutputEvent{}.event) {
+    const auto output = line.as<OutputEvent>();
+    attempt_ = output.attempt;
+    is_stderr_ = output.stream == "stderr";
+    output_left_ = output.bytes;
+  } else if (const auto event = read_progress(name, line)) {
+    if (std::holds_alternative<WaitingEvent>(*event)) was_refused_ = true;
+    if (const auto* news = std::get_if<RunEvent>(&*event)) take_run(news->run);
+    listener_.on_event(*event);
   }
-  if (kind == "waiting") was_refused_ = true;
-  if (kind == "run") take_run(event.at("run"));
-  listener_.on_event(event);
   return std::nullopt;
 }
 
-void StreamDecoder::take_run(const Json& run) {
-  if (run_id_.empty()) run_id_ = run.at("id").get<std::string>();
-  const bool has_ended = !member(run, "finished_at").is_null();
-  if (has_ended && run.at("id") == run_id_) final_status_ = member_text(run, "status");
+void StreamDecoder::take_run(const RunView& run) {
+  if (run_id_.empty()) run_id_ = run.id;
+  if (run.finished_at && run.id == run_id_) final_status_ = run.status;
 }
 
 void StreamDecoder::take_output(std::string_view bytes) {
@@ -98,7 +110,7 @@ void StreamDecoder::start_over() {
   for (auto& [attempt, progress] : progress_) progress.received = 0;
 }
 
-std::optional<Json> ReplyDecoder::feed(std::string_view bytes) {
+std::optional<JsonText> ReplyDecoder::feed(std::string_view bytes) {
   if (has_begun()) return feed_body(bytes);
   constexpr std::string_view kHeadEnd = "\r\n\r\n";
   text_ += bytes;
@@ -114,27 +126,27 @@ bool ReplyDecoder::is_stream() const {
   return stream_ != nullptr && head_.content_type.starts_with("application/x-ndjson");
 }
 
-std::optional<Json> ReplyDecoder::feed_body(std::string_view bytes) {
+std::optional<JsonText> ReplyDecoder::feed_body(std::string_view bytes) {
   if (is_stream()) return stream_->feed(bytes);
   text_ += bytes;
   if (!head_.length || text_.size() < *head_.length) return std::nullopt;
-  return result(Json::parse(text_, nullptr, false));
+  return result(JsonReader::is_whole_object(text_));
 }
 
-std::optional<Json> ReplyDecoder::finish() const {
+std::optional<JsonText> ReplyDecoder::finish() {
   if (!has_begun() || is_stream() || head_.length) return std::nullopt;
   // Each reply is an object, so no part of one parses. A proxy's framing would prove nothing.
-  Json body = Json::parse(text_, nullptr, false);
-  if (body.is_discarded() && head_.content_type.starts_with("application/json")) {
-    return std::nullopt;
-  }
-  return result(std::move(body));
+  const bool is_json = JsonReader::is_whole_object(text_);
+  if (!is_json && head_.content_type.starts_with("application/json")) return std::nullopt;
+  return result(is_json);
 }
 
-std::optional<Json> ReplyDecoder::result(Json body) const {
-  if (status() / 100 == 2 && stream_ == nullptr && !body.is_discarded()) {
-    return std::optional<Json>(std::in_place, std::move(body));
+JsonText ReplyDecoder::result(bool is_json) {
+  if (status() / 100 == 2 && stream_ == nullptr && is_json) {
+    text_.erase(text_.rfind('}') + 1);
+    return {std::move(text_)};
   }
+  const Json body = Json::parse(text_, nullptr, false);
   if (member(body, "error").is_object()) throw error_in_reply(status(), body);
   throw foreign_reply(status());
 }

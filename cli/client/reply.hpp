@@ -9,7 +9,6 @@
 
 #include "cli/client/client.hpp"
 #include "shared/base/error.hpp"
-#include "shared/base/json.hpp"
 
 namespace flow {
 
@@ -24,15 +23,15 @@ class StreamDecoder {
  public:
   explicit StreamDecoder(StreamListener& listener) : listener_(listener) {}
 
-  /// Gives the `end` event once it has come. Throws the Error of an `error` event.
-  std::optional<Json> feed(std::string_view bytes);
+  /// Gives the run of the `end` event, once that has come. Throws the Error of an `error` event.
+  std::optional<JsonText> feed(std::string_view bytes);
   /// The next bytes are those of a new connection.
   void start_over();
 
   /// The run that the stream is about; empty until it has been admitted.
   [[nodiscard]] const std::string& run_id() const { return run_id_; }
   /// That run's status, once it has ended.
-  [[nodiscard]] const std::string& final_status() const { return final_status_; }
+  [[nodiscard]] std::optional<Status> final_status() const { return final_status_; }
   [[nodiscard]] bool waits_for_slot() const { return was_refused_ && run_id_.empty(); }
 
  private:
@@ -41,13 +40,13 @@ class StreamDecoder {
     std::uint64_t delivered = 0;
   };
 
-  std::optional<Json> take_event(Json event);
-  void take_run(const Json& run);
+  std::optional<JsonText> take_event(const JsonText& line);
+  void take_run(const RunView& run);
   void take_output(std::string_view bytes);
 
   StreamListener& listener_;
   std::string run_id_;
-  std::string final_status_;
+  std::optional<Status> final_status_;
   bool was_refused_ = false;
   std::string line_;
   std::map<std::int64_t, Progress> progress_;
@@ -72,9 +71,9 @@ class ReplyDecoder {
   /// For a head that a library has read. Otherwise `feed` starts with one of HTTP/1.0.
   void begin(ReplyHead head) { head_ = std::move(head); }
   /// Gives the result once it is whole. Throws the Error that the reply holds.
-  std::optional<Json> feed(std::string_view bytes);
+  std::optional<JsonText> feed(std::string_view bytes);
   /// The same, at the connection's end. It gives nothing where the reply was cut short.
-  [[nodiscard]] std::optional<Json> finish() const;
+  [[nodiscard]] std::optional<JsonText> finish();
 
   /// Zero until the head has come.
   [[nodiscard]] int status() const { return head_.status; }
@@ -82,8 +81,8 @@ class ReplyDecoder {
   [[nodiscard]] bool is_stream() const;
 
  private:
-  std::optional<Json> feed_body(std::string_view bytes);
-  [[nodiscard]] std::optional<Json> result(Json body) const;
+  std::optional<JsonText> feed_body(std::string_view bytes);
+  [[nodiscard]] JsonText result(bool is_json);
 
   StreamDecoder* stream_;
   ReplyHead head_;

@@ -8,14 +8,12 @@
 namespace flow {
 namespace {
 
-void print_applied(const Context& context, const Json& applied) {
-  const std::string flow = member_text(applied, "name") + '@' + member_text(applied, "version");
-  context.print(
-      printable(member(applied, "changed") == false ? flow + " is unchanged" : "Applied " + flow));
-  const std::string pins =
-      describe_pins(member(applied, "pinned"), member_text(applied, "name"), context.invocation());
+void print_applied(const Context& context, const AppliedFlow& applied) {
+  const std::string flow = flow_at(applied.name, applied.version);
+  context.print(printable(applied.changed ? "Applied " + flow : flow + " is unchanged"));
+  const std::string pins = describe_pins(applied.pinned, applied.name, context.invocation());
   if (!pins.empty()) context.print(printable(pins));
-  for (const Json& trigger : member(applied, "triggers")) {
+  for (const TriggerView& trigger : applied.triggers) {
     context.print(announce_trigger(trigger));
   }
 }
@@ -50,7 +48,7 @@ int apply_flows(Context& context, const Arguments& arguments) {
   for (const std::string& path : arguments.all("FILE")) {
     bodies.push_back({{"files", files_as_reached(path)}, {"force", arguments.has("--force")}});
   }
-  Json results = Json::array();
+  std::vector<JsonText> results;
   for (Json& body : bodies) {
     if (!context.client().is_remote()) {
       body["caller"] = to_base64(Caller::current().baseline().encode());
@@ -61,13 +59,14 @@ int apply_flows(Context& context, const Arguments& arguments) {
       if (results.empty() || !context.json()) throw;
       // Those already applied may hold a hook's secret, which is shown only once.
       Json details = error.details();
-      details["applied"] = results;
+      details["applied"] = to_json_text(results).parse();
       throw Error(error.kind(), error.code(), error.what(), details);
     }
-    if (!context.json()) print_applied(context, results.back());
-    context.note_each(member(results.back(), "notices"));
+    const auto applied = results.back().as<AppliedFlow>();
+    if (!context.json()) print_applied(context, applied);
+    context.note_each(applied.notices);
   }
-  if (context.json()) context.print_json(results.size() == 1 ? results.front() : results);
+  if (context.json()) context.print_replies(results);
   return 0;
 }
 

@@ -6,6 +6,7 @@
 
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/error_view.hpp"
 
 namespace flow {
 namespace {
@@ -29,21 +30,21 @@ bool confirms(const Context& context, const std::string& verb, const Error& erro
   throw conflict("Nothing was answered");
 }
 
-Json send_decision(Context& context, const std::string& run, const std::string& verb, Json body) {
+JsonText send_decision(Context& context, const std::string& run, const std::string& verb,
+                       Json body) {
   const std::string route = run_route(run) + '/' + verb + '?' + context.brevity();
   try {
     return context.send("POST", route, body);
   } catch (const Error& error) {
     if (error.code() != "confirm_question") throw;
-    const std::string question = member_text(error.details(), "question");
+    const ErrorView asked = view_of(error);
     if (!confirms(context, verb, error)) {
-      throw Error(
-          error.kind(), error.code(),
-          fmt::format("{}\nTo {} that: {} {} {} --question {}", error.what(), verb,
-                      context.invocation(), verb, member_text(error.details(), "run_id"), question),
-          error.details());
+      throw Error(error.kind(), error.code(),
+                  fmt::format("{}\nTo {} that: {} {} {} --question {}", error.what(), verb,
+                              context.invocation(), verb, asked.run_id, asked.question),
+                  error.details());
     }
-    body["question"] = question;
+    body["question"] = asked.question;
     return context.send("POST", route, body);
   }
 }
@@ -58,13 +59,12 @@ int decide_approval(Context& context, const Arguments& arguments, const std::str
       arguments.find("--by").value_or(context.client().is_remote() ? "" : local_user_name());
   if (!by.empty()) body["by"] = by;
 
-  const Json run =
+  const WithJson<RunView> run =
       send_decision(context, context.run_to_change(arguments.text("RUN")), verb, std::move(body));
-  const Json& answered = member(run, "answered");
-  const std::string message = member_text(answered, "message");
-  context.result(run, fmt::format("{} run {} of {}, step {}{}", done, member_text(run, "id"),
-                                  member_text(run, "flow"), member_text(answered, "step"),
-                                  message.empty() ? "" : ": " + message));
+  const QuestionView& answered = run.answered.or_empty();
+  context.result(run,
+                 fmt::format("{} run {} of {}, step {}{}", done, run.id, run.flow, answered.step,
+                             answered.message.empty() ? "" : ": " + answered.message));
   return 0;
 }
 

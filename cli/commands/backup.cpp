@@ -4,6 +4,7 @@
 
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/admin.hpp"
 
 namespace flow {
 namespace {
@@ -11,13 +12,12 @@ namespace {
 int back_up_home(Context& context, const Arguments& arguments) {
   if (arguments.text("FILE").empty()) throw invalid("FILE is empty: name the file to write");
   const std::string path = std::filesystem::absolute(arguments.text("FILE"));
-  const Json backup = context.send("POST", "/v1/backup", {{"path", path}});
-  context.result(backup,
-                 fmt::format("Wrote {} ({} bytes)", printable(path), member_text(backup, "bytes")));
-  if (member(backup, "missing_logs") > 0) {
+  const WithJson<BackupReply> backup = context.send("POST", "/v1/backup", {{"path", path}});
+  context.result(backup, fmt::format("Wrote {} ({} bytes)", printable(path), backup.bytes));
+  if (backup.missing_logs > 0) {
     context.note(fmt::format(
         "It lacks {} log(s) whose files were deleted, or are in a Slurm spool that is not mounted",
-        member_text(backup, "missing_logs")));
+        backup.missing_logs));
   }
   return 0;
 }

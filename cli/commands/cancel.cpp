@@ -5,32 +5,32 @@
 namespace flow {
 namespace {
 
-std::string describe_cancellation(const Json& run) {
-  const std::string status = member_text(run, "status");
-  const std::string name = "Run " + member_text(run, "id");
-  if (status == "CANCELLED") return name + " is cancelled";
+std::string describe_cancellation(const RunView& run) {
+  const Status status = run.status;
+  const std::string name = "Run " + run.id;
+  if (status == Status::kCancelled) return name + " is cancelled";
   return name +
          (has_ended(status) ? " had already " + status_words(status) : " is being cancelled");
 }
 
 int cancel_runs(Context& context, const Arguments& arguments) {
   const std::vector<std::string>& given = arguments.all("RUN");
-  Json results = Json::array();
+  std::vector<JsonText> results;
   int code = 0;
   for (const std::string& run : given) {
     try {
       results.push_back(context.send(
           "POST", run_route(context.run_to_change(run)) + "/cancel?" + context.brevity()));
-      if (!context.json()) context.print(describe_cancellation(results.back()));
+      if (!context.json()) context.print(describe_cancellation(results.back().as<RunView>()));
     } catch (const Error& error) {
       // One wrong id must not leave the runs after it going.
       if (given.size() == 1 || exit_code_for(error) != kExitUsage) throw;
       context.note("flowctl: " + std::string(error.what()));
-      results.push_back(error.to_json());
+      results.push_back(JsonText::of(error.to_json()));
       code = kExitUsage;
     }
   }
-  if (context.json()) context.print_json(given.size() == 1 ? results.front() : results);
+  if (context.json()) context.print_replies(results);
   return code;
 }
 

@@ -1,8 +1,9 @@
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "cli/framework/context.hpp"
 #include "cli/framework/parse.hpp"
-#include "shared/base/json.hpp"
+#include "shared/protocol/flows.hpp"
 
 namespace flow {
 namespace {
@@ -51,30 +52,32 @@ class Completer {
     if (kind == Complete::kFile || kind == Complete::kFlowOrFile) also_ = "files";
     if (kind == Complete::kProgram) also_ = "programs";
     if (kind == Complete::kFlow || kind == Complete::kFlowOrFile) {
-      for (const Json& flow : stored("flows", {})) {
-        offer(member_text(flow, "name"), member_text(flow, "description"));
+      const auto list = stored("/v1/flows", {}).as<FlowList>();
+      for (const FlowSummary& flow : list.flows) {
+        offer(flow.name, flow.description);
       }
     }
     if (kind == Complete::kRun) {
       offer("last", "The newest run");
-      for (const Json& run : stored("runs", {{"limit", "50"}, {"brief", "true"}})) {
-        offer(member_text(run, "id"), member_text(run, "flow") + ' ' + member_text(run, "status") +
-                                          ' ' + relative_time(member(run, "created_at")));
+      const auto page = stored("/v1/runs", {{"limit", "50"}, {"brief", "true"}}).as<RunPage>();
+      for (const RunView& run : page.runs) {
+        offer(run.id, fmt::format("{} {} {}", run.flow, name_of(run.status),
+                                  relative_time(run.created_at)));
       }
     }
   }
 
   /// Nothing where no daemon answers: a Tab neither starts one nor prints an error.
-  Json stored(const std::string& list, const Query& query) {
+  JsonText stored(const std::string& route, const Query& query) {
     ClientOptions& options = context_.client_options();
     options.start_daemon = false;
     options.org = line_.find("--org").value_or(options.org);
     // A half-typed --server is not sent $FLOW_TOKEN.
-    if (line_.find("--server")) return nullptr;
+    if (line_.find("--server")) return {};
     try {
-      return context_.client().call({"GET", "/v1/" + list, "", query}).at(list);
+      return context_.client().call({"GET", route, "", query});
     } catch (const Error&) {
-      return nullptr;
+      return {};
     }
   }
 

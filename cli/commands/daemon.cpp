@@ -6,6 +6,7 @@
 #include "cli/client/local_daemon.hpp"
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/admin.hpp"
 
 namespace flow {
 namespace {
@@ -24,34 +25,34 @@ std::string disk_use_text(double bytes) {
   return fmt::format("{:.1f} {}", bytes, kUnits.at(unit));
 }
 
-Table daemon_table(const Json& status) {
-  const auto addresses = status.at("listen").get<std::vector<std::string>>();
+Table daemon_table(const DaemonView& status) {
   Table table;
   const auto row = [&](std::string_view label, const std::string& value) {
     table.add({Cell(label, Colour::kDim), value});
   };
-  for (const char* key : {"pid", "version", "home"}) row(key, member_text(status, key));
-  row("started", relative_time(status.at("started_at")) +
-                     (optional_flag(status, "on_demand") ? ", on demand" : ", by hand"));
+  row("pid", std::to_string(status.pid));
+  row("version", status.version);
+  row("home", status.home);
+  row("started",
+      relative_time(status.started_at) + (status.on_demand ? ", on demand" : ", by hand"));
   row("listens on",
-      addresses.empty() ? "its socket only" : fmt::to_string(fmt::join(addresses, ", ")));
-  row("workers", member_text(status, "workers"));
-  row("runs in flight", member_text(status, "runs_in_flight"));
-  row("disk use", disk_use_text(status.at("disk_bytes").get<double>()));
+      status.listen.empty() ? "its socket only" : fmt::to_string(fmt::join(status.listen, ", ")));
+  row("workers", std::to_string(status.workers));
+  row("runs in flight", std::to_string(status.runs_in_flight));
+  row("disk use", disk_use_text(static_cast<double>(status.disk_bytes)));
   return table;
 }
 
 int show_daemon_status(Context& context, const Arguments& /*arguments*/) {
   context.client_options().start_daemon = false;
-  const Json status = context.get("/v1/daemon");
+  const WithJson<DaemonView> status = context.get("/v1/daemon");
   context.print_list(status, daemon_table);
   return 0;
 }
 
 int report_running_daemon(Context& context) {
-  const Json status = context.get("/v1/daemon");
-  context.result(status, fmt::format("flowd is running (pid {}) for {}", member_text(status, "pid"),
-                                     member_text(status, "home")));
+  const WithJson<DaemonView> status = context.get("/v1/daemon");
+  context.result(status, fmt::format("flowd is running (pid {}) for {}", status.pid, status.home));
   return 0;
 }
 

@@ -2,7 +2,7 @@
 
 #include "cli/commands/history.hpp"
 #include "cli/framework/context.hpp"
-#include "shared/base/json.hpp"
+#include "shared/protocol/triggers.hpp"
 
 namespace flow {
 namespace {
@@ -11,7 +11,7 @@ std::string delivery_route(const Arguments& arguments) {
   return "/v1/deliveries/" + url_escape(arguments.text("DELIVERY"));
 }
 
-Json fetch_deliveries(Context& context, const Arguments& arguments) {
+JsonText fetch_deliveries(Context& context, const Arguments& arguments) {
   std::string filters;
   for (const std::string name : {"flow", "trigger", "outcome"}) {
     if (const auto value = arguments.find("--" + name)) {
@@ -22,39 +22,39 @@ Json fetch_deliveries(Context& context, const Arguments& arguments) {
   return fetch_history(context, arguments, "deliveries", filters);
 }
 
-Cell delivery_outcome_cell(const Json& delivery) {
-  const int status = delivery.at("status");
+Cell delivery_outcome_cell(const DeliveryView& delivery) {
+  const std::int64_t status = delivery.status;
   const Colour accepted = status == 201 ? Colour::kGreen : Colour::kDim;
-  return {fmt::format("{} {}", status, member_text(delivery, "outcome")),
+  return {fmt::format("{} {}", status, delivery.outcome),
           status < 400 ? accepted : Colour::kYellow};
 }
 
-Table deliveries_table(const Json& deliveries) {
+Table deliveries_table(const std::vector<DeliveryView>& deliveries) {
   Table table({"ID", "WHEN", "FLOW", "TRIGGER", "STATUS", "MESSAGE"});
-  for (const Json& delivery : deliveries) {
-    const std::string name = member_text(delivery, "trigger_name");
-    table.add({member_text(delivery, "id"), relative_time(delivery.at("created_at")),
-               member_text(delivery, "flow"),
-               name.empty() ? member_text(delivery, "trigger_id") : name,
-               delivery_outcome_cell(delivery), member_text(delivery, "message")});
+  for (const DeliveryView& delivery : deliveries) {
+    table.add({std::to_string(delivery.id), relative_time(delivery.created_at),
+               delivery.flow.value_or(""),
+               delivery.trigger_name.value_or(delivery.trigger_id.value_or("")),
+               delivery_outcome_cell(delivery), delivery.message});
   }
   return table;
 }
 
 int list_deliveries(Context& context, const Arguments& arguments) {
-  const Json deliveries = fetch_deliveries(context, arguments);
+  const WithJson<std::vector<DeliveryView>> deliveries = fetch_deliveries(context, arguments);
   context.print_list(deliveries, deliveries_table, "No deliveries.");
   return 0;
 }
 
 int show_delivery(Context& context, const Arguments& arguments) {
-  context.print_json(context.get(delivery_route(arguments)));
+  context.print_reply(context.get(delivery_route(arguments)));
   return 0;
 }
 
 int replay_one_delivery(Context& context, const Arguments& arguments) {
-  const Json delivery = context.send("POST", delivery_route(arguments) + "/replay");
-  context.result(delivery, printable(member_text(delivery, "message")));
+  const WithJson<DeliveryView> delivery =
+      context.send("POST", delivery_route(arguments) + "/replay");
+  context.result(delivery, printable(delivery.message));
   return 0;
 }
 

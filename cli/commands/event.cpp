@@ -3,13 +3,14 @@
 
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/triggers.hpp"
 
 namespace flow {
 namespace {
 
-std::string describe_receipt(const Context& context, const Json& receipt) {
-  const std::vector<std::string> runs = receipt.at("run_ids");
-  if (receipt.at("duplicate") == true) return "This id was accepted before, so nothing was started";
+std::string describe_receipt(const Context& context, const ReceiptView& receipt) {
+  const std::vector<std::string>& runs = receipt.run_ids;
+  if (receipt.duplicate) return "This id was accepted before, so nothing was started";
   if (!runs.empty()) return fmt::format("Started {}", fmt::join(runs, ", "));
   return fmt::format("Nothing was started. '{} deliveries' says why", context.invocation());
 }
@@ -17,11 +18,10 @@ std::string describe_receipt(const Context& context, const Json& receipt) {
 int send_event(Context& context, const Arguments& arguments) {
   Json event{{"type", arguments.text("TYPE")}, {"payload", arguments.json("--payload")}};
   if (arguments.has("--id")) event["id"] = arguments.text("--id");
-  const Json receipt = context.send("POST", "/v1/workflows/events", event);
+  const WithJson<ReceiptView> receipt = context.send("POST", "/v1/workflows/events", event);
   context.result(receipt, describe_receipt(context, receipt));
-  for (const Json& error : member(receipt, "errors")) {
-    context.note(fmt::format("{} did not start: {}", member_text(error, "flow"),
-                             member_text(error, "message")));
+  for (const UnstartedFlow& error : receipt.errors) {
+    context.note(fmt::format("{} did not start: {}", error.flow.value_or(""), error.message));
   }
   return 0;
 }

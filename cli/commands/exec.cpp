@@ -10,6 +10,7 @@
 #include "shared/base/json.hpp"
 #include "shared/flow/exec_prefix.hpp"
 #include "shared/os/program.hpp"
+#include "shared/protocol/error_view.hpp"
 
 namespace flow {
 namespace {
@@ -103,9 +104,9 @@ int exec_one_command(Context& context, const Arguments& arguments) {
         std::move(body), std::move(caller));
   } catch (const Error& error) {
     // The definition came from the options, so a place in its file would mean nothing.
-    const Json& problems = member(error.details(), "problems");
+    const std::vector<ProblemView> problems = view_of(error).problems;
     if (problems.empty()) throw;
-    throw invalid(member_text(problems.front(), "message"));
+    throw invalid(problems.front().message);
   }
 }
 

@@ -10,14 +10,14 @@ namespace {
 int export_flow(Context& context, const Arguments& arguments) {
   const FlowVersion wanted = flow_version_argument(arguments.text("NAME[@VERSION]"));
   const std::string version = wanted.version ? "&version=" + std::to_string(*wanted.version) : "";
-  const Json flow = context.get(flow_route(wanted.name) + '?' + context.whose_flow() + version);
-  const Json& definition = flow.at("definition");
-  const std::string pins = describe_pins(member(flow, "pinned"), wanted.name, context.invocation());
+  const auto flow =
+      context.get(flow_route(wanted.name) + '?' + context.whose_flow() + version).as<FlowView>();
+  const std::string pins = describe_pins(flow.pinned, wanted.name, context.invocation());
   if (!pins.empty()) context.note("flowctl: " + pins);
   if (context.json()) {
-    context.print_json(definition);
+    context.print_reply(flow.definition);
   } else {
-    context.out().write(to_yaml(definition));
+    context.out().write(to_yaml(flow.definition.parse()));
   }
   return 0;
 }

@@ -6,53 +6,50 @@
 namespace flow {
 namespace {
 
-Cell last_run_cell(const Json& run) {
-  if (run.is_null()) return "-";
-  const std::string status = member_text(run, "status");
-  return {status + ' ' + relative_time(member(run, "created_at")), status_colour(status)};
+Cell last_run_cell(const std::optional<RunView>& run) {
+  if (!run) return "-";
+  return {std::string(name_of(run->status)) + ' ' + relative_time(run->created_at),
+          status_colour(run->status)};
 }
 
-std::string project_of(const Json& flow) {
-  if (!member(flow, "project").is_null()) return member_text(flow, "project");
-  if (member_text(flow, "name").starts_with(kExecPrefix)) return "-";
-  const std::string path = member_text(flow, "path");
-  return path.substr(0, path.rfind('/'));
+std::string project_of(const FlowSummary& flow) {
+  if (!flow.project.empty()) return flow.project;
+  if (flow.name.starts_with(kExecPrefix)) return "-";
+  return flow.path.substr(0, flow.path.rfind('/'));
 }
 
-Table flows_table(const Json& flows) {
+Table flows_table(const std::vector<FlowSummary>& flows) {
   Table table({"NAME", "VERSION", "IN FLIGHT", "LAST RUN", "LIMITS", "PROJECT", "DESCRIPTION"});
-  for (const Json& flow : flows) {
-    table.add({member_text(flow, "name"), member_text(flow, "version"),
-               member_text(flow, "in_flight"), last_run_cell(member(flow, "last_run")),
-               describe_limits(member(flow, "run_limits")) +
-                   (member(flow, "pinned").empty() ? "" : " (pinned)"),
-               project_of(flow), member_text(flow, "description")});
+  for (const FlowSummary& flow : flows) {
+    table.add({flow.name, std::to_string(flow.version), std::to_string(flow.in_flight),
+               last_run_cell(flow.last_run),
+               describe_limits(flow.run_limits) + (flow.pinned.parse().empty() ? "" : " (pinned)"),
+               project_of(flow), flow.description});
   }
   return table;
 }
 
 int list_flows(Context& context, const Arguments& /*arguments*/) {
-  const Json flows = context.get("/v1/flows").at("flows");
-  context.print_list(flows, flows_table, "No flows yet. 'flowctl init' writes one.");
+  context.print_list(context.get("/v1/flows").as<FlowList>().flows, flows_table,
+                     "No flows yet. 'flowctl init' writes one.");
   return 0;
 }
 
-Table versions_table(const Json& versions) {
+Table versions_table(const std::vector<VersionView>& versions) {
   Table table({"VERSION", "STORED", "LIMITS", "FILE"});
-  for (const Json& version : versions) {
-    table.add(
-        {member_text(version, "version") + (version.at("current") == true ? " (current)" : ""),
-         relative_time(member(version, "created_at")),
-         describe_limits(member(version, "run_limits")), member_text(version, "path")});
+  for (const VersionView& version : versions) {
+    table.add({std::to_string(version.version) + (version.current ? " (current)" : ""),
+               relative_time(version.created_at), describe_limits(version.run_limits),
+               version.path});
   }
   return table;
 }
 
 int list_flow_versions(Context& context, const Arguments& arguments) {
-  const Json versions =
+  const auto list =
       context.get(flow_route(arguments.text("NAME")) + "/versions?" + context.whose_flow())
-          .at("versions");
-  context.print_list(versions, versions_table, "No versions.");
+          .as<VersionList>();
+  context.print_list(list.versions, versions_table, "No versions.");
   return 0;
 }
 

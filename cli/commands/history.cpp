@@ -4,13 +4,19 @@
 
 #include <algorithm>
 
-#include "shared/base/json.hpp"
-
 namespace flow {
 namespace {
 
 constexpr std::int64_t kHistoryScreenful = 20;
 constexpr std::int64_t kHistoryPage = 1000;
+
+/// A RunPage or a DeliveryPage, with its entries left as they came.
+struct HistoryPage {
+  std::vector<JsonText> runs;
+  std::vector<JsonText> deliveries;
+  std::optional<std::int64_t> next;
+  FLOW_FIELDS(runs, deliveries, next)
+};
 
 }  // namespace
 
@@ -18,21 +24,22 @@ Option history_limit_option() {
   return {"--limit", "N", "How many (default: 20, and 1000 with --json)", 'n'};
 }
 
-Json fetch_history(Context& context, const Arguments& arguments, const std::string& list,
-                   const std::string& filters) {
+JsonText fetch_history(Context& context, const Arguments& arguments, const std::string& list,
+                       const std::string& filters) {
   const auto stated = arguments.integer("--limit", 1);
   const std::int64_t limit = stated.value_or(context.json() ? kHistoryPage : kHistoryScreenful);
-  Json entries = Json::array();
+  std::vector<JsonText> entries;
   std::string before;
   while (std::ssize(entries) < limit) {
     const std::int64_t count = std::min(limit - std::ssize(entries), kHistoryPage);
-    Json page = context.get(fmt::format("/v1/{}?limit={}{}{}", list, count, filters, before));
-    for (Json& entry : page.at(list)) entries.push_back(std::move(entry));
-    if (page.at("next").is_null()) return entries;
-    before = "&before=" + member_text(page, "next");
+    const auto page = context.get(fmt::format("/v1/{}?limit={}{}{}", list, count, filters, before))
+                          .as<HistoryPage>();
+    entries.append_range(page.runs.empty() ? page.deliveries : page.runs);
+    if (!page.next) return to_json_text(entries);
+    before = "&before=" + std::to_string(*page.next);
   }
   if (!stated) context.note(fmt::format("The newest {} {}; --limit N gives more", limit, list));
-  return entries;
+  return to_json_text(entries);
 }
 
 }  // namespace flow

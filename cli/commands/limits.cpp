@@ -7,39 +7,38 @@
 namespace flow {
 namespace {
 
-std::string used_of_limit(const Json& used, const Json& limit) {
-  return json_as_text(used) + (limit > 0 ? " of " + json_as_text(limit) : "");
+std::string used_of_limit(std::int64_t used, std::int64_t limit) {
+  return std::to_string(used) + (limit > 0 ? " of " + std::to_string(limit) : "");
 }
 
-Cell next_fit_cell(const Json& budget) {
-  if (member(budget, "allowed") == true) return {"now", Colour::kGreen};
-  const Json& time = member(budget, "allowed_at");
-  return {time.is_null() ? "when a slot is free" : exact_time(time), Colour::kYellow};
+Cell next_fit_cell(const BudgetView& budget) {
+  if (budget.allowed) return {"now", Colour::kGreen};
+  return {budget.allowed_at ? exact_time(budget.allowed_at) : "when a slot is free",
+          Colour::kYellow};
 }
 
-void add_budget_rows(Table& table, const Json& budget, const Json& limits) {
-  table.add({"In progress",
-             used_of_limit(member(budget, "in_progress"), member(limits, "max_concurrent_runs"))});
-  if (!member(budget, "holders").empty()) table.add({"Held by", list_some(budget.at("holders"))});
-  if (const Json& most = member(limits, "max_runs_per_window"); most > 0) {
-    table.add({"In the window", used_of_limit(member(budget, "started_in_window"), most)});
+void add_budget_rows(Table& table, const BudgetView& budget, const RunLimitsView& limits) {
+  table.add({"In progress", used_of_limit(budget.in_progress, limits.max_concurrent_runs)});
+  if (!budget.holders.empty()) table.add({"Held by", list_some(budget.holders)});
+  if (limits.max_runs_per_window > 0) {
+    table.add(
+        {"In the window", used_of_limit(budget.started_in_window, limits.max_runs_per_window)});
   }
-  table.add({"Last started", exact_time(member(budget, "last_started_at"))});
+  table.add({"Last started", exact_time(budget.last_started_at)});
   table.add({"Next run fits", next_fit_cell(budget)});
 }
 
-Table limits_table(const Json& state) {
-  const Json& limits = member(state, "run_limits");
+Table limits_table(const LimitsView& state) {
   Table table;
-  table.add({"Flow", member_text(state, "flow") + '@' + member_text(state, "version")});
-  if (!member(state, "project").is_null()) table.add({"Project", member_text(state, "project")});
-  table.add({"Limits", describe_limits(limits)});
-  for (const Json& budget : member(state, "budgets")) {
-    if (!member_text(limits, "key").empty()) {
+  table.add({"Flow", flow_at(state.flow, state.version)});
+  if (!state.project.empty()) table.add({"Project", state.project});
+  table.add({"Limits", describe_limits(state.run_limits)});
+  for (const BudgetView& budget : state.budgets) {
+    if (!state.run_limits.key.empty()) {
       table.add({""});
-      table.add({"Key", {member_text(budget, "key"), Colour::kBold}});
+      table.add({"Key", {budget.key.value_or(""), Colour::kBold}});
     }
-    add_budget_rows(table, budget, limits);
+    add_budget_rows(table, budget, state.run_limits);
   }
   return table;
 }
@@ -49,11 +48,11 @@ int show_or_set_limits(Context& context, const Arguments& arguments) {
   const Json changes = limits_from_options(arguments);
   const bool resets = arguments.has("--reset");
   if (resets && !changes.empty()) throw invalid("--reset lifts every pin: give it by itself");
-  const Json state = changes.empty() ? context.send(resets ? "DELETE" : "GET", route)
-                                     : context.send("PATCH", route, changes);
+  const WithJson<LimitsView> state = changes.empty()
+                                         ? context.send(resets ? "DELETE" : "GET", route)
+                                         : context.send("PATCH", route, changes);
   context.print_list(state, limits_table);
-  const std::string pins =
-      describe_pins(member(state, "pinned"), member_text(state, "flow"), context.invocation());
+  const std::string pins = describe_pins(state.pinned, state.flow, context.invocation());
   if (!pins.empty() && !context.json()) context.print(printable(pins));
   return 0;
 }

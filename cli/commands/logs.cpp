@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "cli/attach/follower.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -19,12 +20,11 @@ class LogPrinter final : public StreamListener {
         relay_(
             [this](bool is_stderr, std::string_view bytes) { screen_.write(is_stderr, bytes); }) {}
 
-  void on_event(const Json& event) override {
-    const std::string kind = member_text(event, "event");
-    if (kind == "attempt_ended") relay_.end(event.at("attempt"));
-    if (kind == "attempt_started" && event.value("prefixed", false) &&
-        member_text(event, "step") != only_step_) {
-      relay_.set_prefix(event.at("attempt"), line_prefix(event, out_));
+  void on_event(const ProgressEvent& event) override {
+    if (const auto* ended = std::get_if<AttemptEndedEvent>(&event)) relay_.end(ended->attempt);
+    const auto* started = std::get_if<AttemptStartedEvent>(&event);
+    if (started != nullptr && started->prefixed && started->step != only_step_) {
+      relay_.set_prefix(started->attempt, line_prefix(*started, out_));
     }
   }
 
@@ -64,10 +64,11 @@ class JsonLogPrinter final : public StreamListener {
  public:
   explicit JsonLogPrinter(const Terminal& out) : out_(out) {}
 
-  void on_event(const Json& event) override {
-    const std::string kind = member_text(event, "event");
-    if (kind == "attempt_started") attempts_[event.at("attempt")].started = event;
-    if (kind == "attempt_ended") end(event.at("attempt"));
+  void on_event(const ProgressEvent& event) override {
+    if (const auto* ended = std::get_if<AttemptEndedEvent>(&event)) end(ended->attempt);
+    if (const auto* started = std::get_if<AttemptStartedEvent>(&event)) {
+      attempts_[started->attempt].started = *started;
+    }
   }
 
   void on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) override {
@@ -88,7 +89,7 @@ class JsonLogPrinter final : public StreamListener {
 
  private:
   struct Logged {
-    Json started;
+    AttemptStartedEvent started;
     std::array<std::string, 2> cut_character;
   };
 
@@ -101,9 +102,9 @@ class JsonLogPrinter final : public StreamListener {
 
   void print(const Logged& logged, bool is_stderr, const std::string& text) {
     if (text.empty()) return;
-    const Json piece{{"run_id", member(logged.started, "run_id")},
-                     {"step", member(logged.started, "step")},
-                     {"attempt", member(logged.started, "number")},
+    const Json piece{{"run_id", logged.started.run_id},
+                     {"step", logged.started.step},
+                     {"attempt", logged.started.number},
                      {"stream", is_stderr ? "stderr" : "stdout"},
                      {"text", text}};
     out_.write((std::exchange(begun_, true) ? ",\n" : "[\n") + dump_json(piece));

@@ -4,6 +4,7 @@
 
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/admin.hpp"
 
 namespace flow {
 namespace {
@@ -29,15 +30,14 @@ bool prunes_all_orgs(Context& context) {
 
 int prune_history(Context& context, const Arguments& arguments) {
   const Duration age = age_to_prune(arguments);
-  const Json pruned =
+  const WithJson<PruneReply> pruned =
       context.send("POST", "/v1/prune",
                    {{"older_than", format_duration(age)}, {"all_orgs", prunes_all_orgs(context)}});
-  context.result(pruned,
-                 fmt::format("Deleted {} run(s) and {} delivery record(s)",
-                             member_text(pruned, "runs"), member_text(pruned, "deliveries")));
-  if (member(pruned, "kept_for_keys") > 0) {
-    context.note(fmt::format("Kept {} run(s) until their idempotency keys expire",
-                             member_text(pruned, "kept_for_keys")));
+  context.result(pruned, fmt::format("Deleted {} run(s) and {} delivery record(s)", pruned.runs,
+                                     pruned.deliveries));
+  if (pruned.kept_for_keys > 0) {
+    context.note(
+        fmt::format("Kept {} run(s) until their idempotency keys expire", pruned.kept_for_keys));
   }
   return 0;
 }

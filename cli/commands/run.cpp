@@ -2,6 +2,7 @@
 #include <filesystem>
 #include "cli/attach/launch.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/error_view.hpp"
 #include "shared/protocol/place.hpp"
 
 namespace flow {
@@ -64,7 +65,7 @@ int run_by_name(Context& context, const Arguments& arguments, Json body) {
       throw not_found(error.what() + ("\nTo run the file of that name, write ./" + target));
     }
     if (error.code() != "not_applied") throw;
-    body["files"] = flow_files_json(member_text(error.details(), "file"));
+    body["files"] = flow_files_json(view_of(error).file);
   }
   return launch_run(context, arguments, "/v1/runs", body);
 }

@@ -1,51 +1,48 @@
 #include "cli/commands/history.hpp"
 #include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
-#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
 
-Json fetch_run_pages(Context& context, const Arguments& arguments) {
+JsonText fetch_run_pages(Context& context, const Arguments& arguments) {
   std::string filter = context.json() ? "" : "&brief=true";
   if (const auto flow = arguments.find("--flow"))
     filter += "&flow=" + url_escape(*flow) + '&' + context.whose_flow();
   if (const auto status = arguments.find("--status")) filter += "&status=" + url_escape(*status);
   if (const auto parent = arguments.find("--parent")) {
-    filter += "&parent=" + member_text(context.get(run_route(*parent)), "id");
+    filter += "&parent=" + context.brief_run(*parent).id;
   }
   return fetch_history(context, arguments, "runs", filter);
 }
 
-std::string origin_of(const Json& run) {
-  return member_text(run, member(run, "project").is_null() ? "folder" : "project");
-}
+std::string origin_of(const RunView& run) { return run.project.empty() ? run.folder : run.project; }
 
-Table runs_table(const Json& runs) {
+Table runs_table(const std::vector<RunView>& runs) {
   const bool mixed = std::ranges::any_of(
-      runs, [&](const Json& run) { return origin_of(run) != origin_of(runs.front()); });
+      runs, [&](const RunView& run) { return origin_of(run) != origin_of(runs.front()); });
   std::vector<std::string_view> headers{"RUN",  "FLOW",    "STATUS", "CREATED",
                                         "TIME", "TRIGGER", "ERROR"};
   if (mixed) headers.insert(headers.end() - 1, "PROJECT");
   Table table(headers);
-  for (const Json& run : runs) {
-    const std::string status = member_text(run, "status");
-    const Json& error = member(run, "error");
-    const std::string step = member_text(error, "step");
-    std::vector<Cell> row{
-        member_text(run, "id"),        member_text(run, "flow") + '@' + member_text(run, "version"),
-        status_cell(status),           relative_time(member(run, "created_at")),
-        elapsed_text(run, wall_now()), member_text(run, "trigger")};
+  for (const RunView& run : runs) {
+    std::vector<Cell> row{run.id,
+                          flow_at(run.flow, run.version),
+                          status_cell(run.status),
+                          relative_time(run.created_at),
+                          elapsed_text(run, wall_now()),
+                          run.trigger};
     if (mixed) row.emplace_back(origin_of(run));
-    row.emplace_back(
-        status != "FAILED" ? "" : (step.empty() ? "" : step + ": ") + member_text(error, "type"));
+    if (run.status == Status::kFailed && run.error) {
+      row.emplace_back((run.error->step.empty() ? "" : run.error->step + ": ") + run.error->type);
+    }
     table.add(std::move(row));
   }
   return table;
 }
 
 int list_recent_runs(Context& context, const Arguments& arguments) {
-  const Json runs = fetch_run_pages(context, arguments);
+  const WithJson<std::vector<RunView>> runs = fetch_run_pages(context, arguments);
   context.print_list(
       runs, runs_table,
       arguments.has("--flow") ? "No runs. 'flowctl flows' lists the flows' names." : "No runs.");

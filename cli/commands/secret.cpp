@@ -7,6 +7,7 @@
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/secret.hpp"
+#include "shared/protocol/admin.hpp"
 
 namespace flow {
 namespace {
@@ -64,17 +65,17 @@ int set_secret(Context& context, const Arguments& arguments) {
   return 0;
 }
 
-Table secrets_table(const Json& secrets) {
+Table secrets_table(const std::vector<SecretView>& secrets) {
   Table table({"NAME", "UPDATED"});
-  for (const Json& secret : secrets) {
-    table.add({member_text(secret, "name"), relative_time(member(secret, "updated_at"))});
+  for (const SecretView& secret : secrets) {
+    table.add({secret.name, relative_time(secret.updated_at)});
   }
   return table;
 }
 
 int list_secrets(Context& context, const Arguments& /*arguments*/) {
-  const Json secrets = context.get("/v1/secrets").at("secrets");
-  context.print_list(secrets, secrets_table, "No secrets. 'flowctl secret set NAME' stores one.");
+  context.print_list(context.get("/v1/secrets").as<SecretList>().secrets, secrets_table,
+                     "No secrets. 'flowctl secret set NAME' stores one.");
   return 0;
 }
 

@@ -1,7 +1,6 @@
 #include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
 #include "cli/render/timeline.hpp"
-#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -10,42 +9,42 @@ namespace {
 constexpr int kMostChildrenDrawn = 100;
 constexpr std::size_t kLongestShownValue = 2000;
 
-Table run_facts(const Json& run) {
+Table run_facts(const RunView& run) {
   Table table;
-  table.add({"Run", {member_text(run, "id"), Colour::kBold}});
-  table.add({"Flow", member_text(run, "flow") + '@' + member_text(run, "version")});
-  if (!member(run, "project").is_null()) table.add({"Project", member_text(run, "project")});
-  table.add({"Folder", member_text(run, "folder")});
-  table.add({"Status", status_cell(member_text(run, "status"))});
-  table.add({"Trigger", member_text(run, "trigger")});
-  if (!member(run, "parent_id").is_null()) table.add({"Parent", member_text(run, "parent_id")});
-  if (!member(run, "retry_of").is_null()) table.add({"Retry of", member_text(run, "retry_of")});
-  table.add({"Created", exact_time(member(run, "created_at"))});
+  table.add({"Run", {run.id, Colour::kBold}});
+  table.add({"Flow", flow_at(run.flow, run.version)});
+  if (!run.project.empty()) table.add({"Project", run.project});
+  table.add({"Folder", run.folder});
+  table.add({"Status", status_cell(run.status)});
+  table.add({"Trigger", run.trigger});
+  if (!run.parent_id.empty()) table.add({"Parent", run.parent_id});
+  if (!run.retry_of.empty()) table.add({"Retry of", run.retry_of});
+  table.add({"Created", exact_time(run.created_at)});
   table.add({"Time", elapsed_text(run, wall_now())});
-  for (const auto& [label, key] : {std::pair{"Input", "input"}, std::pair{"Output", "output"}}) {
-    const Json& value = member(run, key);
-    if (!value.empty()) table.add({label, clip(printable(dump_json(value)), kLongestShownValue)});
+  for (const auto& [label, value] : {std::pair{"Input", &run.input}, {"Output", &run.output}}) {
+    const std::string& json = value->or_empty().json;
+    if (json.empty() || json == "{}" || json == "[]") continue;
+    table.add({label, clip(printable(json), kLongestShownValue)});
   }
   return table;
 }
 
 int show_one_run(Context& context, const Arguments& arguments) {
-  const Json run = context.get(run_route(arguments.text("RUN")));
+  const JsonText reply = context.get(run_route(arguments.text("RUN")));
   if (context.json()) {
-    context.print_json(run);
+    context.print_reply(reply);
     return 0;
   }
+  const auto run = reply.as<RunView>();
   int children = 0;
   const auto fetch_child = [&](const std::string& id) {
-    return ++children > kMostChildrenDrawn ? Json() : context.get(run_route(id));
+    return ++children > kMostChildrenDrawn ? RunView() : context.get(run_route(id)).as<RunView>();
   };
   context.print(run_facts(run).render(context.out()));
   context.out().write(
       render_timeline(run, fetch_child, context.out(), context.invocation(), wall_now()));
-  for (const Json& notice : member(run, "notices")) {
-    context.print(context.out().fold(json_as_text(notice)));
-  }
-  if (member(run, "status") == "FAILED") {
+  for (const std::string& notice : run.notices) context.print(context.out().fold(notice));
+  if (run.status == Status::kFailed) {
     context.print('\n' + context.out().fold(describe_outcome(run)));
     for (const std::string& command : recovery_commands(run, context.invocation())) {
       context.print("    " + printable(command));

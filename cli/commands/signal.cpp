@@ -1,21 +1,21 @@
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/triggers.hpp"
 
 namespace flow {
 namespace {
 
 /// "kept" reads as "it came early", which misleads where the run already waits, on another pair.
 void explain_unmatched_pause(Context& context, const std::string& run_name) {
-  Json run;
+  RunView run;
   try {
-    run = context.get(run_route(run_name) + "?brief=true");
+    run = context.brief_run(run_name);
   } catch (const Error&) {
     return;  // The signal is sent, and a token that may signal need not read.
   }
-  if (member_text(run, "status") != "PAUSED") return;
+  if (run.status != Status::kPaused) return;
   context.note("flowctl: the run is paused on another signal or correlation, or in a child. '" +
-               context.invocation() + " show " + member_text(run, "id") +
-               "' tells how to resume it");
+               context.invocation() + " show " + run.id + "' tells how to resume it");
 }
 
 int send_signal(Context& context, const Arguments& arguments) {
@@ -27,13 +27,14 @@ int send_signal(Context& context, const Arguments& arguments) {
   if (const auto correlation = arguments.find("--correlation")) body["correlation"] = *correlation;
   if (const auto id = arguments.find("--id")) body["id"] = *id;
   if (arguments.has("--payload")) body["payload"] = arguments.json("--payload");
-  const Json reply = context.send("POST", "/v1/signals", body);
-  std::string line = R"({"matched": )" + member_text(reply, "matched");
-  for (const auto& [key, value] : reply.items()) {
+  const WithJson<SignalReply> reply = context.send("POST", "/v1/signals", body);
+  std::string line = R"({"matched": )" + std::to_string(reply.matched);
+  const Json members = reply.parse();
+  for (const auto& [key, value] : members.items()) {
     if (key != "matched") line += ", " + dump_json(key) + ": " + dump_json(value);
   }
   context.print(line + '}');
-  if (arguments.has("--run") && reply.contains("kept")) {
+  if (arguments.has("--run") && reply.kept.or_empty()) {
     explain_unmatched_pause(context, arguments.text("--run"));
   }
   return 0;

@@ -3,46 +3,47 @@
 
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/admin.hpp"
 
 namespace flow {
 namespace {
 
-std::string token_scopes_text(const Json& token) {
-  return fmt::format("{}", fmt::join(token.at("scopes").get<std::vector<std::string>>(), ","));
+std::string token_scopes_text(const TokenView& token) {
+  return fmt::format("{}", fmt::join(token.scopes, ","));
 }
 
 int create_token(Context& context, const Arguments& arguments) {
   Json body = Json::object();
   if (arguments.has("--name")) body["name"] = arguments.text("--name");
   if (arguments.has("--scope")) body["scopes"] = arguments.all("--scope");
-  const Json token = context.send("POST", "/v1/tokens", body);
-  context.result(token, member_text(token, "token"));
+  const WithJson<TokenView> token = context.send("POST", "/v1/tokens", body);
+  context.result(token, token.token.or_empty());
   if (context.json()) return 0;
   context.note(fmt::format("Made token {} for the organization {}, with {}. It is shown only once.",
-                           member_text(token, "name"), member_text(token, "org"),
-                           token_scopes_text(token)));
+                           token.name, token.org, token_scopes_text(token)));
   return 0;
 }
 
-Table tokens_table(const Json& tokens) {
+Table tokens_table(const std::vector<TokenView>& tokens) {
   Table table({"ID", "NAME", "ORG", "SCOPES", "CREATED"});
-  for (const Json& token : tokens) {
-    table.add({member_text(token, "id"), member_text(token, "name"), member_text(token, "org"),
-               token_scopes_text(token), relative_time(token.at("created_at"))});
+  for (const TokenView& token : tokens) {
+    table.add({token.id, token.name, token.org, token_scopes_text(token),
+               relative_time(token.created_at)});
   }
   return table;
 }
 
 int list_tokens(Context& context, const Arguments& arguments) {
-  const Json tokens =
-      context.get(arguments.has("--all") ? "/v1/tokens?all=true" : "/v1/tokens").at("tokens");
-  context.print_list(tokens, tokens_table, "No tokens yet. 'flowctl token create' makes one.");
+  const auto list =
+      context.get(arguments.has("--all") ? "/v1/tokens?all=true" : "/v1/tokens").as<TokenList>();
+  context.print_list(list.tokens, tokens_table, "No tokens yet. 'flowctl token create' makes one.");
   return 0;
 }
 
 int revoke_token(Context& context, const Arguments& arguments) {
-  const Json token = context.send("DELETE", "/v1/tokens/" + url_escape(arguments.text("TOKEN")));
-  context.result(token, "Revoked token " + member_text(token, "name"));
+  const WithJson<TokenView> token =
+      context.send("DELETE", "/v1/tokens/" + url_escape(arguments.text("TOKEN")));
+  context.result(token, "Revoked token " + token.name);
   return 0;
 }
 

@@ -44,9 +44,9 @@ Json trigger_from_flags(const Arguments& arguments) {
   return trigger;
 }
 
-int report_trigger(Context& context, const Json& trigger) {
+int report_trigger(Context& context, const WithJson<TriggerView>& trigger) {
   context.result(trigger, announce_trigger(trigger));
-  for (const Json& notice : member(trigger, "notices")) context.note(json_as_text(notice));
+  for (const std::string& notice : trigger.notices.or_empty()) context.note(notice);
   return 0;
 }
 
@@ -59,12 +59,12 @@ int add_one_trigger(Context& context, const Arguments& arguments) {
                         context.send("POST", "/v1/triggers?" + context.whose_flow(), body));
 }
 
-Table triggers_table(const Json& triggers) {
+Table triggers_table(const std::vector<TriggerView>& triggers) {
   Table table({"ID", "FLOW", "NAME", "FIRES ON", "STATUS", "NEXT RUN", "LAST RUN"});
-  for (const Json& trigger : triggers) {
-    table.add({member_text(trigger, "id"), member_text(trigger, "flow"),
-               member_text(trigger, "name"), trigger_cause(trigger), member_text(trigger, "status"),
-               relative_time(trigger.at("next_run_at")), relative_time(trigger.at("last_run_at"))});
+  for (const TriggerView& trigger : triggers) {
+    table.add({trigger.id, trigger.flow, trigger.name.value_or(""), trigger_cause(trigger),
+               trigger.status, relative_time(trigger.next_run_at),
+               relative_time(trigger.last_run_at)});
   }
   return table;
 }
@@ -74,27 +74,43 @@ int list_triggers(Context& context, const Arguments& arguments) {
       arguments.has("--flow")
           ? "?flow=" + url_escape(arguments.text("--flow")) + '&' + context.whose_flow()
           : "";
-  const Json triggers = context.get("/v1/triggers" + filter).at("triggers");
-  context.print_list(triggers, triggers_table,
+  context.print_list(context.get("/v1/triggers" + filter).as<TriggerList>().triggers,
+                     triggers_table,
                      "No triggers yet. 'flowctl apply FILE' starts those of a flow's file, and "
                      "'flowctl trigger add' makes one.");
   return 0;
 }
 
-Table trigger_table(const Json& trigger) {
+Table trigger_table(const TriggerView& trigger) {
+  const auto time = [](std::optional<WallTime> when) { return when ? format_time(*when) : ""; };
+  const std::vector<std::pair<const char*, std::string>> rows{
+      {"id", trigger.id},
+      {"name", trigger.name.value_or("")},
+      {"flow", trigger.flow},
+      {"status", trigger.status},
+      {"cron", trigger.cron.or_empty()},
+      {"timezone", trigger.timezone.or_empty()},
+      {"catch_up", trigger.catch_up.or_empty()},
+      {"at", trigger.at.or_empty()},
+      {"event", trigger.event.or_empty()},
+      {"webhook", trigger.webhook.or_empty()},
+      {"path", trigger.path.or_empty()},
+      {"events", trigger.events.or_empty().json},
+      {"match", trigger.match.or_empty().json},
+      {"input", trigger.input.or_empty().json},
+      {"declared", trigger.declared ? "true" : "false"},
+      {"next_run_at", time(trigger.next_run_at)},
+      {"last_run_at", time(trigger.last_run_at)},
+      {"last_run_id", trigger.last_run_id}};
   Table table;
-  for (const char* key : {"id", "name", "flow", "status", "cron", "timezone", "catch_up", "at",
-                          "event", "webhook", "path", "events", "match", "input", "declared",
-                          "next_run_at", "last_run_at", "last_run_id"}) {
-    if (const std::string value = member_text(trigger, key); !value.empty()) {
-      table.add({Cell(key, Colour::kDim), value});
-    }
+  for (const auto& [label, value] : rows) {
+    if (!value.empty()) table.add({Cell(label, Colour::kDim), value});
   }
   return table;
 }
 
 int show_trigger(Context& context, const Arguments& arguments) {
-  const Json trigger = context.get(trigger_route(arguments));
+  const WithJson<TriggerView> trigger = context.get(trigger_route(arguments));
   context.print_list(trigger, trigger_table);
   return 0;
 }
@@ -112,9 +128,9 @@ int rotate_trigger(Context& context, const Arguments& arguments) {
 }
 
 int remove_trigger(Context& context, const Arguments& arguments) {
-  const Json removed = context.send("DELETE", trigger_route(arguments));
-  context.result(removed, "Removed trigger " + printable(member_text(removed, "id")));
-  if (member(removed, "declared") == true) {
+  const WithJson<TriggerView> removed = context.send("DELETE", trigger_route(arguments));
+  context.result(removed, "Removed trigger " + printable(removed.id));
+  if (removed.declared) {
     context.note("Its flow declares it, so the next apply makes it anew unless the file changes");
   }
   return 0;

@@ -6,6 +6,7 @@
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
 #include "shared/os/program.hpp"
+#include "shared/protocol/admin.hpp"
 
 namespace flow {
 namespace {
@@ -39,13 +40,13 @@ int show_dashboard(Context& context, const Arguments& arguments) {
   }
   if (const auto port = arguments.integer("--port")) body["port"] = *port;
   if (const std::string user = environment_text("USER"); !user.empty()) body["user"] = user;
-  const Json link = context.send("POST", "/v1/ui", body);
-  context.result(link, member_text(link, "url"));
+  const WithJson<DashboardLink> link = context.send("POST", "/v1/ui", body);
+  context.result(link, link.url);
   if (context.json()) return 0;
   context.note(fmt::format("Keep this link private: it acts as you. It expires {}.",
-                           relative_time(link.at("expires_at"))));
+                           relative_time(link.expires_at)));
   const bool wanted = has_display() && !arguments.has("--no-open");
-  if (wanted && !open_in_browser(member_text(link, "launch_url"))) {
+  if (wanted && !open_in_browser(link.launch_url)) {
     context.note("Open it in a browser yourself: xdg-open is not installed.");
   }
   return 0;

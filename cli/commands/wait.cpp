@@ -4,9 +4,9 @@
 namespace flow {
 namespace {
 
-void tell_outcome(Context& context, const Json& run) {
+void tell_outcome(Context& context, const RunView& run) {
   context.note(context.err().fold(describe_outcome(run)));
-  if (member_text(run, "status") != "FAILED") return;
+  if (run.status != Status::kFailed) return;
   for (const std::string& command : recovery_commands(run, context.invocation())) {
     context.note("    " + command);
   }
@@ -19,21 +19,21 @@ int wait_for_runs(Context& context, const Arguments& arguments) {
   for (const std::string& run : given) {
     // Of several, a mistyped one is refused now and not after the others have ended.
     routes.push_back(given.size() == 1 ? context.pinned_run_route(run)
-                                       : run_route(member_text(
-                                             context.get(run_route(run) + "?brief=true"), "id")));
+                                       : run_route(context.brief_run(run).id));
   }
-  Json runs = Json::array();
+  std::vector<JsonText> runs;
   int code = 0;
   for (const std::string& route : routes) {
-    Json run = context.client().call({.method = "GET",
-                                      .target = route,
-                                      .query = {{"brief", context.json() ? "false" : "true"}},
-                                      .waits_for_end = true});
+    WithJson<RunView> run =
+        context.client().call({.method = "GET",
+                               .target = route,
+                               .query = {{"brief", context.json() ? "false" : "true"}},
+                               .waits_for_end = true});
     if (!arguments.has("--quiet")) tell_outcome(context, run);
     if (const int own = exit_code_of_run(run); own != 0 && code != kExitFailed) code = own;
     if (context.json()) runs.push_back(std::move(run));
   }
-  if (context.json()) context.print_json(given.size() == 1 ? runs.front() : runs);
+  if (context.json()) context.print_replies(runs);
   return code;
 }
 

@@ -36,23 +36,27 @@ Client& Context::client() {
   return *client_;
 }
 
-Json Context::get(const std::string& target) { return send("GET", target); }
+JsonText Context::get(const std::string& target) { return send("GET", target); }
 
-Json Context::send(const std::string& method, const std::string& target) {
+JsonText Context::send(const std::string& method, const std::string& target) {
   return client().call({method, target, ""});
 }
 
-Json Context::send(const std::string& method, const std::string& target, const Json& body) {
+JsonText Context::send(const std::string& method, const std::string& target, const Json& body) {
   return client().call({method, target, dump_json(body)});
 }
 
+RunView Context::brief_run(const std::string& run) {
+  return get(run_route(run) + "?brief=true").as<RunView>();
+}
+
 std::string Context::pinned_run_route(const std::string& run) {
-  return run_route(run == "last" ? member_text(get(run_route(run) + "?brief=true"), "id") : run);
+  return run_route(run == "last" ? brief_run(run).id : run);
 }
 
 std::string Context::run_to_change(const std::string& run) {
   if (run != "last" || client().is_remote()) return run;
-  return member_text(get(run_route(run) + "?brief=true&" + current_folder_query()), "id");
+  return get(run_route(run) + "?brief=true&" + current_folder_query()).as<RunView>().id;
 }
 
 std::string Context::whose_flow() {
@@ -66,10 +70,17 @@ void Context::print_json(const Json& value) const {
   print(dump_json(value, out_.interactive ? 2 : -1));
 }
 
-void Context::print_list(const Json& value, Table (*tabulate)(const Json&),
-                         std::string_view if_empty) const {
-  if (json_) return print_json(value);
-  const Table table = tabulate(value);
+void Context::print_reply(const JsonText& reply) const {
+  if (out_.interactive) return print_json(reply.parse());
+  out_.write(reply.json);
+  out_.write("\n");
+}
+
+void Context::print_replies(const std::vector<JsonText>& replies) const {
+  print_reply(replies.size() == 1 ? replies.front() : to_json_text(replies));
+}
+
+void Context::print_table(const Table& table, std::string_view if_empty) const {
   if (table.empty()) {
     note(if_empty);
   } else {
@@ -77,8 +88,8 @@ void Context::print_list(const Json& value, Table (*tabulate)(const Json&),
   }
 }
 
-void Context::note_each(const Json& notices) const {
-  for (const Json& notice : notices) note("flowctl: " + json_as_text(notice));
+void Context::note_each(const std::vector<std::string>& notices) const {
+  for (const std::string& notice : notices) note("flowctl: " + notice);
 }
 
 void Context::result(const Json& value, std::string_view line) const {
@@ -94,7 +105,7 @@ void Context::note(std::string_view line) const { err_.try_write(printable_lines
 int Context::report(const Error& error) const {
   // A definition's problems start with file:line:column, which editors read only at a line's start.
   const bool bare = error.code() == "invalid_definition";
-  note(error.code() == "run_limit" ? describe_refusal(error.to_json().at("error"))
+  note(error.code() == "run_limit" ? describe_refusal(view_of(error))
                                    : (bare ? "" : "flowctl: ") + std::string(error.what()));
   if (json_) out_.try_write(dump_json(error.to_json()) + '\n');
   return exit_code_for(error);

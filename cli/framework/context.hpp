@@ -34,10 +34,12 @@ class Context {
   /// From --org, --server and their variables. Change them before the first use of the client.
   ClientOptions& client_options() { return options_; }
   Client& client();
-  Json get(const std::string& target);
-  Json send(const std::string& method, const std::string& target);
-  Json send(const std::string& method, const std::string& target, const Json& body);
+  JsonText get(const std::string& target);
+  JsonText send(const std::string& method, const std::string& target);
+  JsonText send(const std::string& method, const std::string& target, const Json& body);
 
+  /// By id, the start of one, or `last`; without its input, output and steps.
+  RunView brief_run(const std::string& run);
   /// As run_route, for a request that may be sent again later, when `last` could be another run.
   std::string pinned_run_route(const std::string& run);
   /// The id or prefix for a command that changes a run. `last` must be of this checkout.
@@ -58,20 +60,32 @@ class Context {
   /// A line on stdout.
   void print(std::string_view line) const;
   void print_json(const Json& value) const;
-  /// `value` with --json, else its table. With no rows, only `if_empty` is written, to stderr.
-  void print_list(const Json& value, Table (*tabulate)(const Json&),
-                  std::string_view if_empty = {}) const;
+  /// A reply is passed on as it came, with the fields that this flowctl does not know.
+  void print_reply(const JsonText& reply) const;
+  /// Of a command that takes several operands: one reply by itself, and more as a list.
+  void print_replies(const std::vector<JsonText>& replies) const;
+  /// `reply` with --json, else its table. With no rows, only `if_empty` is written, to stderr.
+  template <typename T>
+  void print_list(const WithJson<T>& reply, Table (*tabulate)(const T&),
+                  std::string_view if_empty = {}) const {
+    json_ ? print_reply(reply) : print_table(tabulate(reply), if_empty);
+  }
   /// `value` with --json, else the line.
   void result(const Json& value, std::string_view line) const;
+  void result(const std::derived_from<JsonText> auto& reply, std::string_view line) const {
+    json_ ? print_reply(reply) : print(printable_lines(line));
+  }
   /// A line on stderr, with --json too. Control characters other than newlines are removed.
   void note(std::string_view line) const;
   /// For the `notices` of a reply.
-  void note_each(const Json& notices) const;
+  void note_each(const std::vector<std::string>& notices) const;
 
   /// Tells the user, and gives the exit code.
   [[nodiscard]] int report(const Error& error) const;
 
  private:
+  void print_table(const Table& table, std::string_view if_empty) const;
+
   bool json_;
   std::optional<std::string> project_;
   ClientOptions options_;

@@ -5,50 +5,53 @@
 #include <string_view>
 #include <vector>
 
-#include "shared/base/json_fwd.hpp"
-#include "shared/base/time.hpp"
+#include "shared/protocol/error_view.hpp"
+#include "shared/protocol/flows.hpp"
+#include "shared/protocol/run.hpp"
 
 // Words for the API's runs, steps and limits. Users' text in them is not yet printable.
 namespace flow {
 
-std::optional<WallTime> member_time(const Json& object, std::string_view key);
-
-bool has_ended(std::string_view status);
 /// "WAITING_APPROVAL" as "waiting approval".
-std::string status_words(std::string_view status);
+std::string status_words(Status status);
 
 /// How long a run, step or attempt took, or has taken so far; nothing where it never started.
-std::optional<Duration> elapsed_of(const Json& timed, WallTime now);
-std::string elapsed_text(const Json& timed, WallTime now);
+std::optional<Duration> elapsed_of(const Outcome& timed, WallTime now);
+std::string elapsed_text(const Outcome& timed, WallTime now);
 
 /// "2027-01-04T03:54:00.000Z (5m ago)"
-std::string exact_time(const Json& time);
+std::string exact_time(std::optional<WallTime> time);
 
 /// "exited with code 3 (StepFailedError)"
-std::string describe_error(const Json& error);
+std::string describe_error(const std::optional<FailureView>& error);
 /// "release succeeded in 3.2s (run abc)", or where it failed and why.
-std::string describe_outcome(const Json& run);
+std::string describe_outcome(const RunView& run);
+
+/// "release@3"
+std::string flow_at(const std::string& flow, std::int64_t version);
+/// "3/8"
+std::string describe_progress(const ProgressView& progress);
 
 /// "Slurm job 7 on n1" for a step's latest attempt, or why it is queued; empty for a local one.
-std::string describe_job(const Json& step);
+std::string describe_job(const StepView& step);
 
 /// What a step that is RETRYING, SLEEPING, PAUSED or WAITING_APPROVAL waits for, and until when.
-std::string describe_wait(const Json& step, WallTime now);
+std::string describe_wait(const StepView& step, WallTime now);
 /// The commands that would end such a wait, if any.
-std::vector<std::string> resume_commands(const Json& step, const std::string& invocation);
+std::vector<std::string> resume_commands(const StepView& step, const std::string& invocation);
 /// The commands to try after a run failed.
-std::vector<std::string> recovery_commands(const Json& run, const std::string& invocation);
+std::vector<std::string> recovery_commands(const RunView& run, const std::string& invocation);
 
 /// A refusal's message, then lines on who holds the slots and when a run fits.
-std::string describe_refusal(const Json& error);
+std::string describe_refusal(const ErrorView& refusal);
 /// "2 at once, 20 per 1h", or "none".
-std::string describe_limits(const Json& run_limits);
+std::string describe_limits(const RunLimitsView& limits);
 
 /// Which limits are pinned, and how to lift them; empty where nothing is pinned.
-std::string describe_pins(const Json& pinned, const std::string& flow,
+std::string describe_pins(const JsonText& pinned, const std::string& flow,
                           const std::string& invocation);
 
 /// The strings of a list, with commas; past the first ten, only a count.
-std::string list_some(const Json& strings);
+std::string list_some(const std::vector<std::string>& strings);
 
 }  // namespace flow

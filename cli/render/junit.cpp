@@ -7,7 +7,6 @@
 
 #include "cli/render/describe.hpp"
 #include "cli/render/text.hpp"
-#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -21,7 +20,7 @@ std::string xml_attribute(const std::string& name, std::string_view value) {
   return ' ' + name + "=\"" + xml_text(value) + '"';
 }
 
-std::string junit_time(const Json& timed) {
+std::string junit_time(const Outcome& timed) {
   return xml_attribute("time", format_seconds(elapsed_of(timed, wall_now()).value_or(Duration{})));
 }
 
@@ -30,21 +29,21 @@ struct JunitSuite {
   std::string cases;
   std::map<std::string, int> counts;  ///< By the element inside a case; "" where it passed.
 
-  void add(std::string_view title, const Json& timed, const std::string& verdict, const Json& error,
-           std::string_view output = "") {
+  void add(std::string_view title, const Outcome& timed, const std::string& verdict,
+           const FailureView& error, std::string_view output = "") {
     ++counts[verdict];
     cases += "    <testcase" + xml_attribute("classname", name) + xml_attribute("name", title) +
              junit_time(timed) + '>';
     if (!verdict.empty()) {
-      const std::string type = member_text(error, "type");
+      const std::string& type = error.type;
       cases += '<' + verdict + (type.empty() ? "" : xml_attribute("type", type)) +
-               xml_attribute("message", member_text(error, "message")) + '>' + xml_text(output) +
-               "</" + verdict + '>';
+               xml_attribute("message", error.message) + '>' + xml_text(output) + "</" + verdict +
+               '>';
     }
     cases += "</testcase>\n";
   }
 
-  std::string document(const Json& timed) {
+  std::string document(const Outcome& timed) {
     int tests = 0;
     for (const auto& [verdict, count] : counts) tests += count;
     const std::string totals =
@@ -65,42 +64,38 @@ void JunitReport::add_output(std::int64_t attempt, std::string_view bytes) {
   tail.erase(0, tail.size() - std::min(tail.size(), kKeptOutputBytes));
 }
 
-std::string JunitReport::output_of(const Json& step) const {
-  const Json& attempts = member(step, "attempts");
-  if (attempts.empty()) return "";
-  const auto tail = tails_.find(attempts.back().value("id", std::int64_t{-1}));
+std::string JunitReport::output_of(const StepView& step) const {
+  if (step.attempts.empty()) return "";
+  const auto tail = tails_.find(step.attempts.back().id);
   return tail == tails_.end() ? "" : tail->second;
 }
 
-std::string JunitReport::render(const Json& run) const {
-  JunitSuite suite{member_text(run, "flow")};
-  std::set<std::string> groups;
-  for (const Json& step : member(run, "steps")) groups.insert(member_text(step, "parent"));
-  groups.erase("");
-  for (const Json& step : member(run, "steps")) {
-    if (groups.contains(member_text(step, "id"))) continue;
-    const std::string name = member_text(step, "name");
-    const std::string status = member_text(step, "status");
-    if (status == "SUCCEEDED") {
-      suite.add(name, step, "", nullptr);
-    } else if (status == "FAILED") {
-      suite.add(name, step, "failure", member(step, "error"), output_of(step));
+std::string JunitReport::render(const RunView& run) const {
+  JunitSuite suite{run.flow};
+  std::set<std::optional<std::int64_t>> groups;
+  for (const StepView& step : run.steps.or_empty()) groups.insert(step.parent);
+  for (const StepView& step : run.steps.or_empty()) {
+    if (step.id && groups.contains(step.id)) continue;
+    if (step.status == Status::kSucceeded) {
+      suite.add(step.name, step, "", {});
+    } else if (step.status == Status::kFailed) {
+      suite.add(step.name, step, "failure", step.error.value_or(FailureView{}), output_of(step));
     } else {
-      const std::string why = member(step, "id").is_null() ? "not reached" : status_words(status);
-      suite.add(name, step, "skipped", {{"message", why}});
+      const std::string why = step.id ? status_words(step.status) : "not reached";
+      suite.add(step.name, step, "skipped", {.message = why});
     }
   }
   // A run can be cancelled, or fail, with no step to blame; its report must not look green.
-  if (member_text(run, "status") != "SUCCEEDED" && suite.counts["failure"] == 0) {
-    suite.add(suite.name, run, "error", {{"message", describe_outcome(run)}});
+  if (run.status != Status::kSucceeded && suite.counts["failure"] == 0) {
+    suite.add(suite.name, run, "error", {.message = describe_outcome(run)});
   }
   return suite.document(run);
 }
 
 std::string JunitReport::render_error(std::string_view type, std::string_view message) {
   JunitSuite suite{"flowctl"};
-  suite.add("run", nullptr, "error", {{"type", type}, {"message", message}});
-  return suite.document(nullptr);
+  suite.add("run", {}, "error", {std::string(type), std::string(message)});
+  return suite.document({});
 }
 
 }  // namespace flow

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "shared/base/json_fwd.hpp"
+#include "shared/protocol/run.hpp"
 
 namespace flow {
 
@@ -18,12 +18,12 @@ class JunitReport {
   /// For an attempt that succeeded.
   void drop_output(std::int64_t attempt) { tails_.erase(attempt); }
 
-  [[nodiscard]] std::string render(const Json& run) const;
+  [[nodiscard]] std::string render(const RunView& run) const;
   /// For a run that never began, or was lost sight of.
   static std::string render_error(std::string_view type, std::string_view message);
 
  private:
-  [[nodiscard]] std::string output_of(const Json& step) const;
+  [[nodiscard]] std::string output_of(const StepView& step) const;
 
   std::map<std::int64_t, std::string> tails_;
 };

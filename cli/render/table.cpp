@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cli/render/text.hpp"
+#include "shared/protocol/run.hpp"
 
 namespace flow {
 namespace {
@@ -20,7 +21,7 @@ std::size_t table_width(const std::vector<std::size_t>& widths) {
 
 Cell::Cell(std::string_view content, Colour tint) : text(printable(content)), colour(tint) {}
 
-Cell status_cell(std::string_view status) { return {status, status_colour(status)}; }
+Cell status_cell(Status status) { return {name_of(status), status_colour(status)}; }
 
 Table::Table(const std::vector<std::string_view>& headers) : has_headers_(!headers.empty()) {
   if (!has_headers_) return;

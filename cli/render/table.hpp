@@ -18,7 +18,7 @@ struct Cell {
   Colour colour;
 };
 
-Cell status_cell(std::string_view status);
+Cell status_cell(Status status);
 
 /// Aligned columns. To fit a narrow terminal the widest are cut, then the last are left out, but
 /// the first stays whole, as it holds what the user types next. A pipe gets everything.

@@ -9,6 +9,7 @@
 #include "shared/base/error.hpp"
 #include "shared/os/file.hpp"
 #include "shared/os/program.hpp"
+#include "shared/protocol/run.hpp"
 
 namespace flow {
 
@@ -56,11 +57,12 @@ int Terminal::try_write(std::string_view bytes) const {
   }
 }
 
-Colour status_colour(std::string_view status) {
-  if (status == "SUCCEEDED") return Colour::kGreen;
-  if (status == "FAILED") return Colour::kRed;
-  if (status == "RUNNING") return Colour::kCyan;
-  if (status == "PENDING" || status == "SKIPPED" || status == "CANCELLED") return Colour::kDim;
+Colour status_colour(Status status) {
+  if (status == Status::kSucceeded) return Colour::kGreen;
+  if (status == Status::kFailed) return Colour::kRed;
+  if (status == Status::kRunning) return Colour::kCyan;
+  if (status == Status::kPending || status == Status::kSkipped || status == Status::kCancelled)
+    return Colour::kDim;
   return Colour::kYellow;
 }
 

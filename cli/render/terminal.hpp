@@ -7,6 +7,8 @@
 
 namespace flow {
 
+enum class Status : std::uint8_t;
+
 enum class Colour : std::uint8_t { kPlain, kBold, kDim, kRed, kGreen, kYellow, kCyan };
 
 /// An output, and what it can show.
@@ -31,7 +33,6 @@ struct Terminal {
   int try_write(std::string_view bytes) const;  // NOLINT(modernize-use-nodiscard)
 };
 
-/// For the status of a run, a step or an attempt.
-Colour status_colour(std::string_view status);
+Colour status_colour(Status status);
 
 }  // namespace flow

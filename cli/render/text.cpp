@@ -6,7 +6,6 @@
 #include <clocale>
 #include <cwchar>
 
-#include "shared/base/json.hpp"
 #include "shared/flow/syntax/encoding.hpp"
 
 namespace flow {
@@ -147,9 +146,8 @@ std::string format_relative(WallTime time, WallTime now) {
   return time > now ? "in " + span : span + " ago";
 }
 
-std::string relative_time(const Json& time) {
-  if (time.is_null()) return "-";
-  return format_relative(parse_time(time.get_ref<const std::string&>()), wall_now());
+std::string relative_time(std::optional<WallTime> time) {
+  return time ? format_relative(*time, wall_now()) : "-";
 }
 
 }  // namespace flow

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "shared/base/json_fwd.hpp"
 #include "shared/base/time.hpp"
 
 namespace flow {
@@ -32,7 +32,7 @@ std::string shell_quote(std::string_view word);
 std::string format_elapsed(Duration elapsed);
 /// "just now", "5m ago", "in 2h"
 std::string format_relative(WallTime time, WallTime now);
-/// The same for a time from the API; "-" for null.
-std::string relative_time(const Json& time);
+/// The same from the present; "-" for none.
+std::string relative_time(std::optional<WallTime> time);
 
 }  // namespace flow

@@ -7,7 +7,6 @@
 #include "cli/render/describe.hpp"
 #include "cli/render/table.hpp"
 #include "cli/render/text.hpp"
-#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
@@ -15,20 +14,18 @@ namespace {
 constexpr std::size_t kShortestBar = 10;
 constexpr std::size_t kLongestBar = 40;
 
-std::string step_note(const Json& step) {
-  Json notes = Json::array();
-  if (member(step, "reused") == true) notes.push_back("reused");
-  if (member(step, "visit") > 1) notes.push_back("visit " + member_text(step, "visit"));
-  if (const Json& progress = member(step, "progress"); !progress.is_null()) {
-    notes.push_back(member_text(progress, "done") + '/' + member_text(progress, "total"));
-  }
-  const Json& attempts = member(step, "attempts");
-  if (attempts.size() > 1) notes.push_back(std::to_string(attempts.size()) + " attempts");
+std::string step_note(const StepView& step) {
+  std::vector<std::string> notes;
+  if (step.reused) notes.emplace_back("reused");
+  if (step.visit > 1) notes.push_back("visit " + std::to_string(step.visit));
+  if (step.progress) notes.push_back(describe_progress(*step.progress));
+  if (step.attempts.size() > 1) notes.push_back(std::to_string(step.attempts.size()) + " attempts");
   if (const std::string job = describe_job(step); !job.empty()) notes.push_back(job);
-  const std::string child = member_text(step, "child_run_id");
-  if (!child.empty()) notes.push_back("run " + child);
-  const std::string approver = member_text(member(step, "output"), "by");
-  if (member(step, "kind") == "approval" && !approver.empty()) notes.push_back("by " + approver);
+  if (!step.child_run_id.empty()) notes.push_back("run " + step.child_run_id);
+  if (step.kind == "approval") {
+    const std::string by = step.output.or_empty().as<DecisionView>().by;
+    if (!by.empty()) notes.push_back("by " + by);
+  }
   return list_some(notes);
 }
 
@@ -38,12 +35,10 @@ class StepTree {
            WallTime now)
       : fetch_child_(fetch_child), terminal_(terminal), invocation_(invocation), now_(now) {}
 
-  void add_run(const Json& run, const std::string& indent, const std::string& path) {
+  void add_run(const RunView& run, const std::string& indent, const std::string& path) {
     Families families;
-    for (const Json& step : member(run, "steps")) {
-      families[member_text(step, "parent")].push_back(&step);
-    }
-    add_family(families, "", indent, path);
+    for (const StepView& step : run.steps.or_empty()) families[step.parent].push_back(&step);
+    add_family(families, std::nullopt, indent, path);
   }
 
   [[nodiscard]] Table table(WallTime from, WallTime to, std::size_t bar_width) const {
@@ -63,51 +58,48 @@ class StepTree {
   [[nodiscard]] const std::string& remarks() const { return remarks_; }
 
  private:
-  using Families = std::map<std::string, std::vector<const Json*>>;  ///< By their parent's id.
+  using Parent = std::optional<std::int64_t>;
+  using Families = std::map<Parent, std::vector<const StepView*>>;
 
   struct Row {
     std::string name;
-    std::string status;
+    Status status;
     std::optional<WallTime> start;
     Duration length;
     std::string note;
   };
 
-  void add_family(const Families& families, const std::string& parent, const std::string& indent,
+  void add_family(const Families& families, Parent parent, const std::string& indent,
                   const std::string& path) {
     const auto family = families.find(parent);
     if (family == families.end()) return;
-    const bool top = parent.empty() && path.empty();
-    for (const Json* step : family->second) {
+    const bool top = !parent && path.empty();
+    for (const StepView* step : family->second) {
       const bool last = step == family->second.back();
-      const std::string name = member_text(*step, "name");
+      const std::string& name = step->name;
       const std::string branch = top ? "" : indent + (last ? "└ " : "├ ");
-      rows_.push_back({branch + name, member_text(*step, "status"),
-                       member_time(*step, "started_at"),
+      rows_.push_back({branch + name, step->status, step->started_at,
                        elapsed_of(*step, now_).value_or(Duration{}), step_note(*step)});
       add_remarks(*step, path + name);
       const std::string below = top ? "" : indent + (last ? "  " : "│ ");
-      if (const std::string id = member_text(*step, "id"); !id.empty()) {
-        add_family(families, id, below, path);
-      }
-      if (const std::string child = member_text(*step, "child_run_id"); !child.empty()) {
-        add_run(fetch_child_(child), below, path + name + '/');
+      if (step->id) add_family(families, step->id, below, path);
+      if (!step->child_run_id.empty()) {
+        add_run(fetch_child_(step->child_run_id), below, path + name + '/');
       }
     }
   }
 
-  void add_remarks(const Json& step, const std::string& label) {
-    for (const Json& attempt : member(step, "attempts")) {
-      if (member(attempt, "status") != "FAILED") continue;
-      remark(label + ", attempt " + member_text(attempt, "number") + ": " +
-             describe_error(member(attempt, "error")));
+  void add_remarks(const StepView& step, const std::string& label) {
+    for (const AttemptView& attempt : step.attempts) {
+      if (attempt.status != Status::kFailed) continue;
+      remark(label + ", attempt " + std::to_string(attempt.number) + ": " +
+             describe_error(attempt.error));
     }
-    const Json& status = member(step, "status");
-    if (status == "FAILED" && member(step, "attempts").empty() &&
-        member(step, "progress").is_null()) {
-      remark(label + ": " + describe_error(member(step, "error")));
+
+    if (step.status == Status::kFailed && step.attempts.empty() && !step.progress) {
+      remark(label + ": " + describe_error(step.error));
     }
-    if (status == "RETRYING" || !member(step, "waiting").is_null()) {
+    if (step.status == Status::kRetrying || step.waiting) {
       remark(label + ": " + describe_wait(step, now_));
       for (const std::string& command : resume_commands(step, invocation_)) {
         remarks_ += "    " + printable(command) + '\n';
@@ -141,12 +133,12 @@ class StepTree {
 
 }  // namespace
 
-std::string render_timeline(const Json& run, const ChildFetcher& fetch_child,
+std::string render_timeline(const RunView& run, const ChildFetcher& fetch_child,
                             const Terminal& terminal, const std::string& invocation, WallTime now) {
   StepTree tree(fetch_child, terminal, invocation, now);
   tree.add_run(run, "", "");
-  const WallTime from = member_time(run, "started_at").value_or(now);
-  const WallTime to = member_time(run, "finished_at").value_or(now);
+  const WallTime from = run.started_at.value_or(now);
+  const WallTime to = run.finished_at.value_or(now);
   const std::size_t width = terminal.width == 0 ? 100 : terminal.width;
   const std::size_t spare = width - std::min(width, tree.table(from, to, 0).natural_width());
   const std::size_t bar_width = spare < kShortestBar ? 0 : std::min(spare, kLongestBar);

@@ -2,32 +2,29 @@
 
 #include <fmt/format.h>
 
+#include "cli/render/describe.hpp"
 #include "cli/render/text.hpp"
-#include "shared/base/json.hpp"
 
 namespace flow {
 
-std::string trigger_cause(const Json& trigger) {
-  const std::string kind = member_text(trigger, "kind");
-  const std::string zone = member_text(trigger, "timezone");
-  return fmt::format("{} {}{}{}", kind, member_text(trigger, kind), zone.empty() ? "" : " ", zone);
+std::string trigger_cause(const TriggerView& trigger) {
+  std::string cause = trigger.kind;
+  for (const auto* part :
+       {&trigger.cron, &trigger.at, &trigger.event, &trigger.webhook, &trigger.timezone}) {
+    if (!part->or_empty().empty()) cause += ' ' + **part;
+  }
+  return cause;
 }
 
-std::string announce_trigger(const Json& trigger) {
-  std::string text = printable(fmt::format("Trigger {} is {}: {}", member_text(trigger, "id"),
-                                           member_text(trigger, "status"), trigger_cause(trigger)));
-  if (const Json& next = member(trigger, "next_run_at"); !next.is_null()) {
-    text +=
-        fmt::format("\n  next run  {} ({})", printable(json_as_text(next)), relative_time(next));
-  }
-  if (trigger.contains("path")) text += "\n  path      " + printable(member_text(trigger, "path"));
-  if (member_text(trigger, "webhook") == "github") {
+std::string announce_trigger(const TriggerView& trigger) {
+  std::string text = printable(
+      fmt::format("Trigger {} is {}: {}", trigger.id, trigger.status, trigger_cause(trigger)));
+  if (trigger.next_run_at) text += "\n  next run  " + exact_time(trigger.next_run_at);
+  if (trigger.path) text += "\n  path      " + printable(*trigger.path);
+  if (trigger.webhook.or_empty() == "github") {
     text += "\n  content   application/json  (choose it on GitHub, whose default is a form)";
   }
-  if (trigger.contains("secret")) {
-    text += fmt::format("\n  secret    {}  (shown only now)",
-                        printable(member_text(trigger, "secret")));
-  }
+  if (trigger.secret) text += "\n  secret    " + printable(*trigger.secret) + "  (shown only now)";
   return text;
 }
 

@@ -22,10 +22,15 @@ Json view_step(int id, const char* name, const char* status, int from, int to) {
           {"finished_at", to < 0 ? Json() : Json(format_time(view_time(to)))}};
 }
 
+template <typename View>
+View view_from(const Json& json) {
+  return JsonText::of(json).as<View>();
+}
+
 }  // namespace
 
 TEST_CASE("the timeline nests groups and children, and places each step in time") {
-  Json run = view_step(0, "", "RUNNING", 0, -1);
+  Json run{{"started_at", format_time(view_time(0))}};
   run["steps"] = {view_step(1, "build", "SUCCEEDED", 0, 5),
                   view_step(2, "ship", "RUNNING", 5, -1),
                   view_step(3, "eu", "RUNNING", 5, -1),
@@ -34,9 +39,9 @@ TEST_CASE("the timeline nests groups and children, and places each step in time"
   const auto fetch = [](const std::string& id) {
     Json step = view_step(1, "ask", "WAITING_APPROVAL", 8, -1);
     step.update({{"run_id", id}, {"waiting", {{"message", "Go?"}, {"question", "q7"}}}});
-    return Json{{"steps", Json::array({step})}};
+    return view_from<RunView>({{"steps", Json::array({step})}});
   };
-  CHECK(render_timeline(run, fetch, {.width = 53}, "flowctl", view_time(10)) ==
+  CHECK(render_timeline(view_from<RunView>(run), fetch, {.width = 53}, "flowctl", view_time(10)) ==
         "STEP     STATUS            TIME  TIMELINE\n"
         "build    SUCCEEDED         5.0s  ━━━━━━······\n"
         "ship     RUNNING           5.0s  ······━━━━━━\n"
@@ -57,32 +62,34 @@ TEST_CASE("the live area counts items and counts down, within the terminal") {
   flaky.update({{"next_attempt_at", format_time(view_time(32))},
                 {"max_attempts", 3},
                 {"attempts", Json::array({{{"number", 1}}})}});
-  live.update("each", each);
-  live.update("flaky", flaky);
+  live.update("each", view_from<StepView>(each));
+  live.update("flaky", view_from<StepView>(flaky));
   using Lines = std::vector<std::string>;
   CHECK(live.lines({.width = 80, .height = 24}, view_time(2)) ==
         Lines{"⠋ each  3/8  2.0s", "… flaky  attempt 2 of 3 in 30s"});
   CHECK(live.lines({.width = 16, .height = 24}, view_time(2)).back() == "… flaky  attem…");
   CHECK(live.lines({.width = 80, .height = 2}, view_time(2)) == Lines{"  and 2 more"});
   each["status"] = "SUCCEEDED";
-  live.update("each", each);
+  live.update("each", view_from<StepView>(each));
   CHECK_FALSE(live.busy());
 }
 
 TEST_CASE("the command that resumes a pause is exact") {
   Json step = view_step(1, "wait", "PAUSED", 0, -1);
   step["waiting"] = {{"signal", "done"}, {"correlation", "r1"}};
-  CHECK(resume_commands(step, "flowctl").at(0) == "flowctl signal done --run r1");
+  CHECK(resume_commands(view_from<StepView>(step), "flowctl").at(0) ==
+        "flowctl signal done --run r1");
   step["waiting"]["correlation"] = "job 7";
-  CHECK(resume_commands(step, "flowctl").at(0) == "flowctl signal done --correlation 'job 7'");
+  CHECK(resume_commands(view_from<StepView>(step), "flowctl").at(0) ==
+        "flowctl signal done --correlation 'job 7'");
 }
 
 TEST_CASE("limits read as a phrase") {
-  CHECK(describe_limits({{"max_concurrent_runs", 0}, {"window_seconds", 3600}}) == "none");
-  CHECK(describe_limits({{"max_concurrent_runs", 2},
-                         {"max_runs_per_window", 20},
-                         {"window_seconds", 3600},
-                         {"cooldown_seconds", 0.5}}) == "2 at once, 20 per 1h, 500ms apart");
+  CHECK(describe_limits({.max_concurrent_runs = 0, .window_seconds = 3600}) == "none");
+  CHECK(describe_limits({.max_concurrent_runs = 2,
+                         .max_runs_per_window = 20,
+                         .window_seconds = 3600,
+                         .cooldown_seconds = 0.5}) == "2 at once, 20 per 1h, 500ms apart");
 }
 
 TEST_CASE("text in a CI annotation stays text") {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "cli/render/table.hpp"
+#include "shared/protocol/run.hpp"
 #include "tests/support/property.hpp"
 
 namespace flow {
@@ -65,7 +66,7 @@ TEST_CASE("times are rounded for people") {
 
 TEST_CASE("a table aligns by columns, and fits a terminal") {
   Table table({"NAME", "NOTE", "STATUS"});
-  table.add({"日本語", "a note that is much too long", status_cell("FAILED")});
+  table.add({"日本語", "a note that is much too long", status_cell(Status::kFailed)});
   table.add({"b\033", "", ""});
   CHECK(table.render({}) ==
         "NAME    NOTE                          STATUS\n"

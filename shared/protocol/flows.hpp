@@ -1,0 +1,103 @@
+#pragma once
+
+#include "shared/protocol/run.hpp"
+#include "shared/protocol/triggers.hpp"
+
+// Stored flows and their run limits as the API shows them. `pinned` holds some keys of
+// `run_limits`.
+namespace flow {
+
+/// A definition's `run_limits`, whose JSON shared/flow writes.
+struct RunLimitsView {
+  std::int64_t max_concurrent_runs = 0;
+  std::int64_t max_runs_per_window = 0;
+  double window_seconds = 0;
+  double cooldown_seconds = 0;
+  std::string key;
+  FLOW_FIELDS(max_concurrent_runs, max_runs_per_window, window_seconds, cooldown_seconds, key)
+};
+
+struct FlowSummary {
+  std::string name;
+  TextOrNull project;
+  std::string description;
+  std::int64_t version = 0;
+  bool applied = false;
+  std::string path;
+  WithJson<RunLimitsView> run_limits;
+  JsonText pinned;
+  std::int64_t in_flight = 0;
+  std::optional<RunView> last_run;
+  FLOW_FIELDS(name, project, description, version, applied, path, run_limits, pinned, in_flight,
+              last_run)
+};
+
+struct FlowList {
+  WithJson<std::vector<FlowSummary>> flows;
+  FLOW_FIELDS(flows)
+};
+
+struct VersionView {
+  std::int64_t version = 0;
+  bool current = false;
+  WallTime created_at{};
+  std::string path;
+  WithJson<RunLimitsView> run_limits;
+  FLOW_FIELDS(version, current, created_at, path, run_limits)
+};
+
+struct VersionList {
+  WithJson<std::vector<VersionView>> versions;
+  FLOW_FIELDS(versions)
+};
+
+/// One version of a flow, with its definition.
+struct FlowView {
+  std::string name;
+  TextOrNull project;
+  std::int64_t version = 0;
+  bool current = false;
+  WallTime created_at{};
+  std::string path;
+  JsonText pinned;
+  JsonText definition;
+  Omittable<std::string> yaml;
+  FLOW_FIELDS(name, project, version, current, created_at, path, pinned, definition, yaml)
+};
+
+/// What flowctl reads of the reply to `apply`.
+struct AppliedFlow {
+  std::string name;
+  std::int64_t version = 0;
+  bool changed = true;
+  JsonText pinned;
+  std::vector<TriggerView> triggers;
+  std::vector<std::string> notices;
+  FLOW_FIELDS(name, version, changed, pinned, triggers, notices)
+};
+
+struct BudgetView {
+  std::optional<std::string> key;
+  std::int64_t in_progress = 0;
+  std::vector<std::string> holders;
+  std::int64_t started_in_window = 0;
+  std::optional<WallTime> last_started_at;
+  bool allowed = false;
+  std::optional<WallTime> allowed_at;
+  TextOrNull refusal;
+  FLOW_FIELDS(key, in_progress, holders, started_in_window, last_started_at, allowed, allowed_at,
+              refusal)
+};
+
+/// The reply also has the fields of its first budget.
+struct LimitsView {
+  std::string flow;
+  TextOrNull project;
+  std::int64_t version = 0;
+  JsonText pinned;
+  WithJson<RunLimitsView> run_limits;
+  std::vector<BudgetView> budgets;
+  FLOW_FIELDS(flow, project, version, pinned, run_limits, budgets)
+};
+
+}  // namespace flow

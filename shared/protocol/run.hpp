@@ -1,0 +1,143 @@
+#pragma once
+
+#include <cstdint>
+
+#include "shared/protocol/fields.hpp"
+
+// Runs, steps and attempts as the API shows them. docs/openapi.yaml says what each field means.
+namespace flow {
+
+/// Of a run, a step or an attempt.
+enum class Status : std::uint8_t {
+  kUnknown,  ///< One that only a later flowd has.
+  kPending,
+  kRunning,
+  kRetrying,
+  kSleeping,
+  kPaused,
+  kWaitingApproval,
+  kSucceeded,
+  kFailed,
+  kSkipped,
+  kCancelled,
+};
+
+constexpr bool has_ended(Status status) { return status >= Status::kSucceeded; }
+/// PENDING, RUNNING, ...
+std::string_view name_of(Status status);
+void read_name(std::string_view name, Status& status);
+
+struct FailureView {
+  std::string type;
+  std::string message;
+  TextOrNull step;
+  FLOW_FIELDS(type, message, step)
+};
+
+struct JobView {
+  TextOrNull id;
+  TextOrNull node;
+  TextOrNull reason;
+  FLOW_FIELDS(id, node, reason)
+};
+
+/// What runs, steps and attempts all have.
+struct Outcome {
+  Status status = Status::kPending;
+  std::optional<FailureView> error;
+  std::optional<WallTime> started_at;
+  std::optional<WallTime> finished_at;
+};
+
+struct AttemptView : Outcome {
+  std::int64_t id = 0;
+  std::int64_t number = 0;
+  std::optional<int> exit_code;
+  TextOrNull child_run_id;
+  Omittable<JobView> job;
+  FLOW_FIELDS(status, error, started_at, finished_at, id, number, exit_code, child_run_id, job)
+};
+
+struct WaitView {
+  std::optional<WallTime> until;
+  Omittable<std::string> signal;
+  Omittable<std::string> correlation;
+  Omittable<std::string> question;
+  Omittable<std::string> message;
+  FLOW_FIELDS(until, signal, correlation, question, message)
+};
+
+struct ProgressView {
+  std::int64_t done = 0;
+  std::int64_t total = 0;
+  FLOW_FIELDS(done, total)
+};
+
+struct StepView : Outcome {
+  std::optional<std::int64_t> id;  ///< None until it is reached.
+  std::optional<std::int64_t> parent;
+  std::string run_id;
+  std::string name;
+  std::string kind;
+  std::int64_t visit = 1;
+  bool reused = false;
+  std::optional<WallTime> next_attempt_at;
+  std::int64_t max_attempts = 1;
+  std::optional<WaitView> waiting;
+  TextOrNull child_run_id;
+  std::optional<ProgressView> progress;
+  std::vector<AttemptView> attempts;  ///< In an event, only the latest.
+  Omittable<JsonText> output;         ///< Only in a whole run.
+  Omittable<std::string> flow;        ///< Only among the waiting steps.
+  FLOW_FIELDS(status, error, started_at, finished_at, id, parent, run_id, name, kind, visit, reused,
+              next_attempt_at, max_attempts, waiting, child_run_id, progress, attempts, output,
+              flow)
+};
+
+/// The output of an approval.
+struct DecisionView {
+  std::string by;
+  FLOW_FIELDS(by)
+};
+
+struct QuestionView {
+  std::string question;
+  std::string step;
+  std::string message;
+  FLOW_FIELDS(question, step, message)
+};
+
+struct RunView : Outcome {
+  std::string id;
+  std::string flow;
+  TextOrNull project;
+  TextOrNull folder;
+  std::int64_t version = 0;
+  std::string org;
+  std::string trigger;
+  TextOrNull parent_id;
+  TextOrNull retry_of;
+  WallTime created_at{};
+  std::vector<std::string> notices;
+  // A brief run has none of these three.
+  Omittable<JsonText> input;
+  Omittable<JsonText> output;
+  Omittable<LongList<StepView>> steps;
+  Omittable<QuestionView> answered;  ///< Only in the reply to a decision.
+  FLOW_FIELDS(status, error, started_at, finished_at, id, flow, project, folder, version, org,
+              trigger, parent_id, retry_of, created_at, notices, input, output, steps, answered)
+};
+
+struct RunPage {
+  WithJson<std::vector<RunView>> runs;
+  std::optional<std::int64_t> next;
+  FLOW_FIELDS(runs, next)
+};
+
+struct WaitingPage {
+  std::vector<StepView> steps;
+  std::optional<std::int64_t> next;
+  FLOW_FIELDS(steps, next)
+};
+
+}  // namespace flow
