@@ -44,7 +44,7 @@ class AdmissionWatcher final : public StreamListener {
   Narrator narrator_;
 };
 
-JsonText await_admission(Context& context, const std::string& route, const Json& body) {
+RawJson await_admission(Context& context, const std::string& route, const Json& body) {
   try {
     AdmissionWatcher watcher(context);
     return context.client().stream(start_call(route, body), watcher);

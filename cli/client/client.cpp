@@ -27,10 +27,10 @@ class ResendingClient final : public Client {
     if (!is_remote_ && attempt != nullptr) add_header("X-Flow-Attempt", attempt, "FLOW_ATTEMPT_ID");
   }
 
-  JsonText call(const Call& call) override {
+  RawJson call(const Call& call) override {
     return complete_call(*transport_, call, headers_, nullptr);
   }
-  JsonText stream(const Call& call, StreamListener& listener) override {
+  RawJson stream(const Call& call, StreamListener& listener) override {
     return complete_call(*transport_, call, headers_, &listener);
   }
   [[nodiscard]] bool is_remote() const override { return is_remote_; }

@@ -76,9 +76,9 @@ class Client {
  public:
   virtual ~Client() = default;
 
-  virtual JsonText call(const Call& call) = 0;
+  virtual RawJson call(const Call& call) = 0;
   /// Gives the run of the `end` event.
-  virtual JsonText stream(const Call& call, StreamListener& listener) = 0;
+  virtual RawJson stream(const Call& call, StreamListener& listener) = 0;
   [[nodiscard]] virtual bool is_remote() const = 0;
 };
 

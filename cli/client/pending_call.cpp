@@ -37,10 +37,10 @@ class PendingCall {
     headers_.emplace_back("X-Flow-Request-Id", new_request_id());
   }
 
-  JsonText complete() {
+  RawJson complete() {
     try {
       while (true) {
-        if (std::optional<JsonText> result = try_once()) return std::move(*result);
+        if (std::optional<RawJson> result = try_once()) return std::move(*result);
         prepare_resend();
       }
     } catch (const CallWaiter::GaveUp&) {
@@ -53,12 +53,12 @@ class PendingCall {
 
  private:
   /// Gives nothing once it is time to send again.
-  std::optional<JsonText> try_once() {
+  std::optional<RawJson> try_once() {
     const auto began = std::chrono::steady_clock::now();
     reply_ = ReplyDecoder(stream_ ? &*stream_ : nullptr);
     connection_ = transport_.open(follow_up_ ? *follow_up_ : call_, headers_, waiter_);
     try {
-      if (std::optional<JsonText> result = read_reply()) return result;
+      if (std::optional<RawJson> result = read_reply()) return result;
     } catch (const ReplyError& error) {
       connection_.reset();
       note_refusal(error);
@@ -72,7 +72,7 @@ class PendingCall {
   }
 
   /// Nothing where the connection was lost.
-  std::optional<JsonText> read_reply() {
+  std::optional<RawJson> read_reply() {
     constexpr std::size_t kBlockBytes = std::size_t{256} << 10;
     const auto block = std::make_unique_for_overwrite<char[]>(kBlockBytes);  // NOLINT(*-c-arrays)
     while (true) {
@@ -231,8 +231,8 @@ class PendingCall {
 
 }  // namespace
 
-JsonText complete_call(Transport& transport, const Call& call, CallHeaders headers,
-                       StreamListener* listener) {
+RawJson complete_call(Transport& transport, const Call& call, CallHeaders headers,
+                      StreamListener* listener) {
   return PendingCall(transport, call, std::move(headers), listener).complete();
 }
 

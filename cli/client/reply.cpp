@@ -41,7 +41,7 @@ ReplyError error_in_reply(int status, const Json& body) {
 
 /// Nothing for an event that only a later flowd sends.
 template <std::size_t kIndex = 0>
-std::optional<ProgressEvent> read_progress(const std::string& name, const JsonText& line) {
+std::optional<ProgressEvent> read_progress(const std::string& name, const RawJson& line) {
   if constexpr (kIndex == std::variant_size_v<ProgressEvent>) {
     return std::nullopt;
   } else {
@@ -53,7 +53,7 @@ std::optional<ProgressEvent> read_progress(const std::string& name, const JsonTe
 
 }  // namespace
 
-std::optional<JsonText> StreamDecoder::feed(std::string_view bytes) {
+std::optional<RawJson> StreamDecoder::feed(std::string_view bytes) {
   while (!bytes.empty()) {
     if (output_left_ > 0) {
       const std::string_view output = bytes.substr(0, output_left_);
@@ -70,11 +70,11 @@ std::optional<JsonText> StreamDecoder::feed(std::string_view bytes) {
   return std::nullopt;
 }
 
-std::optional<JsonText> StreamDecoder::take_event(const JsonText& line) {
+std::optional<RawJson> StreamDecoder::take_event(const RawJson& line) {
   if (!JsonReader::is_whole_object(line.json)) throw foreign_reply(200);
   const std::string name = line.as<EventName>().event;
   if (name.empty()) throw foreign_reply(200);
-  if (name == EndEvent<JsonText>{}.event) return line.as<EndEvent<JsonText>>().run;
+  if (name == EndEvent<RawJson>{}.event) return line.as<EndEvent<RawJson>>().run;
   if (name == ErrorEvent{}.event) throw error_in_reply(line.as<ErrorEvent>().status, line.parse());
   if (name == OutputEvent{}.event) {
     const auto output = line.as<OutputEvent>();
@@ -110,7 +110,7 @@ void StreamDecoder::start_over() {
   for (auto& [attempt, progress] : progress_) progress.received = 0;
 }
 
-std::optional<JsonText> ReplyDecoder::feed(std::string_view bytes) {
+std::optional<RawJson> ReplyDecoder::feed(std::string_view bytes) {
   if (has_begun()) return feed_body(bytes);
   constexpr std::string_view kHeadEnd = "\r\n\r\n";
   text_ += bytes;
@@ -126,14 +126,14 @@ bool ReplyDecoder::is_stream() const {
   return stream_ != nullptr && head_.content_type.starts_with("application/x-ndjson");
 }
 
-std::optional<JsonText> ReplyDecoder::feed_body(std::string_view bytes) {
+std::optional<RawJson> ReplyDecoder::feed_body(std::string_view bytes) {
   if (is_stream()) return stream_->feed(bytes);
   text_ += bytes;
   if (!head_.length || text_.size() < *head_.length) return std::nullopt;
   return result(JsonReader::is_whole_object(text_));
 }
 
-std::optional<JsonText> ReplyDecoder::finish() {
+std::optional<RawJson> ReplyDecoder::finish() {
   if (!has_begun() || is_stream() || head_.length) return std::nullopt;
   // Each reply is an object, so no part of one parses. A proxy's framing would prove nothing.
   const bool is_json = JsonReader::is_whole_object(text_);
@@ -141,7 +141,7 @@ std::optional<JsonText> ReplyDecoder::finish() {
   return result(is_json);
 }
 
-JsonText ReplyDecoder::result(bool is_json) {
+RawJson ReplyDecoder::result(bool is_json) {
   if (status() / 100 == 2 && stream_ == nullptr && is_json) {
     text_.erase(text_.rfind('}') + 1);
     return {std::move(text_)};

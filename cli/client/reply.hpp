@@ -24,7 +24,7 @@ class StreamDecoder {
   explicit StreamDecoder(StreamListener& listener) : listener_(listener) {}
 
   /// Gives the run of the `end` event, once that has come. Throws the Error of an `error` event.
-  std::optional<JsonText> feed(std::string_view bytes);
+  std::optional<RawJson> feed(std::string_view bytes);
   /// The next bytes are those of a new connection.
   void start_over();
 
@@ -40,7 +40,7 @@ class StreamDecoder {
     std::uint64_t delivered = 0;
   };
 
-  std::optional<JsonText> take_event(const JsonText& line);
+  std::optional<RawJson> take_event(const RawJson& line);
   void take_run(const RunView& run);
   void take_output(std::string_view bytes);
 
@@ -71,9 +71,9 @@ class ReplyDecoder {
   /// For a head that a library has read. Otherwise `feed` starts with one of HTTP/1.0.
   void begin(ReplyHead head) { head_ = std::move(head); }
   /// Gives the result once it is whole. Throws the Error that the reply holds.
-  std::optional<JsonText> feed(std::string_view bytes);
+  std::optional<RawJson> feed(std::string_view bytes);
   /// The same, at the connection's end. It gives nothing where the reply was cut short.
-  [[nodiscard]] std::optional<JsonText> finish();
+  [[nodiscard]] std::optional<RawJson> finish();
 
   /// Zero until the head has come.
   [[nodiscard]] int status() const { return head_.status; }
@@ -81,8 +81,8 @@ class ReplyDecoder {
   [[nodiscard]] bool is_stream() const;
 
  private:
-  std::optional<JsonText> feed_body(std::string_view bytes);
-  [[nodiscard]] JsonText result(bool is_json);
+  std::optional<RawJson> feed_body(std::string_view bytes);
+  [[nodiscard]] RawJson result(bool is_json);
 
   StreamDecoder* stream_;
   ReplyHead head_;

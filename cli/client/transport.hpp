@@ -62,8 +62,8 @@ class Transport {
 
 /// Takes a call from its first sending to its result, through lost connections and refusals that
 /// pass. An Error from here says so where the call may have been carried out all the same.
-JsonText complete_call(Transport& transport, const Call& call, CallHeaders headers,
-                       StreamListener* listener);
+RawJson complete_call(Transport& transport, const Call& call, CallHeaders headers,
+                      StreamListener* listener);
 
 std::unique_ptr<Transport> make_local_transport(const ClientOptions& options);
 

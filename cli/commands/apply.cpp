@@ -48,7 +48,7 @@ int apply_flows(Context& context, const Arguments& arguments) {
   for (const std::string& path : arguments.all("FILE")) {
     bodies.push_back({{"files", files_as_reached(path)}, {"force", arguments.has("--force")}});
   }
-  std::vector<JsonText> results;
+  std::vector<RawJson> results;
   for (Json& body : bodies) {
     if (!context.client().is_remote()) {
       body["caller"] = to_base64(Caller::current().baseline().encode());
@@ -59,7 +59,7 @@ int apply_flows(Context& context, const Arguments& arguments) {
       if (results.empty() || !context.json()) throw;
       // Those already applied may hold a hook's secret, which is shown only once.
       Json details = error.details();
-      details["applied"] = to_json_text(results).parse();
+      details["applied"] = to_raw_json(results).parse();
       throw Error(error.kind(), error.code(), error.what(), details);
     }
     const auto applied = results.back().as<AppliedFlow>();

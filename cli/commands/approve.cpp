@@ -30,8 +30,8 @@ bool confirms(const Context& context, const std::string& verb, const Error& erro
   throw conflict("Nothing was answered");
 }
 
-JsonText send_decision(Context& context, const std::string& run, const std::string& verb,
-                       Json body) {
+RawJson send_decision(Context& context, const std::string& run, const std::string& verb,
+                      Json body) {
   const std::string route = run_route(run) + '/' + verb + '?' + context.brevity();
   try {
     return context.send("POST", route, body);

@@ -15,7 +15,7 @@ std::string describe_cancellation(const RunView& run) {
 
 int cancel_runs(Context& context, const Arguments& arguments) {
   const std::vector<std::string>& given = arguments.all("RUN");
-  std::vector<JsonText> results;
+  std::vector<RawJson> results;
   int code = 0;
   for (const std::string& run : given) {
     try {
@@ -26,7 +26,7 @@ int cancel_runs(Context& context, const Arguments& arguments) {
       // One wrong id must not leave the runs after it going.
       if (given.size() == 1 || exit_code_for(error) != kExitUsage) throw;
       context.note("flowctl: " + std::string(error.what()));
-      results.push_back(JsonText::of(error.to_json()));
+      results.push_back(RawJson::of(error.to_json()));
       code = kExitUsage;
     }
   }

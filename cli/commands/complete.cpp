@@ -68,7 +68,7 @@ class Completer {
   }
 
   /// Nothing where no daemon answers: a Tab neither starts one nor prints an error.
-  JsonText stored(const std::string& route, const Query& query) {
+  RawJson stored(const std::string& route, const Query& query) {
     ClientOptions& options = context_.client_options();
     options.start_daemon = false;
     options.org = line_.find("--org").value_or(options.org);

@@ -11,7 +11,7 @@ std::string delivery_route(const Arguments& arguments) {
   return "/v1/deliveries/" + url_escape(arguments.text("DELIVERY"));
 }
 
-JsonText fetch_deliveries(Context& context, const Arguments& arguments) {
+RawJson fetch_deliveries(Context& context, const Arguments& arguments) {
   std::string filters;
   for (const std::string name : {"flow", "trigger", "outcome"}) {
     if (const auto value = arguments.find("--" + name)) {

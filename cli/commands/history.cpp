@@ -12,8 +12,8 @@ constexpr std::int64_t kHistoryPage = 1000;
 
 /// A RunPage or a DeliveryPage, with its entries left as they came.
 struct HistoryPage {
-  std::vector<JsonText> runs;
-  std::vector<JsonText> deliveries;
+  std::vector<RawJson> runs;
+  std::vector<RawJson> deliveries;
   std::optional<std::int64_t> next;
   FLOW_FIELDS(runs, deliveries, next)
 };
@@ -24,22 +24,22 @@ Option history_limit_option() {
   return {"--limit", "N", "How many (default: 20, and 1000 with --json)", 'n'};
 }
 
-JsonText fetch_history(Context& context, const Arguments& arguments, const std::string& list,
-                       const std::string& filters) {
+RawJson fetch_history(Context& context, const Arguments& arguments, const std::string& list,
+                      const std::string& filters) {
   const auto stated = arguments.integer("--limit", 1);
   const std::int64_t limit = stated.value_or(context.json() ? kHistoryPage : kHistoryScreenful);
-  std::vector<JsonText> entries;
+  std::vector<RawJson> entries;
   std::string before;
   while (std::ssize(entries) < limit) {
     const std::int64_t count = std::min(limit - std::ssize(entries), kHistoryPage);
     const auto page = context.get(fmt::format("/v1/{}?limit={}{}{}", list, count, filters, before))
                           .as<HistoryPage>();
     entries.append_range(page.runs.empty() ? page.deliveries : page.runs);
-    if (!page.next) return to_json_text(entries);
+    if (!page.next) return to_raw_json(entries);
     before = "&before=" + std::to_string(*page.next);
   }
   if (!stated) context.note(fmt::format("The newest {} {}; --limit N gives more", limit, list));
-  return to_json_text(entries);
+  return to_raw_json(entries);
 }
 
 }  // namespace flow

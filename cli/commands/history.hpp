@@ -12,7 +12,7 @@ Option history_limit_option();
 /// The entries of /v1/`list`, as one list, through as many pages as --limit asks for. `filters` is
 /// more of the query, each part with its "&". Where the default limit leaves some out, the user is
 /// told.
-JsonText fetch_history(Context& context, const Arguments& arguments, const std::string& list,
-                       const std::string& filters);
+RawJson fetch_history(Context& context, const Arguments& arguments, const std::string& list,
+                      const std::string& filters);
 
 }  // namespace flow

@@ -5,7 +5,7 @@
 namespace flow {
 namespace {
 
-JsonText fetch_run_pages(Context& context, const Arguments& arguments) {
+RawJson fetch_run_pages(Context& context, const Arguments& arguments) {
   std::string filter = context.json() ? "" : "&brief=true";
   if (const auto flow = arguments.find("--flow"))
     filter += "&flow=" + url_escape(*flow) + '&' + context.whose_flow();

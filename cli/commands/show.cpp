@@ -30,7 +30,7 @@ Table run_facts(const RunView& run) {
 }
 
 int show_one_run(Context& context, const Arguments& arguments) {
-  const JsonText reply = context.get(run_route(arguments.text("RUN")));
+  const RawJson reply = context.get(run_route(arguments.text("RUN")));
   if (context.json()) {
     context.print_reply(reply);
     return 0;

@@ -21,7 +21,7 @@ int wait_for_runs(Context& context, const Arguments& arguments) {
     routes.push_back(given.size() == 1 ? context.pinned_run_route(run)
                                        : run_route(context.brief_run(run).id));
   }
-  std::vector<JsonText> runs;
+  std::vector<RawJson> runs;
   int code = 0;
   for (const std::string& route : routes) {
     WithJson<RunView> run =

@@ -36,13 +36,13 @@ Client& Context::client() {
   return *client_;
 }
 
-JsonText Context::get(const std::string& target) { return send("GET", target); }
+RawJson Context::get(const std::string& target) { return send("GET", target); }
 
-JsonText Context::send(const std::string& method, const std::string& target) {
+RawJson Context::send(const std::string& method, const std::string& target) {
   return client().call({method, target, ""});
 }
 
-JsonText Context::send(const std::string& method, const std::string& target, const Json& body) {
+RawJson Context::send(const std::string& method, const std::string& target, const Json& body) {
   return client().call({method, target, dump_json(body)});
 }
 
@@ -70,14 +70,14 @@ void Context::print_json(const Json& value) const {
   print(dump_json(value, out_.interactive ? 2 : -1));
 }
 
-void Context::print_reply(const JsonText& reply) const {
+void Context::print_reply(const RawJson& reply) const {
   if (out_.interactive) return print_json(reply.parse());
   out_.write(reply.json);
   out_.write("\n");
 }
 
-void Context::print_replies(const std::vector<JsonText>& replies) const {
-  print_reply(replies.size() == 1 ? replies.front() : to_json_text(replies));
+void Context::print_replies(const std::vector<RawJson>& replies) const {
+  print_reply(replies.size() == 1 ? replies.front() : to_raw_json(replies));
 }
 
 void Context::print_table(const Table& table, std::string_view if_empty) const {

@@ -34,9 +34,9 @@ class Context {
   /// From --org, --server and their variables. Change them before the first use of the client.
   ClientOptions& client_options() { return options_; }
   Client& client();
-  JsonText get(const std::string& target);
-  JsonText send(const std::string& method, const std::string& target);
-  JsonText send(const std::string& method, const std::string& target, const Json& body);
+  RawJson get(const std::string& target);
+  RawJson send(const std::string& method, const std::string& target);
+  RawJson send(const std::string& method, const std::string& target, const Json& body);
 
   /// By id, the start of one, or `last`; without its input, output and steps.
   RunView brief_run(const std::string& run);
@@ -61,9 +61,9 @@ class Context {
   void print(std::string_view line) const;
   void print_json(const Json& value) const;
   /// A reply is passed on as it came, with the fields that this flowctl does not know.
-  void print_reply(const JsonText& reply) const;
+  void print_reply(const RawJson& reply) const;
   /// Of a command that takes several operands: one reply by itself, and more as a list.
-  void print_replies(const std::vector<JsonText>& replies) const;
+  void print_replies(const std::vector<RawJson>& replies) const;
   /// `reply` with --json, else its table. With no rows, only `if_empty` is written, to stderr.
   template <typename T>
   void print_list(const WithJson<T>& reply, Table (*tabulate)(const T&),
@@ -72,7 +72,7 @@ class Context {
   }
   /// `value` with --json, else the line.
   void result(const Json& value, std::string_view line) const;
-  void result(const std::derived_from<JsonText> auto& reply, std::string_view line) const {
+  void result(const std::derived_from<RawJson> auto& reply, std::string_view line) const {
     json_ ? print_reply(reply) : print(printable_lines(line));
   }
   /// A line on stderr, with --json too. Control characters other than newlines are removed.

@@ -140,7 +140,7 @@ std::string describe_limits(const RunLimitsView& limits) {
   return list_some(parts) + (limits.key.empty() ? "" : ", for each " + limits.key);
 }
 
-std::string describe_pins(const JsonText& pinned, const std::string& flow,
+std::string describe_pins(const RawJson& pinned, const std::string& flow,
                           const std::string& invocation) {
   const Json pins = pinned.parse();
   if (pins.empty()) return "";

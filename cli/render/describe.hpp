@@ -48,7 +48,7 @@ std::string describe_refusal(const ErrorView& refusal);
 std::string describe_limits(const RunLimitsView& limits);
 
 /// Which limits are pinned, and how to lift them; empty where nothing is pinned.
-std::string describe_pins(const JsonText& pinned, const std::string& flow,
+std::string describe_pins(const RawJson& pinned, const std::string& flow,
                           const std::string& invocation);
 
 /// The strings of a list, with commas; past the first ten, only a count.

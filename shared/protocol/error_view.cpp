@@ -5,7 +5,7 @@
 
 namespace flow {
 
-JsonText error_text(const Error& error) { return JsonText::of(error.to_json().at("error")); }
+RawJson error_text(const Error& error) { return RawJson::of(error.to_json().at("error")); }
 
 ErrorView view_of(const Error& error) { return error_text(error).as<ErrorView>(); }
 

@@ -30,7 +30,7 @@ struct ErrorView {
 };
 
 /// The `error` of a reply or an event.
-JsonText error_text(const Error& error);
+RawJson error_text(const Error& error);
 ErrorView view_of(const Error& error);
 
 }  // namespace flow

@@ -47,7 +47,7 @@ struct JoinedEvent {
 
 /// A run limit refuses the run for now.
 struct WaitingEvent {
-  JsonText error;  ///< An ErrorView.
+  RawJson error;  ///< An ErrorView.
   std::string event = "waiting";
   FLOW_FIELDS(event, error)
 };
@@ -66,7 +66,7 @@ struct OutputEvent {
 };
 
 struct ErrorEvent {
-  JsonText error;
+  RawJson error;
   int status = 0;
   std::string event = "error";
   FLOW_FIELDS(event, error, status)

@@ -13,7 +13,7 @@
 
 #include "shared/base/split.hpp"
 #include "shared/base/time.hpp"
-#include "shared/protocol/json_text.hpp"
+#include "shared/protocol/raw_json.hpp"
 
 /// Makes a struct a JSON object with these members, under their own names, for both reading and
 /// writing. A member may be a string, number, bool or WallTime, an enum with `name_of` and
@@ -47,12 +47,12 @@ struct Omittable : std::optional<T> {
 
 /// A value with the text that it was read from, which also has the members that T does not know.
 template <typename T>
-struct WithJson : T, JsonText {
+struct WithJson : T, RawJson {
   using Value = T;
 
   WithJson() = default;
   WithJson(T value) : T(std::move(value)) {}
-  WithJson(JsonText text) : T(text.as<T>()), JsonText(std::move(text)) {}
+  WithJson(RawJson text) : T(text.as<T>()), RawJson(std::move(text)) {}
 };
 
 /// A list that can be written without ever being whole in memory.
@@ -120,7 +120,7 @@ void read_json(JsonReader& in, T& value) {
     value.emplace(std::move(present));
   } else if constexpr (kIsA<T, std::vector> || kIsA<T, LongList>) {
     in.list([&] { read_json(in, value.emplace_back()); });
-  } else if constexpr (std::same_as<T, JsonText>) {
+  } else if constexpr (std::same_as<T, RawJson>) {
     value.json = in.text();
   } else if constexpr (std::derived_from<T, std::string>) {
     value = in.string();
@@ -169,7 +169,7 @@ void write_json(JsonWriter& out, const T& value) {
     value ? write_json(out, *value) : out.text("null");
   } else if constexpr (kIsA<T, std::vector> || kIsA<T, LongList>) {
     write_json_list(out, value);
-  } else if constexpr (std::same_as<T, JsonText>) {
+  } else if constexpr (std::same_as<T, RawJson>) {
     out.text(value.json.empty() ? std::string_view("null") : value.json);
   } else if constexpr (std::derived_from<T, std::string>) {
     std::same_as<T, TextOrNull>&& value.empty() ? out.text("null") : out.string(value);
@@ -185,7 +185,7 @@ void write_json(JsonWriter& out, const T& value) {
 }
 
 template <typename T>
-T JsonText::as() const {
+T RawJson::as() const {
   T value{};
   JsonReader in(json);
   if (!json.empty()) read_json(in, value);
@@ -193,7 +193,7 @@ T JsonText::as() const {
 }
 
 template <typename T>
-JsonText to_json_text(const T& value) {
+RawJson to_raw_json(const T& value) {
   JsonWriter out;
   write_json(out, value);
   return {out.take()};

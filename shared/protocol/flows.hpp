@@ -25,7 +25,7 @@ struct FlowSummary {
   bool applied = false;
   std::string path;
   WithJson<RunLimitsView> run_limits;
-  JsonText pinned;
+  RawJson pinned;
   std::int64_t in_flight = 0;
   std::optional<RunView> last_run;
   FLOW_FIELDS(name, project, description, version, applied, path, run_limits, pinned, in_flight,
@@ -59,8 +59,8 @@ struct FlowView {
   bool current = false;
   WallTime created_at{};
   std::string path;
-  JsonText pinned;
-  JsonText definition;
+  RawJson pinned;
+  RawJson definition;
   Omittable<std::string> yaml;
   FLOW_FIELDS(name, project, version, current, created_at, path, pinned, definition, yaml)
 };
@@ -70,7 +70,7 @@ struct AppliedFlow {
   std::string name;
   std::int64_t version = 0;
   bool changed = true;
-  JsonText pinned;
+  RawJson pinned;
   std::vector<TriggerView> triggers;
   std::vector<std::string> notices;
   FLOW_FIELDS(name, version, changed, pinned, triggers, notices)
@@ -94,7 +94,7 @@ struct LimitsView {
   std::string flow;
   TextOrNull project;
   std::int64_t version = 0;
-  JsonText pinned;
+  RawJson pinned;
   WithJson<RunLimitsView> run_limits;
   std::vector<BudgetView> budgets;
   FLOW_FIELDS(flow, project, version, pinned, run_limits, budgets)

@@ -87,7 +87,7 @@ struct StepView : Outcome {
   TextOrNull child_run_id;
   std::optional<ProgressView> progress;
   std::vector<AttemptView> attempts;  ///< In an event, only the latest.
-  Omittable<JsonText> output;         ///< Only in a whole run.
+  Omittable<RawJson> output;          ///< Only in a whole run.
   Omittable<std::string> flow;        ///< Only among the waiting steps.
   FLOW_FIELDS(status, error, started_at, finished_at, id, parent, run_id, name, kind, visit, reused,
               next_attempt_at, max_attempts, waiting, child_run_id, progress, attempts, output,
@@ -120,8 +120,8 @@ struct RunView : Outcome {
   WallTime created_at{};
   std::vector<std::string> notices;
   // A brief run has none of these three.
-  Omittable<JsonText> input;
-  Omittable<JsonText> output;
+  Omittable<RawJson> input;
+  Omittable<RawJson> output;
   Omittable<LongList<StepView>> steps;
   Omittable<QuestionView> answered;  ///< Only in the reply to a decision.
   FLOW_FIELDS(status, error, started_at, finished_at, id, flow, project, folder, version, org,

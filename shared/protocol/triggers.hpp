@@ -24,7 +24,7 @@ struct TriggerView {
   Omittable<std::vector<std::string>> notices;
   // From its definition, as its kind has them.
   Omittable<std::string> cron, timezone, catch_up, at, event, webhook;
-  Omittable<JsonText> events, match, input;
+  Omittable<RawJson> events, match, input;
   FLOW_FIELDS(id, name, flow, org, kind, status, declared, created_at, last_run_at, last_run_id,
               next_run_at, path, secret, notices, cron, timezone, catch_up, at, event, webhook,
               events, match, input)
@@ -52,7 +52,7 @@ struct DeliveryView {
   std::optional<WallTime> scheduled_at;
   std::optional<WallTime> retry_at;
   std::optional<std::int64_t> replay_of;
-  Omittable<JsonText> payload;  ///< Not in a list.
+  Omittable<RawJson> payload;  ///< Not in a list.
   FLOW_FIELDS(id, created_at, kind, trigger_id, trigger_name, flow, outcome, status, message,
               run_id, event, event_id, receipt_id, scheduled_at, retry_at, replay_of, payload)
 };

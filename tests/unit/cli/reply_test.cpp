@@ -53,7 +53,7 @@ TEST_CASE("each byte of output comes once, wherever the connection broke") {
 TEST_CASE("a reply is whole only at its length, and an error is thrown") {
   ReplyDecoder reply;
   CHECK_FALSE(reply.feed("HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\n{}").has_value());
-  CHECK(reply.feed("\n").value_or(JsonText()).json == "{}");
+  CHECK(reply.feed("\n").value_or(RawJson()).json == "{}");
   CHECK_THROWS_WITH_AS(ReplyDecoder().feed("HTTP/1.1 404 x\r\nContent-Length: 26\r\n\r\n"
                                            R"({"error":{"message":"no"}})"),
                        "no", Error);

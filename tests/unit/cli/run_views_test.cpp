@@ -24,7 +24,7 @@ Json view_step(int id, const char* name, const char* status, int from, int to) {
 
 template <typename View>
 View view_from(const Json& json) {
-  return JsonText::of(json).as<View>();
+  return RawJson::of(json).as<View>();
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "shared/protocol/json_text.hpp"
+#include "shared/protocol/raw_json.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -23,9 +23,9 @@ constexpr bool is_in_scalar(char byte) {
 
 }  // namespace
 
-JsonText JsonText::of(const Json& value) { return {value.is_null() ? "" : dump_json(value)}; }
+RawJson RawJson::of(const Json& value) { return {value.is_null() ? "" : dump_json(value)}; }
 
-Json JsonText::parse() const { return json.empty() ? Json() : Json::parse(json); }
+Json RawJson::parse() const { return json.empty() ? Json() : Json::parse(json); }
 
 void JsonReader::refuse() {
   throw Error(ErrorKind::kUnavailable, "bad_reply",

@@ -13,10 +13,10 @@
 namespace flow {
 
 /// One value, kept as it was written.
-struct JsonText {
+struct RawJson {
   std::string json;  ///< Empty for null.
 
-  static JsonText of(const Json& value);
+  static RawJson of(const Json& value);
   [[nodiscard]] Json parse() const;
   /// Defined in fields.hpp.
   template <typename T>
