@@ -86,14 +86,12 @@ Response report_metrics(Services& services, RunTallies& tallies, const Request& 
 
 }  // namespace
 
-void RunTallies::run_ended(Transaction& tx, const RunRecord& run) {
-  const Duration time = std::max(tx.now.wall - run.created_at, Duration::zero());
-  tx.after_commit([this, time, org = run.org, key = std::pair(run.flow_name, run.status)] {
-    const std::scoped_lock lock(mutex_);
-    Ended& ended = by_org_[org].ended[key];
-    ++ended.runs;
-    ended.time += time;
-  });
+void RunTallies::end_committed(const RunRecord& run) {
+  const std::scoped_lock lock(mutex_);
+  Ended& ended = by_org_[run.org].ended[{run.flow_name, run.status}];
+  ++ended.runs;
+  ended.time +=
+      std::max(run.finished_at.value_or(run.created_at) - run.created_at, Duration::zero());
 }
 
 void RunTallies::run_refused(const RunRecord& run, const std::string& limit) {

@@ -25,7 +25,7 @@ class RunTallies final : public Extension {
     std::map<std::pair<std::string, std::string>, std::int64_t> refused;  ///< By flow and limit.
   };
 
-  void run_ended(Transaction& tx, const RunRecord& run) override;
+  void end_committed(const RunRecord& run) override;
   void run_refused(const RunRecord& run, const std::string& limit) override;
 
   OfOrg of(const std::string& org);

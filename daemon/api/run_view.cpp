@@ -13,6 +13,7 @@
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_status.hpp"
 #include "daemon/engine/steps/approval.hpp"
+#include "daemon/engine/steps/group_output.hpp"
 #include "daemon/engine/steps/step.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/database.hpp"
@@ -88,9 +89,9 @@ Json exec_input(const GuardedJson& input, const Vault* vault) {
   }
 }
 
-Json whole_step_json(Database& db, const RunRecord& run, const StepRecord& step) {
+Json whole_step_json(Database& db, const Flow& flow, const RunRecord& run, const StepRecord& step) {
   Json json = step_summary(run.id, step);
-  json["output"] = shown(step.output);
+  json["output"] = output_of(db, flow, step).parse();
   if (!is_set(step.attempt)) return json;
   for (const AttemptRecord& attempt : store::attempts_of(db, step.key)) {
     if (!attempt.is_condition()) json["attempts"].push_back(attempt_json(attempt));
@@ -111,7 +112,7 @@ class StepList {
     }
     for (const StepRecord& step : steps) {
       if (!is_set(step.parent)) add_unreached_before(step.node, Phase::kSkipped);
-      list_.push_back(whole_step_json(db_, run_, step));
+      list_.push_back(whole_step_json(db_, flow_, run_, step));
     }
     add_unreached_before(reached_.size(), has_ended(run_.status) ? Phase::kSkipped : Phase::kReady);
     return std::move(list_);
@@ -124,7 +125,7 @@ class StepList {
       if (reached_[next_node_] || spec.group != nullptr) continue;
       StepRecord step = new_step(run_, spec, 1);
       step.phase = phase;
-      list_.push_back(whole_step_json(db_, run_, step));
+      list_.push_back(whole_step_json(db_, flow_, run_, step));
     }
   }
 

@@ -191,7 +191,7 @@ Response start_new_run(Services& services, const Request& request) {
              "input_text", "idempotency_key", "wait_for_slot", "no_retry", "executor", "caller"});
   StartPlan plan = read_start_plan(services, request, body);
   plan.run.trigger = plan.run.caller ? "cli" : "api";
-  plan.run.input = take_object(body, "input");
+  if (const Data input = take_object(body, "input")) plan.run.input = *input;
   plan.run.input_text = take_object(body, "input_text");
 
   if (plan.run.caller && !plan.run.caller->command.empty() && plan.files.size() == 1) {
@@ -285,14 +285,14 @@ void require_retryable(const Predecessor& earlier) {
 }
 
 /// The earlier run's input, less the nulls that stood for values left out.
-Data input_to_repeat(Transaction& tx, const RunRecord& run, const RunData& data) {
-  Json input = reveal(tx.vault, data.input);
+JsonText input_to_repeat(Transaction& tx, const RunRecord& run, const RunData& data) {
+  JsonText::Members input = reveal_text(tx.vault, data.input).members();
   if (const auto& declared = tx.definition(run.version).inputs) {
-    for (const auto& [name, spec] : *declared) {
-      if (input[name].is_null()) input.erase(name);
-    }
+    std::erase_if(input, [&](const auto& given) {
+      return given.second.is_null() && declared->contains(given.first);
+    });
   }
-  return std::make_shared<const Json>(std::move(input));
+  return JsonText::object(input);
 }
 
 Response start_retry(Services& services, const Request& request) {

@@ -42,6 +42,13 @@ class Recent {
     entries_.erase(entry);
   }
 
+  /// From `first` up to but not including `last`.
+  void erase_between(const Key& first, const Key& last) {
+    for (auto next = index_.lower_bound(first); next != index_.end() && next->first < last;) {
+      erase(Key((next++)->first));
+    }
+  }
+
   void clear() { *this = Recent(capacity_); }
 
  private:

@@ -11,8 +11,7 @@
 #include "daemon/engine/extension.hpp"
 #include "daemon/engine/flows/storing.hpp"
 #include "daemon/engine/runs/abandon.hpp"
-#include "daemon/engine/steps/step.hpp"
-#include "daemon/engine/workers.hpp"
+#include "daemon/engine/runs/tasks.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/base/json.hpp"
@@ -21,6 +20,10 @@ namespace flow {
 namespace {
 
 constexpr Duration kRestAfterFault = std::chrono::seconds(1);
+
+/// What each kind of work may have of one turn. More would share a commit among more, and keep a
+/// timer or a new run waiting for longer.
+constexpr std::int64_t kSlicesInShare = 4;
 
 template <typename Into, typename From>
 void move_to_end(Into& into, From& from) {
@@ -31,13 +34,15 @@ void move_to_end(Into& into, From& from) {
 
 }  // namespace
 
-Engine::Engine(const Home& home, std::int64_t workers, const Clock& clock, Executor& executor)
+Engine::Engine(const Home& home, std::int64_t workers, const Clock& clock, Executor& executor,
+               std::int64_t slice)
     : vault_(home.file("flowd.key")),
       db_(home.database(), Database::Mode::kWrite),
       reserve_(home.file("flowd.reserve")),
       time_(db_, clock),
       state_{db_, catalog_, vault_, reserve_, waiters_, executor, home.path(), time_.boot_id()},
-      workers_(workers) {
+      workers_(workers),
+      slice_(slice) {
   look_up_missing_projects(db_);
   resume_owed_effects(state_);
 }
@@ -67,6 +72,8 @@ void Engine::withdraw(std::uint64_t ticket) {
 
 Alarms Engine::alarms() const {
   if (resting_until_) return {time_.uptime_at(*resting_until_)};
+  if (workers_left_ || !events_.empty() || !commands_.empty() || !rotation_.empty())
+    return {Duration::zero()};
   const auto next = earlier_of(next_timer_, waiters_.next_due());
   return {next ? std::optional(time_.uptime_at(*next)) : std::nullopt, next_extension_};
 }
@@ -111,52 +118,95 @@ void Engine::commit_batch() {
   now_ = time_.now();
   const int unchanged = db_.change_mark();
   db_.begin_write();
-  for (const ExecutorEvent& event : events_) {
-    apply_own([&](Transaction& tx) { handle_executor_event(tx, event); });
-  }
-  apply_due_work();
-  serve_waiters();
-  while (!commands_.empty()) {
-    Operation command = std::move(commands_.front());
-    commands_.pop_front();
-    apply_command(std::move(command));
-    serve_waiters();
-  }
-  do {
-    serve_waiters();
-    if (!any_step_queued(db_)) break;
-    apply_own([&](Transaction& tx) { give_out_workers(tx, workers_, last_served_org_); });
-  } while (waiters_.next_due().value_or(Instant::max()) <= now_.instant);
+  apply_events();
+  // Before any command, so that what was due first happens first.
+  find_due_runs();
+  const std::int64_t before = db_.work_done();
+  give_slices(end_of_share());
+  const std::int64_t given = db_.work_done() - before;
+  run_due_extensions();
+  apply_commands();
+  give_slices(end_of_share() - given);
+  give_out_workers();
+
   plan_next_turn();
   if (db_.change_mark() != unchanged) {
     time_.record(db_);
     db_.claim_space();
   }
   db_.commit();
-  events_.clear();
+  events_.erase(events_.begin(), events_.begin() + static_cast<std::ptrdiff_t>(events_applied_));
 }
 
-/// Before any command, so that a signal cannot overtake the timeout that it came after.
-void Engine::apply_due_work() {
-  const Moment now = now_;
-  if (next_timer_ && *next_timer_ <= now.instant) {
-    for (const StepKey step : store::steps_due(db_, now.instant)) {
-      apply_own([&](Transaction& tx) { fire_step_timer(tx, step); });
+std::int64_t Engine::end_of_share() const { return db_.work_done() + kSlicesInShare * slice_; }
+
+void Engine::apply_events() {
+  const std::int64_t until = end_of_share();
+  for (events_applied_ = 0; events_applied_ < events_.size() && db_.work_done() < until;) {
+    const ExecutorEvent& event = events_[events_applied_++];
+    apply_own([&](Transaction& tx) { handle_executor_event(tx, event); });
+  }
+}
+
+/// Looks at each timer once, however long its run then takes to come to it.
+void Engine::find_due_runs() {
+  if (!timers_seen_until_) {
+    for (const RunKey root : store::roots_with_backlog(db_)) rotation_.add(root);
+  }
+  if (next_timer_ && *next_timer_ <= now_.instant) {
+    const Instant from = timers_seen_until_.value_or(Instant::min());
+    for (const RunKey root : store::roots_due(db_, from, now_.instant)) rotation_.add(root);
+  }
+  timers_seen_until_ = now_.instant;
+}
+
+void Engine::give_slices(std::int64_t until) {
+  while (!rotation_.empty() && db_.work_done() < until) {
+    const auto [root, streak] = rotation_.take_next();
+    apply_own([&](Transaction& tx) {
+      if (streak) tx.streak = *streak;
+      take_slice(tx, root);
+      if (store::has_backlog(db_, root)) tx.effects.backlogs.try_emplace(root);
+    });
+    if (store::has_backlog(db_, root) || store::first_step_due(db_, root, now_.instant)) {
+      rotation_.add(root);
     }
   }
   serve_waiters();
-  if (!next_extension_ || *next_extension_ > now.wall) return;
+}
+
+void Engine::run_due_extensions() {
+  if (!next_extension_ || *next_extension_ > now_.wall) return;
   for (Extension* extension : state_.extensions) {
     const auto due = extension->next_due(db_);
-    if (due && *due <= now.wall) apply_own([&](Transaction& tx) { extension->run_due(tx); });
+    if (due && *due <= now_.wall) apply_own([&](Transaction& tx) { extension->run_due(tx); });
+  }
+  serve_waiters();
+}
+
+void Engine::apply_commands() {
+  for (const std::int64_t until = end_of_share(); !commands_.empty() && db_.work_done() < until;) {
+    Operation command = std::move(commands_.front());
+    commands_.pop_front();
+    apply_command(std::move(command));
+    serve_waiters();
   }
 }
 
+void Engine::give_out_workers() {
+  workers_left_ = false;
+  do {
+    serve_waiters();
+    if (!store::next_queued_org(db_, "")) break;
+    apply_own([&](Transaction& tx) { workers_left_ = !workers_.give_out(tx); }, kSlicesInShare);
+  } while (waiters_.next_due().value_or(Instant::max()) <= now_.instant);
+}
+
 /// Work that nobody waits for: a fault in it is logged, and spares the rest of the batch.
-void Engine::apply_own(const std::function<void(Transaction&)>& work) {
+void Engine::apply_own(const std::function<void(Transaction&)>& work, std::int64_t slices) {
   state_.blamed_root = {};
   try {
-    apply_in_savepoint(work);
+    apply_in_savepoint(work, slices);
   } catch (const StorageError&) {
     throw;
   } catch (const std::exception& error) {
@@ -169,9 +219,10 @@ void Engine::apply_own(const std::function<void(Transaction&)>& work) {
   }
 }
 
-void Engine::apply_in_savepoint(const std::function<void(Transaction&)>& work) {
-  Transaction tx(state_, now_);
+void Engine::apply_in_savepoint(const std::function<void(Transaction&)>& work,
+                                std::int64_t slices) {
   db_.begin_savepoint();
+  Transaction tx(state_, now_, slices * slice_);
   Effects effects;
   try {
     work(tx);
@@ -185,9 +236,10 @@ void Engine::apply_in_savepoint(const std::function<void(Transaction&)>& work) {
   }
   db_.keep_savepoint();
   move_to_end(effects_.actions, effects.actions);
-  move_to_end(effects_.clean_ups, effects.clean_ups);
+
   move_to_end(effects_.changes, effects.changes);
   for (const BudgetKey budget : effects.freed_slots) waiters_.slot_freed(budget);
+  for (const auto& [root, streak] : effects.backlogs) rotation_.add(root, streak);
   if (effects.limits_changed) waiters_.make_all_due();
 }
 
@@ -235,6 +287,8 @@ void Engine::undo_batch(const StorageError& error) {
   state_.forget_cached();
   time_.forget_record();
   waiters_.make_all_due();  // The run that one waits behind may never have existed.
+  rotation_ = {};
+  timers_seen_until_.reset();
   next_timer_ = Instant{};
   next_extension_ = WallTime{};
   for (; !answers_.empty(); answers_.pop_back()) {
@@ -263,9 +317,8 @@ void Engine::refuse_batch(const StorageError& error) {
 
 /// Actions go first: whoever hears that a run has ended finds its sandbox gone.
 void Engine::perform_effects() {
-  const Effects effects = std::exchange(effects_, {});
-  for (const auto& action : effects.actions) action();
-  for (const auto& clean_up : effects.clean_ups) clean_up();
+  Effects effects = std::exchange(effects_, {});
+  perform(state_, std::move(effects.actions));
   changes_.publish(effects.changes);
   for (Answer& answer : std::exchange(answers_, {})) {
     if (answer.command.done) answer.command.done(std::move(answer.error));

@@ -12,6 +12,7 @@
 #include "daemon/engine/engine_time.hpp"
 #include "daemon/engine/flows/catalog.hpp"
 #include "daemon/engine/transaction.hpp"
+#include "daemon/engine/workers.hpp"
 #include "daemon/executors/executor.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/reserve.hpp"
@@ -30,8 +31,13 @@ struct Alarms {
 /// Decides, commits, then acts. One thread calls `turn`; engine_loop.hpp has the real one.
 class Engine {
  public:
+  /// How much one run, command or event may do before the next has its turn, in the units of
+  /// Database::work_done: a millisecond or two.
+  static constexpr std::int64_t kUsualSlice = 256;
+
   /// Opens the database, and takes over what an earlier daemon left.
-  Engine(const Home& home, std::int64_t workers, const Clock& clock, Executor& executor);
+  Engine(const Home& home, std::int64_t workers, const Clock& clock, Executor& executor,
+         std::int64_t slice = kUsualSlice);
 
   /// Before the first turn.
   void add(Extension& extension) { state_.extensions.push_back(&extension); }
@@ -52,7 +58,8 @@ class Engine {
 
   // For the engine's thread.
 
-  /// Applies, in one transaction, the executor's events, what is due and the posted commands.
+  /// Applies, in one transaction, the executor's events, what is due and the posted commands: a few
+  /// slices' worth of each. Where more is left, the next alarm is now.
   void turn();
   /// Call `turn` when either is readable, or an alarm's time has come.
   [[nodiscard]] int command_fd() const { return posted_waker_.fd(); }
@@ -68,9 +75,15 @@ class Engine {
   void submit_and_wait(std::function<void(Transaction&)> work);
   void take_work();
   void commit_batch();
-  void apply_due_work();
-  void apply_own(const std::function<void(Transaction&)>& work);
-  void apply_in_savepoint(const std::function<void(Transaction&)>& work);
+  void apply_events();
+  void find_due_runs();
+  void give_slices(std::int64_t until);
+  void run_due_extensions();
+  void apply_commands();
+  void give_out_workers();
+  [[nodiscard]] std::int64_t end_of_share() const;
+  void apply_own(const std::function<void(Transaction&)>& work, std::int64_t slices = 1);
+  void apply_in_savepoint(const std::function<void(Transaction&)>& work, std::int64_t slices = 1);
   void apply_command(Operation command);
   void serve_waiters();
   void plan_next_turn();
@@ -86,8 +99,10 @@ class Engine {
   EngineTime time_;
   SlotQueue waiters_;
   EngineState state_;
-  std::int64_t workers_;
-  std::string last_served_org_;
+  Workers workers_;
+  std::int64_t slice_;
+  Rotation rotation_;
+  std::optional<Instant> timers_seen_until_;  ///< Nothing where `rotation_` is yet to be built.
 
   std::mutex posted_mutex_;
   std::deque<Operation> posted_;
@@ -96,7 +111,9 @@ class Engine {
 
   // The batch. Events stay until a commit has taken them in.
   Moment now_;  ///< Read once, so that nobody gains by coming later in it.
-  std::vector<ExecutorEvent> events_;
+  std::deque<ExecutorEvent> events_;
+  std::size_t events_applied_ = 0;
+  bool workers_left_ = false;
   std::deque<Operation> commands_;
   std::vector<Answer> answers_;
   Effects effects_;

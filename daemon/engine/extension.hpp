@@ -10,7 +10,7 @@ namespace flow {
 class Transaction;
 
 /// Work that shares the engine's thread and transactions, of which the engine knows nothing.
-/// Any call may be rolled back, so keep state in the database, or use Transaction::after_commit.
+/// Any call may be rolled back, so keep state in the database, or use `end_committed`.
 class Extension {
  public:
   virtual ~Extension() = default;
@@ -22,6 +22,9 @@ class Extension {
 
   /// Children too. The run's slot is free by now.
   virtual void run_ended(Transaction& /*tx*/, const RunRecord& /*run*/) {}
+  /// The same, once that is on disk.
+  virtual void end_committed(const RunRecord& /*run*/) {}
+
   /// A run limit has held back this run, which does not exist. No commit follows.
   virtual void run_refused(const RunRecord& /*run*/, const std::string& /*limit*/) {}
   /// `before` is the version that was applied until now, if any. It may add to `reply`, whose

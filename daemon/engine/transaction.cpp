@@ -1,9 +1,11 @@
 #include "daemon/engine/transaction.hpp"
 
-#include "daemon/base/log.hpp"
+#include <stdexcept>
 #include "daemon/engine/flows/catalog.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_status.hpp"
+#include "daemon/engine/runs/tasks.hpp"
+#include "daemon/store/database.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/base/json.hpp"
@@ -20,16 +22,26 @@ typename Map::mapped_type& load_once(Map& map, const typename Map::key_type& key
 std::shared_ptr<const RunContext> remember_context(EngineState& state, const RunId& run,
                                                    RunContext context) {
   constexpr std::size_t kUsualEnvironmentBytes = 8192;
-  const std::size_t weight = kUsualEnvironmentBytes + 3 * context.input_json->size();
+  const std::size_t weight = kUsualEnvironmentBytes + context.input.text().size();
   return state.contexts.put(run, std::make_shared<RunContext>(std::move(context)), weight);
 }
 
 }  // namespace
 
-void Transaction::log(std::string event, Json fields) {
-  after_commit([event = std::move(event), fields = std::move(fields)]() mutable {
-    log_event(event, std::move(fields));
-  });
+void invariant(bool holds, const char* what) {
+  if (!holds) throw std::logic_error(std::string("it does not hold that ") + what);
+}
+
+Transaction::Transaction(EngineState& kept, Moment moment, std::int64_t slice)
+    : state(kept),
+      db(kept.db),
+      vault(kept.vault),
+      now(moment),
+      streak{moment.wall},
+      slice_end_(db.work_done() + slice) {}
+
+void Transaction::log(std::string event, const Json& fields) {
+  after_commit(effect::Log{std::move(event), fields});
 }
 
 RunRecord& Transaction::run(RunKey key) {
@@ -53,7 +65,9 @@ const Flow& Transaction::definition(VersionKey version) {
 const RunContext& Transaction::context(const RunRecord& run) {
   return *load_once(contexts_, run.key, [&] {
     const auto known = state.contexts.find(run.id);
-    return known ? known : remember_context(state, run.id, RunContext::load(db, vault, run.key));
+    return known ? known
+                 : remember_context(state, run.id,
+                                    RunContext::load(db, vault, state.values, run.key));
   });
 }
 
@@ -79,6 +93,7 @@ RunRecord& Transaction::adopt(RunRecord run, RunContext context) {
 }
 
 void Transaction::insert(StepRecord& step) {
+  step.root = root_of(run(step.run)).key;
   store::insert_step(db, step);
   note(step);
 }
@@ -92,6 +107,8 @@ void Transaction::save(const RunRecord& run) {
 }
 
 void Transaction::save(const StepRecord& step) {
+  invariant(has_ended(step.phase) == step.finished_at.has_value(),
+            "just the steps that have ended have an end time");
   store::update_step(db, step);
   note(step);
 }
@@ -117,14 +134,35 @@ void Transaction::flush(const RunRecord& run) {
   if (unwritten_.erase(run.key) > 0) store::update_run(db, run);
 }
 
+bool Transaction::slice_lasts() const { return db.work_done() < slice_end_; }
+
+void Transaction::spend_on(const JsonText& value) {
+  slice_end_ -= std::ssize(value.text()) / kBytesInUnitOfWork;
+}
+
+void Transaction::defer(const Task& task) {
+  if (store::has_backlog(db, root_of(run(task.run)).key)) return store_task(task);
+  tasks_.push_back(task);
+  ++times_deferred_[task];
+}
+
+void Transaction::store_task(const Task& task) {
+  const RunKey root = root_of(run(task.run)).key;
+  store::add_to_backlog(db, root, task);
+  effects.backlogs.try_emplace(root);
+}
+
+void Transaction::do_tasks() {
+  for (; !tasks_.empty(); tasks_.pop_front()) {
+    const Task task = tasks_.front();
+    // As in the backlog, a task that is deferred again moves to the end.
+    if (--times_deferred_[task] > 0) continue;
+    slice_lasts() ? do_task(*this, task) : store_task(task);
+  }
+}
+
 void Transaction::settle() {
-  while (!deferred_.empty() || !unsettled_.empty()) {
-    if (!deferred_.empty()) {
-      const std::function<void()> work = std::move(deferred_.front());
-      deferred_.pop_front();
-      work();
-      continue;
-    }
+  for (do_tasks(); !unsettled_.empty(); do_tasks()) {
     // The newest first: a child's status is part of its parent's.
     RunRecord& newest = run(*unsettled_.rbegin());
     settle_run(*this, newest);
@@ -136,6 +174,7 @@ void Transaction::settle() {
 Effects Transaction::finish() {
   settle();
   for (auto& [key, change] : changes_) effects.changes.push_back(std::move(change));
+  for (auto& [root, its_streak] : effects.backlogs) its_streak = streak;
   return std::move(effects);
 }
 

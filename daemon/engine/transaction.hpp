@@ -1,15 +1,16 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "daemon/base/recent.hpp"
-#include "daemon/engine/changes.hpp"
+#include "daemon/engine/effects.hpp"
 #include "daemon/engine/operation.hpp"
+#include "daemon/engine/runs/value_cache.hpp"
+#include "daemon/store/backlog.hpp"
 #include "daemon/store/records.hpp"
 
 namespace flow {
@@ -30,38 +31,31 @@ struct EngineState {
   const Vault& vault;
   Reserve& reserve;
   const SlotQueue& waiters;
-  Executor& executor;  ///< Only for Transaction::after_commit.
+  Executor& executor;  ///< A transaction asks only for its traits; the rest are effects.
   std::string home;
   std::string boot_id;
   std::vector<Extension*> extensions;
   RunKey blamed_root{};  ///< The root of the run that is to blame if the present work throws.
-  // Both go by a run's random id, as a row's number can come again after pruning.
+  /// By a run's random id, as a row's number can come again after pruning.
   Recent<RunId, RunContext> contexts{std::size_t{4} << 20};
-  Recent<std::pair<RunId, StepKey>, Json> outputs{std::size_t{4} << 20};
+  ValueCache values;
 
   /// After a rollback.
   void forget_cached() {
     contexts.clear();
-    outputs.clear();
+    values = {};
   }
 };
 
-/// What a command leaves to be done once it is committed.
-struct Effects {
-  std::vector<std::function<void()>> actions;
-  std::vector<std::function<void()>>
-      clean_ups;  ///< After the actions, so that none delays a start.
-  std::vector<RunChange> changes;
-  std::vector<BudgetKey> freed_slots;
-  bool limits_changed = false;
-};
+/// What must hold whatever users do. Where it does not, the run at fault is abandoned.
+void invariant(bool holds, const char* what);
 
 /// One command's part of the writer's transaction: all of it is committed, or none. It keeps one
 /// copy of each run and step that it reads, so references to them stay valid and agree.
 class Transaction {
  public:
-  Transaction(EngineState& kept, Moment moment)
-      : state(kept), db(kept.db), vault(kept.vault), now(moment) {}
+  /// `slice` is in the units of Database::work_done.
+  Transaction(EngineState& kept, Moment moment, std::int64_t slice);
 
   EngineState& state;
   Database& db;
@@ -69,10 +63,11 @@ class Transaction {
   const Moment now;
   Arrival arrival;  ///< Of the caller.
   Effects effects;
+  Streak streak;
 
-  void after_commit(std::function<void()> action) { effects.actions.push_back(std::move(action)); }
+  void after_commit(Effect action) { effects.actions.push_back(std::move(action)); }
   /// Writes to the daemon's log, if this is committed.
-  void log(std::string event, Json fields);
+  void log(std::string event, const Json& fields);
 
   /// Tells those who watch the organization of a change that is no run's: a flow's, a trigger's
   /// or a new delivery.
@@ -95,27 +90,34 @@ class Transaction {
   void save(const StepRecord& step);
   void note_log_growth(const StepRecord& step);
 
-  /// Runs `work` later in this command, so a long chain of steps that end at once needs no stack.
-  void defer(std::function<void()> work) { deferred_.push_back(std::move(work)); }
-  /// Does the deferred work, then brings each touched run's status in line with its steps.
+  /// Whether there is room for more work. A loop over members does one, and then goes on only while
+  /// this holds, so that no run keeps the engine from the others.
+  [[nodiscard]] bool slice_lasts() const;
+
+  /// Counts work on a value that did not pass through the database.
+  void spend_on(const JsonText& value);
+
+  /// Does the task after all that its top run has yet to do: in this transaction while the slice
+  /// lasts, and else in a later one. So a long chain of steps that end at once needs no stack.
+  void defer(const Task& task);
+  void do_tasks();
+
+  void settle_later(RunKey key) { unsettled_.insert(key); }
+
+  /// Does or stores the tasks, then brings each touched run's status in line with its steps.
   void settle();
+
   /// Writes a saved run now.
   void flush(const RunRecord& run);
   /// Settles, and gives the effects.
   Effects finish();
-
-  /// Bounds a recursion that fans out with no command in between. False past the bound.
-  static constexpr std::size_t kMaxChildRunsAtOnce = 20'000;
-  bool count_child_run() { return ++child_runs_ <= kMaxChildRunsAtOnce; }
-  /// The same for groups within groups.
-  static constexpr std::size_t kMaxMembersAtOnce = 250'000;
-  bool count_members(std::size_t count) { return (members_ += count) <= kMaxMembersAtOnce; }
 
   [[nodiscard]] bool touched_runs() const { return !changes_.empty(); }
 
  private:
   RunChange& change_of(RunKey key);
   void note(const StepRecord& step);
+  void store_task(const Task& task);
 
   std::map<RunKey, RunRecord> runs_;
   std::map<StepKey, StepRecord> steps_;
@@ -125,9 +127,9 @@ class Transaction {
   std::map<RunKey, RunChange> changes_;
   std::set<RunKey> unwritten_;
   std::set<RunKey> unsettled_;
-  std::deque<std::function<void()>> deferred_;
-  std::size_t child_runs_ = 0;
-  std::size_t members_ = 0;
+  std::deque<Task> tasks_;
+  std::map<Task, int> times_deferred_;
+  std::int64_t slice_end_;
 };
 
 }  // namespace flow

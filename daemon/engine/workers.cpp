@@ -1,29 +1,67 @@
 #include "daemon/engine/workers.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "daemon/engine/steps/command.hpp"
 #include "daemon/store/attempts.hpp"
+#include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
 
 namespace flow {
 
-bool any_step_queued(Database& db) { return store::next_queued_step(db, "").has_value(); }
+std::optional<StepKey> Workers::next_step_of(Database& db, const std::string& org,
+                                             const MayStart& may_start) {
+  Round& round = rounds_[org];
+  for (const bool begins_anew : {false, true}) {
+    if (begins_anew) round = {.end = store::newest_run(db)};
+    while (const auto next = store::next_queued_step(db, org, round.last_served)) {
+      if (next->root > round.end) break;
+      round.last_served = next->root;
+      if (may_start(next->root)) return next->step;
+    }
+  }
+  return std::nullopt;
+}
 
-void give_out_workers(Transaction& tx, std::int64_t workers, std::string& last_served_org) {
-  for (std::int64_t busy = store::count_busy_workers(tx.db); busy < workers;) {
-    auto next = store::next_queued_step(tx.db, last_served_org);
-    if (!next) next = store::next_queued_step(tx.db, "");
-    if (!next) return;
+std::optional<StepKey> Workers::next_step(Database& db, const MayStart& may_start) {
+  for (const bool begins_anew : {false, true}) {
+    std::string after = begins_anew ? "" : last_served_org_;
+    while (const auto org = store::next_queued_org(db, after)) {
+      after = *org;
+      const auto step = next_step_of(db, after, may_start);
+      if (!step) continue;
+      last_served_org_ = after;
+      return step;
+    }
+  }
+  return std::nullopt;
+}
+
+bool Workers::give_out(Transaction& tx) {
+  // The last few go only to runs that have none, so that a wide run keeps no other from starting.
+  constexpr std::int64_t kWorkersForOneInReserve = 32;
+  const std::int64_t unreserved = count_ - count_ / kWorkersForOneInReserve;
+
+  for (std::int64_t busy = store::count_busy_workers(tx.db); busy < count_;) {
+    const auto served =
+        busy < unreserved ? std::vector<RunKey>() : store::roots_with_workers(tx.db);
+    // A backlog may hold the very failure or cancel that withdraws a step.
+    const auto next = next_step(tx.db, [&](RunKey root) {
+      return !std::ranges::contains(served, root) && !store::has_backlog(tx.db, root);
+    });
+    if (!next) break;
+
     const ActiveStep step = active_step(tx, *next);
-    last_served_org = step.row.org;
     launch_command(tx, step);
     if (step.row.phase == Phase::kRunning) {
       ++busy;
     } else {
       tx.settle();  // Its failure may withdraw steps from the queue, or add some.
     }
+    if (!tx.slice_lasts()) return false;
   }
+  return true;
 }
 
 std::optional<AttemptRecord> find_calling_attempt(Database& db, std::string_view attempt_id) {

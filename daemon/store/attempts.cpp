@@ -63,6 +63,12 @@ std::int64_t count_busy_workers(Database& db) {
       .value_or(0);
 }
 
+std::vector<RunKey> roots_with_workers(Database& db) {
+  return db.all<RunKey>(
+      "SELECT DISTINCT root FROM attempts CROSS JOIN steps ON steps.key = step "
+      "WHERE status = {attempt_running} AND holds_worker = 1"_sql);
+}
+
 void set_inline_log(Database& db, AttemptKey attempt, const Blob& log) {
   db.execute("UPDATE attempts SET log = ? WHERE key = ?", log, attempt);
 }

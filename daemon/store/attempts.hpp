@@ -22,6 +22,7 @@ std::vector<AttemptRecord> attempts_of(Database& db, StepKey step, AttemptKey fi
 /// Those that an executor runs, so not child runs.
 std::vector<AttemptRecord> running_commands(Database& db);
 std::int64_t count_busy_workers(Database& db);
+std::vector<RunKey> roots_with_workers(Database& db);
 
 void set_inline_log(Database& db, AttemptKey attempt, const Blob& log);
 Blob get_inline_log(Database& db, AttemptKey attempt);

@@ -92,9 +92,13 @@ bool Query::next() {
 
 void Query::bind_null() { statement_->bind(++parameter_); }
 void Query::bind_integer(std::int64_t value) { statement_->bind(++parameter_, value); }
-void Query::bind_text(const std::string& text) { statement_->bind(++parameter_, text); }
+void Query::bind_text(const std::string& text) {
+  *work_ += std::ssize(text) / kBytesInUnitOfWork;
+  statement_->bind(++parameter_, text);
+}
 
 void Query::bind_blob(const std::string& bytes) {
+  *work_ += std::ssize(bytes) / kBytesInUnitOfWork;
   statement_->bind(++parameter_, static_cast<const void*>(bytes.data()),
                    static_cast<int>(bytes.size()));
 }
@@ -106,7 +110,11 @@ bool Query::skip_null() {
 }
 
 std::int64_t Query::read_integer() { return statement_->getColumn(column_++).getInt64(); }
-std::string Query::read_bytes() { return statement_->getColumn(column_++).getString(); }
+std::string Query::read_bytes() {
+  std::string bytes = statement_->getColumn(column_++).getString();
+  *work_ += std::ssize(bytes) / kBytesInUnitOfWork;
+  return bytes;
+}
 
 struct Database::Connection {
   struct SqlHash : std::hash<std::string_view> {

@@ -22,11 +22,17 @@ namespace flow {
 /// Names the remedy too.
 StorageError damaged_database(const std::string& sign);
 
+/// Handling this many bytes takes about as long as a simple statement.
+inline constexpr std::int64_t kBytesInUnitOfWork = 2048;
+
 /// One use of a prepared statement. Binds and reads integers, enums, times, text, Blob, RunId and
 /// optionals of them, each in turn. A function of the Query binds any number of values.
 class Query {
  public:
-  explicit Query(SQLite::Statement& statement) : statement_(&statement) {}
+  /// Adds what it does to `work`: see Database::work_done.
+  Query(SQLite::Statement& statement, std::int64_t& work) : statement_(&statement), work_(&work) {
+    ++work;
+  }
   Query(const Query&) = delete;
   Query& operator=(const Query&) = delete;
   ~Query();
@@ -76,6 +82,7 @@ class Query {
   std::string read_bytes();
 
   SQLite::Statement* statement_;
+  std::int64_t* work_;
   int parameter_ = 0;
   int column_ = 0;
 };
@@ -99,7 +106,7 @@ class Database {
   /// Calls `visit(Query&)` for each row. It must not run the same SQL again.
   template <typename Visit, typename... Values>
   void each(std::string_view sql, Visit visit, const Values&... values) {
-    Query query(prepare(sql));
+    Query query(prepare(sql), work_);
     (query.bind(values), ...);
     while (query.next()) visit(query);
   }
@@ -130,6 +137,10 @@ class Database {
 
   [[nodiscard]] std::int64_t last_row() const;
   [[nodiscard]] std::int64_t changes() const;
+  /// Grows by one for each statement, and for each kBytesInUnitOfWork that is written or read. It
+  /// stands in for time where that must be the same on every machine.
+  [[nodiscard]] std::int64_t work_done() const { return work_; }
+
   /// Differs after any write.
   [[nodiscard]] int change_mark() const;
 
@@ -154,6 +165,7 @@ class Database {
 
   struct Connection;
   std::unique_ptr<Connection> connection_;
+  std::int64_t work_ = 0;
 };
 
 }  // namespace flow

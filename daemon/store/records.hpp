@@ -132,6 +132,7 @@ struct RunRecord {
 struct StepRecord {
   StepKey key{};
   RunKey run{};
+  RunKey root{};  ///< The top run above it. None for a step that ended under schema 1.
   std::string org;
   std::size_t node = 0;  ///< Step::index
   StepKey parent{};      ///< Its `parallel` or `for_each`.
@@ -153,6 +154,10 @@ struct StepRecord {
   std::int64_t members = 0;
   std::int64_t members_active = 0;
   std::int64_t members_done = 0;
+  // What a wide group has left for later slices. Its last member is made first, to hold the keys.
+  std::int64_t members_to_make = 0;
+  std::int64_t members_to_stop = 0;
+  std::int64_t member_output_bytes = 0;  ///< Of those that have ended, and of their own members.
   std::optional<Instant> due;
   std::optional<WallTime> due_at;  ///< The same, to show.
   std::optional<Blob> wait_key;    ///< Stands for the signal and correlation that it waits for.
@@ -168,7 +173,7 @@ struct StepRecord {
   std::optional<WallTime> started_at;
   std::optional<WallTime> finished_at;
   Failure error;
-  GuardedJson output;
+  GuardedJson output;  ///< A group's is not stored: see group_output.hpp.
 
   [[nodiscard]] StepKey member(std::size_t position) const {
     return StepKey{number_of(first_member) + static_cast<std::int64_t>(position)};

@@ -95,8 +95,9 @@ void insert_run(Database& db, RunRecord& run, const RunData& data,
                 const RunEnvironment& environment) {
   run_table().insert(db, run);
   db.execute(
-      "INSERT INTO run_data (run, source, input, sealed_input, variables) VALUES (?, ?, ?, ?, ?)",
-      run.key, data.source, data.input.shown, data.input.sealed, data.variables);
+      "INSERT INTO run_data (run, source, input, sealed_input, variables, input_digest) VALUES (?, "
+      "?, ?, ?, ?, ?)",
+      run.key, data.source, data.input.shown, data.input.sealed, data.variables, data.input_digest);
   put_run_environment(db, run.key, environment);
 }
 
@@ -189,18 +190,34 @@ std::vector<RunRecord> runs_with_sandbox(Database& db) {
 }
 
 RunData get_run_data(Database& db, RunKey run) {
+  RunData data = get_small_run_data(db, run);
+  if (data.input_digest) data.input.shown = get_large_input(db, *data.input_digest);
+  return data;
+}
+
+RunData get_small_run_data(Database& db, RunKey run) {
   RunData data;
   db.each(
-      "SELECT source, input, sealed_input, output, sealed_output, variables FROM run_data WHERE "
-      "run = ?",
+      "SELECT source, input, sealed_input, output, sealed_output, variables, input_digest "
+      "FROM run_data WHERE run = ?",
       [&](Query& row) {
         data = {row.read<std::string>(),
                 {row.read<std::string>(), row.read<Blob>()},
                 {row.read<std::string>(), row.read<Blob>()},
-                row.read<std::string>()};
+                row.read<std::string>(),
+                row.read<std::optional<Blob>>()};
       },
       run);
   return data;
+}
+
+void keep_large_input(Database& db, const Blob& digest, const std::string& json) {
+  if (db.one<int>("SELECT 1 FROM large_inputs WHERE digest = ?", digest)) return;
+  db.execute("INSERT INTO large_inputs (digest, json) VALUES (?, ?)", digest, json);
+}
+
+std::string get_large_input(Database& db, const Blob& digest) {
+  return db.one<std::string>("SELECT json FROM large_inputs WHERE digest = ?", digest).value_or("");
 }
 
 void set_run_output(Database& db, RunKey run, const GuardedJson& output) {

@@ -15,6 +15,8 @@ struct RunData {
   GuardedJson input;
   GuardedJson output;
   std::string variables;  ///< JSON: a fingerprint of each variable that its flow names.
+  /// Of a large input, which is stored apart. `input` is then left out of what is inserted.
+  std::optional<Blob> input_digest;
 };
 
 /// Both sealed, and kept only while the run is in flight.
@@ -60,6 +62,13 @@ std::optional<RunKey> oldest_run_in_flight(Database& db, const std::string& org)
 std::vector<RunRecord> runs_with_sandbox(Database& db);
 
 RunData get_run_data(Database& db, RunKey run);
+/// Leaves `input` empty where there is an `input_digest`.
+RunData get_small_run_data(Database& db, RunKey run);
+
+/// Harmless where it is stored already. It goes with the last run that has it.
+void keep_large_input(Database& db, const Blob& digest, const std::string& json);
+std::string get_large_input(Database& db, const Blob& digest);
+
 void set_run_output(Database& db, RunKey run, const GuardedJson& output);
 void put_run_environment(Database& db, RunKey run, const RunEnvironment& environment);
 RunEnvironment get_run_environment(Database& db, RunKey run);

@@ -185,6 +185,9 @@ CREATE INDEX runs_being_pruned ON runs (parent) WHERE being_pruned;
 ALTER TABLE run_data ADD COLUMN variables TEXT;
 
 ALTER TABLE steps ADD COLUMN question TEXT;
+ALTER TABLE steps ADD COLUMN members_to_make INTEGER;
+ALTER TABLE steps ADD COLUMN members_to_stop INTEGER;
+ALTER TABLE steps ADD COLUMN member_output_bytes INTEGER;
 ALTER TABLE steps ADD COLUMN left_files INTEGER;
 CREATE INDEX steps_decided ON steps (run)
   WHERE kind = 'approval' AND phase IN ({step_succeeded}, {step_failed});
@@ -192,6 +195,34 @@ ALTER TABLE reusable_steps ADD COLUMN question TEXT;
 ALTER TABLE idempotency_keys ADD COLUMN code_digest BLOB;
 ALTER TABLE idempotency_keys ADD COLUMN source TEXT;
 ALTER TABLE payloads ADD COLUMN sealed BLOB;
+
+-- A run and all the children below it take their turns as one, under the top run's key.
+ALTER TABLE steps ADD COLUMN root INTEGER;
+UPDATE steps SET root = (
+  WITH RECURSIVE line(member) AS (
+    SELECT steps.run UNION ALL SELECT runs.parent FROM runs, line WHERE runs.key = member)
+  SELECT min(member) FROM line WHERE member <> 0)
+WHERE finished_at IS NULL;
+DROP INDEX steps_queued;
+CREATE INDEX steps_queued ON steps (org, root) WHERE phase = {step_queued};
+DROP INDEX steps_by_due;
+CREATE INDEX steps_by_due ON steps (due, root) WHERE due IS NOT NULL;
+CREATE INDEX steps_by_root_and_due ON steps (root, due) WHERE due IS NOT NULL;
+-- What a run still had to do when its slice of a turn was used up.
+CREATE TABLE backlog (
+  key INTEGER PRIMARY KEY, root INTEGER NOT NULL,
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, kind INTEGER, step INTEGER,
+  UNIQUE (run, step, kind));
+CREATE INDEX backlog_by_root ON backlog (root);
+
+-- A large input is stored once, however many runs have it, and goes with the last of them.
+CREATE TABLE large_inputs (key INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE, json TEXT);
+ALTER TABLE run_data ADD COLUMN input_digest BLOB;
+CREATE INDEX run_data_by_input ON run_data (input_digest) WHERE input_digest IS NOT NULL;
+CREATE TRIGGER drop_unused_input AFTER DELETE ON run_data WHEN old.input_digest IS NOT NULL BEGIN
+  DELETE FROM large_inputs WHERE digest = old.input_digest
+    AND NOT EXISTS (SELECT 1 FROM run_data WHERE input_digest = old.input_digest);
+END;
 
 -- What a pause answers to beside its own wait_key, or did until it ended.
 CREATE TABLE signal_addresses (

@@ -13,6 +13,7 @@ const Table<StepRecord>& step_table() {
   using R = StepRecord;
   static const Table<R> table("steps",
                               {{"run", &R::run},
+                               {"root", &R::root},
                                {"org", &R::org},
                                {"node", &R::node},
                                {"parent", &R::parent},
@@ -34,6 +35,9 @@ const Table<StepRecord>& step_table() {
                                {"members", &R::members},
                                {"members_active", &R::members_active},
                                {"members_done", &R::members_done},
+                               {"members_to_make", &R::members_to_make},
+                               {"members_to_stop", &R::members_to_stop},
+                               {"member_output_bytes", &R::member_output_bytes},
                                {"due", &R::due},
                                {"due_at", &R::due_at},
                                {"wait_key", &R::wait_key},
@@ -63,7 +67,13 @@ std::vector<StepKey> in_key_order(std::vector<StepKey> keys) {
 
 }  // namespace
 
-void insert_step(Database& db, StepRecord& step) { step_table().insert(db, step); }
+void insert_step(Database& db, StepRecord& step) {
+  step_table().insert(db, step, is_set(step.key) ? std::optional(step.key) : std::nullopt);
+}
+StepKey newest_step(Database& db) {
+  return db.one<StepKey>("SELECT max(key) FROM steps").value_or(StepKey{});
+}
+
 void update_step(Database& db, const StepRecord& step) { step_table().update(db, step); }
 StepRecord get_step(Database& db, StepKey key) { return step_table().get(db, key); }
 
@@ -110,12 +120,42 @@ std::vector<StepKey> open_steps(Database& db, RunKey run, Phase phase) {
                       run, phase));
 }
 
-std::vector<StepKey> open_members(Database& db, RunKey run, StepKey group) {
-  // Naming each phase lets the index go straight to the group in each.
-  return in_key_order(db.all<StepKey>(
+std::optional<StepKey> first_open_step(Database& db, RunKey run, Phase phase) {
+  return db.one<StepKey>(
       "SELECT key FROM steps INDEXED BY steps_open WHERE run = ? AND finished_at IS NULL "
-      "AND phase IN ({steps_open}) AND parent = ?"_sql,
-      run, group));
+      "AND phase = ? LIMIT 1",
+      run, phase);
+}
+
+std::optional<StepKey> next_open_member(Database& db, RunKey run, StepKey group, StepKey from) {
+  // Naming each phase lets the index go straight to the group in each.
+  return db.one<StepKey>(
+      "SELECT key FROM steps INDEXED BY steps_open WHERE run = ? AND finished_at IS NULL "
+      "AND phase IN ({steps_open}) AND parent = ? AND key >= ? ORDER BY key LIMIT 1"_sql,
+      run, group, from);
+}
+
+std::vector<MemberOutput> member_outputs(Database& db, const StepRecord& group) {
+  std::vector<MemberOutput> outputs;
+  outputs.reserve(static_cast<std::size_t>(group.members));
+  db.each(
+      "SELECT key, node, members > 0 AND phase = {step_succeeded}, output, sealed_output "
+      "FROM steps WHERE key >= ?1 AND key < ?1 + ?2 ORDER BY key"_sql,
+      [&](Query& row) {
+        outputs.push_back({row.read<StepKey>(),
+                           row.read<std::size_t>(),
+                           row.read<bool>(),
+                           {row.read<std::string>(), row.read<Blob>()}});
+      },
+      group.first_member, group.members);
+  return outputs;
+}
+
+bool all_members_skipped(Database& db, const StepRecord& group) {
+  return group.members > 0 &&
+         !db.one<int>(
+             "SELECT 1 FROM steps WHERE key >= ?1 AND key < ?1 + ?2 AND phase <> ?3 LIMIT 1",
+             group.first_member, group.members, Phase::kSkipped);
 }
 
 std::optional<StepKey> first_ready_member(Database& db, const StepRecord& group) {
@@ -125,19 +165,37 @@ std::optional<StepKey> first_ready_member(Database& db, const StepRecord& group)
       group.run, Phase::kReady, group.key);
 }
 
-std::optional<StepKey> next_queued_step(Database& db, const std::string& org) {
-  return db.one<StepKey>(
-      "SELECT key FROM steps INDEXED BY steps_queued WHERE phase = {step_queued} AND org > ? "
-      "ORDER BY org, key LIMIT 1"_sql,
+std::optional<std::string> next_queued_org(Database& db, const std::string& org) {
+  return db.one<std::string>(
+      "SELECT org FROM steps INDEXED BY steps_queued WHERE phase = {step_queued} AND org > ? "
+      "ORDER BY org LIMIT 1"_sql,
       org);
+}
+
+std::optional<QueuedStep> next_queued_step(Database& db, const std::string& org, RunKey root) {
+  std::optional<QueuedStep> found;
+  db.each(
+      "SELECT root, key FROM steps INDEXED BY steps_queued WHERE phase = {step_queued} "
+      "AND org = ? AND root > ? ORDER BY root, key LIMIT 1"_sql,
+      [&](Query& row) { found = {row.read<RunKey>(), row.read<StepKey>()}; }, org, root);
+  return found;
 }
 
 std::optional<Instant> next_step_timer(Database& db) {
   return db.one<Instant>("SELECT due FROM steps WHERE due IS NOT NULL ORDER BY due LIMIT 1");
 }
 
-std::vector<StepKey> steps_due(Database& db, Instant now) {
-  return db.all<StepKey>("SELECT key FROM steps WHERE due <= ? ORDER BY due", now);
+std::vector<RunKey> roots_due(Database& db, Instant from, Instant to) {
+  return db.all<RunKey>(
+      "SELECT DISTINCT root FROM steps INDEXED BY steps_by_due WHERE due BETWEEN ? AND ?", from,
+      to);
+}
+
+std::optional<StepKey> first_step_due(Database& db, RunKey root, Instant now) {
+  return db.one<StepKey>(
+      "SELECT key FROM steps INDEXED BY steps_by_root_and_due WHERE root = ? AND due <= ? "
+      "ORDER BY due LIMIT 1",
+      root, now);
 }
 
 std::vector<StepKey> steps_paused_on(Database& db, const Blob& wait_key) {

@@ -12,7 +12,9 @@ class Database;
 
 namespace flow::store {
 
+/// Under its own key where it has one, and else under the next.
 void insert_step(Database& db, StepRecord& step);
+StepKey newest_step(Database& db);
 void update_step(Database& db, const StepRecord& step);
 StepRecord get_step(Database& db, StepKey key);
 /// In the order of their creation.
@@ -26,15 +28,41 @@ std::optional<StepKey> latest_success(Database& db, RunKey run, std::size_t node
 
 std::optional<Phase> lowest_open_phase(Database& db, RunKey run);
 std::vector<StepKey> open_steps(Database& db, RunKey run, Phase phase);
-/// The open steps directly under a group, or at the top level for no group.
-std::vector<StepKey> open_members(Database& db, RunKey run, StepKey group);
+std::optional<StepKey> first_open_step(Database& db, RunKey run, Phase phase);
+
+/// The first open step from `from` on that is directly under a group, or at the top level for no
+/// group.
+std::optional<StepKey> next_open_member(Database& db, RunKey run, StepKey group, StepKey from = {});
+
+struct MemberOutput {
+  StepKey key{};
+  std::size_t node = 0;
+  bool is_group = false;  ///< One that has succeeded.
+  GuardedJson output;
+};
+
+/// In order of position.
+std::vector<MemberOutput> member_outputs(Database& db, const StepRecord& group);
+bool all_members_skipped(Database& db, const StepRecord& group);
+
 std::optional<StepKey> first_ready_member(Database& db, const StepRecord& group);
 
-/// The oldest queued step of the first organization after `org`.
-std::optional<StepKey> next_queued_step(Database& db, const std::string& org);
+/// The first organization after `org` that has a queued step.
+std::optional<std::string> next_queued_org(Database& db, const std::string& org);
+
+struct QueuedStep {
+  RunKey root{};
+  StepKey step{};
+};
+
+/// The oldest queued step of the organization's first top run after `root`.
+std::optional<QueuedStep> next_queued_step(Database& db, const std::string& org, RunKey root);
 
 std::optional<Instant> next_step_timer(Database& db);
-std::vector<StepKey> steps_due(Database& db, Instant now);
+
+/// The top runs that have a timer in this stretch of time, its ends included.
+std::vector<RunKey> roots_due(Database& db, Instant from, Instant to);
+std::optional<StepKey> first_step_due(Database& db, RunKey root, Instant now);
 
 std::vector<StepKey> steps_paused_on(Database& db, const Blob& wait_key);
 /// Approved, rejected or timed out; oldest first.

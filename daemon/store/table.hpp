@@ -44,13 +44,13 @@ class Table {
     }
     for (const Column& column : changing) changes += ", " + column.name + " = ?";
     select_ = "SELECT key" + names + " FROM " + name + ' ';
-    insert_ = "INSERT INTO " + name + " (key" + names + ") VALUES (NULL" + marks + ')';
+    insert_ = "INSERT INTO " + name + " (key" + names + ") VALUES (?" + marks + ')';
     update_ = "UPDATE " + name + " SET" + changes.erase(0, 1) + " WHERE key = ?";
   }
 
-  /// Sets the record's key.
-  void insert(Database& db, Record& record) const {
-    db.execute(insert_, binder(record, 0));
+  /// Sets the record's key: to `key`, or else to the next.
+  void insert(Database& db, Record& record, std::optional<decltype(Record::key)> key = {}) const {
+    db.execute(insert_, key, binder(record, 0));
     record.key = static_cast<decltype(record.key)>(db.last_row());
   }
 

@@ -27,7 +27,7 @@ RunRequest run_request_for(Transaction& tx, const Trigger& trigger, const Cause&
   return {.org = trigger.row.org,
           .target = find_target(tx.db, store::get_flow(tx.db, trigger.row.flow)),
           .trigger = rules_of(trigger.spec.kind).run_trigger,
-          .input = std::make_shared<const Json>(std::move(input)),
+          .input = input,
           .unknown_inputs = UnknownInputs::kKeep,
           .event_depth = cause.event_depth,
           .masks = secrets_in(tx.vault, {.sealed = store::sealed_payload(tx.db, cause.payload)})};

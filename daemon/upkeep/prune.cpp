@@ -31,17 +31,6 @@ void sleep_until_wall_time(WallTime time) {
   }
 }
 
-/// The file shrinks only when the write-ahead log is moved into it.
-void checkpoint_after(Transaction& tx) {
-  tx.after_commit([&db = tx.db] {
-    try {
-      db.checkpoint();
-    } catch (const StorageError& error) {
-      log_event("storage_error", {{"message", error.what()}});
-    }
-  });
-}
-
 /// Calls `advance(Database&, State&)` on the writer until it gives false. A transaction may be
 /// rolled back, so each works on a copy of the state.
 template <typename State, typename Advance>
@@ -182,7 +171,7 @@ Pruned prune_history(Engine& engine, Readers& readers, const LogFiles& logs,
   prune_unused(engine, readers, scope);
   work_in_slices(engine, std::monostate{},
                  [](Database& db, std::monostate&) { return store::release_some_space(db); });
-  engine.submit([](Transaction& tx) { checkpoint_after(tx); });
+  engine.submit([](Transaction& tx) { tx.after_commit(effect::Checkpoint{}); });
   if (pruned.runs + pruned.deliveries > 0) {
     log_event("pruned", {{"runs", pruned.runs}, {"deliveries", pruned.deliveries}});
   }

@@ -60,7 +60,7 @@ const Input* declared_input(const Flow& flow, const std::string& name) {
   return found != flow.inputs->end() ? &found->second : nullptr;
 }
 
-void settle_input(const std::string& name, const Input& input, Json& value,
+void settle_input(const std::string& name, const Input& input, JsonText& value,
                   InputProblems& problems) {
   if (value.is_null() && input.default_value) value = *input.default_value;
   if (value.is_null()) {
@@ -70,10 +70,28 @@ void settle_input(const std::string& name, const Input& input, Json& value,
     }
     return;
   }
-  if (input.type == InputType::kInteger) narrow_whole_number(value);
-  if (const std::string mismatch = input_mismatch(input, value); !mismatch.empty()) {
+  // A list or an object may be large, and its first byte is all that there is to check.
+  const bool fits = (input.type == InputType::kArray && value.is_array()) ||
+                    (input.type == InputType::kObject && value.is_object());
+  if (fits && !input.allowed) return;
+  Json parsed = value.parse();
+  if (input.type == InputType::kInteger) narrow_whole_number(parsed);
+  value = parsed;
+  if (const std::string mismatch = input_mismatch(input, parsed); !mismatch.empty()) {
     problems.add(name, mismatch);
   }
+}
+
+void settle_inputs(const Flow& flow, JsonText::Members& given, UnknownInputs unknown) {
+  if (!flow.inputs) return;
+  InputProblems problems;
+  for (const auto& [name, value] : given) {
+    if (unknown == UnknownInputs::kKeep || flow.inputs->contains(name)) continue;
+    problems.add(name, fmt::format("is not declared by {}; {}", flow.name,
+                                   suggest_among(name, *flow.inputs, "inputs")));
+  }
+  for (const auto& [name, input] : *flow.inputs) settle_input(name, input, given[name], problems);
+  problems.throw_any();
 }
 
 Error unusable_input(const std::string& message) {
@@ -89,42 +107,38 @@ void check_input_size(std::size_t bytes) {
       kMaxInputBytes >> 20));
 }
 
-Json resolve_input(const Flow& flow, Json given, const Json& texts, UnknownInputs unknown) {
-  if (given.is_null()) given = Json::object();
-  if (!given.is_object()) {
+JsonText resolve_input(const Flow& flow, const JsonText& given, const Json& texts,
+                       UnknownInputs unknown) {
+  if (!given.is_null() && !given.is_object()) {
     throw unusable_input(fmt::format(
         R"(The input is a JSON {}: give an object, as in {{"name": 1}})", given.type_name()));
   }
   if (!texts.is_null() && !texts.is_object())
     throw unusable_input("'input_text' must be an object");
+  check_input_size(given.text().size());
+  if (!flow.inputs && texts.empty() && given.is_object()) return given;
+
+  JsonText::Members members = given.members();
   for (const auto& [name, text] : texts.items()) {
     const Input* input = declared_input(flow, name);
-    given[name] =
+    members[name] =
         input_from_text(input != nullptr ? input->type : InputType::kString, json_as_text(text));
   }
-  check_input_size(dump_json(given).size());
-  if (!flow.inputs) return given;
-
-  InputProblems problems;
-  for (const auto& [name, value] : given.items()) {
-    if (unknown == UnknownInputs::kKeep || flow.inputs->contains(name)) continue;
-    problems.add(name, fmt::format("is not declared by {}; {}", flow.name,
-                                   suggest_among(name, *flow.inputs, "inputs")));
-  }
-  for (const auto& [name, input] : *flow.inputs) settle_input(name, input, given[name], problems);
-  problems.throw_any();
-  return given;
+  if (!texts.empty()) check_input_size(JsonText::object(members).text().size());
+  settle_inputs(flow, members, unknown);
+  const JsonText resolved = JsonText::object(members);
+  return resolved == given ? given : resolved;  // The given text may be shared with other runs.
 }
 
-Json resolve_child_input(const Flow& child, Json given) {
+JsonText resolve_child_input(const Flow& child, const JsonText& given) {
   Json texts = Json::object();
-  if (given.is_object()) {
-    for (const auto& [name, value] : given.items()) {
-      const bool scalar = value.is_primitive() && !value.is_null();
-      if (scalar && declared_input(child, name) != nullptr) texts[name] = json_as_text(value);
+  if (child.inputs && given.is_object()) {
+    for (const auto& [name, value] : given.members()) {
+      const bool scalar = !value.is_structured() && !value.is_null();
+      if (scalar && child.inputs->contains(name)) texts[name] = value.as_text();
     }
   }
-  return resolve_input(child, std::move(given), texts, UnknownInputs::kRefuse);
+  return resolve_input(child, given, texts, UnknownInputs::kRefuse);
 }
 
 std::string input_variable(std::string_view name) {

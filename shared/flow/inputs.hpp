@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "shared/base/json_text.hpp"
 #include "shared/flow/definition.hpp"
 
 namespace flow {
@@ -20,11 +21,12 @@ enum class UnknownInputs : std::uint8_t { kRefuse, kKeep };
 /// from `-i KEY=VALUE`, each read as its declared type and laid over `given`. Defaults are filled
 /// in, and a declared input with no value is null. Throws one Error (400, "invalid_input") for all
 /// problems, whose details hold `fields: {name: message}`.
-Json resolve_input(const Flow& flow, Json given, const Json& texts, UnknownInputs unknown);
+JsonText resolve_input(const Flow& flow, const JsonText& given, const Json& texts,
+                       UnknownInputs unknown);
 
 /// resolve_input for a `flow` step's rendered `input`. Outputs are mostly text and YAML scalars
 /// have no stated type, so each scalar is read as the type that the child declares, as `-i` is.
-Json resolve_child_input(const Flow& child, Json given);
+JsonText resolve_child_input(const Flow& child, const JsonText& given);
 
 /// INPUT_<NAME>
 std::string input_variable(std::string_view name);

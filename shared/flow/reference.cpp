@@ -141,29 +141,25 @@ class ReferenceParser {
   std::string_view rest_;
 };
 
-const Json* member_or_element(const Json& value, const std::string& key) {
-  if (value.is_object()) {
-    const auto member = value.find(key);
-    return member != value.end() ? &*member : nullptr;
-  }
+std::optional<JsonText> member_or_element(const JsonText& value, const std::string& key) {
+  if (value.is_object()) return value.member(key);
   const Json index = parse_number(key);
-  if (!value.is_array() || !index.is_number_integer()) return nullptr;
-  return index.get<std::size_t>() < value.size() ? &value[index.get<std::size_t>()] : nullptr;
+  return index.is_number_integer() ? value.element(index.get<std::size_t>()) : std::nullopt;
 }
 
 /// What is there instead. It names keys and never values, which may hold secrets.
-std::string describe_contents(const Json& value) {
+std::string describe_contents(const JsonText& value) {
   constexpr std::size_t kLongestKeyList = 200;
   if (value.is_array()) return fmt::format("a list of {} item(s)", value.size());
   if (value.is_null()) return "null";
   if (!value.is_object()) return fmt::format("a {}", value.type_name());
   std::string keys;
-  for (auto member = value.begin(); member != value.end() && keys.size() <= kLongestKeyList;
-       ++member) {
-    keys.append(keys.empty() ? "" : ", ").append(member.key());
-  }
-  return value.empty() ? "an empty object"
-                       : "an object with the keys " + excerpt(keys, kLongestKeyList);
+  value.each([&](const JsonText& key, const JsonText& /*value*/) {
+    keys.append(keys.empty() ? "" : ", ").append(key.as_text());
+    return keys.size() <= kLongestKeyList;
+  });
+  return value.text() == "{}" ? "an empty object"
+                              : "an object with the keys " + excerpt(keys, kLongestKeyList);
 }
 
 Error missing_reference(const Reference& reference, std::string_view reason) {
@@ -179,45 +175,49 @@ class ReferenceRenderer {
     std::string rendered;
     while (const auto reference = find_reference(rest)) {
       rendered += rest.substr(0, static_cast<std::size_t>(reference->written.data() - rest.data()));
-      rendered += json_as_text(value_of(*reference));
+      rendered += text_of(*reference);
       rest = text_after(*reference, rest);
     }
     return rendered.append(rest);
   }
 
-  Json data(const Json& value) {
+  JsonText data(const Json& value) {
     if (value.is_string()) {
       const auto& written = value.get_ref<const std::string&>();
       const auto reference = find_reference(written);
-      if (!reference) return value;
-      return reference->written.size() == written.size() ? value_of(*reference)
-                                                         : Json(text(written));
+      const bool whole = reference && reference->written.size() == written.size();
+      return whole && reads_data(*reference) ? data_of(*reference) : JsonText(Json(text(written)));
     }
-    if (!value.is_structured()) return value;
-    Json rendered(value.type());
-    for (auto member = value.begin(); member != value.end(); ++member) {
-      (value.is_array() ? rendered.emplace_back() : rendered[member.key()]) = data(*member);
+    if (value.is_array()) {
+      std::vector<JsonText> elements;
+      for (const Json& element : value) elements.push_back(data(element));
+      return JsonText::list(elements);
     }
-    return rendered;
+    if (!value.is_object()) return value;
+    JsonText::Members members;
+    for (const auto& [key, member] : value.items()) members[key] = data(member);
+    return JsonText::object(members);
   }
 
  private:
-  const Json& root_of(const Reference& reference) {
-    switch (reference.root) {
-      case Reference::Root::kInput:
-        return scope_.input();
-      case Reference::Root::kItem:
-        return scope_.item();
-      case Reference::Root::kStepOutput:
-        return scope_.step_output(reference.name);
-      case Reference::Root::kRunId:
-        return computed_ = scope_.run_id();
-      case Reference::Root::kVariable:
-        return computed_ = variable(reference);
-      case Reference::Root::kQuoted:
-        break;
-    }
-    return computed_ = reference.name;
+  static bool reads_data(const Reference& reference) {
+    using enum Reference::Root;
+    return reference.root == kInput || reference.root == kItem || reference.root == kStepOutput;
+  }
+
+  std::string text_of(const Reference& reference) {
+    if (reads_data(reference)) return data_of(reference).as_text();
+    if (reference.root == Reference::Root::kRunId) return scope_.run_id();
+    if (reference.root == Reference::Root::kQuoted) return reference.name;
+    std::string value = variable(reference);
+    spend(value.size(), reference);
+    return value;
+  }
+
+  JsonText data_of(const Reference& reference) {
+    JsonText value = scope_.data(reference);
+    spend(value.text().size(), reference);
+    return value;
   }
 
   std::string variable(const Reference& reference) {
@@ -228,39 +228,19 @@ class ReferenceRenderer {
                                excerpt(reference.name)));
   }
 
-  const Json& value_of(const Reference& reference) {
-    const Json* value = &root_of(reference);
-    if (reference.root == Reference::Root::kStepOutput && value->is_null()) return *value;
-    for (const std::string& key : reference.path) {
-      const Json* below = member_or_element(*value, key);
-      if (below == nullptr) {
-        throw missing_reference(reference, fmt::format("there is no '{}' in {}", excerpt(key),
-                                                       describe_contents(*value)));
-      }
-      value = below;
-    }
-    spend(*value, reference);
-    return *value;
-  }
-
   /// Many references to one large value would otherwise take all of the daemon's memory.
-  void spend(const Json& value, const Reference& reference) {
-    spent_ += value.is_string() ? value.get_ref<const std::string&>().size() : sizeof(Json);
+  void spend(std::size_t bytes, const Reference& reference) {
+    spent_ += bytes;
     if (spent_ > kMaxRenderedBytes) {
       throw too_large(
           fmt::format("With {}, references add up to more than {} MiB: pass the data "
                       "in a file under $FLOW_SANDBOX_DIR",
                       excerpt(reference.written), kMaxRenderedBytes >> 20));
     }
-    if (!value.is_structured()) return;
-    for (auto member = value.begin(); member != value.end(); ++member) {
-      if (value.is_object()) spent_ += member.key().size();
-      spend(*member, reference);
-    }
   }
 
   Scope& scope_;
-  Json computed_;
+
   std::size_t spent_ = 0;
 };
 
@@ -277,10 +257,31 @@ std::string_view text_after(const Reference& reference, std::string_view text) {
   return text.substr(start + reference.written.size());
 }
 
+JsonText follow_path(JsonText root, const Reference& reference) {
+  if (reference.root == Reference::Root::kStepOutput && root.is_null()) return root;
+  for (const std::string& key : reference.path) {
+    auto below = member_or_element(root, key);
+    if (!below) {
+      throw missing_reference(
+          reference, fmt::format("there is no '{}' in {}", excerpt(key), describe_contents(root)));
+    }
+    root = std::move(*below);
+  }
+  return root;
+}
+
 std::string render_text(std::string_view text, Scope& scope) {
   return ReferenceRenderer(scope).text(text);
 }
 
-Json render_data(const Json& data, Scope& scope) { return ReferenceRenderer(scope).data(data); }
+std::vector<std::string> render_texts(const std::vector<std::string>& texts, Scope& scope) {
+  ReferenceRenderer renderer(scope);
+  std::vector<std::string> rendered;
+  rendered.reserve(texts.size());
+  for (const std::string& text : texts) rendered.push_back(renderer.text(text));
+  return rendered;
+}
+
+JsonText render_data(const Json& data, Scope& scope) { return ReferenceRenderer(scope).data(data); }
 
 }  // namespace flow

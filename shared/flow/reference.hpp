@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "shared/base/json_fwd.hpp"
+#include "shared/base/json_text.hpp"
 
 // ${{ }} references: their syntax, and their values.
 namespace flow {
@@ -37,25 +38,30 @@ std::string_view text_after(const Reference& reference, std::string_view text);
 
 inline bool holds_reference(std::string_view text) { return text.contains(kReferenceOpen); }
 
-/// What ${{ }} references read. The values must stay valid while the Scope lives.
+/// The part of `root` that the reference's path leads to. Throws an Error that names the reference
+/// where there is none.
+JsonText follow_path(JsonText root, const Reference& reference);
+
+/// What ${{ }} references read.
 class Scope {
  public:
   virtual ~Scope() = default;
-  virtual const Json& input() = 0;
-  virtual const Json& item() = 0;
+
+  /// For a reference to the input, the item or the output of a step's latest success. Where a step
+  /// has no success its output is null, and so is every path below it.
+  virtual JsonText data(const Reference& reference) = 0;
+
   virtual std::string run_id() = 0;
   /// For ${{ env.NAME }}; nothing where it is not set.
   virtual std::optional<std::string> variable(std::string_view name) = 0;
-  /// The output of the step's latest success. Where there is none this is JSON null, and so is
-  /// every path below it.
-  virtual const Json& step_output(std::string_view step) = 0;
 };
 
-// Both substitute once, and throw an Error that names the reference where a path is missing.
+// These substitute once, and throw an Error that names the reference where a path is missing.
 
 std::string render_text(std::string_view text, Scope& scope);
+std::vector<std::string> render_texts(const std::vector<std::string>& texts, Scope& scope);
 
 /// Renders every string in `data`; one that is a whole reference keeps the value's type.
-Json render_data(const Json& data, Scope& scope);
+JsonText render_data(const Json& data, Scope& scope);
 
 }  // namespace flow

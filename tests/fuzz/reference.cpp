@@ -8,15 +8,15 @@ namespace {
 
 class FuzzScope : public Scope {
  public:
-  const Json& input() override { return data_; }
-  const Json& item() override { return data_["b"]; }
+  JsonText data(const Reference& reference) override {
+    if (reference.root == Reference::Root::kItem) return follow_path(data_["b"], reference);
+    const bool known = reference.root == Reference::Root::kInput || reference.name == "a";
+    return follow_path(known ? data_ : data_["c"], reference);
+  }
   std::optional<std::string> variable(std::string_view name) override {
     return name == "a" ? std::optional<std::string>("${{ env.a }}") : std::nullopt;
   }
   std::string run_id() override { return "r"; }
-  const Json& step_output(std::string_view step) override {
-    return step == "a" ? data_ : data_["c"];
-  }
 
  private:
   Json data_ = Json::parse(R"({"a": "${{ run.id }}", "b": [1, {"a": 2.5}], "c": null})");
@@ -27,7 +27,7 @@ class FuzzScope : public Scope {
 void fuzz_one(std::string_view bytes) {
   FuzzScope scope;
   const auto text = unless_refused([&] { return render_text(bytes, scope); });
-  const auto data = unless_refused([&] { return json_as_text(render_data(bytes, scope)); });
+  const auto data = unless_refused([&] { return render_data(bytes, scope).as_text(); });
   expect(text == data, "text and data render alike");
   expect(text == bytes || bytes.contains("${{"), "plain text is unchanged");
 }

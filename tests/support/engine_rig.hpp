@@ -28,6 +28,7 @@ class EngineRig {
   FakeExecutor executor{clock};
   std::vector<Extension*> extensions;  ///< Given to the engine at each `restart`.
   std::int64_t workers = 256;
+  std::int64_t slice = Engine::kUsualSlice;
   std::string org = "default";  ///< Of whatever the test does next.
 
   EngineRig() { restart(); }
@@ -45,7 +46,7 @@ class EngineRig {
   /// As after a crash: only the database and the executor's attempts remain.
   void restart() {
     engine_.reset();
-    engine_ = std::make_unique<Engine>(home_, workers, clock, executor);
+    engine_ = std::make_unique<Engine>(home_, workers, clock, executor, slice);
     for (Extension* extension : extensions) engine_->add(*extension);
     settle();
   }
@@ -111,9 +112,7 @@ class EngineRig {
     return commit([&](Transaction& tx) { return create(tx, flow, request); });
   }
 
-  static RunRequest with_input(Json input) {
-    return {.input = std::make_shared<const Json>(std::move(input))};
-  }
+  static RunRequest with_input(const Json& input) { return {.input = input}; }
 
   /// The error that starting it gives; null if it starts.
   Json refusal(const std::string& flow, const RunRequest& request = {}) {

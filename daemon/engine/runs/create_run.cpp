@@ -9,7 +9,6 @@
 #include "daemon/engine/flows/source.hpp"
 #include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/run_context.hpp"
-#include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/steps/child.hpp"
 #include "daemon/engine/steps/environment.hpp"
@@ -64,19 +63,18 @@ Caller baseline_of(Transaction& tx, const FlowRecord& flow) {
   return {.environment = {"PATH=/usr/local/bin:/usr/bin:/bin"}};
 }
 
-RunContext context_for(const Target& target, Caller caller, Json input) {
+RunContext context_for(const Target& target, Caller caller, JsonText input) {
   RunContext context;
   context.source = Source::decode(target.source);
   context.caller = std::move(caller);
-  context.input_json = std::make_shared<const std::string>(dump_json(input));
-  context.input = std::make_shared<const Json>(std::move(input));
+  context.input = std::move(input);
   return context;
 }
 
 void give_secrets(Transaction& tx, const std::string& org, const Flow& definition,
                   RunContext& context) {
   context.set_secrets(gather_secrets(tx, org, definition, context.caller));
-  context.also_mask(secret_inputs(definition, *context.input));
+  context.also_mask(secret_inputs(definition, context.input));
 }
 
 RunRecord record_for(Transaction& tx, const std::string& org, const Target& target,
@@ -93,13 +91,20 @@ RunRecord record_for(Transaction& tx, const std::string& org, const Target& targ
           .created_at = tx.now.wall};
 }
 
-/// A command's arguments may hold a password that nobody has declared, so all of them are sealed.
-GuardedJson stored_input(Transaction& tx, const RunRecord& record, const RunContext& context) {
-  GuardedJson input = context.guard_input(tx.vault);
-  if (!is_exec_flow(record.flow_name)) return input;
-  if (input.sealed.bytes.empty()) input.sealed = tx.vault.seal(input.shown);
-  input.shown = dump_json(without_arguments(shown(input)));
-  return input;
+void store_input(Transaction& tx, const RunRecord& record, const RunContext& context,
+                 RunData& data) {
+  const JsonText& input = context.input;
+  const bool is_exec = is_exec_flow(record.flow_name);
+  if (!is_exec && input.text().size() > ValueCache::kLargeInputBytes &&
+      context.shows_as_it_is(input)) {
+    data.input_digest = tx.state.values.keep_input(tx.db, input);
+    return;
+  }
+  data.input = context.guard(tx.vault, input);
+  if (!is_exec) return;
+  // A command's arguments may hold a password that nobody has declared, so all of them are sealed.
+  if (data.input.sealed.bytes.empty()) data.input.sealed = tx.vault.seal(data.input.shown);
+  data.input.shown = dump_json(without_arguments(shown(data.input)));
 }
 
 RunRecord& insert_and_begin(Transaction& tx, RunRecord record, RunContext context,
@@ -107,19 +112,20 @@ RunRecord& insert_and_begin(Transaction& tx, RunRecord record, RunContext contex
   RunData data{.source = target.source, .variables = fingerprint_variables(tx, record, context)};
   std::vector<ReusableStep> reusable;
   if (predecessor) {
-    context.also_mask(secrets_in(tx.vault, store::get_run_data(tx.db, predecessor->run.key).input));
+    context.also_mask(
+        secrets_in(tx.vault, store::get_small_run_data(tx.db, predecessor->run.key).input));
     reusable = plan_retry(tx, record, context, data, *predecessor);
   }
-  data.input = stored_input(tx, record, context);
+  store_input(tx, record, context, data);
   store::insert_run(tx.db, record, data, context.seal(tx.vault));
   RunRecord& run = tx.adopt(std::move(record), std::move(context));
   for (const ReusableStep& result : reusable) store::insert_reusable(tx.db, run.key, result);
-  begin_run(tx, run);
+  tx.defer({Task::Kind::kBeginRun, run.key});
   return run;
 }
 
 KeyedRun identify_request(Transaction& tx, const RunRequest& request, const RunContext& context) {
-  KeyedRun asked{.input_digest = {tx.vault.fingerprint(*context.input_json)},
+  KeyedRun asked{.input_digest = {tx.vault.fingerprint(context.input.text())},
                  .expires = tx.now.wall + kIdempotencyKeyLifetime,
                  .source = request.target.source};
   if (!context.caller.command.empty()) {
@@ -134,13 +140,13 @@ KeyedRun identify_request(Transaction& tx, const RunRequest& request, const RunC
 std::string difference_from(Transaction& tx, const KeyedRun& keyed, const KeyedRun& asked,
                             const RunContext& context) {
   const RunRecord& run = tx.run(keyed.run);
-  const Source source =
-      Source::decode(keyed.source ? *keyed.source : store::get_run_data(tx.db, run.key).source);
+  const Source source = Source::decode(
+      keyed.source ? *keyed.source : store::get_small_run_data(tx.db, run.key).source);
   if (source.path != context.source.path && !source.is_beside(context.source))
     return "ran in " + source.directory();
   // Schema 1 stored a plain hash.
   if (keyed.input_digest != asked.input_digest &&
-      keyed.input_digest.bytes != digest(*context.input_json)) {
+      keyed.input_digest.bytes != digest(context.input.text())) {
     return "has other input";
   }
   // A retry that has taken the key over may have mended the file.
@@ -166,7 +172,7 @@ std::optional<CreatedRun> join_keyed_run(Transaction& tx, const IdempotencyKey& 
 
 std::optional<std::string> split_for(const RunLimits& limits, const RunContext& context) {
   if (limits.key.empty()) return std::nullopt;
-  InputScope scope(*context.input);
+  InputScope scope(context.input);
   return render_text(limits.key, scope);
 }
 
@@ -218,7 +224,7 @@ CreatedRun create_run(Transaction& tx, const RunRequest& request) {
   const Flow& definition = tx.definition(target.version.key);
   RunContext context =
       context_for(target, request.caller ? *request.caller : baseline_of(tx, target.flow),
-                  resolve_input(definition, request.input ? *request.input : Json::object(),
+                  resolve_input(definition, request.input,
                                 request.input_text ? *request.input_text : Json::object(),
                                 request.unknown_inputs));
 
@@ -254,13 +260,13 @@ CreatedRun create_run(Transaction& tx, const RunRequest& request) {
 }
 
 RunRecord& create_child_run(Transaction& tx, const ActiveStep& parent, const Target& target,
-                            Json input, const std::optional<Predecessor>& predecessor) {
+                            const JsonText& input, const std::optional<Predecessor>& predecessor) {
   const Flow& definition = tx.definition(target.version.key);
   const RunContext& inherited = tx.context(parent.run);
   Caller caller = inherited.caller;
   caller.environment = environment_for_child(tx, parent);
   RunContext context =
-      context_for(target, std::move(caller), resolve_child_input(definition, std::move(input)));
+      context_for(target, std::move(caller), resolve_child_input(definition, input));
   give_secrets(tx, parent.run.org, definition, context);
   context.also_mask(inherited.secret_values());
 

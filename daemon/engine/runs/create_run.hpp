@@ -5,6 +5,7 @@
 
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/store/records.hpp"
+#include "shared/base/json_text.hpp"
 #include "shared/flow/inputs.hpp"
 #include "shared/protocol/caller.hpp"
 
@@ -23,7 +24,7 @@ struct RunRequest {
   std::string org;  ///< Whose budget and secrets.
   Target target;
   std::string trigger;  ///< cli, api, retry, schedule, event or webhook.
-  Data input;
+  JsonText input;
   Data input_text;
   UnknownInputs unknown_inputs = UnknownInputs::kRefuse;
   std::optional<Caller> caller;  ///< Without one, the flow's baseline.
@@ -57,6 +58,6 @@ Json without_arguments(Json input);
 
 /// The only way around admission, and open only to a `flow` step.
 RunRecord& create_child_run(Transaction& tx, const ActiveStep& parent, const Target& target,
-                            Json input, const std::optional<Predecessor>& predecessor);
+                            const JsonText& input, const std::optional<Predecessor>& predecessor);
 
 }  // namespace flow

@@ -31,7 +31,7 @@ constexpr std::size_t kMostNamesInNotice = 12;
 Blob digest_of_items(Transaction& tx, const StepRecord& step) {
   std::string items;
   for (const StepRecord* level : levels_of(tx, step)) {
-    if (level->is_item) items += dump_json(reveal(tx.vault, level->item)) + '\n';
+    if (level->is_item) items += std::string(reveal_text(tx.vault, level->item).text()) + '\n';
   }
   return {digest(items)};
 }
@@ -165,7 +165,7 @@ std::vector<ReusableStep> plan_retry(Transaction& tx, RunRecord& run, const RunC
   const Flow& flow = tx.definition(run.version);
   DefinitionChanges changes = compare_definitions(
       tx, {earlier.version, Source::decode(earlier_data.source)}, {run.version, context.source});
-  if (reveal(tx.vault, earlier_data.input) != *context.input) {
+  if (reveal_text(tx.vault, earlier_data.input) != context.input) {
     for (const Step* step : flow.all_steps) changes.steps.insert(step->name);
   }
   StepNames again = steps_to_repeat(flow, changes, predecessor.from);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/engine/runs/value_cache.hpp"
 #include "daemon/store/vault.hpp"
 #include "shared/base/json.hpp"
 
@@ -11,24 +12,22 @@ namespace flow {
 namespace {
 
 /// Masks each key and value by itself: in JSON text, escapes would hide a secret.
-Json mask_json(const Json& value, Masker& masker) {
-  if (value.is_structured()) {
-    Json masked(value.type());
-    for (const auto& member : value.items()) {
-      Json& place = value.is_array() ? masked.emplace_back() : masked[masker.mask(member.key())];
-      place = mask_json(member.value(), masker);
-    }
-    return masked;
+JsonText mask_json(const JsonText& value, Masker& masker) {
+  if (!value.text().contains('\\') && masker.mask(value.text()) == value.text()) return value;
+  if (!value.is_structured()) {
+    const std::string text = value.as_text();
+    std::string masked = masker.mask(text);
+    return masked == text ? value : JsonText(Json(std::move(masked)));
   }
-  const std::string text = json_as_text(value);
-  std::string masked = masker.mask(text);
-  return masked == text ? value : Json(std::move(masked));
-}
-
-std::string real_text(const Vault& vault, const GuardedJson& value) {
-  if (value.sealed.bytes.empty()) return value.shown;
-  const std::string clear = vault.open(value.sealed);
-  return clear.substr(0, clear.find('\0'));
+  if (value.is_array()) {
+    std::vector<JsonText> elements = value.elements();
+    for (JsonText& element : elements) element = mask_json(element, masker);
+    return JsonText::list(elements);
+  }
+  JsonText::Members members;
+  for (const auto& [key, inner] : value.members())
+    members[masker.mask(key)] = mask_json(inner, masker);
+  return JsonText::object(members);
 }
 
 void collect_texts(const Json& value, std::vector<std::string>& texts) {
@@ -39,8 +38,6 @@ void collect_texts(const Json& value, std::vector<std::string>& texts) {
     for (const auto part : absl::StrSplit(text, '\0', absl::SkipEmpty())) texts.emplace_back(part);
   }
 }
-
-Json parse_stored(const std::string& text) { return text.empty() ? Json() : Json::parse(text); }
 
 }  // namespace
 
@@ -70,23 +67,25 @@ std::string RunContext::mask(std::string text) const {
   return masker_ ? Masker(*masker_).mask(text) : std::move(text);
 }
 
-GuardedJson RunContext::guard(const Vault& vault, const Json& value) const {
+bool RunContext::shows_as_it_is(const JsonText& value) const {
+  if (!masker_) return true;
+  Masker masker = *masker_;
+  return mask_json(value, masker) == value;
+}
+
+GuardedJson RunContext::guard(const Vault& vault, const JsonText& value) const {
   if (value.is_null()) return {};
-  std::string real = dump_json(value);
+  std::string real(value.text());
   if (!masker_) return {std::move(real)};
   Masker masker = *masker_;
-  std::string masked = dump_json(mask_json(value, masker));
-  if (masked == real) return {std::move(real)};
+  const JsonText masked = mask_json(value, masker);
+  if (masked == value) return {std::move(real)};
   // The secrets in it go with it, for another run that is handed the value but not the secret.
   for (const Secret& secret : secrets_) {
     Masker alone({secret.value});
     if (mask_json(value, alone) != value) real += '\0' + secret.value;
   }
-  return {std::move(masked), vault.seal(real)};
-}
-
-GuardedJson RunContext::guard_input(const Vault& vault) const {
-  return masker_ ? guard(vault, *input) : GuardedJson{*input_json};
+  return {std::string(masked.text()), vault.seal(real)};
 }
 
 // A secret is a variable, so it holds no NUL, and its name no '='.
@@ -96,14 +95,15 @@ RunEnvironment RunContext::seal(const Vault& vault) const {
   return {vault.seal(caller.encode()), vault.seal(entries)};
 }
 
-RunContext RunContext::load(Database& db, const Vault& vault, RunKey run) {
-  const RunData data = store::get_run_data(db, run);
+RunContext RunContext::load(Database& db, const Vault& vault, ValueCache& values, RunKey run) {
+  const RunData data = store::get_small_run_data(db, run);
   const RunEnvironment environment = store::get_run_environment(db, run);
   RunContext context;
   context.source = Source::decode(data.source);
   context.caller = Caller::decode(vault.open(environment.caller));
-  context.input_json = std::make_shared<const std::string>(real_text(vault, data.input));
-  context.input = std::make_shared<const Json>(parse_stored(*context.input_json));
+  context.input =
+      data.input_digest ? values.input(db, *data.input_digest) : reveal_text(vault, data.input);
+
   std::vector<Secret> secrets;
   for (const auto entry :
        absl::StrSplit(vault.open(environment.secrets), '\0', absl::SkipEmpty())) {
@@ -115,23 +115,30 @@ RunContext RunContext::load(Database& db, const Vault& vault, RunKey run) {
   return context;
 }
 
-GuardedJson guard(const Vault& vault, const Json& value, const std::vector<std::string>& secrets) {
+GuardedJson guard(const Vault& vault, const JsonText& value,
+                  const std::vector<std::string>& secrets) {
   RunContext context;
   context.also_mask(secrets);
   return context.guard(vault, value);
 }
 
-std::vector<std::string> secret_inputs(const Flow& flow, const Json& input) {
+std::vector<std::string> secret_inputs(const Flow& flow, const JsonText& input) {
   std::vector<std::string> texts;
   if (!flow.inputs) return texts;
   for (const auto& [name, declared] : *flow.inputs) {
-    if (declared.secret) collect_texts(member(input, name), texts);
+    if (declared.secret) collect_texts(input.member(name).value_or(JsonText()).parse(), texts);
   }
   return texts;
 }
 
 Json reveal(const Vault& vault, const GuardedJson& value) {
-  return parse_stored(real_text(vault, value));
+  return reveal_text(vault, value).parse();
+}
+
+JsonText reveal_text(const Vault& vault, GuardedJson value) {
+  if (value.sealed.bytes.empty()) return JsonText::stored(std::move(value.shown));
+  const std::string clear = vault.open(value.sealed);
+  return JsonText::stored(clear.substr(0, clear.find('\0')));
 }
 
 std::vector<std::string> secrets_in(const Vault& vault, const GuardedJson& value) {
@@ -141,6 +148,6 @@ std::vector<std::string> secrets_in(const Vault& vault, const GuardedJson& value
   return parts;
 }
 
-Json shown(const GuardedJson& value) { return parse_stored(value.shown); }
+Json shown(const GuardedJson& value) { return JsonText::stored(value.shown).parse(); }
 
 }  // namespace flow

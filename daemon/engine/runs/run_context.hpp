@@ -6,12 +6,14 @@
 
 #include "daemon/engine/flows/source.hpp"
 #include "daemon/store/runs.hpp"
+#include "shared/base/json_text.hpp"
 #include "shared/flow/definition.hpp"
 #include "shared/protocol/caller.hpp"
 #include "shared/supervisor/masker.hpp"
 
 namespace flow {
 
+class ValueCache;
 class Vault;
 
 struct Secret {
@@ -23,8 +25,7 @@ struct Secret {
 struct RunContext {
   Source source;
   Caller caller;
-  Data input;
-  std::shared_ptr<const std::string> input_json;
+  JsonText input;
 
   void set_secrets(std::vector<Secret> secrets);
   /// False where all were masked already.
@@ -33,11 +34,11 @@ struct RunContext {
   [[nodiscard]] std::vector<std::string> secret_values() const;
 
   [[nodiscard]] std::string mask(std::string text) const;
-  [[nodiscard]] GuardedJson guard(const Vault& vault, const Json& value) const;
-  [[nodiscard]] GuardedJson guard_input(const Vault& vault) const;
+  [[nodiscard]] GuardedJson guard(const Vault& vault, const JsonText& value) const;
+  [[nodiscard]] bool shows_as_it_is(const JsonText& value) const;
 
   [[nodiscard]] RunEnvironment seal(const Vault& vault) const;
-  static RunContext load(Database& db, const Vault& vault, RunKey run);
+  static RunContext load(Database& db, const Vault& vault, ValueCache& values, RunKey run);
 
  private:
   std::vector<Secret> secrets_;
@@ -45,12 +46,14 @@ struct RunContext {
 };
 
 /// For a value that belongs to no run.
-GuardedJson guard(const Vault& vault, const Json& value, const std::vector<std::string>& secrets);
+GuardedJson guard(const Vault& vault, const JsonText& value,
+                  const std::vector<std::string>& secrets);
 /// The texts to mask for the inputs that a flow marks `secret`.
-std::vector<std::string> secret_inputs(const Flow& flow, const Json& input);
+std::vector<std::string> secret_inputs(const Flow& flow, const JsonText& input);
 
 /// The real value, secrets included.
 Json reveal(const Vault& vault, const GuardedJson& value);
+JsonText reveal_text(const Vault& vault, GuardedJson value);
 
 std::vector<std::string> secrets_in(const Vault& vault, const GuardedJson& value);
 

@@ -82,10 +82,8 @@ const Step* step_after(Transaction& tx, const ActiveStep& step) {
 
 void begin_run(Transaction& tx, RunRecord& run) {
   const Flow& flow = tx.definition(run.version);
-  tx.defer([&tx, &run, &flow] {
-    if (run.outcome || flow.steps.empty()) return begin_finally(tx, run, flow);
-    enter_top_level_step(tx, run, flow.steps.front());
-  });
+  if (run.outcome || flow.steps.empty()) return begin_finally(tx, run, flow);
+  enter_top_level_step(tx, run, flow.steps.front());
 }
 
 void mark_run_started(Transaction& tx, RunRecord& run) {
@@ -110,8 +108,8 @@ void finish_run_early(Transaction& tx, RunRecord& run) {
   if (run.finishing) return;
   run.finishing = true;
   tx.save(run);
-  for (const StepKey group : store::open_steps(tx.db, run.key, Phase::kGroup)) {
-    skip_unstarted_members(tx, active_step(tx, group));
+  if (const auto open = store::next_open_member(tx.db, run.key, StepKey{})) {
+    if (tx.step(*open).phase == Phase::kGroup) stop_group(tx, active_step(tx, *open));
   }
 }
 
@@ -121,8 +119,8 @@ void cancel_run(Transaction& tx, RunRecord& run, CancelLevel level) {
   tx.save(run);
   if (run.stage == Stage::kFinally && level != CancelLevel::kForced) return;
   spoil_outcome(tx, run, RunStatus::kCancelled, {failure::kCancelled, "The run was cancelled"});
-  for (const StepKey step : store::open_members(tx.db, run.key, StepKey{})) {
-    cancel_step(tx, active_step(tx, step), level);
+  if (const auto open = store::next_open_member(tx.db, run.key, StepKey{})) {
+    cancel_step(tx, active_step(tx, *open), level);
   }
 }
 

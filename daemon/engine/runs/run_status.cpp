@@ -22,6 +22,7 @@ constexpr std::array<std::string_view, 7> kRunStatusNames{
 std::optional<RunStatus> resting_status(Transaction& tx, const RunRecord& run) {
   if (run.stage == Stage::kClosing) return run.outcome;
   const auto phase = store::lowest_open_phase(tx.db, run.key);
+  if (phase < Phase::kApproval || store::has_own_tasks(tx.db, run.key)) return std::nullopt;
   if (phase == Phase::kApproval || phase == Phase::kChildApproval) {
     return RunStatus::kWaitingApproval;
   }
@@ -30,16 +31,14 @@ std::optional<RunStatus> resting_status(Transaction& tx, const RunRecord& run) {
 }
 
 void end_run(Transaction& tx, RunRecord& run) {
+  invariant(!store::lowest_open_phase(tx.db, run.key), "a run ends after all its steps");
   run.finished_at = tx.now.wall;
   tx.flush(run);
   store::delete_run_environment(tx.db, run.key);
   for (const BudgetKey budget : {run.budget, run.split_budget}) {
     if (is_set(budget)) tx.effects.freed_slots.push_back(budget);
   }
-  tx.log("run_finished", {{"run_id", run.id.text},
-                          {"org", run.org},
-                          {"flow", run.flow_name},
-                          {"status", name_of(run.status)}});
+  tx.after_commit(effect::ReportEnd{run});
   if (run.status == RunStatus::kSucceeded) {
     for (const RunRecord& earlier : runs_retried_by(tx.db, run))
       store::move_idempotency_keys(tx.db, earlier.key, run.key);
@@ -66,6 +65,7 @@ void settle_run(Transaction& tx, RunRecord& run) {
     release_sandbox(tx, run);
     if (run.sandbox_state == SandboxState::kClosed) status = *resting;
     tx.state.contexts.erase(run.id);
+    tx.state.values.forget(run.id);
   }
   if (status == run.status) return;
   run.status = status;

@@ -56,9 +56,7 @@ void release_sandbox(Transaction& tx, RunRecord& run) {
   run.sandbox_state = occupied ? SandboxState::kReleasing : SandboxState::kClosed;
   run.sandbox_ends.reset();
   tx.save(run);
-  tx.after_commit([&executor = tx.state.executor, id = run.sandbox(), occupied] {
-    occupied ? executor.release(id) : executor.discard(id);
-  });
+  tx.after_commit(effect::CloseSandbox{run.sandbox(), occupied});
 }
 
 void sandbox_released(Transaction& tx, const SandboxReleased& event) {
@@ -69,9 +67,16 @@ void sandbox_released(Transaction& tx, const SandboxReleased& event) {
   run.sandbox_state = SandboxState::kClosed;
   if (!event.killed.empty()) note_killed(tx, run, event.killed);
   tx.save(run);
-  for (const StepKey held : store::open_steps(tx.db, run.key, Phase::kHeld)) {
-    continue_step(tx, active_step(tx, held));
-  }
+  tx.defer({Task::Kind::kResumeHeldSteps, run.key});
+}
+
+void resume_held_steps(Transaction& tx, const RunRecord& run) {
+  do {
+    const auto held = store::first_open_step(tx.db, run.key, Phase::kHeld);
+    if (!held || run.sandbox_state == SandboxState::kReleasing) return;
+    continue_step(tx, active_step(tx, *held));
+  } while (tx.slice_lasts());
+  tx.defer({Task::Kind::kResumeHeldSteps, run.key});
 }
 
 }  // namespace flow

@@ -18,4 +18,7 @@ void release_sandbox(Transaction& tx, RunRecord& run);
 
 void sandbox_released(Transaction& tx, const SandboxReleased& event);
 
+/// The steps that waited for the last sandbox to be released.
+void resume_held_steps(Transaction& tx, const RunRecord& run);
+
 }  // namespace flow

@@ -2,30 +2,35 @@
 
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/steps/environment.hpp"
+#include "daemon/engine/steps/group_output.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/base/json.hpp"
 
 namespace flow {
-namespace {
 
-const Json& json_null() {
-  static const Json null;
-  return null;
+JsonText InputScope::data(const Reference& reference) {
+  return follow_path(reference.root == Reference::Root::kInput ? input_ : JsonText(), reference);
 }
 
-}  // namespace
+JsonText RunScope::data(const Reference& reference) {
+  JsonText value = find(reference);
+  tx_.spend_on(value);
+  return value;
+}
 
-const Json& InputScope::item() { return json_null(); }
-const Json& InputScope::step_output(std::string_view /*step*/) { return json_null(); }
-
-RunScope::RunScope(Transaction& tx, const RunRecord& run, const StepRecord* step)
-    : InputScope(*tx.context(run).input), tx_(tx), run_(run), step_(step) {}
-
-const Json& RunScope::item() {
-  const StepRecord* holder = step_ != nullptr ? nearest_item(tx_, *step_) : nullptr;
-  if (holder == nullptr) return json_null();
-  if (!item_) item_ = std::make_shared<const Json>(reveal(tx_.vault, holder->item));
-  return *item_;
+JsonText RunScope::find(const Reference& reference) {
+  if (reference.root == Reference::Root::kStepOutput) return find_in_output(reference);
+  if (reference.root == Reference::Root::kItem) {
+    const StepRecord* holder = step_ != nullptr ? nearest_item(tx_, *step_) : nullptr;
+    return follow_path(holder != nullptr ? reveal_text(tx_.vault, holder->item) : JsonText(),
+                       reference);
+  }
+  const JsonText& input = tx_.context(run_).input;
+  if (reference.path.empty()) return input;
+  return tx_.state.values.part(run_.id, StepKey{}, reference.path, [&] {
+    tx_.spend_on(input);
+    return follow_path(input, reference);
+  });
 }
 
 std::optional<std::string> RunScope::variable(std::string_view name) {
@@ -37,16 +42,18 @@ std::optional<std::string> RunScope::variable(std::string_view name) {
   return environment_->find(name);
 }
 
-const Json& RunScope::step_output(std::string_view name) {
-  const auto& steps = tx_.definition(run_.version).steps_by_name;
-  const auto wanted = steps.find(name);
-  if (wanted == steps.end()) return json_null();
+JsonText RunScope::find_in_output(const Reference& reference) {
+  const Flow& flow = tx_.definition(run_.version);
+  const auto wanted = flow.steps_by_name.find(reference.name);
+  if (wanted == flow.steps_by_name.end()) return {};
   const auto key =
       store::latest_success(tx_.db, run_.key, wanted->second->index, scope_of(*wanted->second));
-  if (!key) return json_null();
-  Data& output = outputs_[*key];
-  if (!output) output = load_output(*key);
-  return *output;
+  if (!key) return {};
+  return tx_.state.values.part(run_.id, *key, reference.path, [&] {
+    // Not by way of the transaction, which would keep each large output to its end.
+    return follow_path(output_of(tx_.db, flow, store::get_step(tx_.db, *key), &tx_.vault),
+                       reference);
+  });
 }
 
 /// A step in a group with `for_each` runs once an item, and its siblings read their own item's.
@@ -59,16 +66,6 @@ std::optional<StepKey> RunScope::scope_of(const Step& wanted) {
     if (level->is_item && level->node == repeated->index) return level->key;
   }
   return std::nullopt;
-}
-
-/// Kept across transactions, or each of many items would parse the same large output.
-Data RunScope::load_output(StepKey key) {
-  auto& cache = tx_.state.outputs;
-  if (Data known = cache.find({run_.id, key})) return known;
-  const GuardedJson& stored = tx_.step(key).output;
-  constexpr std::size_t kBytesForAnEntry = 512;
-  return cache.put({run_.id, key}, std::make_shared<const Json>(reveal(tx_.vault, stored)),
-                   kBytesForAnEntry + 4 * stored.shown.size());
 }
 
 }  // namespace flow

@@ -31,7 +31,7 @@ using OpenApprovals = std::map<std::string, StepKey>;
 void collect_approvals(Transaction& tx, RunKey run, const std::string& prefix,
                        OpenApprovals& found) {
   for (const StepKey key : store::open_steps(tx.db, run, Phase::kApproval)) {
-    found.emplace(prefix + tx.step(key).name, key);
+    if (!is_due(tx, tx.step(key))) found.emplace(prefix + tx.step(key).name, key);
   }
   // A child that has a branch at work counts as active, though another branch may be waiting.
   for (const Phase phase : {Phase::kChildApproval, Phase::kChildActive}) {
@@ -154,10 +154,10 @@ QuestionJson decide_approval(Transaction& tx, const RunRecord& run, const Decisi
                               {"by", decision.by}});
   if (decision.approved) {
     succeed_step(tx, step,
-                 {{"approved", true},
-                  {"by", decision.by},
-                  {"at", format_time(tx.now.wall)},
-                  {"comment", decision.comment}});
+                 Json{{"approved", true},
+                      {"by", decision.by},
+                      {"at", format_time(tx.now.wall)},
+                      {"comment", decision.comment}});
     return question;
   }
   fail_step(tx, step, failure::kApprovalRejected,

@@ -73,13 +73,13 @@ void require_fixed_code(Transaction& tx, const RunRecord& parent, const FlowReco
 /// nothing can make the next turn differ, so it need not fan out to find the depth limit.
 bool recurs_without_end(Transaction& tx, const RunRecord& run) {
   const auto is_untouched = [&](const RunRecord& each) {
-    return each.created_at == tx.now.wall && each.sandbox_generation == 0 && !each.retry_of;
+    return each.created_at >= tx.streak.since && each.sandbox_generation == 0 && !each.retry_of;
   };
   for (const RunRecord* inner = &run; is_untouched(*inner) && is_set(inner->parent);) {
     inner = &tx.run(inner->parent);
     if (is_untouched(*inner) && inner->version == run.version &&
         tx.context(*inner).source.path == tx.context(run).source.path &&
-        *tx.context(*inner).input_json == *tx.context(run).input_json) {
+        tx.context(*inner).input == tx.context(run).input) {
       return true;
     }
   }
@@ -95,11 +95,11 @@ void check_child_bounds(Transaction& tx, const RunRecord& parent) {
                     "recursion with an `if`",
                     kMaxChildDepth));
   }
-  if (!tx.count_child_run()) {
+  if (++tx.streak.child_runs > Streak::kMaxChildRuns) {
     throw invalid(
         fmt::format("More than {} child runs would start at once: set `max_parallel`, or "
                     "end the recursion with an `if`",
-                    Transaction::kMaxChildRunsAtOnce));
+                    Streak::kMaxChildRuns));
   }
 }
 
@@ -127,7 +127,8 @@ void child_ended(Transaction& tx, const ActiveStep& step, const RunRecord& child
   if (child.status == RunStatus::kSucceeded) {
     attempt.error = {};
     close_attempt(tx, attempt, AttemptStatus::kSucceeded);
-    return succeed_with_foreign_output(tx, step, store::get_run_data(tx.db, child.key).output);
+    return succeed_with_foreign_output(tx, step,
+                                       store::get_small_run_data(tx.db, child.key).output);
   }
   if (step.row.cancel_level != CancelLevel::kNone) {
     close_attempt(tx, attempt, AttemptStatus::kCancelled);
@@ -150,7 +151,7 @@ void begin_action(Transaction& tx, const ActiveStep& step, const ChildAction& ac
   if (action.file.empty() && !action.version) require_fixed_code(tx, step.run, target.flow);
   RunScope scope(tx, step.run, &step.row);
   const RunRecord& child = create_child_run(
-      tx, step, target, action.input ? render_data(*action.input, scope) : Json::object(),
+      tx, step, target, action.input ? render_data(*action.input, scope) : JsonText(),
       earlier_child(tx, step, target));
   AttemptRecord attempt{.child_id = child.id};
   open_attempt(tx, step, attempt);

@@ -8,16 +8,6 @@
 #include "shared/base/error.hpp"
 
 namespace flow {
-namespace {
-
-void start_after_commit(Transaction& tx, AttemptSpec spec) {
-  tx.after_commit([&executor = tx.state.executor, spec = std::move(spec)]() mutable {
-    executor.start(std::move(spec));
-  });
-}
-
-}  // namespace
-
 void begin_action(Transaction& tx, const ActiveStep& step, const RunAction& /*action*/) {
   queue_command(tx, step);
 }
@@ -43,7 +33,7 @@ void launch_command(Transaction& tx, const ActiveStep& step) {
     enter_phase(tx, step, Phase::kRunning);
     if (!local) occupy_sandbox(tx, step.run);
     spec.id = attempt.id();
-    start_after_commit(tx, std::move(spec));
+    tx.after_commit(effect::StartAttempt{std::move(spec)});
   });
 }
 
@@ -62,7 +52,7 @@ void relaunch_command(Transaction& tx, const ActiveStep& step, AttemptRecord& at
     spec.id = attempt.id();
     attempt.boot_id = tx.state.boot_id;
     store::update_attempt(tx.db, attempt);
-    start_after_commit(tx, std::move(spec));
+    tx.after_commit(effect::StartAttempt{std::move(spec)});
   } catch (const Error& error) {
     give_up(Ending::kUnrunnable, error.what());
   }
@@ -70,9 +60,8 @@ void relaunch_command(Transaction& tx, const ActiveStep& step, AttemptRecord& at
 
 void cancel_command(Transaction& tx, const ActiveStep& step) {
   tx.save(step.row);
-  tx.after_commit(
-      [&executor = tx.state.executor, id = AttemptId{step.run.id, step.row.attempt},
-       force = step.row.cancel_level == CancelLevel::kForced] { executor.cancel(id, force); });
+  tx.after_commit(effect::CancelAttempt{{step.run.id, step.row.attempt},
+                                        step.row.cancel_level == CancelLevel::kForced});
 }
 
 }  // namespace flow

@@ -154,8 +154,7 @@ void command_ended(Transaction& tx, const ActiveStep& step, AttemptRecord& attem
   tx.also_mask(result.masks, step.run);
   CommandEnd(tx, step, attempt).conclude(result);
   if (attempt.log_inline) store::set_inline_log(tx.db, attempt.key, {result.inline_log.value()});
-  tx.effects.clean_ups.emplace_back(
-      [&executor = tx.state.executor, id = attempt.id()] { executor.forget(id); });
+  tx.after_commit(effect::ForgetAttempt{attempt.id()});
 }
 
 }  // namespace flow

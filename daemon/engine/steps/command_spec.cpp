@@ -36,14 +36,14 @@ void set_interpreter(AttemptSpec& spec, const std::string& shell) {
 }
 
 std::vector<std::string> render_arguments(const std::vector<std::string>& written, Scope& scope) {
-  Json values = render_data(written, scope);
-  if (values.size() == 1 && values.front().is_array()) values = Json(values.front());
+  const JsonText only = written.size() == 1 ? render_data(written.front(), scope) : JsonText();
   std::vector<std::string> arguments;
-  for (const Json& value : values) {
-    arguments.push_back(json_as_text(value));
-    if (arguments.back().contains('\0')) {
-      throw invalid("An argument holds a NUL byte, which no command can take: use `stdin`");
-    }
+  if (!only.is_array()) arguments = render_texts(written, scope);
+  for (const JsonText& element : only.is_array() ? only.elements() : std::vector<JsonText>()) {
+    arguments.push_back(element.as_text());
+  }
+  if (std::ranges::any_of(arguments, [](const std::string& text) { return text.contains('\0'); })) {
+    throw invalid("An argument holds a NUL byte, which no command can take: use `stdin`");
   }
   if (arguments.empty()) throw invalid("`run` is an empty list: it needs a program");
   return arguments;
@@ -72,7 +72,9 @@ void set_program(Transaction& tx, const ActiveStep& step, AttemptSpec& spec) {
     const Data& stdin_data = step.flow.all_steps[level->node]->stdin_data;
     if (!stdin_data) continue;
     RunScope own_scope(tx, step.run, level);
-    spec.stdin_text = json_as_text(render_data(*stdin_data, own_scope));
+    spec.stdin_text = stdin_data->is_string()
+                          ? render_text(stdin_data->get_ref<const std::string&>(), own_scope)
+                          : render_data(*stdin_data, own_scope).as_text();
     break;
   }
 }
@@ -117,7 +119,7 @@ AttemptSpec describe_command(Transaction& tx, const ActiveStep& step, std::int64
                          .for_command(spec, attempt_number);
   spec.umask = context.caller.umask;
   spec.open_files = context.caller.open_files;
-  spec.input_json = context.input_json;
+  spec.input_json = context.input.shared_text();
   spec.secrets = context.secret_values();
   if (std::ranges::count(spec.environment, "GITHUB_ACTIONS=true") != 0) {
     spec.mask_line_key = tx.vault.mask_line_keys().sealing_key();

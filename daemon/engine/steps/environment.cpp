@@ -79,7 +79,8 @@ StepEnvironment::StepEnvironment(Transaction& tx, const RunRecord& run, const St
   }
   if (flow_.inputs) {
     for (const auto& [name, declared] : *flow_.inputs) {
-      if (is_scalar_input(declared.type)) offer(input_variable(name), context_.input->at(name));
+      if (is_scalar_input(declared.type))
+        offer(input_variable(name), {.root = Reference::Root::kInput, .path = {name}});
     }
   }
   set_own_variables();
@@ -105,10 +106,8 @@ void StepEnvironment::set(const std::string& name, std::string value) {
   values_[name] = std::move(value);
 }
 
-void StepEnvironment::offer(const std::string& name, const Json& value) {
-  const auto* text = value.get_ptr<const std::string*>();
-  const std::string dumped = text != nullptr ? "" : json_as_text(value);
-  const std::string& offered = text != nullptr ? *text : dumped;
+void StepEnvironment::offer(const std::string& name, const Reference& value) {
+  const std::string offered = RunScope(tx_, run_, step_).data(value).as_text();
   const bool named = script_.contains(name);
   if (named || fits_in_variable(name, offered)) return set(name, offered);
   values_[name].reset();
@@ -127,7 +126,7 @@ void StepEnvironment::set_own_variables() {
   set("FLOW_VISIT", std::to_string(step_->visit));
   set("FLOW_ATTEMPT", std::to_string(step_->attempts_used + 1));
   if (spec.in_finally && run_.outcome) set("FLOW_STATUS", std::string(name_of(*run_.outcome)));
-  if (nearest_item(tx_, *step_) != nullptr) offer("FLOW_ITEM", RunScope(tx_, run_, step_).item());
+  if (nearest_item(tx_, *step_) != nullptr) offer("FLOW_ITEM", {.root = Reference::Root::kItem});
 }
 
 /// All of a block is rendered before any is set, so each reads what stood before it.

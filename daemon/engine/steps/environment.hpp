@@ -13,6 +13,7 @@
 #include "daemon/store/records.hpp"
 #include "shared/base/json_fwd.hpp"
 #include "shared/flow/definition.hpp"
+#include "shared/flow/reference.hpp"
 #include "shared/supervisor/attempt.hpp"
 
 namespace flow {
@@ -37,7 +38,7 @@ class StepEnvironment {
   using Overlay = std::map<std::string, std::optional<std::string>, std::less<>>;
 
   void set(const std::string& name, std::string value);
-  void offer(const std::string& name, const Json& value);
+  void offer(const std::string& name, const Reference& value);
   void set_own_variables();
   Overlay render(const Variables& env, const StepRecord* level);
   [[nodiscard]] std::vector<std::string> over_callers(const Overlay& overlay) const;

@@ -45,23 +45,24 @@ void check_fan_out(Transaction& tx, const ActiveStep& group, std::size_t members
     size.repeat(*group.flow.all_steps[level->node],
                 static_cast<std::size_t>(tx.step(level->parent).members));
   }
-  if (size.steps > Transaction::kMaxMembersAtOnce) {
+  if (size.steps > Streak::kMaxMembers) {
     throw invalid(
         fmt::format("Step '{}' multiplies to {} steps, with those in it and the lists around it, "
                     "and the limit is {}: give each item of `for_each` a batch of the work",
-                    group.spec.name, size.steps, Transaction::kMaxMembersAtOnce));
+                    group.spec.name, size.steps, Streak::kMaxMembers));
   }
-  if (size.children_at_once > Transaction::kMaxChildRunsAtOnce) {
+  if (size.children_at_once > Streak::kMaxChildRuns) {
     throw invalid(
         fmt::format("More than {} child runs would start at once: limit them with `max_parallel` "
                     "on step '{}'",
-                    Transaction::kMaxChildRunsAtOnce, group.spec.name));
+                    Streak::kMaxChildRuns, group.spec.name));
   }
-  if (!tx.count_members(members)) {
+  tx.streak.members += members;
+  if (tx.streak.members > Streak::kMaxMembers) {
     throw invalid(
         fmt::format("More than {} steps would start with no command or wait between them: give "
                     "each item of `for_each` a batch of the work",
-                    Transaction::kMaxMembersAtOnce));
+                    Streak::kMaxMembers));
   }
 }
 

@@ -13,13 +13,13 @@
 namespace flow {
 namespace {
 
-Json render_items(Transaction& tx, const ActiveStep& step) {
+JsonText render_items(Transaction& tx, const ActiveStep& step) {
   RunScope scope(tx, step.run, &step.row);
-  Json items = render_data(*step.spec.for_each.value().items, scope);
+  JsonText items = render_data(*step.spec.for_each.value().items, scope);
   // A step that was skipped has no list to give, and `key=value` output can only be text.
-  if (items.is_null()) return Json::array();
-  if (items.is_string() && items.get_ref<const std::string&>().starts_with('[')) {
-    items = parse_json(items.get_ref<const std::string&>(), "The text that `for_each` refers to");
+  if (items.is_null()) return JsonText::list({});
+  if (items.text().starts_with("\"[")) {
+    items = parse_json(items.as_text(), "The text that `for_each` refers to");
   }
   if (!items.is_array()) {
     throw invalid(
@@ -27,29 +27,34 @@ Json render_items(Transaction& tx, const ActiveStep& step) {
                     "its reference gives a value of type {}",
                     step.spec.name, items.type_name()));
   }
-  if (items.size() > kMaxForEachItems) {
+  if (const std::size_t count = items.size(); count > kMaxForEachItems) {
     throw invalid(
         fmt::format("`for_each` of step '{}' has {} items, and the limit is {}: give "
                     "each item a batch of the work",
-                    step.spec.name, items.size(), kMaxForEachItems));
+                    step.spec.name, count, kMaxForEachItems));
   }
   return items;
+}
+
+/// Rendered again only after a restart. What it reads is settled before the step starts.
+ValueCache::Items items_of(Transaction& tx, const ActiveStep& step) {
+  return tx.state.values.items(step.run.id, step.row.key, [&] { return render_items(tx, step); });
 }
 
 }  // namespace
 
 void begin_for_each(Transaction& tx, const ActiveStep& step) {
-  const Json items = render_items(tx, step);
-  const RunContext& context = tx.context(step.run);
-  begin_group(tx, step, items.size(), [&](std::size_t position) {
-    StepRecord item = new_step(step.run, step.spec, step.row.visit);
-    item.name = fmt::format("{}[{}]", step.row.name, position);
-    item.kind = kind_of(step.spec, true);
-    item.scope = step.row.key;
-    item.is_item = true;
-    item.item = context.guard(tx.vault, items[position]);
-    return item;
-  });
+  begin_group(tx, step, items_of(tx, step)->size());
+}
+
+StepRecord new_item(Transaction& tx, const ActiveStep& step, std::size_t position) {
+  StepRecord item = new_step(step.run, step.spec, step.row.visit);
+  item.name = fmt::format("{}[{}]", step.row.name, position);
+  item.kind = kind_of(step.spec, true);
+  item.scope = step.row.key;
+  item.is_item = true;
+  item.item = tx.context(step.run).guard(tx.vault, items_of(tx, step)->at(position));
+  return item;
 }
 
 std::int64_t items_at_once(const Step& spec) {

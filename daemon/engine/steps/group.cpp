@@ -1,18 +1,17 @@
 #include "daemon/engine/steps/group.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 
-#include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/steps/fan_out.hpp"
 #include "daemon/engine/steps/for_each.hpp"
 #include "daemon/engine/steps/parallel.hpp"
 #include "daemon/store/steps.hpp"
-#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
 
-constexpr std::size_t kMaxGroupOutputBytes = std::size_t{64} << 20;
+constexpr std::int64_t kMaxGroupOutputBytes = std::int64_t{64} << 20;
 
 bool has_room(const ActiveStep& group) {
   const std::int64_t cap = group.is_for_each()
@@ -26,109 +25,137 @@ bool fails_fast(const ActiveStep& group) {
                              : std::get<ParallelAction>(group.spec.action).fail_fast;
 }
 
-/// A list for `for_each`, and an object by name for `parallel`.
-void succeed_with_outputs(Transaction& tx, const ActiveStep& group) {
-  Json outputs = group.is_for_each() ? Json::array() : Json::object();
-  std::size_t bytes = 0;
-  bool all_skipped = group.row.members > 0;
-  for (std::size_t position = 0; std::cmp_less(position, group.row.members); ++position) {
-    const StepRecord member = store::get_step(tx.db, group.row.member(position));
-    all_skipped = all_skipped && member.phase == Phase::kSkipped;
-    bytes += member.output.shown.size();
-    if (bytes > kMaxGroupOutputBytes) {
-      return fail_step(tx, group, failure::kStepOutput,
-                       fmt::format("The outputs of step '{}' are larger than 64 MiB in all: write "
-                                   "to files, and output their paths",
-                                   group.row.name));
-    }
-    Json& place = outputs.is_array() ? outputs.emplace_back()
-                                     : outputs[group.flow.all_steps[member.node]->name];
-    place = reveal(tx.vault, member.output);
-  }
-  if (all_skipped && group.is_for_each()) return end_step(tx, group, Phase::kSkipped);
-  succeed_step(tx, group, outputs);
-}
-
 void end_group(Transaction& tx, const ActiveStep& group) {
   if (group.row.error) return end_step(tx, group, Phase::kFailed);
   if (group.row.cancel_level != CancelLevel::kNone) return end_step(tx, group, Phase::kCancelled);
-  fail_step_on_error(tx, group, [&] { succeed_with_outputs(tx, group); });
+  if (group.row.member_output_bytes > kMaxGroupOutputBytes) {
+    return fail_step(tx, group, failure::kStepOutput,
+                     fmt::format("The outputs of step '{}' are larger than 64 MiB in all: write "
+                                 "to files, and output their paths",
+                                 group.row.name));
+  }
+  if (group.is_for_each() && store::all_members_skipped(tx.db, group.row)) {
+    return end_step(tx, group, Phase::kSkipped);
+  }
+  if (group.row.members == 0) group.row.output = {group.is_for_each() ? "[]" : "{}"};
+  end_step(tx, group, Phase::kSucceeded);
 }
 
-void cancel_members(Transaction& tx, const ActiveStep& group, CancelLevel level) {
-  for (const StepKey member : store::open_members(tx.db, group.run.key, group.row.key)) {
-    cancel_step(tx, active_step(tx, member), level);
-  }
+void advance_later(Transaction& tx, const ActiveStep& group) {
+  tx.save(group.row);
+  tx.defer({Task::Kind::kAdvanceGroup, group.run.key, group.row.key});
 }
+
+void make_member(Transaction& tx, const ActiveStep& group, std::int64_t index) {
+  const auto position = static_cast<std::size_t>(index);
+  StepRecord member =
+      group.is_for_each() ? new_item(tx, group, position) : new_branch(group, position);
+  member.key = group.row.member(position);
+  member.parent = group.row.key;
+  tx.insert(member);
+}
+
+/// A pause that timed out fails the run, so nothing beside it may keep the run waiting.
+bool is_fatal(const Failure& error) { return error.type == failure::kPauseTimeout; }
 
 void member_failed(Transaction& tx, const ActiveStep& group, const Failure& error) {
-  // A pause that timed out fails the run, so nothing beside it may keep the run waiting.
-  const bool fatal = error.type == failure::kPauseTimeout;
-  if (group.row.error && (!fatal || group.row.error.type == error.type)) return;
+  if (group.row.error && (!is_fatal(error) || is_fatal(group.row.error))) return;
   group.row.error = error;
-  skip_unstarted_members(tx, group);
-  if (fatal || fails_fast(group)) cancel_members(tx, group, CancelLevel::kGraceful);
+  stop_group(tx, group);
 }
 
-void advance_group(Transaction& tx, const ActiveStep& group) {
-  if (group.row.members_done == group.row.members) return end_group(tx, group);
-  while (has_room(group)) {
-    const auto ready = store::first_ready_member(tx.db, group.row);
-    if (!ready) break;
-    group.row.members_active += 1;
-    const ActiveStep member = active_step(tx, *ready);
-    start_step(tx, member);
-    // One that fails as it starts, or holds one that does, stops the rest before its end is told.
-    if (member.row.error && !member.spec.continue_on_error)
-      member_failed(tx, group, member.row.error);
-  }
-  tx.save(group.row);
+void stop_member(Transaction& tx, const ActiveStep& group, const ActiveStep& member) {
+  const Phase phase = member.row.phase;
+  const bool never_had_a_worker =
+      (phase == Phase::kQueued || phase == Phase::kHeld) && !is_set(member.row.attempt);
+  const bool unstarted = phase == Phase::kReady || phase == Phase::kBlocked || never_had_a_worker;
+  if (unstarted && (group.row.error || group.run.finishing))
+    return end_step(tx, member, Phase::kSkipped);
+
+  const bool cancels = group.row.error && (is_fatal(group.row.error) || fails_fast(group));
+  const CancelLevel level =
+      std::max(group.row.cancel_level, cancels ? CancelLevel::kGraceful : CancelLevel::kNone);
+  if (level > member.row.cancel_level) return cancel_step(tx, member, level);
+  if (phase == Phase::kGroup && group.run.finishing) stop_group(tx, member);
+}
+
+void stop_next_member(Transaction& tx, const ActiveStep& group) {
+  const std::int64_t end = number_of(group.row.first_member) + group.row.members;
+  const auto next = store::next_open_member(tx.db, group.run.key, group.row.key,
+                                            StepKey{end - group.row.members_to_stop});
+  group.row.members_to_stop = next ? end - number_of(*next) - 1 : 0;
+  if (next) stop_member(tx, group, active_step(tx, *next));
+}
+
+/// False where none may start now.
+bool start_next_member(Transaction& tx, const ActiveStep& group) {
+  if (!has_room(group) || group.run.finishing) return false;
+  const auto ready = store::first_ready_member(tx.db, group.row);
+  if (!ready) return false;
+  group.row.members_active += 1;
+  const ActiveStep member = active_step(tx, *ready);
+  start_step(tx, member);
+  // One that fails as it starts, or holds one that does, stops the rest before its end is told.
+  if (member.row.error && !member.spec.continue_on_error)
+    member_failed(tx, group, member.row.error);
+  return true;
 }
 
 }  // namespace
 
-void begin_group(Transaction& tx, const ActiveStep& group, std::size_t count,
-                 const std::function<StepRecord(std::size_t)>& make) {
+void begin_group(Transaction& tx, const ActiveStep& group, std::size_t members) {
   // `step finish` came while this group's `if` ran.
   if (group.run.finishing) return end_step(tx, group, Phase::kSkipped);
-  check_fan_out(tx, group, count);
-  for (std::size_t position = 0; position < count; ++position) {
-    StepRecord member = make(position);
-    member.parent = group.row.key;
-    tx.insert(member);
-    if (position == 0) group.row.first_member = member.key;
+  check_fan_out(tx, group, members);
+  group.row.members = static_cast<std::int64_t>(members);
+  if (members > 0) {
+    group.row.first_member = StepKey{number_of(store::newest_step(tx.db)) + 1};
+    group.row.members_to_make = group.row.members - 1;
+    make_member(tx, group, group.row.members - 1);
   }
-  group.row.members = static_cast<std::int64_t>(count);
-  enter_phase(tx, group, Phase::kGroup);
+  group.row.phase = Phase::kGroup;
   advance_group(tx, group);
+}
+
+void advance_group(Transaction& tx, const ActiveStep& group) {
+  StepRecord& row = group.row;
+  if (has_ended(row.phase)) return;
+  invariant(row.members_active >= 0 && row.members_active + row.members_done <= row.members,
+            "a group counts each member once");
+  if (row.members_done == row.members) return end_group(tx, group);
+  do {
+    if (row.members_to_make > 0) {
+      make_member(tx, group, row.members - 1 - row.members_to_make--);
+    } else if (row.members_to_stop > 0) {
+      stop_next_member(tx, group);
+    } else if (!start_next_member(tx, group)) {
+      tx.state.values.forget_items(group.run.id, row.key);
+      return tx.save(row);
+    }
+  } while (tx.slice_lasts());
+  advance_later(tx, group);
 }
 
 void member_ended(Transaction& tx, const ActiveStep& group, const ActiveStep& member) {
   group.row.members_done += 1;
   if (member.row.started_at) group.row.members_active -= 1;
+  if (member.row.phase == Phase::kSucceeded) {
+    group.row.member_output_bytes +=
+        std::ssize(member.row.output.shown) + member.row.member_output_bytes;
+  }
   if (has_failed_hard(member)) member_failed(tx, group, member.row.error);
   if (!group.is_for_each()) unblock_dependents(tx, group, member.spec);
   // Another member may have failed at the same moment, and be told of only after this one.
-  tx.defer([&tx, group] {
-    if (!has_ended(group.row.phase)) advance_group(tx, group);
-  });
+  advance_later(tx, group);
 }
 
-void skip_unstarted_members(Transaction& tx, const ActiveStep& group) {
-  for (const StepKey key : store::open_members(tx.db, group.run.key, group.row.key)) {
-    const ActiveStep member = active_step(tx, key);
-    const Phase phase = member.row.phase;
-    const bool never_had_a_worker =
-        (phase == Phase::kQueued || phase == Phase::kHeld) && !is_set(member.row.attempt);
-    if (phase == Phase::kReady || phase == Phase::kBlocked || never_had_a_worker) {
-      end_step(tx, member, Phase::kSkipped);
-    }
+void stop_group(Transaction& tx, const ActiveStep& group) {
+  StepRecord& row = group.row;
+  row.members_to_stop = row.members;
+  while (row.members_to_make == 0 && row.members_to_stop > 0 && tx.slice_lasts()) {
+    stop_next_member(tx, group);
   }
-}
-
-void cancel_group(Transaction& tx, const ActiveStep& group) {
-  tx.save(group.row);
-  cancel_members(tx, group, group.row.cancel_level);
+  row.members_to_stop > 0 ? advance_later(tx, group) : tx.save(row);
 }
 
 }  // namespace flow

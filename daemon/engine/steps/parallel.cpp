@@ -5,17 +5,18 @@
 namespace flow {
 
 void begin_action(Transaction& tx, const ActiveStep& step, const ParallelAction& action) {
+  begin_group(tx, step, action.steps.size());
+}
+
+StepRecord new_branch(const ActiveStep& step, std::size_t position) {
+  const Step& spec = std::get<ParallelAction>(step.spec.action).steps[position];
+  StepRecord member = new_step(step.run, spec, step.row.visit);
   // Inside `for_each`, members carry the item's index too: "test[2]".
-  const std::string indexes = step.row.name.substr(step.spec.name.size());
-  begin_group(tx, step, action.steps.size(), [&](std::size_t position) {
-    const Step& spec = action.steps[position];
-    StepRecord member = new_step(step.run, spec, step.row.visit);
-    member.name += indexes;
-    member.scope = step.row.is_item ? step.row.key : step.row.scope;
-    member.unmet_needs = spec.needs.size();
-    member.phase = spec.needs.empty() ? Phase::kReady : Phase::kBlocked;
-    return member;
-  });
+  member.name += step.row.name.substr(step.spec.name.size());
+  member.scope = step.row.is_item ? step.row.key : step.row.scope;
+  member.unmet_needs = spec.needs.size();
+  member.phase = spec.needs.empty() ? Phase::kReady : Phase::kBlocked;
+  return member;
 }
 
 void unblock_dependents(Transaction& tx, const ActiveStep& group, const Step& ended) {

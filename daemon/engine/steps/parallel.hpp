@@ -6,7 +6,9 @@ namespace flow {
 
 void begin_action(Transaction& tx, const ActiveStep& step, const ParallelAction& action);
 
-/// After a member has ended in any way: a hard failure has skipped its dependents by now.
+StepRecord new_branch(const ActiveStep& step, std::size_t position);
+
+/// After a member has ended in any way: after a hard failure, its group starts no more.
 void unblock_dependents(Transaction& tx, const ActiveStep& group, const Step& ended);
 
 }  // namespace flow

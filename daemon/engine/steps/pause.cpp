@@ -41,13 +41,13 @@ SignalTaker taker_for(Transaction& tx, const RunRecord& run) {
 void resume_with(Transaction& tx, const ActiveStep& step, const GuardedJson& guarded) {
   fail_step_on_error(tx, step, [&] {
     tx.mask_secrets_of(guarded, step.run);
-    Json payload = reveal(tx.vault, guarded);
+    const JsonText payload = reveal_text(tx.vault, guarded);
     if (std::holds_alternative<PauseAction>(step.spec.action)) {
       return succeed_step(tx, step, payload);
     }
-    Json output = reveal(tx.vault, step.row.output);
-    output["signal"] = std::move(payload);
-    succeed_step(tx, step, output);
+    JsonText::Members output = reveal_text(tx.vault, step.row.output).members();
+    output["signal"] = payload;
+    succeed_step(tx, step, JsonText::object(output));
   });
 }
 
@@ -145,6 +145,7 @@ SignalOutcome send_signal(Transaction& tx, const Signal& signal) {
   std::set<RunKey> resumed;
   for (const StepKey key : store::steps_paused_on(tx.db, wait_key)) {
     const ActiveStep step = active_step(tx, key);
+    if (is_due(tx, step.row)) continue;
     resumed.insert(step.run.key);
     resume_with(tx, step, payload);
   }

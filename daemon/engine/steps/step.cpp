@@ -46,16 +46,6 @@ void stop_waiting(StepRecord& row) {
   row.waiting.clear();
 }
 
-void tell_surroundings(Transaction& tx, StepKey ended) {
-  const ActiveStep step = active_step(tx, ended);
-  if (step.row.finishes_run) finish_run_early(tx, step.run);
-  if (is_set(step.row.parent)) {
-    member_ended(tx, active_step(tx, step.row.parent), step);
-  } else {
-    top_level_step_ended(tx, step);
-  }
-}
-
 }  // namespace
 
 ActiveStep active_step(Transaction& tx, StepKey key) {
@@ -95,6 +85,7 @@ const StepRecord* nearest_item(Transaction& tx, const StepRecord& step) {
 }
 
 void start_step(Transaction& tx, const ActiveStep& step) {
+  invariant(step.row.phase == Phase::kReady, "a step starts once");
   step.row.started_at = tx.now.wall;
   fail_step_on_error(tx, step, [&] {
     if (step.is_for_each()) return begin_for_each(tx, step);
@@ -117,10 +108,10 @@ void enter_phase(Transaction& tx, const ActiveStep& step, Phase phase, Duration 
   }
   tx.save(step.row);
   // A run is PENDING until a step does more than wait for its first worker.
-  if (phase != Phase::kQueued && phase != Phase::kGroup) mark_run_started(tx, step.run);
+  if (phase != Phase::kQueued) mark_run_started(tx, step.run);
 }
 
-void succeed_step(Transaction& tx, const ActiveStep& step, const Json& output) {
+void succeed_step(Transaction& tx, const ActiveStep& step, const JsonText& output) {
   step.row.output = tx.context(step.run).guard(tx.vault, output);
   end_step(tx, step, Phase::kSucceeded);
 }
@@ -129,7 +120,7 @@ void succeed_with_foreign_output(Transaction& tx, const ActiveStep& step,
                                  const GuardedJson& output) {
   fail_step_on_error(tx, step, [&] {
     tx.mask_secrets_of(output, step.run);
-    succeed_step(tx, step, reveal(tx.vault, output));
+    succeed_step(tx, step, reveal_text(tx.vault, output));
   });
 }
 
@@ -139,6 +130,7 @@ void fail_step(Transaction& tx, const ActiveStep& step, const char* type, std::s
 }
 
 void record_step_end(Transaction& tx, StepRecord& row, Phase ending) {
+  invariant(!has_ended(row.phase), "a step ends once");
   // Its signal may still come, and is then kept for a retry.
   if (row.wait_key && ending != Phase::kSucceeded)
     store::add_signal_address(tx.db, *row.wait_key, row.key);
@@ -152,7 +144,16 @@ void record_step_end(Transaction& tx, StepRecord& row, Phase ending) {
 
 void end_step(Transaction& tx, const ActiveStep& step, Phase ending) {
   record_step_end(tx, step.row, ending);
-  tx.defer([&tx, key = step.row.key] { tell_surroundings(tx, key); });
+  tx.defer({Task::Kind::kTellEnd, step.run.key, step.row.key});
+}
+
+void tell_of_end(Transaction& tx, const ActiveStep& step) {
+  if (step.row.finishes_run) finish_run_early(tx, step.run);
+  if (is_set(step.row.parent)) {
+    member_ended(tx, active_step(tx, step.row.parent), step);
+  } else {
+    top_level_step_ended(tx, step);
+  }
 }
 
 void fail_step_on_error(Transaction& tx, const ActiveStep& step,
@@ -173,15 +174,16 @@ void cancel_step(Transaction& tx, const ActiveStep& step, CancelLevel level) {
   if (has_ended(step.row.phase) || level <= step.row.cancel_level) return;
   step.row.cancel_level = level;
   if (step.row.phase == Phase::kRunning) return cancel_command(tx, step);
-  if (step.row.phase == Phase::kGroup) return cancel_group(tx, step);
+  if (step.row.phase == Phase::kGroup) return stop_group(tx, step);
   if (waits_for_child(step.row)) return cancel_child(tx, step, level);
   end_step(tx, step, Phase::kCancelled);
 }
 
-void fire_step_timer(Transaction& tx, StepKey key) {
-  const ActiveStep step = active_step(tx, key);
-  // An earlier timer of the same batch may have ended it.
-  if (!step.row.due || *step.row.due > tx.now.instant) return;
+bool is_due(const Transaction& tx, const StepRecord& step) {
+  return step.due && *step.due <= tx.now.instant;
+}
+
+void fire_step_timer(Transaction& tx, const ActiveStep& step) {
   if (step.row.phase == Phase::kSleeping) return end_sleep(tx, step);
   if (step.row.phase == Phase::kPaused) return time_out_pause(tx, step);
   if (step.row.phase == Phase::kApproval) return time_out_approval(tx, step);

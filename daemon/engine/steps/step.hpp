@@ -58,13 +58,16 @@ void continue_step(Transaction& tx, const ActiveStep& step);
 /// Saves the step as waiting in `phase`, with a timer where `timer` is not zero.
 void enter_phase(Transaction& tx, const ActiveStep& step, Phase phase, Duration timer = {});
 
-void succeed_step(Transaction& tx, const ActiveStep& step, const Json& output);
+void succeed_step(Transaction& tx, const ActiveStep& step, const JsonText& output);
 /// With an output that a child or an earlier run made.
 void succeed_with_foreign_output(Transaction& tx, const ActiveStep& step,
                                  const GuardedJson& output);
 void fail_step(Transaction& tx, const ActiveStep& step, const char* type, std::string message);
 void end_step(Transaction& tx, const ActiveStep& step, Phase ending);
-/// The same, without telling its group or run.
+/// Follows `end_step`, as a task.
+void tell_of_end(Transaction& tx, const ActiveStep& step);
+
+/// Ends it without telling its group or run.
 void record_step_end(Transaction& tx, StepRecord& row, Phase ending);
 
 /// Runs `work`, and fails the step with what Error it throws: no retry would mend that.
@@ -74,6 +77,9 @@ void fail_step_on_error(Transaction& tx, const ActiveStep& step, const std::func
 bool has_failed_hard(const ActiveStep& step);
 
 void cancel_step(Transaction& tx, const ActiveStep& step, CancelLevel level);
-void fire_step_timer(Transaction& tx, StepKey key);
+
+/// Whether its time is up. A timer may wait for its run's slice, but no answer may overtake it.
+bool is_due(const Transaction& tx, const StepRecord& step);
+void fire_step_timer(Transaction& tx, const ActiveStep& step);
 
 }  // namespace flow

@@ -5,21 +5,30 @@
 namespace flow {
 namespace {
 
+Json resolved(const Flow& flow, const Json& given, const Json& texts, UnknownInputs unknown) {
+  return resolve_input(flow, given, texts, unknown).parse();
+}
+
+Json resolved_for_child(const Flow& flow, const Json& given) {
+  return resolve_child_input(flow, given).parse();
+}
+
 class SampleScope : public Scope {
  public:
   Json given = Json::parse(R"({"n": 3, "list": [1, {"a.b": true}], "none": null,
                                "hostile": "${{ run.id }} `x`"})");
 
-  const Json& input() override { return given; }
-  const Json& item() override { return given["list"]; }
+  JsonText data(const Reference& reference) override {
+    if (reference.root == Reference::Root::kItem) return follow_path(given["list"], reference);
+    const bool known = reference.root == Reference::Root::kInput || reference.name == "größe" ||
+                       reference.name == "my step";
+    return follow_path(known ? given : given["none"], reference);
+  }
   std::optional<std::string> variable(std::string_view name) override {
     if (name == "EMPTY") return "";
     return name == "N" ? std::optional<std::string>("3${{ run.id }}") : std::nullopt;
   }
   std::string run_id() override { return "r1"; }
-  const Json& step_output(std::string_view step) override {
-    return step == "größe" || step == "my step" ? given : given["none"];
-  }
 };
 
 TEST_CASE("References in text give text, once") {
@@ -35,7 +44,7 @@ TEST_CASE("References in text give text, once") {
 TEST_CASE("A variable is text, and one that is not set is named") {
   SampleScope scope;
   CHECK(render_text("${{ env.N }}:${{ env['EMPTY'] }}:$N", scope) == "3${{ run.id }}::$N");
-  CHECK(render_data("${{ env.EMPTY }}", scope) == "");
+  CHECK(render_data("${{ env.EMPTY }}", scope).parse() == "");
   CHECK(error_from([&] {
           render_text("a${{ env.GONE }}", scope);
         }).starts_with("${{ env.GONE }} refers to nothing: the variable GONE is not set"));
@@ -53,7 +62,7 @@ TEST_CASE("A whole reference in data keeps its type") {
   const Json data{{"a", "${{ input.n }}"},
                   {"b", {" ${{ input.n }}", "${{ item[1]['a.b'] }}", 4}},
                   {"c", "${{ input.hostile }}"}};
-  CHECK(render_data(data, scope) ==
+  CHECK(render_data(data, scope).parse() ==
         Json{{"a", 3}, {"b", {" 3", true, 4}}, {"c", "${{ run.id }} `x`"}});
 }
 
@@ -86,16 +95,16 @@ FlowPtr flow_with_inputs() {
 
 TEST_CASE("Texts are read as the declared types, over the given object and the defaults") {
   const Json texts{{"s", "010"}, {"n", "1.50"}, {"b", "false"}, {"a", "[1,]"}};
-  CHECK(resolve_input(*flow_with_inputs(), {{"s", "old"}}, texts, UnknownInputs::kRefuse).dump() ==
+  CHECK(resolved(*flow_with_inputs(), {{"s", "old"}}, texts, UnknownInputs::kRefuse).dump() ==
         R"({"a":[1],"b":false,"e":null,"i":7,"n":1.5,"s":"010"})");
-  CHECK(resolve_input(*flow_with_inputs(), {{"s", ""}, {"i", 3.0}}, {}, UnknownInputs::kRefuse)["i"]
+  CHECK(resolved(*flow_with_inputs(), {{"s", ""}, {"i", 3.0}}, {}, UnknownInputs::kRefuse)["i"]
             .dump() == "3");
 }
 
 TEST_CASE("Every wrong input is named") {
   try {
-    resolve_input(*flow_with_inputs(), {{"i", "3"}, {"e", "z"}, {"ss", 1}},
-                  {{"n", "nan"}, {"b", "yes"}}, UnknownInputs::kRefuse);
+    resolved(*flow_with_inputs(), {{"i", "3"}, {"e", "z"}, {"ss", 1}}, {{"n", "nan"}, {"b", "yes"}},
+             UnknownInputs::kRefuse);
     FAIL("it was accepted");
   } catch (const Error& error) {
     CHECK(error.code() == "invalid_input");
@@ -115,28 +124,26 @@ TEST_CASE("A wrong value for a secret input is not quoted") {
       "steps: [{run: x}]",
       "f");
   const Json texts{{"pin", "hunter2"}, {"keys", "{hunter2"}};
-  CHECK(error_from([&] { resolve_input(*flow, {}, texts, UnknownInputs::kRefuse); }) ==
+  CHECK(error_from([&] { resolved(*flow, {}, texts, UnknownInputs::kRefuse); }) ==
         "Input 'keys' must be an object (JSON, as in {\"a\": 1}), not the string given\n"
         "Input 'pin' must be an integer, not the string given");
 }
 
 TEST_CASE("Undeclared input is kept for a payload, and for a flow that declares none") {
-  CHECK(resolve_input(*flow_with_inputs(), {{"s", ""}, {"x", 1}}, {}, UnknownInputs::kKeep)["x"] ==
-        1);
+  CHECK(resolved(*flow_with_inputs(), {{"s", ""}, {"x", 1}}, {}, UnknownInputs::kKeep)["x"] == 1);
   const FlowPtr open = load_flow("steps: [{run: x}]", "f");
-  CHECK(resolve_input(*open, {{"x", 1}}, {{"y", "2"}}, UnknownInputs::kRefuse) ==
+  CHECK(resolved(*open, {{"x", 1}}, {{"y", "2"}}, UnknownInputs::kRefuse) ==
         Json{{"x", 1}, {"y", "2"}});
-  CHECK_THROWS_AS(resolve_input(*open, Json::array(), {}, UnknownInputs::kKeep), Error);
+  CHECK_THROWS_AS(resolved(*open, Json::array(), {}, UnknownInputs::kKeep), Error);
   const Json large{{"x", std::string(kMaxInputBytes, 'x')}};
-  CHECK(mentions(error_from([&] { resolve_input(*open, large, {}, UnknownInputs::kKeep); }),
-                 "8 MiB"));
+  CHECK(mentions(error_from([&] { resolved(*open, large, {}, UnknownInputs::kKeep); }), "8 MiB"));
 }
 
 TEST_CASE("A child takes scalars as the types that it declares") {
   const Json input =
-      resolve_child_input(*flow_with_inputs(), {{"s", 3.9}, {"i", "12"}, {"b", "true"}});
+      resolved_for_child(*flow_with_inputs(), {{"s", 3.9}, {"i", "12"}, {"b", "true"}});
   CHECK(input.dump() == R"({"a":null,"b":true,"e":null,"i":12,"n":null,"s":"3.9"})");
-  CHECK_THROWS_AS(resolve_child_input(*flow_with_inputs(), {{"s", ""}, {"i", "x"}}), Error);
+  CHECK_THROWS_AS(resolved_for_child(*flow_with_inputs(), {{"s", ""}, {"i", "x"}}), Error);
 }
 
 TEST_CASE("An input's variable") {

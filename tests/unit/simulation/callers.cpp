@@ -72,7 +72,7 @@ void Callers::ask_for_run(std::function<void(Transaction&, RunRequest&)> aim) {
     const Target& target = request.target;
     call.claim = {journal_position(tx.db), number_of(target.flow.key), request.org,
                   std::stoul(tx.definition(target.version.key).description),
-                  request.input->at("target")};
+                  request.input.member("target").value().as_text()};
     if (create_run(tx, request).joined || !request.idempotency_key) return;
     add_to_journal(tx.db, "once", request.org + target.flow.name + *request.idempotency_key);
   };
@@ -88,7 +88,7 @@ void Callers::start_run() {
   if (dice_.percent(10)) file = invent_flow(dice_, world_.plans, flow, world_.machine.clock.wall());
   ask_for_run([=](Transaction& tx, RunRequest& request) {
     request.org = org;
-    request.input = input;
+    request.input = *input;
     request.trigger = file.empty() ? "api" : "cli";
     const FlowRecord named = find_flow(tx.db, {org, "shared/f" + std::to_string(flow)});
     request.target = file.empty() ? find_target(tx.db, named, version)
@@ -102,7 +102,7 @@ void Callers::retry_run() {
   ask_for_run([id = run->id, target = run->claim.target](Transaction& tx, RunRequest& request) {
     const RunRecord& earlier = simulated_run(tx, id);
     request.org = earlier.org;
-    request.input = simulated_input(target);
+    request.input = *simulated_input(target);
     request.trigger = "retry";
     request.target = {store::get_flow(tx.db, earlier.flow),
                       store::get_version(tx.db, earlier.version),

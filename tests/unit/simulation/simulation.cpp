@@ -17,7 +17,10 @@ constexpr int kMostRoundsToFinish = 2000;
 class Simulation {
  public:
   Simulation(std::uint64_t seed, Tally& tally)
-      : dice_(seed), world_(dice_.one_of({1, 2, 4, 256}), tally), tally_(tally) {}
+      : dice_(seed),
+        world_{dice_.one_of({1, 2, 4, 256}),
+               dice_.one_of<std::int64_t>({1, 5, 20, Engine::kUsualSlice}), tally},
+        tally_(tally) {}
 
   Story run() {
     try {

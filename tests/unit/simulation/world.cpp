@@ -28,8 +28,12 @@ std::string request_of(const Call& call) { return "request " + std::to_string(ca
 
 }  // namespace
 
-World::World(std::int64_t workers, Tally& tally)
-    : model(plans, machine, tally), workers_(workers), tally_(tally), home_(make_simulated_home()) {
+World::World(std::int64_t workers, std::int64_t slice, Tally& tally)
+    : model(plans, machine, tally),
+      workers_(workers),
+      slice_(slice),
+      tally_(tally),
+      home_(make_simulated_home()) {
   open_log(home_.log());
   Database writer(home_.database(), Database::Mode::kWrite);
   install_journal(writer);
@@ -103,7 +107,7 @@ void World::kill_daemon() {
 
 void World::start_daemon() {
   faults.work_until_failure = 0;
-  engine_ = std::make_unique<Engine>(home_, workers_, machine.clock, machine);
+  engine_ = std::make_unique<Engine>(home_, workers_, machine.clock, machine, slice_);
   triggers_ = std::make_unique<Triggers>(home_, true, machine.clock);
   engine_->add(*triggers_);
   for (auto& [number, call] : calls) post(call);

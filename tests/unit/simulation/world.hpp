@@ -23,7 +23,7 @@ struct Call {
 /// A daemon on a simulated machine, its callers, and the model that watches both.
 class World {
  public:
-  World(std::int64_t workers, Tally& tally);
+  World(std::int64_t workers, std::int64_t slice, Tally& tally);
   World(const World&) = delete;
   World& operator=(const World&) = delete;
   ~World();
@@ -58,6 +58,7 @@ class World {
   void check_waiters() const;
 
   std::int64_t workers_;
+  std::int64_t slice_;
   Tally& tally_;
   Home home_;
   std::unique_ptr<Database> reader_;

@@ -1,0 +1,61 @@
+#include "daemon/engine/runs/value_cache.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "daemon/store/runs.hpp"
+#include "shared/base/bytes.hpp"
+
+namespace flow {
+
+void ValueCache::remember_input(const Blob& digest,
+                                const std::shared_ptr<const std::string>& text) {
+  std::erase_if(inputs_, [](const auto& entry) { return entry.second.expired(); });
+  inputs_[digest.bytes] = text;
+}
+
+Blob ValueCache::keep_input(Database& db, const JsonText& input) {
+  const auto text = input.shared_text();
+  const auto known =
+      std::ranges::find(inputs_, text, [](const auto& entry) { return entry.second.lock(); });
+  Blob hash{known != inputs_.end() ? known->first : digest(*text)};
+  remember_input(hash, text);
+  store::keep_large_input(db, hash, *text);
+  return hash;
+}
+
+JsonText ValueCache::input(Database& db, const Blob& digest) {
+  auto text = inputs_[digest.bytes].lock();
+  if (!text) {
+    text = std::make_shared<const std::string>(store::get_large_input(db, digest));
+    remember_input(digest, text);
+  }
+  return JsonText::stored(std::move(text));
+}
+
+JsonText ValueCache::part(const RunId& run, StepKey step, const std::vector<std::string>& path,
+                          const std::function<JsonText()>& find) {
+  constexpr std::size_t kBytesForAnEntry = 512;
+  auto text = parts_.find({run, step, path});
+  if (!text) {
+    text = find().shared_text();
+    parts_.put({run, step, path}, text, kBytesForAnEntry + text->size());
+  }
+  return JsonText::stored(std::move(text));
+}
+
+ValueCache::Items ValueCache::items(const RunId& run, StepKey step,
+                                    const std::function<JsonText()>& render) {
+  if (Items known = items_.find({run, step})) return known;
+  const JsonText list = render();
+  const auto found = std::make_shared<const std::vector<JsonText>>(list.elements());
+  return items_.put({run, step}, found, list.text().size() + found->size() * sizeof(JsonText));
+}
+
+void ValueCache::forget(const RunId& run) {
+  constexpr StepKey kPastAll{std::numeric_limits<std::int64_t>::max()};
+  parts_.erase_between({run, {}, {}}, {run, kPastAll, {}});
+  items_.erase_between({run, {}}, {run, kPastAll});
+}
+
+}  // namespace flow

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "shared/protocol/ids.hpp"
+
+namespace flow {
+
+class Database;
+
+/// Something that follows from a change to a run, and that the engine is yet to do.
+struct Task {
+  /// Stored: never change a number.
+  enum class Kind : std::uint8_t {
+    kBeginRun = 0,
+    kTellEnd = 1,  ///< Tell the step's group, or its run, that it has ended.
+    kAdvanceGroup = 2,
+    kResumeHeldSteps = 3,
+  };
+
+  Kind kind = Kind::kBeginRun;
+  RunKey run{};
+  StepKey step{};
+
+  auto operator<=>(const Task&) const = default;
+};
+
+// Each top run has one queue, for itself and its children, of the tasks that did not fit in a
+// slice.
+namespace store {
+
+/// A task that is in the queue already moves to its end.
+void add_to_backlog(Database& db, RunKey root, const Task& task);
+std::optional<Task> take_from_backlog(Database& db, RunKey root);
+
+bool has_backlog(Database& db, RunKey root);
+bool has_own_tasks(Database& db, RunKey run);
+std::vector<RunKey> roots_with_backlog(Database& db);
+
+}  // namespace store
+}  // namespace flow
