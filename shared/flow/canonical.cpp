@@ -99,13 +99,16 @@ struct CanonicalAction {
   CanonicalObject& step;
 
   void operator()(const RunAction& run) const {
-    step.put("run", run.arguments.empty() ? Json(run.script) : Json(run.arguments));
+    const Json command = run.arguments.empty() ? Json(run.script) : Json(run.arguments);
+    if (!run.ready) return step.put("run", command);
+    step.put("service", Json{{"run", command}, {"ready", *run.ready}});
   }
 
   void operator()(const ParallelAction& group) const {
     step.put_section("parallel", canonical_steps(group.steps));
     step.put_unless("max_parallel", group.max_parallel);
     step.put_unless("fail_fast", group.fail_fast);
+    step.put_unless("keep_going", group.keep_going);
   }
 
   void operator()(const ChildAction& child) const {
@@ -142,10 +145,13 @@ Json canonical_step(const Step& step, const std::vector<Step>& siblings) {
   object.put_unless("needs", needs);
   object.put_unless("next", step.next);
   object.put("if", step.condition);
+  object.put_unless("sources", step.sources);
+  object.put_unless("generates", step.generates);
   if (step.for_each) {
     object.put("for_each", step.for_each->items);
     object.put_unless("max_parallel", step.for_each->max_parallel);
     object.put_unless("fail_fast", step.for_each->fail_fast);
+    object.put_unless("keep_going", step.for_each->keep_going);
   }
   object.put_unless("continue_on_error", step.continue_on_error);
   object.put("keep_processes", step.keep_processes);
@@ -200,6 +206,7 @@ Json canonical_flow(const Flow& flow) {
   object.put_unless("kill_grace_seconds", flow.kill_grace, usual.kill_grace);
   object.put_unless("max_log_bytes", flow.max_log_bytes, usual.max_log_bytes);
   object.put_unless("secrets", flow.secrets);
+  object.put_unless("dotenv", flow.dotenv);
   put_inherited_settings(object, flow);
   object.put_section("steps", canonical_steps(flow.steps));
   object.put_section("finally", canonical_steps(flow.finally));

@@ -53,12 +53,14 @@ struct Step;
 struct RunAction {
   std::string script;                  ///< The string form, which holds no references.
   std::vector<std::string> arguments;  ///< The list form; empty for the string form.
+  std::optional<std::string> ready;    ///< Only a `service` has it: the test that it is up.
 };
 
 struct ParallelAction {
   std::vector<Step> steps;
   std::int64_t max_parallel = 0;  ///< Zero means all at once.
   bool fail_fast = false;
+  bool keep_going = false;
 };
 
 struct ChildAction {
@@ -86,10 +88,12 @@ struct SleepAction {
 using Action =
     std::variant<RunAction, ParallelAction, ChildAction, ApprovalAction, PauseAction, SleepAction>;
 
+/// Also a `matrix`, as the list of its cells.
 struct ForEach {
   Data items;                     ///< A list, or a string that is one reference.
   std::int64_t max_parallel = 0;  ///< Zero means the core count.
   bool fail_fast = false;
+  bool keep_going = false;
 };
 
 struct Step {
@@ -99,6 +103,8 @@ struct Step {
   std::optional<ForEach> for_each;
   bool continue_on_error = false;
   std::vector<std::string> next;
+  std::vector<std::string> sources;  ///< Globs, here and in the next.
+  std::vector<std::string> generates;
 
   // A step inside `parallel` inherits these from the steps around it, then from the flow.
   Variables env;
@@ -118,6 +124,8 @@ struct Step {
   bool in_finally = false;             ///< Also true inside a group in `finally`.
   std::vector<std::size_t> needs;      ///< Positions of siblings, each once.
   std::vector<std::size_t> needed_by;  ///< The inverse of `needs`.
+  std::vector<std::size_t> reads;      ///< Indexes of the steps whose outputs it refers to.
+  bool is_need = false;                ///< It runs a flow that this flow needs.
 };
 
 enum class InputType : std::uint8_t { kString, kInteger, kNumber, kBoolean, kArray, kObject };
@@ -148,6 +156,7 @@ struct Flow {
   Duration kill_grace = std::chrono::seconds(10);
   RetrySettings retry;
   std::vector<std::string> secrets;
+  std::vector<std::string> dotenv;  ///< Paths, from the flow's file.
   Variables env;
   std::optional<std::string> cwd;
   std::optional<std::string> shell;
@@ -166,6 +175,10 @@ struct Flow {
 };
 
 using FlowPtr = std::shared_ptr<const Flow>;
+
+/// A flow's `needs` become its first step: a group of this name, with a child run for each flow
+/// that it needs, directly or through others.
+inline constexpr std::string_view kNeedsStep = "needs";
 
 inline constexpr std::size_t kMaxForEachItems = 100'000;
 

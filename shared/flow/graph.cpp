@@ -22,7 +22,8 @@ std::string first_line_of(std::string_view text) {
 
 struct ActionSummary {
   std::string operator()(const RunAction& run) const {
-    return "run: " + first_line_of(run.script + fmt::format("{}", fmt::join(run.arguments, " ")));
+    return (run.ready ? "service: " : "run: ") +
+           first_line_of(run.script + fmt::format("{}", fmt::join(run.arguments, " ")));
   }
   std::string operator()(const ParallelAction& group) const {
     return group.max_parallel > 0 ? fmt::format("parallel, {} at a time", group.max_parallel)
@@ -47,6 +48,9 @@ std::vector<std::string> graph_details(const Step& step) {
   if (step.for_each)
     details.push_back("for each: " + first_line_of(json_as_text(*step.for_each->items)));
   if (step.condition) details.push_back("if: " + first_line_of(*step.condition));
+  if (!step.sources.empty()) {
+    details.push_back("sources: " + first_line_of(fmt::format("{}", fmt::join(step.sources, " "))));
+  }
   if (step.continue_on_error) details.emplace_back("may fail");
   return details;
 }

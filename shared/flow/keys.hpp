@@ -74,6 +74,13 @@ inline constexpr auto kTriggerKeys = std::to_array<std::string_view>(
 /// By ExecutorKind.
 inline constexpr auto kExecutorNames = std::to_array<std::string_view>({"local", "slurm"});
 
+inline constexpr auto kServiceKeys = std::to_array<std::string_view>({"run", "ready"});
+
+bool lists_key(KeyList keys, std::string_view key);
+
+/// The keys of which a step needs one beside this one. Empty where it needs none.
+KeyList company_of_step_key(std::string_view key);
+
 /// The variables that flowd sets for steps, and those of them that ${{ env.NAME }} cannot read, as
 /// they have no value until the command is started.
 bool is_step_variable(std::string_view name);
@@ -94,9 +101,5 @@ std::string suggest_among(std::string_view word, const Map& known, std::string_v
   }
   return suggest_among(word, names, what);
 }
-
-/// The likely fix for an unknown key. It also knows keys that belong elsewhere, and what other
-/// runners call ours.
-std::string suggest_key(std::string_view key, KeyList known);
 
 }  // namespace flow

@@ -13,6 +13,8 @@ inline constexpr std::size_t kMaxDefinitionDepth = 60;
 inline constexpr std::size_t kMaxDefinitionValues = 2'000'000;
 inline constexpr std::size_t kMaxSteps = 200'000;
 inline constexpr std::size_t kMaxFlowFiles = 1'000;
+inline constexpr std::size_t kMaxGlobs = 1'000;
+inline constexpr std::size_t kMaxDotenvFiles = 16;
 inline constexpr std::size_t kMaxNameBytes = 255;
 inline constexpr std::size_t kMaxProblems = 100;
 /// What the references in one value may bring in.

@@ -16,6 +16,7 @@ class StepLinker {
   void link() {
     place(flow_.steps, nullptr, false);
     place(flow_.finally, nullptr, true);
+    mark_needed_flows();
     for (Step* step : steps_) claim_written_name(*step);
     for (Step* step : steps_) give_default_name(*step);
     for (Step* step : steps_) {
@@ -42,6 +43,18 @@ class StepLinker {
     }
   }
 
+  void mark_needed_flows() {
+    if (steps_.empty() || steps_.front()->name != kNeedsStep || steps_.front()->for_each) return;
+    auto* group = std::get_if<ParallelAction>(&steps_.front()->action);
+    const auto runs_sibling = [](const Step& step) {
+      const auto* child = std::get_if<ChildAction>(&step.action);
+      return child != nullptr && child->file.starts_with('#') && !step.for_each;
+    };
+    if (group == nullptr || !std::ranges::all_of(group->steps, runs_sibling)) return;
+    for (Step& step : group->steps) step.is_need = true;
+    unwritten_steps_ = group->steps.size() + 1;
+  }
+
   void report_at(const Step& step, std::string_view key, std::string message) {
     draft_.source.report(*draft_.origins[step.index].node->find(key), std::move(message));
   }
@@ -53,9 +66,10 @@ class StepLinker {
 
   void give_default_name(Step& step) {
     if (!step.name.empty()) return;
-    step.name = fmt::format("step{}", step.index + 1);
+    const std::size_t number = step.index + 1 - std::min(unwritten_steps_, step.index);
+    step.name = fmt::format("step{}", number);
     for (int clash = 2; !flow_.steps_by_name.emplace(step.name, &step).second; ++clash) {
-      step.name = fmt::format("step{}_{}", step.index + 1, clash);
+      step.name = fmt::format("step{}_{}", number, clash);
     }
   }
 
@@ -158,7 +172,8 @@ class StepLinker {
 
   FlowDraft& draft_;
   Flow& flow_;
-  std::vector<Step*> steps_;
+  std::vector<Step*>& steps_ = draft_.steps;
+  std::size_t unwritten_steps_ = 0;  ///< Default names count only the steps of the file.
 };
 
 }  // namespace

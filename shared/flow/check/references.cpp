@@ -199,7 +199,18 @@ class ReferenceChecker {
     const Step* step = step_of(use);
     if (use.site.kind == Site::kItemList) step = step->group;
     while (step != nullptr && !step->for_each) step = step->group;
-    if (step == nullptr) report(use, "is outside for_each; use it in a step that has for_each");
+    if (step == nullptr) {
+      return report(use, "is outside for_each; use it in a step that has for_each or a matrix");
+    }
+    const SyntaxNode* matrix = draft_.origins[step->index].node->find("matrix");
+    const std::vector<std::string>& path = use.reference.path;
+    if (matrix == nullptr || path.empty()) return;
+    std::vector<std::string_view> axes;
+    matrix->for_each_member([&](const SyntaxNode& key, const SyntaxNode& /*values*/) {
+      if (key.text != "exclude") axes.emplace_back(key.text);
+    });
+    if (lists_key(axes, path[0])) return;
+    report(use, "refers to nothing in the matrix; " + suggest_among(path[0], axes, "keys"));
   }
 
   void check_step_output(const ReferenceUse& use) {
@@ -215,6 +226,7 @@ class ReferenceChecker {
     } else if (const Step* reader = step_of(use)) {
       questions_.push_back({.reader = reader, .writer = writer->second});
       asked_.push_back(&use);
+      draft_.steps[reader->index]->reads.push_back(writer->second->index);
     }
   }
 

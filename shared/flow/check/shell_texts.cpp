@@ -59,8 +59,7 @@ class ShellTextChecker {
     }
   }
 
-  void check(const Step& step, std::string_view key) {
-    const SyntaxNode* script = draft_.origins[step.index].node->find(key);
+  void check(const Step& step, const SyntaxNode* script) {
     if (script == nullptr || !script->text.contains(kInputPrefix)) return;
     const InputMentions mentions = find_input_mentions(script->text);
     for (const std::string_view name : mentions.expanded) {
@@ -107,8 +106,13 @@ class ShellTextChecker {
 void check_shell_texts(FlowDraft& draft) {
   ShellTextChecker checker(draft);
   for (const Step* step : draft.flow.all_steps) {
-    checker.check(*step, "if");
-    checker.check(*step, "run");
+    const SyntaxNode& node = *draft.origins[step->index].node;
+    checker.check(*step, node.find("if"));
+    checker.check(*step, node.find("run"));
+    if (const SyntaxNode* service = node.find("service")) {
+      checker.check(*step, service->find("run"));
+      checker.check(*step, service->find("ready"));
+    }
   }
 }
 

@@ -110,10 +110,11 @@ class UnexpandedChecker {
   void check_step(const SyntaxNode& step) {
     check_settings(step);
     check_member(&step, "input");
-    check_member(&step, "for_each");
+    for (const char* key : {"for_each", "matrix", "sources", "generates"}) check_member(&step, key);
     check_member(step.find("approval"), "message");
     check_member(step.find("pause"), "correlation");
-    const SyntaxNode* run = step.find("run");
+    const SyntaxNode* service = step.find("service");
+    const SyntaxNode* run = (service != nullptr ? *service : step).find("run");
     if (run == nullptr || !run->is_list()) return;
     ScriptArguments scripts;
     for (const SyntaxNode* argument : run->children) {

@@ -38,6 +38,7 @@ struct FlowDraft {
   SourceFile& source;
   Flow& flow;
   std::vector<StepOrigin> origins;  ///< In the order of Flow::all_steps.
+  std::vector<Step*> steps;         ///< The same, once they are linked.
   std::vector<ReferenceUse> references;
   bool has_cycle = false;  ///< Among `needs`, which leaves the ranks meaningless.
 };

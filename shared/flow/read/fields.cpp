@@ -6,6 +6,7 @@
 
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/flow/hints.hpp"
 #include "shared/flow/limits.hpp"
 #include "shared/flow/syntax/data.hpp"
 #include "shared/flow/syntax/encoding.hpp"
@@ -60,7 +61,7 @@ bool Field::mapping() const {
   return filled() && node_->is_map();
 }
 
-bool Field::mapping(KeyList known) const {
+bool Field::mapping(KeyList known, bool takes_needs) const {
   if (!filled()) return false;
   if (!node_->is_map()) report_not(fmt::format("a mapping, as in {{{}: ...}}", known.front()));
   node_->for_each_member([&](const SyntaxNode& key, const SyntaxNode& /*value*/) {
@@ -68,8 +69,8 @@ bool Field::mapping(KeyList known) const {
     // Editors look for the first, and the others are a place to keep anchors.
     const bool ignored = key.text == "$schema" || key.text.starts_with("x-");
     if (ignored && known.data() == kFlowKeys.data()) return;
-    draft_->source.report(
-        key, fmt::format("unknown key '{}'; {}", excerpt(key.text), suggest_key(key.text, known)));
+    draft_->source.report(key, fmt::format("unknown key '{}'; {}", excerpt(key.text),
+                                           suggest_key(key.text, {*node_, known, takes_needs})));
   });
   return node_->is_map();
 }

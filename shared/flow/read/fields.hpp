@@ -39,7 +39,7 @@ class Field {
 
   /// Whether it is a mapping. The second form also reports each key that is not known.
   [[nodiscard]] bool mapping() const;
-  [[nodiscard]] bool mapping(KeyList known) const;
+  [[nodiscard]] bool mapping(KeyList known, bool takes_needs = true) const;
   [[nodiscard]] std::vector<Field> list() const;
   /// A lone scalar counts as a list of one.
   [[nodiscard]] std::vector<Field> one_or_list() const;
@@ -87,7 +87,9 @@ std::optional<Duration> read_attempt_timeout(const Field& field);
 std::optional<std::map<std::string, Input>> read_inputs(const Field& field);
 /// A value for an input, in which a YAML scalar is read as the input's type. Reports a mismatch.
 Data read_input_value(const Field& field, const Input& input, std::string_view subject);
-std::vector<Step> read_steps(const Field& field);
+std::vector<Step> read_steps(const Field& field, bool in_group = false);
+/// `for_each` or `matrix`, and how they and `parallel` run their members. Read the action first.
+void read_fan_out(const Field& field, Step& step, std::size_t index);
 /// Read the flow's inputs first.
 Data read_triggers(const Field& field);
 

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "shared/flow/limits.hpp"
@@ -56,6 +58,20 @@ RunLimits read_run_limits(const Field& field) {
   return limits;
 }
 
+std::vector<std::string> read_dotenv_paths(const Field& field) {
+  std::vector<std::string> paths;
+  for (const Field& item : field.one_or_list()) {
+    paths.push_back(item.name().value_or(""));
+    if (paths.back().starts_with("~/") || paths.back().starts_with('$')) {
+      item.report("no shell reads 'dotenv'; write the path from this file, or use --env-file");
+    }
+  }
+  if (paths.size() > kMaxDotenvFiles) {
+    field.report(fmt::format("'dotenv' takes at most {} files; join some", kMaxDotenvFiles));
+  }
+  return paths;
+}
+
 void read_flow_settings(const Field& top, Flow& flow) {
   flow.sandbox_lifetime =
       top["sandbox_lifetime_seconds"].duration().value_or(flow.sandbox_lifetime);
@@ -64,6 +80,7 @@ void read_flow_settings(const Field& top, Flow& flow) {
   flow.max_log_bytes = top["max_log_bytes"].integer(0).value_or(flow.max_log_bytes);
   flow.retry = read_retry(top["retry"]);
   flow.secrets = read_secrets(top["secrets"]);
+  flow.dotenv = read_dotenv_paths(top["dotenv"]);
   flow.env = read_variables(top["env"]);
   flow.cwd = top["cwd"].template_text();
   flow.shell = top["shell"].name();

@@ -2,12 +2,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <tuple>
 
+#include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/limits.hpp"
 #include "shared/flow/read/fields.hpp"
 #include "shared/flow/syntax/encoding.hpp"
 #include "shared/flow/target.hpp"
+#include "shared/os/glob.hpp"
 
 namespace flow {
 namespace {
@@ -76,51 +79,64 @@ void check_one_action(const Field& field) {
   }
 }
 
-void refuse_stray_key(const Field& step, std::string_view key, std::string_view company) {
-  if (const SyntaxNode* written = step.node().find_key(key)) {
-    step.draft().source.report(*written,
-                               fmt::format("'{}' goes with {}; remove it here", key, company));
+void refuse_stray_keys(const Field& step) {
+  step.node().for_each_member([&](const SyntaxNode& key, const SyntaxNode& /*value*/) {
+    const KeyList company = company_of_step_key(key.text);
+    const auto given = [&](std::string_view other) { return bool(step[other]); };
+    if (company.empty() || std::ranges::any_of(company, given)) return;
+    step.draft().source.report(
+        key,
+        fmt::format("'{}' goes with '{}'; remove it here{}", key.text, fmt::join(company, "' or '"),
+                    key.text == "input" ? " (a command takes env or stdin)" : ""));
+  });
+}
+
+RunAction read_service_action(const Field& field) {
+  const bool given = field.mapping(kServiceKeys);
+  if ((given || !field.filled()) && !(field["run"] && field["ready"])) {
+    field.report("'service' needs a command and a test, as in {run: ./server, ready: ./ping}");
   }
+  RunAction server = field["run"] ? read_run_action(field["run"]) : RunAction();
+  server.ready = field["ready"].shell_text().value_or("");
+  return server;
+}
+
+std::vector<std::string> read_globs(const Field& field) {
+  std::vector<std::string> globs;
+  for (const Field& item : field.one_or_list()) {
+    const auto text = item.template_text();
+    if (!text) continue;
+    try {
+      // A reference has braces of its own, and is checked when its value is known.
+      if (!holds_reference(*text)) std::ignore = Glob(*text);
+    } catch (const Error& error) {
+      item.report(excerpt(error.what(), 400));
+    }
+    if (globs.empty() && text->starts_with('!')) {
+      item.report("a ! excludes from the globs before it; put one first, such as \"**\"");
+    }
+    globs.push_back(*text);
+  }
+  const bool is_empty = field && !field.filled();
+  if (is_empty || (field && field.node().is_list() && field.node().children.empty())) {
+    field.report_not("a glob or a list of them, as in [\"src/**/*.c\"]");
+  }
+  if (globs.size() > kMaxGlobs) {
+    field.report(fmt::format("this has more than the limit of {} globs; use *", kMaxGlobs));
+  }
+  return globs;
 }
 
 void read_step_action(const Field& field, Step& step) {
   check_one_action(field);
-  if (!field["flow"])
-    refuse_stray_key(field, "input", "a 'flow' step (a command takes env or stdin)");
+  refuse_stray_keys(field);
+  if (field["service"]) step.action = read_service_action(field["service"]);
   if (field["run"]) step.action = read_run_action(field["run"]);
   if (field["flow"]) step.action = read_child_action(field["flow"], field["input"]);
   if (field["approval"]) step.action = read_approval_action(field["approval"]);
   if (field["pause"]) step.action = read_pause_action(field["pause"]);
   if (const auto length = field["sleep_seconds"].duration()) step.action = SleepAction{*length};
-  if (field["parallel"]) step.action = ParallelAction{.steps = read_steps(field["parallel"])};
-}
-
-void read_step_fan_out(const Field& field, Step& step, std::size_t index) {
-  const Field items =
-      field["for_each"].at_site({.kind = ReferenceSite::Kind::kItemList, .step = index});
-  auto* const group = std::get_if<ParallelAction>(&step.action);
-  if (!items && group == nullptr) {
-    refuse_stray_key(field, "max_parallel", "'parallel' or 'for_each'");
-    refuse_stray_key(field, "fail_fast", "'parallel' or 'for_each'");
-    return;
-  }
-  const std::int64_t max_parallel = field["max_parallel"].integer(1).value_or(0);
-  const bool fail_fast = field["fail_fast"].boolean().value_or(false);
-  if (group != nullptr) {
-    group->max_parallel = max_parallel;
-    group->fail_fast = fail_fast;
-  }
-  if (!items) return;
-  if (!items.node().is_list() && !items.is_whole_reference()) {
-    items.report_not("a list, or one reference to a list such as \"${{ input.regions }}\"");
-  } else if (items.node().children.size() > kMaxForEachItems) {
-    items.report(
-        fmt::format("'for_each' has more than the limit of {} items; let each item stand "
-                    "for a batch",
-                    kMaxForEachItems));
-  }
-  step.for_each = {
-      .items = items.template_data(), .max_parallel = max_parallel, .fail_fast = fail_fast};
+  if (field["parallel"]) step.action = ParallelAction{.steps = read_steps(field["parallel"], true)};
 }
 
 Data read_step_stdin(const Field& field) {
@@ -131,13 +147,15 @@ Data read_step_stdin(const Field& field) {
 void read_step_settings(const Field& field, Step& step) {
   step.condition = field["if"].shell_text();
   step.continue_on_error = field["continue_on_error"].boolean().value_or(false);
+  step.sources = read_globs(field["sources"]);
+  step.generates = read_globs(field["generates"]);
   step.env = read_variables(field["env"]);
   step.cwd = field["cwd"].template_text();
   step.shell = field["shell"].name();
   step.keep_processes = field["keep_processes"].boolean();
   step.stdin_data = read_step_stdin(field["stdin"]);
   const Field timeout = field["timeout_seconds"];
-  const bool in_sandbox = field["run"] || field["parallel"];
+  const bool in_sandbox = field["run"] || field["service"] || field["parallel"];
   step.timeout = in_sandbox ? read_attempt_timeout(timeout) : timeout.duration();
   step.retry = read_retry(field["retry"]);
   step.executor = read_executor(field["executor"]);
@@ -152,7 +170,7 @@ std::vector<const SyntaxNode*> read_step_names(const Field& field) {
   return names;
 }
 
-Step read_step(const Field& item) {
+Step read_step(const Field& item, bool in_group) {
   FlowDraft& draft = item.draft();
   const std::size_t index = draft.origins.size();
   if (index == kMaxSteps) {
@@ -168,28 +186,28 @@ Step read_step(const Field& item) {
   Step step;
   if (!item.node().is_map()) {
     item.report("a step is a mapping; write - run: COMMAND");
-  } else if (field.mapping(kStepKeys)) {
+  } else if (field.mapping(kStepKeys, in_group)) {
     step.name = field["name"].name().value_or("");
     if (step.name.find_first_of("[]") != std::string::npos) {
       field["name"].report("[ and ] mark the items of for_each; leave them out of a step's name");
     }
     read_step_settings(field, step);
     read_step_action(field, step);
-    read_step_fan_out(field, step, index);
+    read_fan_out(field, step, index);
   }
   return step;
 }
 
 }  // namespace
 
-std::vector<Step> read_steps(const Field& field) {
+std::vector<Step> read_steps(const Field& field, bool in_group) {
   const std::vector<Field> items = field.list();
   if (items.empty() && (field.node().is_list() || field.node().is_null())) {
     field.report_not("a list of one step or more, such as - run: make");
   }
   std::vector<Step> steps;
   steps.reserve(std::min(items.size(), kMaxSteps));
-  for (const Field& item : items) steps.push_back(read_step(item));
+  for (const Field& item : items) steps.push_back(read_step(item, in_group));
   return steps;
 }
 

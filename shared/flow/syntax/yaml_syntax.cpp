@@ -179,6 +179,10 @@ std::string_view yaml_remedy(std::string_view text, std::size_t offset, std::str
   if (has(reason, "anchor"))
     return "define the anchor first, or quote a value that starts with * or &";
   if (has(line, "${{")) return "put quotes around a value that holds ${{ }}";
+  // yaml-cpp ends an unquoted value in brackets at a question mark, which YAML itself allows.
+  if (text.substr(offset).starts_with('?') && (has(reason, "flow") || has(reason, "token"))) {
+    return "inside { } or [ ], put quotes around a value that holds a ?";
+  }
   if (has(line, "if: [") || has(line, "if: \"")) return "put the whole test in single quotes";
   return "check the indentation and brackets, and quote a value that holds ': ' or starts with a "
          "symbol";

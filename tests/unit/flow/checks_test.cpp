@@ -71,7 +71,7 @@ TEST_CASE("A step's keys are checked") {
       {"steps: [{run: []}]", "1:15", "names no program"},
       {"steps: [{run: a, if: [ -f x ]}]", "1:22", "put quotes around"},
       {"steps: [{run: a, continue_on_error: yes}]", "1:37", "true or false"},
-      {"steps: [{run: a, input: {}}]", "1:18", "goes with a 'flow' step"},
+      {"steps: [{run: a, input: {}}]", "1:18", "goes with 'flow'"},
       {"steps: [{run: a, max_parallel: 2}]", "1:18", "'parallel' or 'for_each'"},
       {"steps: [{run: a, for_each: a}]", "1:28", "a list, or one reference"},
       {"steps: [{run: a, timeout_seconds: 1d}]", "1:35", "above the sandbox's lifetime of 4h"},
