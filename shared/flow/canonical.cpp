@@ -155,6 +155,7 @@ Json canonical_step(const Step& step, const std::vector<Step>& siblings) {
   }
   object.put_unless("continue_on_error", step.continue_on_error);
   object.put("keep_processes", step.keep_processes);
+  object.put("pool", step.pool);
   object.put("stdin", step.stdin_data);
   object.put("timeout_seconds", step.timeout);
   put_inherited_settings(object, step);
@@ -189,6 +190,8 @@ Json canonical_run_limits(const RunLimits& limits) {
   object.put("window_seconds", limits.window);
   object.put("cooldown_seconds", limits.cooldown);
   object.put_unless("key", limits.key);
+  if (limits.on_limit != OnLimit::kRefuse)
+    object.put("on_limit", kOnLimitNames.at(static_cast<std::size_t>(limits.on_limit)));
   return object.take();
 }
 

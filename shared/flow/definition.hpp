@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -19,6 +20,9 @@ namespace flow {
 using Data = std::shared_ptr<const Json>;
 using Variables = std::map<std::string, std::string>;
 
+/// What becomes of a request that does not fit.
+enum class OnLimit : std::uint8_t { kRefuse, kQueue, kLatest, kCancelOlder };
+
 /// Zero means no limit.
 struct RunLimits {
   std::int64_t max_concurrent_runs = 0;
@@ -26,6 +30,7 @@ struct RunLimits {
   Duration window = std::chrono::hours(1);
   Duration cooldown{};
   std::string key;
+  OnLimit on_limit = OnLimit::kRefuse;
 
   [[nodiscard]] bool any() const {
     return max_concurrent_runs > 0 || max_runs_per_window > 0 || cooldown > Duration::zero();
@@ -111,6 +116,7 @@ struct Step {
   std::optional<std::string> cwd;
   std::optional<std::string> shell;
   std::optional<bool> keep_processes;
+  std::optional<std::string> pool;
   Data stdin_data;
   std::optional<Duration> timeout;  ///< Zero means none.
   RetrySettings retry;
@@ -172,6 +178,7 @@ struct Flow {
 
   std::vector<const Step*> all_steps;  ///< Depth first: `steps`, then `finally`.
   std::map<std::string, const Step*, std::less<>> steps_by_name;
+  std::set<std::string> pools;  ///< Those that its steps name.
 };
 
 using FlowPtr = std::shared_ptr<const Flow>;

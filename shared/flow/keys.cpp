@@ -34,6 +34,7 @@ KeyList company_of_step_key(std::string_view key) {
       {"input", {"flow"}},
       {"keep_going", {"parallel", "for_each", "matrix"}},
       {"max_parallel", {"parallel", "for_each", "matrix"}},
+      {"pool", {"run", "parallel"}},
       {"sources", {"run"}}};
   if (const auto found = company.find(key); found != company.end()) return found->second;
   return {};

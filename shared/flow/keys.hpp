@@ -71,6 +71,10 @@ inline constexpr auto kPauseKeys =
     std::to_array<std::string_view>({"signal", "correlation", "timeout_seconds"});
 inline constexpr auto kTriggerKeys = std::to_array<std::string_view>(
     {"name", "cron", "timezone", "catch_up", "at", "event", "webhook", "events", "match", "input"});
+/// By OnLimit.
+inline constexpr auto kOnLimitNames =
+    std::to_array<std::string_view>({"refuse", "queue", "latest", "cancel_older"});
+
 /// By ExecutorKind.
 inline constexpr auto kExecutorNames = std::to_array<std::string_view>({"local", "slurm"});
 

@@ -38,6 +38,7 @@ class StepLinker {
       step.in_finally = in_finally;
       steps_.push_back(&step);
       flow_.all_steps.push_back(&step);
+      if (step.pool) flow_.pools.insert(*step.pool);
       if (auto* inner = std::get_if<ParallelAction>(&step.action))
         place(inner->steps, &step, in_finally);
     }

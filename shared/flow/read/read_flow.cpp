@@ -55,6 +55,12 @@ RunLimits read_run_limits(const Field& field) {
         "in 'window_seconds', a window of 0 seconds would count no runs; lengthen it, or set "
         "max_runs_per_window to 0");
   }
+  limits.on_limit = static_cast<OnLimit>(field["on_limit"].choice(kOnLimitNames).value_or(0));
+  if (limits.on_limit != OnLimit::kRefuse && !limits.any()) {
+    field["on_limit"].report(
+        "'on_limit' has no limit to act on; set max_concurrent_runs, max_runs_per_window or "
+        "cooldown_seconds");
+  }
   return limits;
 }
 

@@ -7,6 +7,7 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/limits.hpp"
+#include "shared/flow/pool_name.hpp"
 #include "shared/flow/read/fields.hpp"
 #include "shared/flow/syntax/encoding.hpp"
 #include "shared/flow/target.hpp"
@@ -153,6 +154,8 @@ void read_step_settings(const Field& field, Step& step) {
   step.cwd = field["cwd"].template_text();
   step.shell = field["shell"].name();
   step.keep_processes = field["keep_processes"].boolean();
+  step.pool = field["pool"].name();
+  if (step.pool && !is_pool_name(*step.pool)) field["pool"].report(not_a_pool_name(*step.pool));
   step.stdin_data = read_step_stdin(field["stdin"]);
   const Field timeout = field["timeout_seconds"];
   const bool in_sandbox = field["run"] || field["service"] || field["parallel"];
