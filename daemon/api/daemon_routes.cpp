@@ -12,6 +12,7 @@
 #include "daemon/store/runs.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/admin.hpp"
 
 namespace flow {
 namespace {
@@ -31,10 +32,10 @@ std::int64_t disk_bytes_below(const std::filesystem::path& folder) {
   return bytes;
 }
 
-Response report_daemon_status(Services& services, Json status) {
-  status["runs_in_flight"] =
+Response report_daemon_status(Services& services, DaemonView status) {
+  status.runs_in_flight =
       services.readers.read([](Database& db) { return store::count_runs_in_flight(db); });
-  status["disk_bytes"] = disk_bytes_below(services.home.path());
+  status.disk_bytes = disk_bytes_below(services.home.path());
   return Response::json(status);
 }
 
@@ -47,8 +48,7 @@ Response stop_this_daemon(Services& services, Lifetime& lifetime, const Request&
   const StopCause cause = reason == "stop" ? StopCause::kStop : StopCause::kRestart;
   const bool stopping = reason != "upgrade" || (!by_hand && is_from_newer_flowctl(request));
   const bool restarts_itself = stopping && by_hand && cause == StopCause::kRestart;
-  Response response =
-      Response::json({{"stopping", stopping}, {"restarts_itself", restarts_itself}});
+  Response response = Response::json(StopReply{stopping, restarts_itself});
   if (!stopping) return response;
   if (cause == StopCause::kStop || restarts_itself) set_stop_mark(services.home);
   response.afterwards = [&lifetime, cause] { lifetime.request(cause); };
@@ -71,13 +71,13 @@ Response list_all_routes(const Router& router) {
 
 void add_daemon_routes(Router& router, Services& services, Lifetime& lifetime,
                        const std::vector<std::string>& addresses) {
-  const Json unchanging = {{"pid", ::getpid()},
-                           {"version", FLOW_VERSION},
-                           {"home", services.home.path()},
-                           {"started_at", format_time(wall_now())},
-                           {"on_demand", services.config.on_demand},
-                           {"listen", addresses},
-                           {"workers", services.config.workers}};
+  const DaemonView unchanging{.pid = ::getpid(),
+                              .version = FLOW_VERSION,
+                              .home = services.home.path(),
+                              .started_at = wall_now(),
+                              .on_demand = services.config.on_demand,
+                              .listen = addresses,
+                              .workers = services.config.workers};
   router.add("GET", "/v1/daemon", Access::kAdmin, [&services, unchanging](const Request&) {
     return report_daemon_status(services, unchanging);
   });

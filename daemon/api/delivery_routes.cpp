@@ -36,9 +36,9 @@ Response get_deliveries(Services& services, const Request& request) {
     std::vector<DeliveryRecord> rows = store::list_deliveries(db, filter);
     const bool more = rows.size() > limit;
     if (more) rows.pop_back();
-    Json page{{"deliveries", Json::array()},
-              {"next", more ? Json(number_of(rows.back().key)) : Json()}};
-    for (const DeliveryRecord& row : rows) page["deliveries"].push_back(delivery_json(row));
+    DeliveryPage page;
+    if (more) page.next = number_of(rows.back().key);
+    for (const DeliveryRecord& row : rows) page.deliveries.push_back(delivery_view(row));
     return page;
   }));
 }
@@ -46,8 +46,8 @@ Response get_deliveries(Services& services, const Request& request) {
 Response get_delivery(Services& services, const Request& request) {
   return Response::json(services.readers.read([&](Database& db) {
     const DeliveryRecord row = find_delivery(db, request.org, request.parameter("delivery"));
-    Json delivery = delivery_json(row);
-    delivery["payload"] = Json::parse(store::get_payload(db, row.cause.payload).shown);
+    DeliveryView delivery = delivery_view(row);
+    delivery.payload = RawJson{store::get_payload(db, row.cause.payload).shown};
     return delivery;
   }));
 }
@@ -57,7 +57,7 @@ Response post_replay(Services& services, const Request& request) {
     const Firing firing =
         replay_delivery(tx, find_delivery(tx.db, request.org, request.parameter("delivery")));
     if (firing.error) return *firing.error;
-    return delivery_json(firing.delivery);
+    return Json(delivery_view(firing.delivery));
   });
 }
 

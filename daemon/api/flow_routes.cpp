@@ -4,7 +4,6 @@
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_view.hpp"
 #include "daemon/api/write.hpp"
-#include "daemon/base/nullable_json.hpp"
 #include "daemon/engine/admission/limits.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/flows/source.hpp"
@@ -17,6 +16,7 @@
 #include "shared/flow/errors.hpp"
 #include "shared/flow/export.hpp"
 #include "shared/flow/loader.hpp"
+#include "shared/protocol/flows.hpp"
 
 namespace flow {
 namespace {
@@ -25,37 +25,40 @@ FlowName flow_in_path(const Request& request) {
   return requested_flow_name(request, request.parameter("flow"));
 }
 
-Json version_json(const Target& target) {
-  return {{"version", target.version.number},
-          {"current", target.version.key == target.flow.current_version},
-          {"created_at", format_time(target.version.created_at)},
-          {"path", Source::decode(target.source).path}};
+VersionView version_view(const Target& target) {
+  return {.version = target.version.number,
+          .current = target.version.key == target.flow.current_version,
+          .created_at = target.version.created_at,
+          .path = Source::decode(target.source).path};
 }
 
-Json flow_summary(Database& db, Catalog& catalog, const std::string& org, const FlowRecord& flow) {
+FlowSummary flow_summary(Database& db, Catalog& catalog, const std::string& org,
+                         const FlowRecord& flow) {
   const Target current = find_target(db, flow);
   const FlowPtr definition = catalog.load(db, current.version.key);
   const Json pinned = pinned_limits_of(db, flow);
   const auto last = store::list_runs(db, {.org = org, .flow = flow.key, .limit = 1});
-  return {{"name", flow_name_for(flow, org)},
-          {"project", text_or_null(flow.project)},
-          {"description", definition->description},
-          {"version", current.version.number},
-          {"applied", flow.applied},
-          {"path", Source::decode(current.source).path},
-          {"run_limits", run_limits_json(with_pinned(definition->run_limits, pinned))},
-          {"pinned", pinned},
-          {"in_flight", store::count_runs_in_flight(db, org, flow.key)},
-          {"last_run", last.empty() ? Json() : run_summary(last.front())}};
+  return {.name = flow_name_for(flow, org),
+          .project = flow.project,
+          .description = definition->description,
+          .version = current.version.number,
+          .applied = flow.applied,
+          .path = Source::decode(current.source).path,
+          .run_limits = RawJson::of(run_limits_json(with_pinned(definition->run_limits, pinned))),
+          .pinned = RawJson::of(pinned),
+          .in_flight = store::count_runs_in_flight(db, org, flow.key),
+          .last_run = last.empty()
+                          ? std::nullopt
+                          : std::optional(RawJson::of(run_summary(last.front())).as<RunView>())};
 }
 
 Response list_flows(Services& services, const Request& request) {
   return Response::json(services.readers.read([&](Database& db) {
-    Json flows = Json::array();
+    FlowList list;
     for (const FlowRecord& flow : flows_open_to(db, request.org)) {
-      flows.push_back(flow_summary(db, services.engine.catalog(), request.org, flow));
+      list.flows.push_back(flow_summary(db, services.engine.catalog(), request.org, flow));
     }
-    return Json{{"flows", std::move(flows)}};
+    return list;
   }));
 }
 
@@ -63,12 +66,12 @@ Response show_flow(Services& services, const Request& request) {
   return Response::json(services.readers.read([&](Database& db) {
     const Target target =
         find_target(db, find_flow(db, flow_in_path(request)), request.query_integer("version"));
-    Json reply = version_json(target);
-    reply["name"] = flow_name_for(target.flow, request.org);
-    reply["project"] = text_or_null(target.flow.project);
-    reply["pinned"] = pinned_limits_of(db, target.flow);
-    reply["definition"] = Json::parse(store::definition_json(db, target.version.key));
-    if (request.query_flag("yaml")) reply["yaml"] = to_yaml(reply["definition"]);
+    FlowView reply{version_view(target),
+                   flow_name_for(target.flow, request.org),
+                   target.flow.project,
+                   RawJson::of(pinned_limits_of(db, target.flow)),
+                   {store::definition_json(db, target.version.key)}};
+    if (request.query_flag("yaml")) reply.yaml = to_yaml(reply.definition.parse());
     return reply;
   }));
 }
@@ -76,12 +79,12 @@ Response show_flow(Services& services, const Request& request) {
 Response list_versions(Services& services, const Request& request) {
   return Response::json(services.readers.read([&](Database& db) {
     const FlowRecord flow = find_flow(db, flow_in_path(request));
-    Json versions = Json::array();
+    VersionList list;
     for (const VersionRecord& version : store::list_versions(db, flow.key)) {
-      versions.emplace_back(version_json(find_target(db, flow, version.number)))["run_limits"] =
-          run_limits_json(services.engine.catalog().load(db, version.key)->run_limits);
+      list.versions.emplace_back(version_view(find_target(db, flow, version.number))).run_limits =
+          RawJson::of(run_limits_json(services.engine.catalog().load(db, version.key)->run_limits));
     }
-    return Json{{"versions", std::move(versions)}};
+    return list;
   }));
 }
 

@@ -9,17 +9,18 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/secret.hpp"
+#include "shared/protocol/admin.hpp"
 
 namespace flow {
 namespace {
 
 Response list_secrets(Services& services, const Request& request) {
-  Json secrets = Json::array();
+  SecretList list;
   for (const SecretEntry& entry :
        services.readers.read([&](Database& db) { return store::list_secrets(db, request.org); })) {
-    secrets.push_back({{"name", entry.name}, {"updated_at", format_time(entry.updated_at)}});
+    list.secrets.push_back({entry.name, entry.updated_at});
   }
-  return Response::json({{"secrets", std::move(secrets)}});
+  return Response::json(list);
 }
 
 Response set_secret(Services& services, const Request& request) {

@@ -10,16 +10,13 @@
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/admin.hpp"
 
 namespace flow {
 namespace {
 
-Json token_json(const TokenRecord& token) {
-  return {{"id", token.id},
-          {"name", token.name},
-          {"org", token.org},
-          {"scopes", Scopes::parse(token.scopes).names()},
-          {"created_at", format_time(token.created_at)}};
+TokenView token_view(const TokenRecord& token) {
+  return {token.id, token.name, token.org, Scopes::parse(token.scopes).names(), token.created_at};
 }
 
 Scopes requested_scopes(const Json& body) {
@@ -42,9 +39,9 @@ Json insert_new_token(Transaction& tx, TokenRecord token) {
   token.digest = {digest(secret)};
   token.created_at = tx.now.wall;
   store::insert_token(tx.db, token);
-  Json reply = token_json(token);
+  TokenView reply = token_view(token);
   tx.log("token_created", reply);
-  reply["token"] = secret;
+  reply.token = secret;
   return reply;
 }
 
@@ -54,9 +51,9 @@ Json delete_named_token(Transaction& tx, const std::string& org, const std::stri
   if (!token) token = store::find_token_with_digest(tx.db, {digest(name)});
   if (!token) throw not_found("There is no such token: see 'flowctl token list --all'");
   store::delete_token(tx.db, *token);
-  Json reply = token_json(*token);
+  TokenView reply = token_view(*token);
   tx.log("token_revoked", reply);
-  reply["revoked"] = true;
+  reply.revoked = true;
   return reply;
 }
 
@@ -84,11 +81,11 @@ class TokenRoutes {
 
   [[nodiscard]] Response list(const Request& request) const {
     const bool all = request.query_flag("all");
-    Json tokens = Json::array();
+    TokenList reply;
     for (const TokenRecord& token : services_.readers.read(store::list_tokens)) {
-      if (all || token.org == request.org) tokens.push_back(token_json(token));
+      if (all || token.org == request.org) reply.tokens.push_back(token_view(token));
     }
-    return Response::json({{"tokens", std::move(tokens)}});
+    return Response::json(reply);
   }
 
  private:

@@ -3,6 +3,7 @@
 #include "daemon/upkeep/prune.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/admin.hpp"
 
 namespace flow {
 namespace {
@@ -16,9 +17,7 @@ Response post_prune(Services& services, const Request& request) {
       .org = optional_flag(body, "all_orgs") ? std::nullopt : std::optional(request.org),
       .until = now - parse_duration(json_as_text(body.at("older_than")))};
   const Pruned pruned = prune_history(services.engine, services.readers, services.logs, scope, now);
-  return Response::json({{"runs", pruned.runs},
-                         {"deliveries", pruned.deliveries},
-                         {"kept_for_keys", pruned.kept_for_keys}});
+  return Response::json(PruneReply{pruned.runs, pruned.deliveries, pruned.kept_for_keys});
 }
 
 Response post_backup(Services& services, const Request& request) {
@@ -26,8 +25,7 @@ Response post_backup(Services& services, const Request& request) {
   require_known_keys(body, {"path"});
   const std::string path = required_string(body, "path");
   const WrittenBackup backup = write_backup(services.home, services.logs, path);
-  return Response::json(
-      {{"path", path}, {"bytes", backup.bytes}, {"missing_logs", backup.missing_logs}});
+  return Response::json(BackupReply{path, backup.bytes, backup.missing_logs});
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "daemon/base/nullable_json.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/deliveries.hpp"
@@ -16,6 +15,7 @@
 #include "shared/base/json.hpp"
 #include "shared/base/time.hpp"
 #include "shared/flow/definition.hpp"
+#include "shared/protocol/triggers.hpp"
 
 namespace flow {
 namespace {
@@ -68,21 +68,15 @@ std::int64_t seconds_to_wait(const Error& error) {
 }  // namespace
 
 Json Receipt::to_json() const {
-  Json runs = Json::array();
-  Json errors = Json::array();
+  ReceiptView view{.receipt_id = id,
+                   .outcome = matched ? "matched" : "unmatched",
+                   .duplicate = duplicate,
+                   .earlier_run_ids = earlier_runs};
   for (const auto& [delivery, error, found_paused] : firings) {
-    if (delivery.run_id) runs.push_back(delivery.run_id->text);
-    if (!error) continue;
-    errors.push_back({{"flow", nullable_json(delivery.flow_name)},
-                      {"status", delivery.status},
-                      {"message", delivery.message}});
+    if (delivery.run_id) view.run_ids.push_back(delivery.run_id->text);
+    if (error) view.errors.push_back({delivery.flow_name, delivery.status, delivery.message});
   }
-  return {{"receipt_id", id},
-          {"outcome", matched ? "matched" : "unmatched"},
-          {"duplicate", duplicate},
-          {"run_ids", std::move(runs)},
-          {"earlier_run_ids", earlier_runs},
-          {"errors", std::move(errors)}};
+  return view;
 }
 
 std::optional<Error> Receipt::refusal() const {

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 
-#include "daemon/base/nullable_json.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 
@@ -27,18 +26,19 @@ std::string_view trigger_status(const TriggerRecord& row, TriggerKind kind) {
 Json trigger_json(const TriggerRecord& row) {
   Json trigger = Json::parse(row.spec);
   const TriggerKind kind = kind_of_trigger(trigger);
-  trigger.update({{"id", row.id},
-                  {"name", nullable_json(row.name)},
-                  {"flow", row.flow_name},
-                  {"org", row.org},
-                  {"kind", trigger_kind_name(kind)},
-                  {"status", trigger_status(row, kind)},
-                  {"declared", row.declared},
-                  {"created_at", format_time(row.created_at)},
-                  {"last_run_at", nullable_json(row.last_run_at)},
-                  {"last_run_id", nullable_json(row.last_run_id)},
-                  {"next_run_at", row.paused ? Json() : nullable_json(row.next_run_at)}});
-  if (row.secret) trigger["path"] = "/v1/workflows/hooks/" + row.id;
+  TriggerView state{.id = row.id,
+                    .name = row.name,
+                    .flow = row.flow_name,
+                    .org = row.org,
+                    .kind = std::string(trigger_kind_name(kind)),
+                    .status = std::string(trigger_status(row, kind)),
+                    .declared = row.declared,
+                    .created_at = row.created_at,
+                    .last_run_at = row.last_run_at,
+                    .last_run_id = row.last_run_id.value_or(RunId{}).text,
+                    .next_run_at = row.paused ? std::nullopt : row.next_run_at};
+  if (row.secret) state.path = "/v1/workflows/hooks/" + row.id;
+  trigger.update(state);
   return trigger;
 }
 
@@ -48,23 +48,24 @@ Json trigger_json(const Trigger& trigger) {
   return shown;
 }
 
-Json delivery_json(const DeliveryRecord& delivery) {
-  return {{"id", number_of(delivery.key)},
-          {"created_at", format_time(delivery.created_at)},
-          {"kind", delivery.kind},
-          {"trigger_id", nullable_json(delivery.trigger_id)},
-          {"trigger_name", nullable_json(delivery.trigger_name)},
-          {"flow", nullable_json(delivery.flow_name)},
-          {"outcome", kDeliveryOutcomeNames.at(static_cast<std::size_t>(delivery.outcome))},
-          {"status", delivery.status},
-          {"message", delivery.message},
-          {"run_id", nullable_json(delivery.run_id)},
-          {"event", nullable_json(delivery.cause.event)},
-          {"event_id", nullable_json(delivery.cause.event_id)},
-          {"receipt_id", nullable_json(delivery.cause.receipt_id)},
-          {"scheduled_at", nullable_json(delivery.cause.scheduled_at)},
-          {"retry_at", nullable_json(delivery.retry_at)},
-          {"replay_of", nullable_json(delivery.cause.replay_of)}};
+DeliveryView delivery_view(const DeliveryRecord& delivery) {
+  return {
+      .id = number_of(delivery.key),
+      .created_at = delivery.created_at,
+      .kind = delivery.kind,
+      .trigger_id = delivery.trigger_id,
+      .trigger_name = delivery.trigger_name,
+      .flow = delivery.flow_name,
+      .outcome = std::string(kDeliveryOutcomeNames.at(static_cast<std::size_t>(delivery.outcome))),
+      .status = delivery.status,
+      .message = delivery.message,
+      .run_id = delivery.run_id.value_or(RunId{}).text,
+      .event = delivery.cause.event,
+      .event_id = delivery.cause.event_id,
+      .receipt_id = delivery.cause.receipt_id,
+      .scheduled_at = delivery.cause.scheduled_at,
+      .retry_at = delivery.retry_at,
+      .replay_of = delivery.cause.replay_of.transform(number_of<DeliveryKey>)};
 }
 
 DeliveryOutcome parse_delivery_outcome(std::string_view name) {

@@ -4,7 +4,7 @@
 
 #include "daemon/store/deliveries.hpp"
 #include "daemon/triggers/trigger.hpp"
-#include "shared/base/json_fwd.hpp"
+#include "shared/protocol/triggers.hpp"
 
 // Triggers and deliveries as docs/triggers.md gives them.
 namespace flow {
@@ -13,7 +13,7 @@ Json trigger_json(const TriggerRecord& row);
 /// With the secret, where that is new.
 Json trigger_json(const Trigger& trigger);
 
-Json delivery_json(const DeliveryRecord& delivery);
+DeliveryView delivery_view(const DeliveryRecord& delivery);
 
 /// Throws Error.
 DeliveryOutcome parse_delivery_outcome(std::string_view name);

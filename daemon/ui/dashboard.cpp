@@ -8,6 +8,7 @@
 #include "daemon/ui/site.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/admin.hpp"
 
 namespace flow {
 namespace {
@@ -36,11 +37,11 @@ class Dashboard {
     const std::scoped_lock lock(mutex_);
     if (!site_) site_ = std::make_unique<DashboardSite>(api_);
     const std::string origin = "http://" + address_with(read_dashboard_port(body));
-    const std::string expires_at = format_time(grant.expires_at);
-    log_event("dashboard_link_made", {{"origin", origin}, {"expires_at", expires_at}});
-    return Response::json({{"url", origin + site_->link(grant)},
-                           {"launch_url", origin + site_->launch_path(grant)},
-                           {"expires_at", expires_at}},
+
+    log_event("dashboard_link_made",
+              {{"origin", origin}, {"expires_at", format_time(grant.expires_at)}});
+    return Response::json(DashboardLink{origin + site_->link(grant),
+                                        origin + site_->launch_path(grant), grant.expires_at},
                           201);
   }
 

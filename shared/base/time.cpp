@@ -1,14 +1,17 @@
 #include "shared/base/time.hpp"
 
 #include <absl/time/time.h>
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <optional>
 
 #include "shared/base/error.hpp"
+#include "shared/base/split.hpp"
 
 namespace flow {
 namespace {
@@ -57,17 +60,42 @@ double take_duration_part(std::string_view& rest, std::string_view whole) {
   return count * static_cast<double>(unit->length.count());
 }
 
+/// Only what format_time writes. A large run has tens of thousands of these, and the library's
+/// general parser is slow.
+std::optional<WallTime> parse_own_time(std::string_view text) {
+  constexpr std::string_view kShape = "0000-00-00T00:00:00.000Z";
+  const auto fits = [](char c, char shape) {
+    return shape == '0' ? c >= '0' && c <= '9' : c == shape;
+  };
+  if (!std::ranges::equal(text, kShape, fits)) return std::nullopt;
+  const auto at = [&](std::size_t from, std::size_t size) {
+    return parse_all_as<int>(text.substr(from, size)).value_or(0);
+  };
+  const auto date = std::chrono::year(at(0, 4)) / at(5, 2) / at(8, 2);
+  const std::chrono::hours hours(at(11, 2));
+  const std::chrono::minutes minutes(at(14, 2));
+  const std::chrono::seconds seconds(at(17, 2));
+  const bool in_range = hours.count() < 24 && minutes.count() < 60 && seconds.count() < 60;
+  if (!date.ok() || at(0, 4) == 0 || !in_range) return std::nullopt;
+  return std::chrono::sys_days(date) + hours + minutes + seconds + Duration(at(20, 3));
+}
+
 }  // namespace
 
 WallTime wall_now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
 
 std::string format_time(WallTime time) {
-  return absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ",
-                          absl::FromUnixMillis(time.time_since_epoch().count()),
-                          absl::UTCTimeZone());
+  const auto day = std::chrono::floor<std::chrono::days>(time);
+  const std::chrono::year_month_day date(day);
+  const std::chrono::hh_mm_ss clock(time - day);
+  return fmt::format(FMT_COMPILE("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z"),
+                     static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
+                     static_cast<unsigned>(date.day()), clock.hours().count(),
+                     clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
 }
 
 WallTime parse_time(std::string_view text) {
+  if (const auto own = parse_own_time(text)) return *own;
   absl::Time time;
   const auto reads_as = [&](const char* format) {
     return absl::ParseTime(format, std::string(text), &time, nullptr);

@@ -63,8 +63,8 @@ struct PruneReply {
 
 struct BackupReply {
   std::string path;
-  std::int64_t bytes = 0;
-  std::int64_t missing_logs = 0;
+  std::uint64_t bytes = 0;
+  std::size_t missing_logs = 0;
   FLOW_FIELDS(path, bytes, missing_logs)
 };
 

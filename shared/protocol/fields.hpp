@@ -199,4 +199,10 @@ RawJson to_raw_json(const T& value) {
   return {out.take()};
 }
 
+/// Lets such a struct stand where a Json is wanted. Large replies use a JsonWriter instead.
+template <HasFields T>
+void to_json(Json& json, const T& value) {
+  json = to_raw_json(value).parse();
+}
+
 }  // namespace flow

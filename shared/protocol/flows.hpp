@@ -52,17 +52,13 @@ struct VersionList {
 };
 
 /// One version of a flow, with its definition.
-struct FlowView {
+struct FlowView : VersionView {
   std::string name;
   TextOrNull project;
-  std::int64_t version = 0;
-  bool current = false;
-  WallTime created_at{};
-  std::string path;
   RawJson pinned;
   RawJson definition;
   Omittable<std::string> yaml;
-  FLOW_FIELDS(name, project, version, current, created_at, path, pinned, definition, yaml)
+  FLOW_FIELDS(version, current, created_at, path, name, project, pinned, definition, yaml)
 };
 
 /// What flowctl reads of the reply to `apply`.
@@ -89,15 +85,16 @@ struct BudgetView {
               refusal)
 };
 
-/// The reply also has the fields of its first budget.
-struct LimitsView {
+/// It repeats its first budget, which for most flows is the only one.
+struct LimitsView : BudgetView {
   std::string flow;
   TextOrNull project;
   std::int64_t version = 0;
   RawJson pinned;
   WithJson<RunLimitsView> run_limits;
   std::vector<BudgetView> budgets;
-  FLOW_FIELDS(flow, project, version, pinned, run_limits, budgets)
+  FLOW_FIELDS(key, in_progress, holders, started_in_window, last_started_at, allowed, allowed_at,
+              refusal, flow, project, version, pinned, run_limits, budgets)
 };
 
 }  // namespace flow

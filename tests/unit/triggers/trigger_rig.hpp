@@ -45,7 +45,7 @@ class TriggerRig : public EngineRig {
     return commit([&](Transaction& tx) {
       Json all = Json::array();
       for (const auto& row : store::list_deliveries(tx.db, {.org = org, .limit = 1000})) {
-        all.insert(all.begin(), delivery_json(row));
+        all.insert(all.begin(), Json(delivery_view(row)));
       }
       return all;
     });
