@@ -65,7 +65,7 @@ def test_prune_heals_a_disk_that_history_has_filled(home):
     home.write("big.yaml", "steps: [{sleep_seconds: 1ms}]")
     script = """
         mount -t tmpfs -o size=28m none disk
-        while flowctl run big.yaml --quiet --input @input.json; do :; done
+        while flowctl run big.yaml --quiet --input @input.json -i n=$((n += 1)); do :; done
         cat /dev/zero > disk/filler || true
         flowctl prune --older-than 0
         flowctl run big.yaml --quiet
