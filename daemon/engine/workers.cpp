@@ -12,13 +12,15 @@ namespace flow {
 
 std::optional<StepKey> Workers::next_step_of(Database& db, const std::string& org,
                                              const MayStart& may_start) {
-  Round& round = rounds_[org];
+  Round& kept = rounds_[org];
   for (const bool begins_anew : {false, true}) {
-    if (begins_anew) round = {.end = store::newest_run(db)};
+    Round round = begins_anew ? Round{.end = store::newest_run(db)} : kept;
     while (const auto next = store::next_queued_step(db, org, round.last_served)) {
       if (next->root > round.end) break;
       round.last_served = next->root;
-      if (may_start(next->root)) return next->step;
+      if (!may_start(next->root)) continue;
+      kept = round;
+      return next->step;
     }
   }
   return std::nullopt;

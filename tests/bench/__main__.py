@@ -15,7 +15,8 @@ from bench import processes
 from bench.measure import Scale
 
 USUAL = (
-    "peers sustained disk growth waiters width steps paused refusals schedules scripts dashboard"
+    "peers sustained disk growth waiters neighbours width "
+    "steps paused refusals schedules scripts dashboard"
 ).split()
 SUITES = {name: import_module(f"bench.suites.{name}") for name in [*USUAL, "others", "slurm"]}
 

@@ -8,21 +8,12 @@ import signal
 import socket
 
 import pytest
-from support.home import until
+from support.home import stopped, until
 from support.server import Server
 
 TOUCH = {"name": "touch", "steps": [{"run": "echo ran >> ran"}]}
 ADMITTED = {"event": "run", "run": {"id": "r1", "flow": "f", "status": "RUNNING"}}
 ENDED = {"event": "end", "run": {"id": "r1", "flow": "f", "status": "SUCCEEDED", "steps": []}}
-
-
-@contextlib.contextmanager
-def stopped(pid):
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(pid, signal.SIGCONT)
 
 
 def has_socket(process):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support.home import BIN, ROOT, alive, until
+from support.home import BIN, ROOT, alive, stopped, until
 
 GATED = {"steps": [{"run": "echo before; until [ -e go ]; do sleep 0.02; done; echo after"}]}
 
@@ -203,10 +203,9 @@ def test_a_daemon_makes_its_socket_again(home, loss):
 
 def test_a_daemon_that_cannot_make_its_socket_is_named_and_tries_again(home):
     pid, path = home.json("daemon", "start")["pid"], home.path / "flowd.sock"
-    os.kill(pid, signal.SIGSTOP)
-    path.unlink()
-    path.mkdir()
-    os.kill(pid, signal.SIGCONT)
+    with stopped(pid):
+        path.unlink()
+        path.mkdir()
     assert f"flowd (pid {pid}) holds" in home.ctl("daemon", "status", code=69).stderr
     assert [line["event"] for line in home.log()].count("socket_lost") == 1
     path.rmdir()

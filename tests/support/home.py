@@ -16,6 +16,24 @@ BIN = Path(os.environ.get("FLOW_BIN", ROOT / "build/bin")).resolve()
 IN_FLIGHT = ("PENDING", "RUNNING", "PAUSED", "WAITING_APPROVAL")
 
 
+@contextlib.contextmanager
+def stopped(pid):
+    """A signal stops the other threads only once the one that takes it has run."""
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        stats = list(Path(f"/proc/{pid}/task").glob("*/stat"))
+        until(lambda: all(map(is_stopped_or_gone, stats)), "every thread to stop")
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+def is_stopped_or_gone(stat):
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return stat.read_text().rpartition(") ")[2].startswith("T")
+    return True
+
+
 def until(condition, what="the condition", seconds=30):
     """Waits for condition() to be truthy, and returns its value."""
     deadline = time.monotonic() + seconds
