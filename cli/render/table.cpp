@@ -19,7 +19,8 @@ std::size_t table_width(const std::vector<std::size_t>& widths) {
 
 }  // namespace
 
-Cell::Cell(std::string_view content, Colour tint) : text(printable(content)), colour(tint) {}
+Cell::Cell(std::string_view content, Colour tint)
+    : text(printable(content)), colour(tint), width(display_width(text)) {}
 
 Cell status_cell(Status status) { return {name_of(status), status_colour(status)}; }
 
@@ -36,7 +37,7 @@ std::vector<std::size_t> Table::column_widths(std::size_t limit) const {
   for (const auto& row : rows_) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t i = 0; i < row.size(); ++i) {
-      widths[i] = std::max(widths[i], display_width(row[i].text));
+      widths[i] = std::max(widths[i], row[i].width);
     }
   }
   if (limit == 0) return widths;
@@ -61,10 +62,11 @@ std::string Table::render(const Terminal& terminal) const {
   for (const auto& row : rows_) {
     std::size_t padding = 0;  // Owed, and paid only before more text: no line ends in spaces.
     for (std::size_t i = 0; i < std::min(row.size(), widths.size()); ++i) {
-      const std::string shown = clip(row[i].text, widths[i]);
+      const bool fits = row[i].width <= widths[i];
+      const std::string shown = fits ? row[i].text : clip(row[i].text, widths[i]);
       if (!shown.empty()) text.append(std::exchange(padding, 0), ' ');
       text += terminal.paint(shown, row[i].colour);
-      padding += widths[i] - display_width(shown) + kColumnGap;
+      padding += widths[i] - (fits ? row[i].width : display_width(shown)) + kColumnGap;
     }
     text += '\n';
   }

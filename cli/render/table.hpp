@@ -16,6 +16,7 @@ struct Cell {
 
   std::string text;
   Colour colour;
+  std::size_t width;
 };
 
 Cell status_cell(Status status);

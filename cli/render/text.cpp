@@ -34,6 +34,10 @@ Utf8Character take_glyph(std::string_view& text) {
   return character.value_or(Utf8Character{0xFFFD, "\uFFFD"});
 }
 
+bool is_plain_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
 bool is_unprintable(char32_t code) {
   const bool reorders = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
   return code < 0x20 || (code >= 0x7F && code < 0xA0) || reorders || code == 0xFFFE ||
@@ -41,7 +45,8 @@ bool is_unprintable(char32_t code) {
 }
 
 std::size_t glyph_columns(char32_t code) {
-  if (code < 0x80) return 1;
+  // A timeline has a great many of these lines and dots.
+  if (code < 0x80 || code == U'·' || (code >= U'─' && code <= U'╿')) return 1;
   const UnicodeLocale unicode;
   const int columns = ::wcwidth(static_cast<wchar_t>(code));
   return columns < 0 ? 1 : static_cast<std::size_t>(columns);
@@ -67,6 +72,7 @@ std::string printable_lines(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
+  if (is_plain_ascii(text)) return std::string(text);
   std::string clean = printable_lines(text);
   std::ranges::replace_if(clean, [](char c) { return c == '\n' || c == '\t'; }, ' ');
   return clean;
@@ -84,6 +90,7 @@ std::size_t whole_characters(std::string_view text) {
 }
 
 std::size_t display_width(std::string_view text) {
+  if (is_plain_ascii(text)) return text.size();
   std::size_t width = 0;
   while (!text.empty()) width += glyph_columns(take_glyph(text).code);
   return width;

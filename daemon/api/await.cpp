@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <array>
 
+#include "daemon/api/run_stream.hpp"
 #include "daemon/api/run_view.hpp"
+#include "daemon/api/whole_run.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/workers.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
-#include "shared/base/json.hpp"
+#include "daemon/store/step_pages.hpp"
 
 namespace flow {
 namespace {
@@ -48,13 +50,25 @@ void free_callers_worker(Services& services, const Request& request) {
   services.engine.post({[id = std::string(*attempt)](Transaction& tx) { give_up_worker(tx, id); }});
 }
 
-Json read_run(Services& services, const Request& request, RunKey run) {
+RunView read_run(Services& services, const Request& request, RunKey run) {
   if (request.query_flag("wait")) await_end(services, request, run);
   return services.readers.read([&](Database& db) {
     const RunRecord record = store::get_run(db, run);
     if (request.query_flag("brief")) return run_summary(record);
-    return run_json(db, services.engine.catalog(), record, vault_for(services, request));
+    return whole_run(db, services.engine.catalog(), record, vault_for(services, request),
+                     [&services](const auto& read) { services.readers.read_page(read); });
   });
+}
+
+Response run_reply(RunView run, int status) {
+  const auto data_bytes =
+      std::ssize(run.input.or_empty().json) + std::ssize(run.output.or_empty().json);
+  if (!run.steps.or_empty().write && data_bytes < store::kStepPageBytes) {
+    return {.status = status, .body = to_raw_json(run).json + '\n'};
+  }
+  // Shared, as the server copies the function.
+  const auto whole = std::make_shared<const RunView>(std::move(run));
+  return Response::streamed_json([whole](Sink& sink) { write_json_line(sink, *whole); }, status);
 }
 
 const Vault* vault_for(Services& services, const Request& request) {

@@ -7,6 +7,7 @@
 #include "daemon/http/message.hpp"
 #include "shared/base/time.hpp"
 #include "shared/protocol/ids.hpp"
+#include "shared/protocol/run.hpp"
 
 // How a request's thread waits for the engine.
 namespace flow {
@@ -23,8 +24,10 @@ Awaited await_readable(const Request& request, int fd, std::optional<Duration> l
 /// Where the caller is a step, takes its worker: it is about to wait.
 void free_callers_worker(Services& services, const Request& request);
 
-/// The run as JSON; with ?wait=true once it has ended, or the caller has left.
-Json read_run(Services& services, const Request& request, RunKey run);
+/// The run; with ?wait=true once it has ended, or the caller has left. See `whole_run`.
+RunView read_run(Services& services, const Request& request, RunKey run);
+/// A large run is streamed.
+Response run_reply(RunView run, int status = 200);
 
 /// Only the owner, on the socket, sees the arguments of an `exec`. Null for anyone else.
 const Vault* vault_for(Services& services, const Request& request);

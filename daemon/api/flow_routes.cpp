@@ -47,9 +47,7 @@ FlowSummary flow_summary(Database& db, Catalog& catalog, const std::string& org,
           .run_limits = RawJson::of(run_limits_json(with_pinned(definition->run_limits, pinned))),
           .pinned = RawJson::of(pinned),
           .in_flight = store::count_runs_in_flight(db, org, flow.key),
-          .last_run = last.empty()
-                          ? std::nullopt
-                          : std::optional(RawJson::of(run_summary(last.front())).as<RunView>())};
+          .last_run = last.empty() ? std::nullopt : std::optional(run_summary(last.front()))};
 }
 
 Response list_flows(Services& services, const Request& request) {

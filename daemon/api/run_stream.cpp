@@ -1,17 +1,18 @@
 #include "daemon/api/run_stream.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "daemon/api/attempt_log.hpp"
 #include "daemon/api/await.hpp"
 #include "daemon/api/run_view.hpp"
 #include "daemon/api/stream_cursor.hpp"
+#include "daemon/base/log.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/store/readers.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/error_view.hpp"
+#include "shared/protocol/events.hpp"
 #include "shared/protocol/http_status.hpp"
 
 namespace flow {
@@ -37,9 +38,8 @@ class RunStream {
         end_watch_(services.engine.changes(), run, Watch::Detail::kEndOnly) {}
 
   void send_all() {
-    StreamUpdate pass = services_.readers.read([&](Database& db) { return cursor_.read_all(db); });
-    bool ended = pass.ended;
-    send(pass);
+    bool ended = false;
+    send_pages([&](Database& db) { ended = cursor_.note_all(db); });
     if (follow_ && !ended) free_callers_worker(services_, request_);
     while (follow_ && !ended) {
       if (!connected_ || !sink_.flush()) return;
@@ -48,60 +48,69 @@ class RunStream {
       Unseen unseen = watch_.take();
       unseen.grown_logs.merge(std::exchange(unfinished_, {}));
       ended = unseen.ended;
-      pass = services_.readers.read([&](Database& db) { return cursor_.read(db, unseen); });
-      send(pass);
+      send_pages([&](Database& /*db*/) { cursor_.note(unseen); });
     }
     cursor_.require_selected_step();
-    emit("end", {{"run", read_run(services_, request_, run_)}});
+    if (connected_) send_end();
   }
 
  private:
   /// Short steps then go out several at a time, each read once. The run's end waits for nothing.
   void let_changes_gather() { await_readable(request_, end_watch_.fd(), kGatheringTime); }
 
-  void emit(const char* name, Json event) {
-    connected_ = connected_ && write_event(sink_, name, std::move(event));
+  template <typename Event>
+  void emit(const Event& event) {
+    connected_ = connected_ && write_json_line(sink_, event);
+  }
+
+  /// The first page is of the snapshot in which `note` tells the cursor what is new.
+  void send_pages(const std::function<void(Database&)>& note) {
+    send(services_.readers.read([&](Database& db) {
+      note(db);
+      return cursor_.read_page(db);
+    }));
+    while (connected_ && cursor_.has_more()) {
+      send(services_.readers.read_page([&](Database& db) { return cursor_.read_page(db); }));
+    }
+  }
+
+  void send_end() {
+    const EndEvent<RunView> end{read_run(services_, request_, run_)};
+    try {
+      emit(end);
+    } catch (const std::exception& error) {
+      // No `error` event can follow half a line. The client finds the stream cut, and asks again.
+      log_event("stream_failed", {{"message", error.what()}});
+    }
   }
 
   void send(const StreamUpdate& pass) {
     for (const RunRecord& run : pass.runs) {
-      if (run.key == run_ || !has_ended(run.status)) send_run(run);
+      if (run.key == run_ || !has_ended(run.status)) emit(RunEvent{run_summary(run)});
     }
     for (const StreamItem& item : pass.items) {
       item.attempt != nullptr ? send_attempt(*item.step, *item.attempt) : send_step(*item.step);
     }
     for (const RunRecord& run : pass.runs) {
-      if (run.key != run_ && has_ended(run.status)) send_run(run);
+      if (run.key != run_ && has_ended(run.status)) emit(RunEvent{run_summary(run)});
     }
-  }
-
-  void send_run(const RunRecord& run) {
-    Json event;
-    event["run"] = run_summary(run);
-    emit("run", std::move(event));
   }
 
   void send_step(const StreamedStep& step) {
-    Json event;
-    Json& json = event["step"] = step_summary(step.run_id, step.row);
-    if (!step.attempts.empty() && !step.attempts.back().is_condition()) {
-      json["attempts"].push_back(attempt_json(step.attempts.back()));
-    }
-    emit("step", std::move(event));
+    const auto latest = std::span(step.attempts).last(step.attempts.empty() ? 0 : 1);
+    emit(StepEvent{step_view(step.run_id, step.row, latest)});
   }
 
   void send_attempt(const StreamedStep& step, const AttemptRecord& attempt) {
     const auto [open, fresh] = logs_.try_emplace(attempt.key);
     if (fresh) {
-      Json event;
-      event["attempt"] = number_of(attempt.key);
-      event["number"] = attempt.number;
-      event["max_attempts"] = step.row.max_attempts;
-      event["run_id"] = step.run_id.text;
-      event["step_id"] = number_of(step.row.key);
-      event["step"] = step.label;
-      event["prefixed"] = step.concurrent;
-      emit("attempt_started", std::move(event));
+      emit(AttemptStartedEvent{.attempt = number_of(attempt.key),
+                               .number = attempt.number,
+                               .max_attempts = step.row.max_attempts,
+                               .run_id = step.run_id.text,
+                               .step_id = number_of(step.row.key),
+                               .step = step.label,
+                               .prefixed = step.concurrent});
     }
     const bool running = attempt.status == AttemptStatus::kRunning;
     std::unique_ptr<LogReader>& log = open->second;
@@ -114,11 +123,7 @@ class RunStream {
     if (log && !send_output(attempt, *log, running && follow_)) unfinished_.insert(step.row.key);
     if (running) return;
     logs_.erase(open);
-    Json event;
-    event["attempt"] = number_of(attempt.key);
-    event["step_id"] = number_of(step.row.key);
-    event["result"] = attempt_json(attempt);
-    emit("attempt_ended", std::move(event));
+    emit(AttemptEndedEvent{number_of(attempt.key), number_of(step.row.key), attempt_view(attempt)});
   }
 
   /// False where it stopped to give others their turn.
@@ -126,11 +131,10 @@ class RunStream {
     for (std::size_t sent = 0; connected_ && (!take_turns || sent < kOutputBytesATurn);) {
       const auto chunk = log.next();
       if (!chunk) return true;
-      const std::string head = fmt::format(
-          "{{\"event\":\"output\",\"attempt\":{},\"stream\":\"{}\",\"bytes\":{}}}\n",
-          number_of(attempt.key), chunk->stream == OutputStream::kStdout ? "stdout" : "stderr",
-          chunk->bytes.size());
-      connected_ = sink_.write(head) && sink_.write(chunk->bytes);
+      emit(OutputEvent{number_of(attempt.key),
+                       chunk->stream == OutputStream::kStdout ? "stdout" : "stderr",
+                       chunk->bytes.size()});
+      connected_ = connected_ && sink_.write(chunk->bytes);
       sent += chunk->bytes.size();
     }
     return false;
@@ -165,9 +169,7 @@ Response stream_events(const Request& request, std::function<void(Sink&)> produc
           produce(sink);
         } catch (const std::exception&) {
           const Error error = error_of_current_exception(request);
-          Json event = error.to_json();
-          event["status"] = http_status(error.kind());
-          write_event(sink, "error", std::move(event));
+          write_json_line(sink, ErrorEvent{error_text(error), http_status(error.kind())});
         }
       },
       status);

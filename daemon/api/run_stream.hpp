@@ -4,11 +4,21 @@
 
 #include "daemon/api/services.hpp"
 #include "daemon/http/message.hpp"
+#include "shared/protocol/fields.hpp"
 #include "shared/protocol/ids.hpp"
 
 namespace flow {
 
-/// Writes one event as a line. False once the reader is gone.
+/// False once the reader is gone.
+template <HasFields T>
+bool write_json_line(Sink& sink, const T& value) {
+  JsonWriter out([&sink](std::string_view part) { return sink.write(part); });
+  write_json(out, value);
+  out.text("\n");
+  return out.drain();
+}
+
+/// The same for an event that has no type.
 bool write_event(Sink& sink, const char* name, Json event);
 
 /// A streamed reply in which an Error that `produce` throws becomes the last event.

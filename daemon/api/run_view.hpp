@@ -1,14 +1,14 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "daemon/store/records.hpp"
-#include "shared/base/json_fwd.hpp"
+#include "shared/protocol/run.hpp"
 
 // Runs, steps and attempts as the API shows them.
 namespace flow {
 
-class Catalog;
 class Database;
 class Vault;
 
@@ -21,13 +21,14 @@ RunRecord find_run_to_change(Database& db, const std::string& org, const std::st
                              const std::optional<std::string>& checkout = std::nullopt);
 
 /// Without input, output and steps.
-Json run_summary(const RunRecord& run);
+RunView run_summary(const RunRecord& run);
 /// With a `vault`, the arguments of an `exec` are shown.
-Json run_without_steps(Database& db, const RunRecord& run, const Vault* vault = nullptr);
-Json run_json(Database& db, Catalog& catalog, const RunRecord& run, const Vault* vault = nullptr);
+RunView run_without_steps(Database& db, const RunRecord& run, const Vault* vault = nullptr);
 
-/// Without output, and with no attempts yet in its list.
-Json step_summary(const RunId& run, const StepRecord& step);
-Json attempt_json(const AttemptRecord& attempt);
+/// Without output. The attempts of an `if` are left out. A whole run's steps have only the columns
+/// that store/step_pages.cpp lists.
+StepView step_view(const RunId& run, const StepRecord& step,
+                   std::span<const AttemptRecord> attempts);
+AttemptView attempt_view(const AttemptRecord& attempt);
 
 }  // namespace flow

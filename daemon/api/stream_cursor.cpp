@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "daemon/store/attempts.hpp"
+#include "daemon/store/database.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/base/error.hpp"
@@ -58,53 +59,94 @@ void put_in_order(std::vector<StreamItem>& items) {
 
 }  // namespace
 
-StreamUpdate StreamCursor::read_all(Database& db) {
+bool StreamCursor::note_all(Database& db) {
   const RunRecord root = store::get_run(db, run_);
-  Unseen all{.ended = has_ended(root.status)};
-  all.runs[run_];
-  for (const RunKey child : store::descendants(db, root)) all.runs[child];
-  for (const auto& [run, id] : all.runs) {
-    for (const StepKey step : store::steps_of(db, run)) all.steps.insert(step);
+  std::vector<RunKey> tree = store::descendants(db, root);
+  tree.push_back(run_);
+  for (const RunKey run : tree) {
+    runs_.insert(run);
+    for (const StepKey step : store::steps_of(db, run)) steps_.insert(step);
   }
-  all.grown_logs = all.steps;
-  return read(db, all);
+  changed_ = grown_logs_ = steps_;
+  return has_ended(root.status);
 }
 
-StreamUpdate StreamCursor::read(Database& db, const Unseen& unseen) {
-  StreamUpdate pass{.ended = unseen.ended};
-  for (const auto& [key, id] : unseen.runs) {
-    const RunRecord& run = pass.runs.emplace_back(store::get_run(db, key));
-    owners_.try_emplace(key, Owner{run.id, run.label, run.concurrent, run.parent_step});
+void StreamCursor::note(const Unseen& unseen) {
+  for (const auto& [run, id] : unseen.runs) runs_.insert(run);
+  changed_ = grown_logs_ = {};
+  for (const StepKey step : unseen.steps) {
+    steps_.insert(step);
+    changed_.insert(step);
   }
-  std::set<StepKey> steps = unseen.steps;
-  steps.insert(unseen.grown_logs.begin(), unseen.grown_logs.end());
-  for (const StepKey key : steps) add_step(db, key, unseen, pass);
+  for (const StepKey step : unseen.grown_logs) {
+    steps_.insert(step);
+    grown_logs_.insert(step);
+  }
+}
+
+StreamUpdate StreamCursor::read_page(Database& db) {
+  constexpr std::int64_t kWorkInPage = 2000;
+  const std::int64_t most_work = db.work_done() + kWorkInPage;
+  StreamUpdate pass;
+  const auto add_next_run = [&] {
+    const RunRecord& run = pass.runs.emplace_back(store::get_run(db, runs_.take_first()));
+    if (run.key == run_)
+      owners_.try_emplace(run_, run.id, run.label, run.concurrent, run.parent_step);
+  };
+  if (runs_.contains(run_)) add_next_run();  // It is older than its children.
+  while (has_more() && db.work_done() < most_work) {
+    has_more_steps() ? add_next_step(db, pass) : add_next_run();
+  }
   put_in_order(pass.items);
+  std::erase_if(owners_, [&](const auto& owner) { return owner.first != run_; });
   return pass;
 }
 
-void StreamCursor::add_step(Database& db, StepKey key, const Unseen& unseen, StreamUpdate& pass) {
-  Progress& progress = progress_[key];
-  if (progress.ended) return;
+const StreamCursor::Owner& StreamCursor::owner_of(Database& db, RunKey run) {
+  if (const auto known = owners_.find(run); known != owners_.end()) return known->second;
+  const RunRecord row = store::get_run(db, run);
+  return owners_.try_emplace(run, row.id, row.label, row.concurrent, row.parent_step).first->second;
+}
+
+void StreamCursor::add_next_step(Database& db, StreamUpdate& pass) {
+  const bool group_is_due =
+      !ended_groups_.empty() && (steps_.empty() || ended_groups_.begin()->first < steps_.first());
+  const StepKey key =
+      group_is_due ? ended_groups_.extract(ended_groups_.begin()).mapped() : steps_.take_first();
+  if (ended_.contains(key)) return;
   StreamedStep found{store::get_step(db, key)};
-  const Owner& owner = owners_.at(found.row.run);
-  found.row.output = {};
+  const Owner& owner = owner_of(db, found.row.run);
+  // Neither is sent, and an assignment would keep their memory.
+  std::ignore = std::pair(std::exchange(found.row.item, {}), std::exchange(found.row.output, {}));
   found.run_id = owner.id;
   found.label = owner.label.substr(owners_.at(run_).label.size()) + found.row.name;
   // A child that is asked for by itself writes beside nothing else.
   found.concurrent = is_set(found.row.parent) || (owner.concurrent && found.row.run != run_);
-  found.log_has_grown = unseen.grown_logs.contains(key);
-  progress.ended = has_ended(found.row.phase);
+  found.log_has_grown = grown_logs_.contains(key);
   if (!selects(found, owner)) return;
-  if (is_set(found.row.attempt)) found.attempts = store::attempts_of(db, key, progress.closed);
+  if (has_ended(found.row.phase) && found.row.members > 0 && !group_is_due) {
+    ended_groups_[found.row.member(static_cast<std::size_t>(found.row.members) - 1)] = key;
+  } else {
+    add_step(db, std::move(found), pass);
+  }
+}
+
+void StreamCursor::add_step(Database& db, StreamedStep found, StreamUpdate& pass) {
+  const StepKey key = found.row.key;
+  const auto closed = closed_.find(key);
+  const AttemptKey sent = closed == closed_.end() ? AttemptKey{} : closed->second;
+  if (is_set(found.row.attempt)) found.attempts = store::attempts_of(db, key, sent);
 
   const StreamedStep& step = pass.steps.emplace_back(std::move(found));
-  const AttemptKey sent = progress.closed;
   for (const AttemptRecord& attempt : step.attempts) {
-    if (attempt.status != AttemptStatus::kRunning) progress.closed = attempt.key;
+    if (attempt.status != AttemptStatus::kRunning) closed_[key] = attempt.key;
     if (attempt.key != sent && attempt.executor) pass.items.push_back({&step, &attempt});
   }
-  if (unseen.steps.contains(key) || progress.ended) pass.items.push_back({&step, nullptr});
+  const bool ended = has_ended(step.row.phase);
+  if (changed_.contains(key) || ended) pass.items.push_back({&step, nullptr});
+  if (!ended) return;
+  ended_.insert(key);
+  closed_.erase(key);
 }
 
 bool StreamCursor::selects(const StreamedStep& step, const Owner& owner) {

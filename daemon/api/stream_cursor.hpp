@@ -6,10 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "daemon/base/key_set.hpp"
 #include "daemon/engine/changes.hpp"
 #include "daemon/store/records.hpp"
 
-// What a stream has yet to send, read from one snapshot and put in order.
+// What a stream has yet to send, read a page at a time and put in order.
 namespace flow {
 
 class Database;
@@ -33,7 +34,6 @@ struct StreamUpdate {
   std::vector<RunRecord> runs;
   std::deque<StreamedStep> steps;
   std::vector<StreamItem> items;  ///< They point into `steps`.
-  bool ended = false;
 };
 
 /// Remembers what a stream has been given, so that no attempt's output is sent twice.
@@ -43,8 +43,15 @@ class StreamCursor {
   StreamCursor(RunKey run, std::optional<std::string> only_step)
       : run_(run), only_step_(std::move(only_step)) {}
 
-  StreamUpdate read_all(Database& db);
-  StreamUpdate read(Database& db, const Unseen& unseen);
+  /// Notes everything so far as unsent, and gives whether the run has ended.
+  bool note_all(Database& db);
+  /// Only once nothing is left of what was noted before.
+  void note(const Unseen& unseen);
+
+  /// Pages go by the order in which steps were made. So where there are several, only steps that
+  /// ran side by side can come out of the order in which they ran.
+  StreamUpdate read_page(Database& db);
+  [[nodiscard]] bool has_more() const { return has_more_steps() || !runs_.empty(); }
 
   /// Throws Error where `only_step` has matched nothing.
   void require_selected_step() const;
@@ -56,19 +63,26 @@ class StreamCursor {
     bool concurrent;
     StepKey parent_step;
   };
-  struct Progress {
-    AttemptKey closed{};  ///< The last attempt that was sent to its end.
-    bool ended = false;
-  };
 
+  [[nodiscard]] bool has_more_steps() const { return !steps_.empty() || !ended_groups_.empty(); }
+  const Owner& owner_of(Database& db, RunKey run);
   bool selects(const StreamedStep& step, const Owner& owner);
-  void add_step(Database& db, StepKey key, const Unseen& unseen, StreamUpdate& pass);
+  void add_next_step(Database& db, StreamUpdate& pass);
+  void add_step(Database& db, StreamedStep found, StreamUpdate& pass);
 
   RunKey run_;
   std::optional<std::string> only_step_;
-  std::set<StepKey> selected_;
-  std::map<RunKey, Owner> owners_;
-  std::map<StepKey, Progress> progress_;
+  KeySet<StepKey> selected_;
+  std::map<RunKey, Owner> owners_;  ///< The run asked for, and those of this page.
+  KeySet<StepKey> ended_;
+  std::map<StepKey, AttemptKey> closed_;  ///< An open step's last attempt that was sent to its end.
+
+  // What is noted, and not yet read.
+  KeySet<RunKey> runs_;
+  KeySet<StepKey> steps_;
+  KeySet<StepKey> changed_;
+  KeySet<StepKey> grown_logs_;
+  std::map<StepKey, StepKey> ended_groups_;  ///< By their last member, which they must follow.
 };
 
 }  // namespace flow

@@ -15,6 +15,7 @@
 #include "daemon/store/vault.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/triggers.hpp"
 
 namespace flow {
 namespace {
@@ -38,10 +39,10 @@ Response post_signal(Services& services, const Request& request) {
     signal.masks = callers_secrets(tx, request);
     if (id) signal.id = tx.vault.storable_id(*id, signal.masks);
     const SignalOutcome outcome = send_signal(tx, signal);
-    Json reply{{"matched", outcome.matched}};
-    if (outcome.kept) reply["kept"] = true;
-    if (outcome.duplicate) reply["duplicate"] = true;
-    return reply;
+    SignalReply reply{outcome.matched};
+    if (outcome.kept) reply.kept = true;
+    if (outcome.duplicate) reply.duplicate = true;
+    return Json(reply);
   }));
 }
 
@@ -63,9 +64,9 @@ Response post_decision(Services& services, bool approved, const Request& request
     const RunRecord run = find_run_to_change(tx.db, request.org, request.parameter("run"));
     return Json::array({run.key, decide_approval(tx, run, decision)});
   });
-  Json reply = read_run(services, request, done.at(0).get<RunKey>());
-  reply["answered"] = done.at(1);
-  return Response::json(reply);
+  RunView reply = read_run(services, request, done.at(0).get<RunKey>());
+  reply.answered = RawJson::of(done.at(1)).as<QuestionView>();
+  return run_reply(std::move(reply));
 }
 
 Response list_waiting(Services& services, const Request& request) {
@@ -73,13 +74,13 @@ Response list_waiting(Services& services, const Request& request) {
   std::optional<StepKey> before;
   if (const auto number = request.query_integer("before")) before = StepKey{*number};
   return Response::json(services.readers.read([&](Database& db) {
-    Json reply{{"steps", Json::array()}, {"next", nullptr}};
+    WaitingPage reply;
     const std::vector<StepRecord> steps = store::waiting_steps(db, request.org, before, limit);
     for (const StepRecord& step : steps) {
       const RunRecord run = store::get_run(db, step.run);
-      reply["steps"].emplace_back(step_summary(run.id, step))["flow"] = run.flow_name;
+      reply.steps.emplace_back(step_view(run.id, step, {})).flow = run.flow_name;
     }
-    if (steps.size() == limit) reply["next"] = number_of(steps.back().key);
+    if (steps.size() == limit) reply.next = number_of(steps.back().key);
     return reply;
   }));
 }

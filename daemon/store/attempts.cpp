@@ -50,6 +50,11 @@ std::vector<AttemptRecord> attempts_of(Database& db, StepKey step, AttemptKey fi
       db, "INDEXED BY attempts_by_step WHERE step = ? AND key >= ? ORDER BY key", step, first);
 }
 
+std::vector<AttemptRecord> attempts_of_steps(Database& db, StepKey first, StepKey last) {
+  return attempt_table().all(
+      db, "INDEXED BY attempts_by_step WHERE step BETWEEN ? AND ? ORDER BY step, key", first, last);
+}
+
 std::vector<AttemptRecord> running_commands(Database& db) {
   return attempt_table().all(
       db,

@@ -18,6 +18,8 @@ AttemptRecord get_attempt(Database& db, AttemptKey key);
 std::optional<AttemptRecord> find_attempt(Database& db, const AttemptId& id);
 /// Oldest first, from `first` on.
 std::vector<AttemptRecord> attempts_of(Database& db, StepKey step, AttemptKey first = {});
+/// Of the steps from `first` to `last`: by step, and then oldest first.
+std::vector<AttemptRecord> attempts_of_steps(Database& db, StepKey first, StepKey last);
 
 /// Those that an executor runs, so not child runs.
 std::vector<AttemptRecord> running_commands(Database& db);

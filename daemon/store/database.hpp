@@ -103,12 +103,19 @@ class Database {
   Database& operator=(const Database&) = delete;
   ~Database();
 
-  /// Calls `visit(Query&)` for each row. It must not run the same SQL again.
+  /// Calls `visit(Query&)` for each row. It must not run the same SQL again. One that gives a bool
+  /// stops with false.
   template <typename Visit, typename... Values>
   void each(std::string_view sql, Visit visit, const Values&... values) {
     Query query(prepare(sql), work_);
     (query.bind(values), ...);
-    while (query.next()) visit(query);
+    while (query.next()) {
+      if constexpr (std::is_same_v<decltype(visit(query)), bool>) {
+        if (!visit(query)) return;
+      } else {
+        visit(query);
+      }
+    }
   }
 
   template <typename... Values>

@@ -23,22 +23,34 @@ class Readers {
     return visit(*lease.db);
   }
 
+  /// The same for one page of a long read. However many of those go on, they leave half of the
+  /// connections to short reads.
+  template <typename Visit>
+  auto read_page(Visit visit) {
+    const Lease lease(*this, true);
+    lease.db->begin_read();
+    return visit(*lease.db);
+  }
+
  private:
   struct Lease {
-    explicit Lease(Readers& readers);
+    explicit Lease(Readers& readers, bool for_page = false);
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
     ~Lease();
 
     Readers& owner;
+    bool is_for_page;
     std::unique_ptr<Database> db;
   };
 
   std::string path_;
   std::mutex mutex_;
   std::condition_variable returned_;
+  std::condition_variable returned_for_pages_;
   std::vector<std::unique_ptr<Database>> idle_;
   std::size_t leased_ = 0;
+  std::size_t leased_for_pages_ = 0;
 };
 
 }  // namespace flow

@@ -68,6 +68,17 @@ class Table {
     return records;
   }
 
+  /// Until `take(Record&&)` gives false.
+  template <typename Take, typename... Values>
+  void each(Database& db, std::string_view clause, Take take, const Values&... values) const {
+    const auto visit = [&](Query& row) {
+      Record record;
+      read(row, record);
+      return take(std::move(record));
+    };
+    db.each(std::string(select_).append(clause), visit, values...);
+  }
+
   template <typename... Values>
   std::optional<Record> one(Database& db, std::string_view clause, const Values&... values) const {
     std::vector<Record> records = all(db, clause, values...);

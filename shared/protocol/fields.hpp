@@ -55,11 +55,12 @@ struct WithJson : T, RawJson {
   WithJson(RawJson text) : T(text.as<T>()), RawJson(std::move(text)) {}
 };
 
-/// A list that can be written without ever being whole in memory.
+/// A value that may be too large to hold. Where `write` is set, it stands in for the value.
 template <typename T>
-struct LongList : std::vector<T> {
-  /// Gives the items that follow, until it gives none. The writer is drained before each call.
-  std::function<std::vector<T>()> next_page;
+struct Streamed : T {
+  using Value = T;
+
+  std::function<void(JsonWriter&)> write;
 };
 
 consteval std::size_t count_fields(std::string_view list) {
@@ -111,6 +112,8 @@ void read_json(JsonReader& in, T& value) {
   if (in.null()) return;
   if constexpr (kIsA<T, WithJson>) {
     value.json = in.text([&] { read_json<typename T::Value>(in, value); });
+  } else if constexpr (kIsA<T, Streamed>) {
+    read_json<typename T::Value>(in, value);
   } else if constexpr (HasFields<T>) {
     value.with_fields(
         [&](auto&... member) { in.object(T::kFieldNames, std::array{slot_to_read(member)...}); });
@@ -118,7 +121,7 @@ void read_json(JsonReader& in, T& value) {
     typename T::value_type present{};
     read_json(in, present);
     value.emplace(std::move(present));
-  } else if constexpr (kIsA<T, std::vector> || kIsA<T, LongList>) {
+  } else if constexpr (kIsA<T, std::vector>) {
     in.list([&] { read_json(in, value.emplace_back()); });
   } else if constexpr (std::same_as<T, RawJson>) {
     value.json = in.text();
@@ -137,38 +140,25 @@ void read_json(JsonReader& in, T& value) {
   }
 }
 
-template <typename List>
-void write_json_list(JsonWriter& out, const List& list) {
-  out.text("[");
-  std::string_view comma;
-  const auto write_page = [&](const auto& page) {
-    for (const auto& item : page) {
-      out.text(std::exchange(comma, ","));
-      write_json(out, item);
-    }
-    return !page.empty();
-  };
-  write_page(list);
-  if constexpr (kIsA<List, LongList>) {
-    for (bool more = list.next_page != nullptr; more;) {
-      more = out.drain() && write_page(list.next_page());
-    }
-  }
-  out.text("]");
-}
-
 template <typename T>
 void write_json(JsonWriter& out, const T& value) {
   if constexpr (kIsA<T, WithJson>) {
     value.json.empty() ? write_json<typename T::Value>(out, value) : out.text(value.json);
+  } else if constexpr (kIsA<T, Streamed>) {
+    value.write ? value.write(out) : write_json<typename T::Value>(out, value);
   } else if constexpr (HasFields<T>) {
     value.with_fields([&](const auto&... member) {
       out.object(T::kFieldNames, std::array{slot_to_write(member)...});
     });
   } else if constexpr (kIsA<T, std::optional> || kIsA<T, Omittable>) {
     value ? write_json(out, *value) : out.text("null");
-  } else if constexpr (kIsA<T, std::vector> || kIsA<T, LongList>) {
-    write_json_list(out, value);
+  } else if constexpr (kIsA<T, std::vector>) {
+    out.text("[");
+    for (const auto& item : value) {
+      if (&item != value.data()) out.text(",");
+      write_json(out, item);
+    }
+    out.text("]");
   } else if constexpr (std::same_as<T, RawJson>) {
     out.text(value.json.empty() ? std::string_view("null") : value.json);
   } else if constexpr (std::derived_from<T, std::string>) {

@@ -132,6 +132,15 @@ void JsonReader::object(std::span<const FieldName> names, std::span<const Slot> 
   });
 }
 
+void JsonWriter::text(std::string_view json) {
+  constexpr std::size_t kNotWorthCopying = std::size_t{64} << 10;
+  if (!drain_ || json.size() < kNotWorthCopying) {
+    out_ += json;
+  } else if (drain()) {
+    is_read_ = drain_(json);
+  }
+}
+
 void JsonWriter::string(std::string_view value) {
   if (!std::ranges::all_of(value, stands_for_itself)) return text(dump_json(value));
   out_ += '"';

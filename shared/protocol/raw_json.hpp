@@ -75,7 +75,7 @@ class JsonWriter {
 
   explicit JsonWriter(Drain drain = nullptr) : drain_(std::move(drain)) {}
 
-  void text(std::string_view json) { out_ += json; }
+  void text(std::string_view json);
   /// Bytes that are not UTF-8 become U+FFFD.
   void string(std::string_view value);
   void object(std::span<const FieldName> names, std::span<const Slot> slots);

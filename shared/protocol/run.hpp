@@ -86,9 +86,9 @@ struct StepView : Outcome {
   std::optional<WaitView> waiting;
   TextOrNull child_run_id;
   std::optional<ProgressView> progress;
-  std::vector<AttemptView> attempts;  ///< In an event, only the latest.
-  Omittable<RawJson> output;          ///< Only in a whole run.
-  Omittable<std::string> flow;        ///< Only among the waiting steps.
+  std::vector<AttemptView> attempts;    ///< In an event, only the latest.
+  Omittable<Streamed<RawJson>> output;  ///< Only in a whole run.
+  Omittable<std::string> flow;          ///< Only among the waiting steps.
   FLOW_FIELDS(status, error, started_at, finished_at, id, parent, run_id, name, kind, visit, reused,
               next_attempt_at, max_attempts, waiting, child_run_id, progress, attempts, output,
               flow)
@@ -122,7 +122,7 @@ struct RunView : Outcome {
   // A brief run has none of these three.
   Omittable<RawJson> input;
   Omittable<RawJson> output;
-  Omittable<LongList<StepView>> steps;
+  Omittable<Streamed<std::vector<StepView>>> steps;
   Omittable<QuestionView> answered;  ///< Only in the reply to a decision.
   FLOW_FIELDS(status, error, started_at, finished_at, id, flow, project, folder, version, org,
               trigger, parent_id, retry_of, created_at, notices, input, output, steps, answered)

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "daemon/api/run_view.hpp"
+#include "daemon/api/whole_run.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/flows/storing.hpp"
 #include "daemon/engine/runs/create_run.hpp"
@@ -126,7 +127,8 @@ class EngineRig {
 
   Json show(const RunId& run) {
     return commit([&](Transaction& tx) {
-      return run_json(tx.db, engine_->catalog(), find_run_named(tx.db, org, run.text));
+      return Json(whole_run(tx.db, engine_->catalog(), find_run_named(tx.db, org, run.text),
+                            nullptr, [&](const auto& read) { read(tx.db); }));
     });
   }
 

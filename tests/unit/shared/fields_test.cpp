@@ -69,20 +69,22 @@ TEST_CASE("a reply of another shape is refused") {
   }
 }
 
-TEST_CASE("a long list is drained page by page, and no further than its reader stays") {
-  int pages = 0;
-  LongList<int> list;
-  list.next_page = [&] { return ++pages <= 3 ? std::vector{pages, pages} : std::vector<int>(); };
+TEST_CASE("a streamed value is drained as it is written, until its reader leaves") {
   std::vector<std::string> parts;
-  JsonWriter out([&](std::string_view part) { return parts.emplace_back(part), true; });
-  write_json(out, list);
-  out.drain();
-  CHECK(parts == std::vector<std::string>{"[", "1,1", ",2,2", ",3,3", "]"});
-
-  pages = 0;
-  JsonWriter unread([](std::string_view part) { return part == "["; });
-  write_json(unread, list);
-  CHECK(pages == 1);
+  const std::string large(100'000, '1');
+  StepView step;
+  step.output.emplace().write = [&](JsonWriter& out) {
+    while (out.drain()) out.text(large);
+  };
+  JsonWriter out([&](std::string_view part) {
+    if (!part.empty()) parts.emplace_back(part);
+    return parts.size() < 3;
+  });
+  write_json(out, step);
+  CHECK_FALSE(out.drain());
+  REQUIRE(parts.size() == 3);
+  CHECK(parts[0].ends_with(R"("output":)"));
+  CHECK(parts[2] == large);
 }
 
 }  // namespace flow

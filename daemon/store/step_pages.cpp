@@ -1,0 +1,123 @@
+#include "daemon/store/step_pages.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "daemon/store/attempts.hpp"
+#include "daemon/store/table.hpp"
+
+namespace flow::store {
+namespace {
+
+/// Most of the time that a large run takes to show goes into reading columns.
+const Table<StepRecord>& shown_step_table() {
+  using R = StepRecord;
+  static const Table<R> table("steps",
+                              {{"node", &R::node},
+                               {"parent", &R::parent},
+                               {"name", &R::name},
+                               {"kind", &R::kind},
+                               {"visit", &R::visit},
+                               {"is_item", &R::is_item},
+                               {"phase", &R::phase},
+                               {"max_attempts", &R::max_attempts},
+                               {"first_member", &R::first_member},
+                               {"members", &R::members},
+                               {"members_done", &R::members_done},
+                               {"due_at", &R::due_at},
+                               {"waiting", &R::waiting},
+                               {"child", &R::child},
+                               {"child_id", &R::child_id},
+                               {"reused", &R::reused},
+                               {"started_at", &R::started_at},
+                               {"finished_at", &R::finished_at},
+                               {"error_type", &R::error, &Failure::type},
+                               {"error_message", &R::error, &Failure::message},
+                               {"error_step", &R::error, &Failure::step},
+                               {"output", &R::output, &GuardedJson::shown}},
+                              {});
+  return table;
+}
+
+const Table<StepRecord>& member_output_table() {
+  using R = StepRecord;
+  static const Table<R> table("steps",
+                              {{"node", &R::node},
+                               {"is_item", &R::is_item},
+                               {"phase", &R::phase},
+                               {"first_member", &R::first_member},
+                               {"members", &R::members},
+                               {"output", &R::output, &GuardedJson::shown}},
+                              {});
+  return table;
+}
+
+/// Adds the `count` steps from `first` on, or as many as `bytes_left` allows, and at least one.
+void add_consecutive_steps(Database& db, const Table<StepRecord>& table, RunKey run, StepKey first,
+                           std::int64_t count, std::int64_t& bytes_left,
+                           std::vector<StepRecord>& page) {
+  std::int64_t found = 0;
+  const auto take = [&](StepRecord&& step) {
+    if (number_of(step.key) != number_of(first) + found) return false;
+    ++found;
+    step.run = run;
+    bytes_left -=
+        std::ssize(step.output.shown) + std::ssize(step.error.message) + std::ssize(step.waiting);
+    page.push_back(std::move(step));
+    return bytes_left > 0;
+  };
+  table.each(db, "NOT INDEXED WHERE key >= ?1 AND key < ?1 + ?2 AND run = ?3 ORDER BY key", take,
+             first, count, run);
+  if (found < count && bytes_left > 0)
+    throw not_found("The run no longer exists: it has been pruned");
+}
+
+}  // namespace
+
+bool has_more_steps_than(Database& db, RunKey run, std::size_t count) {
+  return db.one<int>("SELECT 1 FROM steps WHERE run = ? LIMIT 1 OFFSET ?", run, count).has_value();
+}
+
+std::vector<std::size_t> nodes_reached(Database& db, RunKey run) {
+  return db.all<std::size_t>("SELECT DISTINCT node FROM steps WHERE run = ?", run);
+}
+
+std::vector<ShownStep> page_of_steps(Database& db, RunKey run, std::span<const StepKey> keys) {
+  keys = keys.first(std::min(keys.size(), kStepPageRows));
+  const auto has_gap = [](StepKey one, StepKey next) {
+    return number_of(next) != number_of(one) + 1;
+  };
+  std::vector<ShownStep> page;
+  page.reserve(keys.size());
+  std::vector<StepRecord> rows;
+  rows.reserve(keys.size());
+  // Other runs' steps may lie between, so each stretch of keys has its own query.
+  for (std::int64_t bytes_left = kStepPageBytes; !keys.empty() && bytes_left > 0; rows.clear()) {
+    const auto count =
+        std::min(std::ranges::adjacent_find(keys, has_gap) - keys.begin() + 1, std::ssize(keys));
+    add_consecutive_steps(db, shown_step_table(), run, keys.front(), count, bytes_left, rows);
+    std::vector<AttemptRecord> attempts = attempts_of_steps(db, rows.front().key, rows.back().key);
+    auto attempt = attempts.begin();
+    for (StepRecord& row : rows) {
+      ShownStep& step = page.emplace_back(std::move(row));
+      for (; attempt != attempts.end() && attempt->step == step.row.key; ++attempt) {
+        step.attempts.push_back(std::move(*attempt));
+      }
+    }
+    keys = keys.subspan(rows.size());
+  }
+  return page;
+}
+
+std::vector<StepRecord> page_of_members(Database& db, const StepRecord& group,
+                                        std::int64_t position) {
+  const std::int64_t count = std::min(group.members - position, std::int64_t{kStepPageRows});
+  std::vector<StepRecord> page;
+  page.reserve(static_cast<std::size_t>(count));
+  std::int64_t bytes_left = kStepPageBytes;
+  add_consecutive_steps(db, member_output_table(), group.run,
+                        group.member(static_cast<std::size_t>(position)), count, bytes_left, page);
+  return page;
+}
+
+}  // namespace flow::store
