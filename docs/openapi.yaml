@@ -432,6 +432,10 @@ paths:
     post:
       summary: Give a hook a new secret; the old one lasts 24 hours
       security: [token: [admin]]
+      requestBody:
+        content:
+          application/json:
+            schema: {properties: {secret: {type: string, description: One that the sender made}}}
       responses:
         "200": {$ref: "#/components/responses/Trigger"}
         default: {$ref: "#/components/responses/Error"}
@@ -911,7 +915,7 @@ components:
         input: {type: object}
     Trigger:
       $ref: "#/components/schemas/TriggerSettings"
-      required: [id, name, flow, org, kind, status, declared, last_run_at, next_run_at]
+      required: [id, name, flow, project, org, kind, status, declared, last_run_at, next_run_at]
       properties:
         id: {type: string}
         kind: {enum: [cron, at, event, webhook]}
@@ -921,7 +925,7 @@ components:
         path: {type: string, description: Where to POST a hook}
         secret: {type: string, description: "A hook's, when it is made or rotated"}
     Delivery:
-      required: [id, created_at, trigger_id, kind, flow, outcome, status, message, run_id]
+      required: [id, created_at, trigger_id, kind, flow, project, outcome, status, message, run_id]
       properties:
         id: {type: integer}
         outcome: {enum: [started, refused, failed, missed, ignored, unmatched]}

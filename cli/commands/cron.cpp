@@ -25,6 +25,7 @@ int print_cron_slots(Context& context, const Arguments& arguments) {
   }
   if (slots.empty()) throw invalid("Daylight saving skips every time of this schedule: change it");
   context.result(slots, fmt::format("{}", fmt::join(slots, "\n")));
+  if (const auto notice = either_day_notice(arguments.text("EXPRESSION"))) context.note(*notice);
   return 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include "cli/commands/history.hpp"
 #include "cli/framework/context.hpp"
+#include "cli/render/flow_among.hpp"
 #include "shared/protocol/triggers.hpp"
 
 namespace flow {
@@ -33,7 +34,7 @@ Table deliveries_table(const std::vector<DeliveryView>& deliveries) {
   Table table({"ID", "WHEN", "FLOW", "TRIGGER", "STATUS", "MESSAGE"});
   for (const DeliveryView& delivery : deliveries) {
     table.add({std::to_string(delivery.id), relative_time(delivery.created_at),
-               delivery.flow.value_or(""),
+               flow_among(deliveries, delivery),
                delivery.trigger_name.value_or(delivery.trigger_id.value_or("")),
                delivery_outcome_cell(delivery), delivery.message});
   }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "cli/commands/secret_input.hpp"
 #include "cli/framework/context.hpp"
+#include "cli/render/flow_among.hpp"
 #include "cli/render/trigger_text.hpp"
 #include "shared/base/json.hpp"
 #include "shared/os/program.hpp"
@@ -44,6 +46,16 @@ Json trigger_from_flags(const Arguments& arguments) {
   return trigger;
 }
 
+Option secret_stdin_option() {
+  return {"--secret-stdin", "",
+          "Read the hook's secret from stdin, for a sender that makes its own"};
+}
+
+Json senders_secret(const Context& context, const Arguments& arguments) {
+  if (!arguments.has("--secret-stdin")) return Json::object();
+  return {{"secret", require_utf8("A secret", read_secret(context, "The hook's secret"))}};
+}
+
 int report_trigger(Context& context, const WithJson<TriggerView>& trigger) {
   context.result(trigger, announce_trigger(trigger));
   for (const std::string& notice : trigger.notices.or_empty()) context.note(notice);
@@ -54,6 +66,10 @@ int add_one_trigger(Context& context, const Arguments& arguments) {
   Json body = trigger_from_flags(arguments);
   parse_trigger(body);  // So that a mistake starts no daemon.
   body["flow"] = arguments.text("FLOW");
+  if (arguments.has("--secret-stdin") && !arguments.has("--webhook")) {
+    throw invalid("--secret-stdin goes with --webhook only");
+  }
+  body.update(senders_secret(context, arguments));
   if (!context.client().is_remote()) adopt_time_zone(body, environment_text("TZ"));
   return report_trigger(context,
                         context.send("POST", "/v1/triggers?" + context.whose_flow(), body));
@@ -62,8 +78,8 @@ int add_one_trigger(Context& context, const Arguments& arguments) {
 Table triggers_table(const std::vector<TriggerView>& triggers) {
   Table table({"ID", "FLOW", "NAME", "FIRES ON", "STATUS", "NEXT RUN", "LAST RUN"});
   for (const TriggerView& trigger : triggers) {
-    table.add({trigger.id, trigger.flow, trigger.name.value_or(""), trigger_cause(trigger),
-               trigger.status, relative_time(trigger.next_run_at),
+    table.add({trigger.id, flow_among(triggers, trigger), trigger.name.value_or(""),
+               trigger_cause(trigger), trigger.status, relative_time(trigger.next_run_at),
                relative_time(trigger.last_run_at)});
   }
   return table;
@@ -87,6 +103,7 @@ Table trigger_table(const TriggerView& trigger) {
       {"id", trigger.id},
       {"name", trigger.name.value_or("")},
       {"flow", trigger.flow},
+      {"project", trigger.project},
       {"status", trigger.status},
       {"cron", trigger.cron.or_empty()},
       {"timezone", trigger.timezone.or_empty()},
@@ -124,7 +141,8 @@ int resume_trigger(Context& context, const Arguments& arguments) {
 }
 
 int rotate_trigger(Context& context, const Arguments& arguments) {
-  return report_trigger(context, context.send("POST", trigger_route(arguments) + "/rotate"));
+  return report_trigger(context, context.send("POST", trigger_route(arguments) + "/rotate",
+                                              senders_secret(context, arguments)));
 }
 
 int remove_trigger(Context& context, const Arguments& arguments) {
@@ -153,6 +171,7 @@ Command trigger_add_command() {
                        .value = "SCHEME",
                        .help = "For each POST signed in this way",
                        .choices = {"standard", "github", "sapiom"}},
+                      secret_stdin_option(),
                       {.name = "--github-event",
                        .value = "NAME",
                        .help = "Only for this event of a GitHub hook",
@@ -170,10 +189,12 @@ Command trigger_add_command() {
           .handler = add_one_trigger};
 }
 
-Command command_on_trigger(std::string_view name, std::string_view summary, Handler handler) {
+Command command_on_trigger(std::string_view name, std::string_view summary, Handler handler,
+                           std::vector<Option> options = {}) {
   return {.name = name,
           .summary = summary,
           .positionals = {{"TRIGGER", "A trigger's id, or its name where that is unique"}},
+          .options = std::move(options),
           .handler = handler};
 }
 
@@ -196,7 +217,7 @@ Command trigger_command() {
           command_on_trigger("pause", "Stop a trigger from starting runs", pause_trigger),
           command_on_trigger("resume", "Undo a pause, from the next slot on", resume_trigger),
           command_on_trigger("rotate", "Give a hook a new secret; the old one lasts 24 hours",
-                             rotate_trigger),
+                             rotate_trigger, {secret_stdin_option()}),
           command_on_trigger("remove", "Delete a trigger; its deliveries stay", remove_trigger)}};
 }
 

@@ -21,9 +21,6 @@ std::string announce_trigger(const TriggerView& trigger) {
       fmt::format("Trigger {} is {}: {}", trigger.id, trigger.status, trigger_cause(trigger)));
   if (trigger.next_run_at) text += "\n  next run  " + exact_time(trigger.next_run_at);
   if (trigger.path) text += "\n  path      " + printable(*trigger.path);
-  if (trigger.webhook.or_empty() == "github") {
-    text += "\n  content   application/json  (choose it on GitHub, whose default is a form)";
-  }
   if (trigger.secret) text += "\n  secret    " + printable(*trigger.secret) + "  (shown only now)";
   return text;
 }

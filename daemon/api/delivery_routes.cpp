@@ -38,7 +38,7 @@ Response get_deliveries(Services& services, const Request& request) {
     if (more) rows.pop_back();
     DeliveryPage page;
     if (more) page.next = number_of(rows.back().key);
-    for (const DeliveryRecord& row : rows) page.deliveries.push_back(delivery_view(row));
+    for (const DeliveryRecord& row : rows) page.deliveries.push_back(delivery_view(db, row));
     return page;
   }));
 }
@@ -46,7 +46,7 @@ Response get_deliveries(Services& services, const Request& request) {
 Response get_delivery(Services& services, const Request& request) {
   return Response::json(services.readers.read([&](Database& db) {
     const DeliveryRecord row = find_delivery(db, request.org, request.parameter("delivery"));
-    DeliveryView delivery = delivery_view(row);
+    DeliveryView delivery = delivery_view(db, row);
     delivery.payload = RawJson{store::get_payload(db, row.cause.payload).shown};
     return delivery;
   }));
@@ -57,7 +57,7 @@ Response post_replay(Services& services, const Request& request) {
     const Firing firing =
         replay_delivery(tx, find_delivery(tx.db, request.org, request.parameter("delivery")));
     if (firing.error) return *firing.error;
-    return Json(delivery_view(firing.delivery));
+    return Json(delivery_view(tx.db, firing.delivery));
   });
 }
 

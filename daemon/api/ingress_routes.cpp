@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 
 #include "daemon/api/caller.hpp"
@@ -20,11 +21,13 @@ Verdict verdict_on(const Receipt& receipt) {
   return receipt.to_json();
 }
 
+/// Unless told otherwise, GitHub sends the JSON as the one field of a form.
 Data hook_payload(const Request& request) {
-  if (request.body.starts_with("payload=")) {
-    throw invalid("The body is a form. Set the webhook's content type to application/json");
-  }
-  return std::make_shared<const Json>(request.json());
+  constexpr std::string_view kField = "payload=";
+  if (!request.body.starts_with(kField)) return std::make_shared<const Json>(request.json());
+  std::string field = request.body.substr(kField.size(), request.body.find('&') - kField.size());
+  std::ranges::replace(field, '+', ' ');
+  return std::make_shared<const Json>(Request{.body = url_unescape(field)}.json());
 }
 
 /// The routes for events and hooks. Rates and signatures are settled on the caller's thread, so

@@ -49,7 +49,8 @@ class MetricsPage {
 void write_load_metrics(MetricsPage& page, const OrgLoad& load) {
   page.begin("flowd_runs_in_flight", "gauge", "Runs that have not ended.");
   for (const OrgLoad::Runs& runs : load.in_flight) {
-    page.sample({{"flow", runs.flow}, {"status", name_of(runs.status)}}, runs.count);
+    page.sample({{"flow", runs.flow}, {"project", runs.project}, {"status", name_of(runs.status)}},
+                runs.count);
   }
   page.begin("flowd_steps_queued", "gauge", "Steps that wait for a worker.");
   page.sample({}, load.steps_queued);
@@ -58,17 +59,21 @@ void write_load_metrics(MetricsPage& page, const OrgLoad& load) {
 void write_tally_metrics(MetricsPage& page, const RunTallies::OfOrg& tallies) {
   page.begin("flowd_runs_ended_total", "counter", "Runs that have ended, children too.");
   for (const auto& [key, ended] : tallies.ended) {
-    page.sample({{"flow", key.first}, {"status", name_of(key.second)}}, ended.runs);
+    page.sample(
+        {{"flow", key.first.name}, {"project", key.first.project}, {"status", name_of(key.second)}},
+        ended.runs);
   }
   page.begin("flowd_run_duration_seconds", "summary", "The time from admission to the end.");
   for (const auto& [key, ended] : tallies.ended) {
-    const MetricsPage::Labels labels = {{"flow", key.first}, {"status", name_of(key.second)}};
+    const MetricsPage::Labels labels = {
+        {"flow", key.first.name}, {"project", key.first.project}, {"status", name_of(key.second)}};
     page.sample(labels, format_seconds(ended.time), "_sum");
     page.sample(labels, ended.runs, "_count");
   }
   page.begin("flowd_runs_refused_total", "counter", "Times that a run limit held a run back.");
   for (const auto& [key, count] : tallies.refused) {
-    page.sample({{"flow", key.first}, {"limit", key.second}}, count);
+    page.sample({{"flow", key.first.name}, {"project", key.first.project}, {"limit", key.second}},
+                count);
   }
 }
 
@@ -88,7 +93,7 @@ Response report_metrics(Services& services, RunTallies& tallies, const Request& 
 
 void RunTallies::end_committed(const RunRecord& run) {
   const std::scoped_lock lock(mutex_);
-  Ended& ended = by_org_[run.org].ended[{run.flow_name, run.status}];
+  Ended& ended = by_org_[run.org].ended[{{run.flow_name, run.project}, run.status}];
   ++ended.runs;
   ended.time +=
       std::max(run.finished_at.value_or(run.created_at) - run.created_at, Duration::zero());
@@ -96,7 +101,7 @@ void RunTallies::end_committed(const RunRecord& run) {
 
 void RunTallies::run_refused(const RunRecord& run, const std::string& limit) {
   const std::scoped_lock lock(mutex_);
-  ++by_org_[run.org].refused[{run.flow_name, limit}];
+  ++by_org_[run.org].refused[{{run.flow_name, run.project}, limit}];
 }
 
 RunTallies::OfOrg RunTallies::of(const std::string& org) {

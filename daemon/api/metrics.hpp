@@ -20,9 +20,15 @@ class RunTallies final : public Extension {
     std::int64_t runs = 0;
     Duration time{};
   };
+  struct FlowLabels {
+    std::string name;
+    std::string project;
+
+    auto operator<=>(const FlowLabels&) const = default;
+  };
   struct OfOrg {
-    std::map<std::pair<std::string, RunStatus>, Ended> ended;             ///< By flow.
-    std::map<std::pair<std::string, std::string>, std::int64_t> refused;  ///< By flow and limit.
+    std::map<std::pair<FlowLabels, RunStatus>, Ended> ended;
+    std::map<std::pair<FlowLabels, std::string>, std::int64_t> refused;  ///< By limit.
   };
 
   void end_committed(const RunRecord& run) override;

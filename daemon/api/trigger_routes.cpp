@@ -5,6 +5,7 @@
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/triggers/kinds/webhook.hpp"
+#include "daemon/triggers/notices.hpp"
 #include "daemon/triggers/registry.hpp"
 #include "daemon/triggers/triggers.hpp"
 #include "daemon/triggers/views.hpp"
@@ -18,51 +19,65 @@ TriggerRecord requested_trigger(Database& db, const Request& request) {
 }
 
 Response get_triggers(Services& services, const Request& request) {
-  const std::vector<TriggerRecord> rows = services.readers.read([&](Database& db) {
-    const std::optional<std::string> name = request.query("flow");
-    return store::list_triggers(
-        db, request.org,
-        name ? std::optional(find_flow(db, requested_flow_name(request, *name)).key)
-             : std::nullopt);
-  });
-  Json triggers = Json::array();
-  for (const TriggerRecord& row : rows) triggers.push_back(trigger_json(row));
-  return Response::json({{"triggers", std::move(triggers)}});
+  return Response::json(services.readers.read([&](Database& db) -> Json {
+    std::optional<FlowKey> flow;
+    if (const auto name = request.query("flow")) {
+      flow = find_flow(db, requested_flow_name(request, *name)).key;
+    }
+    Json triggers = Json::array();
+    for (const TriggerRecord& row : store::list_triggers(db, request.org, flow)) {
+      triggers.push_back(trigger_json(db, row));
+    }
+    return {{"triggers", std::move(triggers)}};
+  }));
 }
 
 Response get_trigger(Services& services, const Request& request) {
-  return Response::json(trigger_json(
-      services.readers.read([&](Database& db) { return requested_trigger(db, request); })));
+  return Response::json(services.readers.read(
+      [&](Database& db) { return trigger_json(db, requested_trigger(db, request)); }));
 }
 
 Response post_trigger(Services& services, const Triggers& triggers, const Request& request) {
   Json definition = request.json();
-  const FlowName flow = requested_flow_name(request, required_string(definition, "flow"));
+  const FlowName name = requested_flow_name(request, required_string(definition, "flow"));
+  const std::optional<std::string> secret = optional_string(definition, "secret");
   definition.erase("flow");
-  const TriggerKind kind = parse_trigger(definition).kind;
-  Json reply = write_once(services, request, [&](Transaction& tx) {
-    return trigger_json(
-        add_trigger(tx, request.org, find_flow_to_schedule(tx.db, flow), definition));
-  });
-  reply["notices"] = triggers.notices_for(kind);
-  return Response::json(reply, 201);
+  definition.erase("secret");
+  const std::vector<std::string> of_kind = triggers.notices_for(parse_trigger(definition).kind);
+  const auto add = [&](Transaction& tx) {
+    Trigger trigger = add_trigger(tx, request.org, find_flow_to_schedule(tx.db, name), definition);
+    if (secret) take_senders_secret(tx, trigger, *secret);
+    std::vector<std::string> notices = trigger_notices(tx, trigger);
+    notices.append_range(of_kind);
+    Json reply = trigger_json(tx.db, trigger);
+    reply["notices"] = notices;
+    return reply;
+  };
+  return Response::json(write_once(services, request, add), 201);
 }
 
 Json pause_requested(Transaction& tx, TriggerRecord row) {
   pause_trigger(tx, row);
-  return trigger_json(row);
+  return trigger_json(tx.db, row);
 }
 
 Json resume_requested(Transaction& tx, TriggerRecord row) {
   Trigger trigger = Trigger::load(std::move(row));
   resume_trigger(tx, trigger);
-  return trigger_json(trigger);
+  return trigger_json(tx.db, trigger);
 }
 
-Json rotate_requested(Transaction& tx, TriggerRecord row) {
-  Trigger trigger = Trigger::load(std::move(row));
-  rotate_hook_secret(tx, trigger);
-  return trigger_json(trigger);
+Response post_rotation(Services& services, const Request& request) {
+  const Json body = request.json();
+  require_known_keys(body, {"secret"});
+  const std::optional<std::string> secret = optional_string(body, "secret");
+  return Response::json(write_once(services, request, [&](Transaction& tx) {
+    Trigger trigger = Trigger::load(requested_trigger(tx.db, request));
+    rotate_hook_secret(tx, trigger);
+    if (secret) take_senders_secret(tx, trigger, *secret);
+    tx.announce_change(request.org);
+    return trigger_json(tx.db, trigger);
+  }));
 }
 
 Json delete_requested(Transaction& tx, const TriggerRecord& row) {
@@ -92,7 +107,8 @@ void add_trigger_routes(Router& router, Services& services, const Triggers& trig
   router.add("DELETE", one, Access::kAdmin, changing_trigger(services, delete_requested));
   router.add("POST", one + "/pause", Access::kAdmin, changing_trigger(services, pause_requested));
   router.add("POST", one + "/resume", Access::kAdmin, changing_trigger(services, resume_requested));
-  router.add("POST", one + "/rotate", Access::kAdmin, changing_trigger(services, rotate_requested));
+  router.add("POST", one + "/rotate", Access::kAdmin,
+             std::bind_front(post_rotation, std::ref(services)));
 }
 
 }  // namespace flow

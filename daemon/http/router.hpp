@@ -46,4 +46,7 @@ class Router {
   std::vector<Route> routes_;
 };
 
+/// Decodes each %XX.
+std::string url_unescape(std::string_view text);
+
 }  // namespace flow

@@ -8,12 +8,12 @@ namespace flow::store {
 OrgLoad load_of(Database& db, const std::string& org) {
   OrgLoad load;
   const auto add = [&](Query& row) {
-    load.in_flight.push_back(
-        {row.read<std::string>(), row.read<RunStatus>(), row.read<std::int64_t>()});
+    load.in_flight.push_back({row.read<std::string>(), row.read<std::string>(),
+                              row.read<RunStatus>(), row.read<std::int64_t>()});
   };
   db.each(
-      "SELECT flow_name, status, count(*) FROM runs INDEXED BY runs_by_status "
-      "WHERE org = ? AND status < {run_succeeded} GROUP BY flow_name, status"_sql,
+      "SELECT flow_name, ifnull(project, ''), status, count(*) FROM runs INDEXED BY runs_by_status "
+      "WHERE org = ? AND status < {run_succeeded} GROUP BY 1, 2, 3"_sql,
       add, org);
   load.steps_queued =
       db.one<std::int64_t>(

@@ -14,6 +14,7 @@ class Database;
 struct OrgLoad {
   struct Runs {
     std::string flow;
+    std::string project;
     RunStatus status{};
     std::int64_t count = 0;
   };

@@ -49,6 +49,7 @@ bool watches_a_namesake(Database& db, const Trigger& trigger, FlowKey origin) {
 }
 
 void publish_built_in(Transaction& tx, std::vector<TriggerRecord> subscribers, BuiltInEvent event) {
+  event.payload["event"] = event.cause.event.value_or("");
   event.payload["project"] = text_or_null(store::get_flow(tx.db, event.origins.front()).project);
   for (TriggerRecord& row : subscribers) {
     if (std::ranges::count(event.origins, row.flow) > 0) continue;
@@ -61,6 +62,13 @@ void publish_built_in(Transaction& tx, std::vector<TriggerRecord> subscribers, B
     }
     deliver_built_in(tx, trigger, event);
   }
+}
+
+std::optional<std::string_view> event_for(DeliveryOutcome outcome) {
+  if (outcome == DeliveryOutcome::kRefused) return kTriggerRefusedEvent;
+  if (outcome == DeliveryOutcome::kFailed) return kTriggerFailedEvent;
+  if (outcome == DeliveryOutcome::kMissed) return kTriggerMissedEvent;
+  return std::nullopt;
 }
 
 std::vector<FlowKey> flows_of_lineage(Transaction& tx, const RunRecord& run) {
@@ -82,6 +90,7 @@ void announce_run_end(Transaction& tx, const RunRecord& run) {
   Json payload{{"flow", run.flow_name},
                {"run_id", run.id.text},
                {"parent_id", nullable_json(run.parent_id)}};
+  payload["message"] = failed ? run.error.message : "The run succeeded";
   if (failed) payload.update({{"step", run.error.step}, {"error_type", run.error.type}});
   publish_built_in(tx, std::move(subscribers),
                    {.cause = {.event = type, .event_depth = run.event_depth + 1},
@@ -89,20 +98,21 @@ void announce_run_end(Transaction& tx, const RunRecord& run) {
                     .origins = flows_of_lineage(tx, run)});
 }
 
-void announce_refusal(Transaction& tx, const DeliveryRecord& refused) {
-  // It is tried again anyway, and busy subscribers would multiply each other's refusals.
-  if (refused.cause.event == kTriggerRefusedEvent) return;
-  const std::string type(kTriggerRefusedEvent);
-  std::vector<TriggerRecord> subscribers = store::event_subscribers(tx.db, refused.org, type);
+void announce_delivery(Transaction& tx, const DeliveryRecord& delivery) {
+  const std::optional<std::string> type(event_for(delivery.outcome));
+  // Busy or broken subscribers would multiply each other's events.
+  if (!type || delivery.cause.event.value_or("").starts_with("flow.trigger.")) return;
+  std::vector<TriggerRecord> subscribers = store::event_subscribers(tx.db, delivery.org, *type);
   if (subscribers.empty()) return;
   publish_built_in(tx, std::move(subscribers),
-                   {.cause = {.event = type, .event_depth = refused.cause.event_depth + 1},
-                    .payload = {{"flow", nullable_json(refused.flow_name)},
-                                {"trigger_id", nullable_json(refused.trigger_id)},
-                                {"kind", refused.kind},
-                                {"delivery_id", number_of(refused.key)},
-                                {"message", refused.message}},
-                    .origins = {refused.flow}});
+                   {.cause = {.event = type, .event_depth = delivery.cause.event_depth + 1},
+                    .payload = {{"flow", nullable_json(delivery.flow_name)},
+                                {"trigger_id", nullable_json(delivery.trigger_id)},
+                                {"kind", delivery.kind},
+                                {"delivery_id", number_of(delivery.key)},
+                                {"scheduled_at", nullable_json(delivery.cause.scheduled_at)},
+                                {"message", delivery.message}},
+                    .origins = {delivery.flow}});
 }
 
 void retry_built_in_event(Transaction& tx, DeliveryRecord owed) {

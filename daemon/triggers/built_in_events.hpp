@@ -9,7 +9,8 @@ namespace flow {
 class Transaction;
 
 void announce_run_end(Transaction& tx, const RunRecord& run);
-void announce_refusal(Transaction& tx, const DeliveryRecord& refused);
+/// Where it was refused, failed or missed.
+void announce_delivery(Transaction& tx, const DeliveryRecord& delivery);
 
 /// For a delivery whose `retry_at` has come.
 void retry_built_in_event(Transaction& tx, DeliveryRecord owed);

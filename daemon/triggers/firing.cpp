@@ -59,7 +59,7 @@ Firing try_to_start(Transaction& tx, Trigger& trigger, const Cause& cause, const
 void record_firing(Transaction& tx, Firing& firing) {
   store::insert_delivery(tx.db, firing.delivery);
   tx.announce_change(firing.delivery.org);
-  if (firing.refused()) announce_refusal(tx, firing.delivery);
+  announce_delivery(tx, firing.delivery);
 }
 
 Firing fire(Transaction& tx, Trigger& trigger, const Cause& cause, const Json& payload) {
@@ -87,9 +87,17 @@ Firing pass_over(Transaction& tx, const Trigger& trigger, const Cause& cause,
   firing.delivery.outcome = outcome;
   firing.delivery.status = outcome == DeliveryOutcome::kMissed ? 410 : 204;
   firing.delivery.message = std::move(message);
-  store::insert_delivery(tx.db, firing.delivery);
-  tx.announce_change(firing.delivery.org);
+  record_firing(tx, firing);
   return firing;
+}
+
+void record_broken_schedule(Transaction& tx, const TriggerRecord& row, const Error& error) {
+  const Trigger trigger{row, {.kind = kind_of_trigger(Json::parse(row.spec))}};
+  Firing firing{delivery_for(tx, trigger, {.scheduled_at = row.next_run_at})};
+  firing.delivery.outcome = DeliveryOutcome::kFailed;
+  firing.delivery.status = http_status(error.kind());
+  firing.delivery.message = std::string("The trigger has been paused. ") + error.what();
+  record_firing(tx, firing);
 }
 
 std::optional<std::string> reason_to_ignore(const Trigger& trigger, const Json& payload) {

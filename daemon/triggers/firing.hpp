@@ -24,7 +24,7 @@ struct Firing {
 /// Asks admission for a run. A start is noted on the trigger, but the delivery is not stored.
 Firing try_to_start(Transaction& tx, Trigger& trigger, const Cause& cause, const Json& payload);
 
-/// Stores the delivery, and announces a refusal as flow.trigger.refused.
+/// Stores the delivery, and sends the flow.trigger.* event for its outcome, if there is one.
 void record_firing(Transaction& tx, Firing& firing);
 
 /// Both of the above.
@@ -36,6 +36,9 @@ Firing fire_slot(Transaction& tx, Trigger& trigger, WallTime slot);
 /// Stores a delivery that says why a run was not even asked for.
 Firing pass_over(Transaction& tx, const Trigger& trigger, const Cause& cause,
                  DeliveryOutcome outcome, std::string message);
+
+/// The same for a schedule that can no longer be read.
+void record_broken_schedule(Transaction& tx, const TriggerRecord& row, const Error& error);
 
 /// Why the trigger does not take a message; nothing if it does.
 std::optional<std::string> reason_to_ignore(const Trigger& trigger, const Json& payload);

@@ -42,8 +42,15 @@ struct SignedParts {
   std::string_view body;
 };
 
+/// Senders show it with the prefix or without. Empty where it is no base64.
+std::string standard_hook_key(std::string_view secret) {
+  if (secret.starts_with(kHookSecretPrefix)) secret.remove_prefix(kHookSecretPrefix.size());
+  return from_base64(secret).value_or("");
+}
+
 bool signed_as_standard(const std::string& secret, const SignedParts& parts) {
-  const std::string key = from_base64(secret.substr(kHookSecretPrefix.size())).value();
+  const std::string key = standard_hook_key(secret);
+  if (key.empty()) return false;
   const std::string expected =
       "v1," + to_base64(hmac_sha256(key, {parts.id, ".", parts.time, ".", parts.body}));
   const auto offered = absl::StrSplit(parts.signature, ' ');
@@ -108,6 +115,17 @@ void check_signed_time(const SignatureScheme& scheme, const std::string& text, W
 
 std::string new_hook_secret() {
   return std::string(kHookSecretPrefix) + to_base64(random_bytes(33));
+}
+
+void check_hook_secret(std::string_view scheme, std::string_view secret) {
+  constexpr std::size_t kLongestHookSecret = 1024;
+  if (secret.empty() || secret.size() > kLongestHookSecret || secret.contains('\n')) {
+    throw invalid(fmt::format("A hook's secret is one line of 1 to {} bytes", kLongestHookSecret));
+  }
+  if (scheme == "standard" && standard_hook_key(secret).empty()) {
+    throw invalid(
+        "A Standard Webhooks secret is whsec_ and then base64: copy it whole from the sender");
+  }
 }
 
 Error unauthorized_hook() {

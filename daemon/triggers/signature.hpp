@@ -25,6 +25,8 @@ struct HookHeaders {
 
 /// Suits every scheme.
 std::string new_hook_secret();
+/// For one that a sender has made. Throws an Error, which does not quote it.
+void check_hook_secret(std::string_view scheme, std::string_view secret);
 
 /// The one reply to a bad signature and to an unknown hook, so that neither tells the other apart.
 Error unauthorized_hook();

@@ -6,6 +6,8 @@
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/vault.hpp"
 #include "daemon/triggers/built_in_events.hpp"
+#include "daemon/triggers/firing.hpp"
+#include "daemon/triggers/notices.hpp"
 #include "daemon/triggers/registry.hpp"
 #include "daemon/triggers/views.hpp"
 #include "shared/base/error.hpp"
@@ -33,6 +35,7 @@ void work_on_schedule(Transaction& tx, TriggerRecord row, Work work) {
     tx.log("trigger_paused", {{"trigger_id", row.id}, {"message", error.what()}});
     row.planned_at.reset();
     pause_trigger(tx, row);
+    record_broken_schedule(tx, row, error);
   }
 }
 
@@ -119,12 +122,15 @@ void Triggers::flow_applied(Transaction& tx, const FlowRecord& flow, VersionKey 
   std::set<TriggerKind> armed_kinds;
   for (const auto& [trigger, armed] :
        reconcile_triggers(tx, flow, declared_triggers(tx, flow, before, reply["notices"]))) {
-    reply["triggers"].push_back(trigger_json(trigger));
+    reply["triggers"].push_back(trigger_json(tx.db, trigger));
     if (armed) armed_kinds.insert(trigger.spec.kind);
   }
   std::set<std::string> notices;
   for (const TriggerKind kind : armed_kinds) {
     for (std::string& notice : notices_for(kind)) notices.insert(std::move(notice));
+  }
+  for (TriggerRecord& row : store::list_triggers(tx.db, flow.org, flow.key)) {
+    notices.insert_range(trigger_notices(tx, Trigger::load(std::move(row))));
   }
   for (const std::string& notice : notices) reply["notices"].push_back(notice);
 }

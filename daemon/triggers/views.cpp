@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "daemon/store/flows.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 
@@ -23,12 +24,13 @@ std::string_view trigger_status(const TriggerRecord& row, TriggerKind kind) {
 
 }  // namespace
 
-Json trigger_json(const TriggerRecord& row) {
+Json trigger_json(Database& db, const TriggerRecord& row) {
   Json trigger = Json::parse(row.spec);
   const TriggerKind kind = kind_of_trigger(trigger);
   TriggerView state{.id = row.id,
                     .name = row.name,
                     .flow = row.flow_name,
+                    .project = store::get_flow(db, row.flow).project,
                     .org = row.org,
                     .kind = std::string(trigger_kind_name(kind)),
                     .status = std::string(trigger_status(row, kind)),
@@ -42,13 +44,13 @@ Json trigger_json(const TriggerRecord& row) {
   return trigger;
 }
 
-Json trigger_json(const Trigger& trigger) {
-  Json shown = trigger_json(trigger.row);
+Json trigger_json(Database& db, const Trigger& trigger) {
+  Json shown = trigger_json(db, trigger.row);
   if (!trigger.new_secret.empty()) shown["secret"] = trigger.new_secret;
   return shown;
 }
 
-DeliveryView delivery_view(const DeliveryRecord& delivery) {
+DeliveryView delivery_view(Database& db, const DeliveryRecord& delivery) {
   return {
       .id = number_of(delivery.key),
       .created_at = delivery.created_at,
@@ -56,6 +58,7 @@ DeliveryView delivery_view(const DeliveryRecord& delivery) {
       .trigger_id = delivery.trigger_id,
       .trigger_name = delivery.trigger_name,
       .flow = delivery.flow_name,
+      .project = is_set(delivery.flow) ? store::get_flow(db, delivery.flow).project : "",
       .outcome = std::string(kDeliveryOutcomeNames.at(static_cast<std::size_t>(delivery.outcome))),
       .status = delivery.status,
       .message = delivery.message,

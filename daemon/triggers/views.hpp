@@ -9,11 +9,11 @@
 // Triggers and deliveries as docs/triggers.md gives them.
 namespace flow {
 
-Json trigger_json(const TriggerRecord& row);
+Json trigger_json(Database& db, const TriggerRecord& row);
 /// With the secret, where that is new.
-Json trigger_json(const Trigger& trigger);
+Json trigger_json(Database& db, const Trigger& trigger);
 
-DeliveryView delivery_view(const DeliveryRecord& delivery);
+DeliveryView delivery_view(Database& db, const DeliveryRecord& delivery);
 
 /// Throws Error.
 DeliveryOutcome parse_delivery_outcome(std::string_view name);

@@ -153,6 +153,14 @@ std::string time_zone_of_tz(std::string_view tz) {
       excerpt(tz)));
 }
 
+std::optional<std::string> either_day_notice(std::string_view expression) {
+  if (!parse_cron(expression).either_day) return std::nullopt;
+  return fmt::format(
+      "The schedule '{}' sets both day fields, so it fires on either: on those days of the month, "
+      "and also on those days of the week. If both must fit, set one to * and test it in an `if`",
+      excerpt(expression));
+}
+
 void check_time_zone(const std::string& name) { load_time_zone(name); }
 
 Cron::Cron(std::string_view expression, std::string zone)

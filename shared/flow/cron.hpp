@@ -25,6 +25,9 @@ struct CronFields {
 /// Throws Error, also for a date that no year has.
 CronFields parse_cron(std::string_view expression);
 
+/// Where both day fields are set, which few expect to mean either of them, a sentence that says so.
+std::optional<std::string> either_day_notice(std::string_view expression);
+
 /// The zone that a value of TZ stands for, or "" for the machine's. Throws an Error where no zone
 /// is exactly that, as for POSIX rules of daylight saving.
 std::string time_zone_of_tz(std::string_view tz);

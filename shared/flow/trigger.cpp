@@ -8,6 +8,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <ranges>
 
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
@@ -18,8 +20,20 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kTriggerKindNames{"cron", "at", "event", "webhook"};
 constexpr std::array<std::string_view, 3> kWebhookSchemeNames{"standard", "github", "sapiom"};
-constexpr std::array kBuiltInEvents{kRunFailedEvent, kRunSucceededEvent, kTriggerRefusedEvent};
+
 constexpr std::size_t kLongestTriggerWord = 200;
+
+const std::map<std::string_view, std::vector<std::string_view>>& built_in_events() {
+  static const std::vector<std::string_view> of_firing{"trigger_id", "kind", "delivery_id",
+                                                       "scheduled_at"};
+  static const std::map<std::string_view, std::vector<std::string_view>> events{
+      {kRunFailedEvent, {"run_id", "parent_id", "step", "error_type"}},
+      {kRunSucceededEvent, {"run_id", "parent_id"}},
+      {kTriggerRefusedEvent, of_firing},
+      {kTriggerFailedEvent, of_firing},
+      {kTriggerMissedEvent, of_firing}};
+  return events;
+}
 
 Error trigger_error(std::string_view key, const std::string& message) {
   return {ErrorKind::kInvalid, "invalid", message, {{"key", key}}};
@@ -71,9 +85,9 @@ void read_trigger_at(TriggerSpec& spec, const Json& value) {
 void read_trigger_event(TriggerSpec& spec, const Json& value) {
   spec.event = trigger_text(value, "event");
   const bool reserved = spec.event.starts_with("flow.") || spec.event.starts_with("sapiom.");
-  if (reserved && std::ranges::find(kBuiltInEvents, spec.event) == kBuiltInEvents.end()) {
+  if (reserved && !built_in_events().contains(spec.event)) {
     throw invalid(fmt::format("Nothing sends '{}'. The built-in events are {}", spec.event,
-                              fmt::join(kBuiltInEvents, ", ")));
+                              fmt::join(std::views::keys(built_in_events()), ", ")));
   }
   check_event_type(spec.event);
 }
@@ -199,6 +213,14 @@ TriggerSpec parse_trigger(const Json& trigger) {
 void adopt_time_zone(Json& trigger, std::string_view tz) {
   if (!trigger.contains("cron") || trigger.contains("timezone")) return;
   if (const std::string zone = time_zone_of_tz(tz); !zone.empty()) trigger["timezone"] = zone;
+}
+
+std::vector<std::string_view> built_in_event_keys(std::string_view type) {
+  const auto found = built_in_events().find(type);
+  if (found == built_in_events().end()) return {};
+  std::vector<std::string_view> keys{"event", "flow", "project", "message"};
+  keys.append_range(found->second);
+  return keys;
 }
 
 void check_event_type(std::string_view type) { check_trigger_word(type, "an event type"); }

@@ -13,6 +13,11 @@ namespace flow {
 inline constexpr std::string_view kRunFailedEvent = "flow.run.failed";
 inline constexpr std::string_view kRunSucceededEvent = "flow.run.succeeded";
 inline constexpr std::string_view kTriggerRefusedEvent = "flow.trigger.refused";
+inline constexpr std::string_view kTriggerFailedEvent = "flow.trigger.failed";
+inline constexpr std::string_view kTriggerMissedEvent = "flow.trigger.missed";
+
+/// The keys of a built-in event's payload; none for any other type.
+std::vector<std::string_view> built_in_event_keys(std::string_view type);
 
 enum class TriggerKind : std::uint8_t { kCron, kAt, kEvent, kWebhook };
 

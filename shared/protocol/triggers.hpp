@@ -11,6 +11,7 @@ struct TriggerView {
   std::string id;
   std::optional<std::string> name;
   std::string flow;
+  TextOrNull project;
   std::string org;
   std::string kind;
   std::string status;
@@ -25,9 +26,9 @@ struct TriggerView {
   // From its definition, as its kind has them.
   Omittable<std::string> cron, timezone, catch_up, at, event, webhook;
   Omittable<RawJson> events, match, input;
-  FLOW_FIELDS(id, name, flow, org, kind, status, declared, created_at, last_run_at, last_run_id,
-              next_run_at, path, secret, notices, cron, timezone, catch_up, at, event, webhook,
-              events, match, input)
+  FLOW_FIELDS(id, name, flow, project, org, kind, status, declared, created_at, last_run_at,
+              last_run_id, next_run_at, path, secret, notices, cron, timezone, catch_up, at, event,
+              webhook, events, match, input)
 };
 
 struct TriggerList {
@@ -42,6 +43,7 @@ struct DeliveryView {
   std::optional<std::string> trigger_id;
   std::optional<std::string> trigger_name;
   std::optional<std::string> flow;
+  TextOrNull project;
   std::string outcome;
   std::int64_t status = 0;
   std::string message;
@@ -53,8 +55,9 @@ struct DeliveryView {
   std::optional<WallTime> retry_at;
   std::optional<std::int64_t> replay_of;
   Omittable<RawJson> payload;  ///< Not in a list.
-  FLOW_FIELDS(id, created_at, kind, trigger_id, trigger_name, flow, outcome, status, message,
-              run_id, event, event_id, receipt_id, scheduled_at, retry_at, replay_of, payload)
+  FLOW_FIELDS(id, created_at, kind, trigger_id, trigger_name, flow, project, outcome, status,
+              message, run_id, event, event_id, receipt_id, scheduled_at, retry_at, replay_of,
+              payload)
 };
 
 struct DeliveryPage {

@@ -65,9 +65,10 @@ def test_metrics_count_one_organizations_runs_and_satisfy_promtool(home):
         home.ctl("run", home.write("echo.json", ECHO), "--org", org)
     page = server.http(server.token("read"), "GET", "/metrics")[1].decode()
     assert {
-        'flowd_runs_in_flight{org="default",flow="held",status="PAUSED"} 1',
-        'flowd_runs_refused_total{org="default",flow="held",limit="max_concurrent_runs"} 1',
-        'flowd_runs_ended_total{org="default",flow="echo",status="SUCCEEDED"} 2',
+        'flowd_runs_in_flight{org="default",flow="held",project="",status="PAUSED"} 1',
+        'flowd_runs_refused_total{org="default",flow="held",project="",'
+        'limit="max_concurrent_runs"} 1',
+        'flowd_runs_ended_total{org="default",flow="echo",project="",status="SUCCEEDED"} 2',
     } <= set(page.splitlines())
     assert "other" not in page
     home.call("promtool", "check", "metrics", input=page)

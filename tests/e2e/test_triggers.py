@@ -1,9 +1,11 @@
 """Schedules, events and webhooks, through the real programs."""
 
+import base64
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timezone
+from urllib.parse import urlencode
 
 import pytest
 
@@ -279,3 +281,22 @@ def test_an_event_that_its_subscriber_could_not_take_keeps_its_id_free(home):
     home.ctl("secret", "set", "KEY", input="a-long-value")
     assert len(home.json("event", "e", "--id", "1")["run_ids"]) == 1
     assert home.json("event", "e", "--id", "1")["duplicate"]
+
+
+def test_hooks_take_a_senders_secret_and_githubs_form(home):
+    apply_gate(home, project="shop")
+    first, second = ("whsec_" + base64.b64encode(byte * 24).decode() for byte in (b"1", b"2"))
+    hook = add(home, "--webhook", "standard", "--secret-stdin", input=first + "\r\n")
+    assert "secret" not in hook and hook["project"] == "shop"
+    assert post_hook(home, {**hook, "secret": second}, "a")[0] == 401
+    rotate = ("trigger", "rotate", hook["id"], "--secret-stdin")
+    assert "base64" in home.ctl(*rotate, input="not base64!", code=2).stderr
+    assert second not in home.ctl(*rotate, input=second).stdout
+    assert [post_hook(home, {**hook, "secret": s}, s)[0] for s in (first, second)] == [202, 202]
+
+    github = add(home, "--webhook", "github", "--secret-stdin", input="our own")
+    form = urlencode({"payload": '{"text": "a+b & ü 100%"}'})
+    status, receipt, _ = post_hook(home, {**github, "secret": "our own"}, "b", form)
+    assert status == 202
+    assert home.json("show", receipt["run_ids"][0])["input"] == {"text": "a+b & ü 100%"}
+    assert {delivery["project"] for delivery in home.json("deliveries")} == {"shop"}

@@ -73,4 +73,12 @@ void rotate_hook_secret(Transaction& tx, Trigger& hook) {
   store::update_trigger(tx.db, hook.row);
 }
 
+void take_senders_secret(Transaction& tx, Trigger& hook, const std::string& secret) {
+  if (!hook.row.secret) throw invalid("'secret' goes with 'webhook' only: remove it");
+  check_hook_secret(hook.spec.webhook, secret);
+  hook.new_secret.clear();
+  hook.row.secret = tx.vault.seal(secret);
+  store::update_trigger(tx.db, hook.row);
+}
+
 }  // namespace flow

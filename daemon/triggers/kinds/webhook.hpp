@@ -17,4 +17,7 @@ Receipt receive_hook(Transaction& tx, const Inbound& message);
 /// Gives the hook a new secret, and keeps the present one for 24 hours. Throws Error.
 void rotate_hook_secret(Transaction& tx, Trigger& hook);
 
+/// In place of the one that the hook was just given. Throws Error.
+void take_senders_secret(Transaction& tx, Trigger& hook, const std::string& secret);
+
 }  // namespace flow

@@ -28,7 +28,8 @@ class TriggerRig : public EngineRig {
   }
 
   Json trigger(const std::string& name) {
-    return commit([&](Transaction& tx) { return trigger_json(find_trigger(tx.db, org, name)); });
+    return commit(
+        [&](Transaction& tx) { return trigger_json(tx.db, find_trigger(tx.db, org, name)); });
   }
 
   template <typename Change>
@@ -45,7 +46,7 @@ class TriggerRig : public EngineRig {
     return commit([&](Transaction& tx) {
       Json all = Json::array();
       for (const auto& row : store::list_deliveries(tx.db, {.org = org, .limit = 1000})) {
-        all.insert(all.begin(), Json(delivery_view(row)));
+        all.insert(all.begin(), Json(delivery_view(tx.db, row)));
       }
       return all;
     });

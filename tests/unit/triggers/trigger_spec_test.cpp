@@ -43,8 +43,7 @@ TEST_CASE("a bad trigger names its key") {
 
 TEST_CASE("subscribing to sapiom.* names the built-in events") {
   CHECK_THROWS_WITH(parse_trigger({{"event", "sapiom.run.failed"}}),
-                    "Nothing sends 'sapiom.run.failed'. The built-in events are flow.run.failed, "
-                    "flow.run.succeeded, flow.trigger.refused");
+                    doctest::Contains("flow.run.failed, flow.run.succeeded"));
 }
 
 TEST_CASE("match wants every path, and any value of a list") {

@@ -1,0 +1,50 @@
+#include "daemon/triggers/notices.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "daemon/engine/transaction.hpp"
+#include "daemon/store/flows.hpp"
+#include "daemon/store/secrets.hpp"
+#include "shared/base/json.hpp"
+#include "shared/flow/cron.hpp"
+
+namespace flow {
+namespace {
+
+/// Of a sender's own payload nothing is known, so that may supply any input.
+bool may_supply_input(const TriggerSpec& spec, const std::string& name) {
+  if (spec.input && spec.input->contains(name)) return true;
+  if (!rules_of(spec.kind).has_payload) return false;
+  const std::vector<std::string_view> keys = built_in_event_keys(spec.event);
+  return keys.empty() || std::ranges::contains(keys, name);
+}
+
+}  // namespace
+
+std::vector<std::string> trigger_notices(Transaction& tx, const Trigger& trigger) {
+  std::vector<std::string> notices;
+  const Flow& flow = tx.definition(store::get_flow(tx.db, trigger.row.flow).current_version);
+  for (const std::string& name : flow.secrets) {
+    if (store::find_secret(tx.db, trigger.row.org, name)) continue;
+    notices.push_back(fmt::format(
+        "No trigger can start '{0}' until its secret {1} is stored: `flowctl secret set {1}`",
+        flow.name, name));
+  }
+  if (flow.inputs) {
+    for (const auto& [name, input] : *flow.inputs) {
+      if (!input.required || input.default_value || may_supply_input(trigger.spec, name)) continue;
+      notices.push_back(
+          fmt::format("The trigger '{}' cannot start '{}', as nothing supplies the required input "
+                      "'{}'. Give it in the trigger's `input`, or give it a default",
+                      trigger.row.name.value_or(trigger.row.id), flow.name, name));
+    }
+  }
+  if (trigger.spec.kind == TriggerKind::kCron) {
+    if (auto notice = either_day_notice(trigger.spec.cron)) notices.push_back(std::move(*notice));
+  }
+  return notices;
+}
+
+}  // namespace flow
