@@ -35,10 +35,10 @@ void move_to_end(Into& into, From& from) {
 }  // namespace
 
 Engine::Engine(const Home& home, std::int64_t workers, const Clock& clock, Executor& executor,
-               std::int64_t slice)
-    : vault_(home.file("flowd.key")),
-      db_(home.database(), Database::Mode::kWrite),
-      reserve_(home.file("flowd.reserve")),
+               std::int64_t slice, Storage storage)
+    : vault_(storage == Storage::kHome ? home.file("flowd.key") : ""),
+      db_(storage == Storage::kHome ? home.database() : "", Database::Mode::kWrite),
+      reserve_(storage == Storage::kHome ? home.file("flowd.reserve") : ""),
       time_(db_, clock),
       state_{db_, catalog_, vault_, reserve_, waiters_, executor, home.path(), time_.boot_id()},
       workers_(workers),

@@ -35,9 +35,14 @@ class Engine {
   /// Database::work_done: a millisecond or two.
   static constexpr std::int64_t kUsualSlice = 256;
 
+  enum class Storage : std::uint8_t {
+    kHome,
+    kMemory,  ///< No file is read or made, and the home is only a name that steps are told.
+  };
+
   /// Opens the database, and takes over what an earlier daemon left.
   Engine(const Home& home, std::int64_t workers, const Clock& clock, Executor& executor,
-         std::int64_t slice = kUsualSlice);
+         std::int64_t slice = kUsualSlice, Storage storage = Storage::kHome);
 
   /// Before the first turn.
   void add(Extension& extension) { state_.extensions.push_back(&extension); }
@@ -65,6 +70,8 @@ class Engine {
   [[nodiscard]] int command_fd() const { return posted_waker_.fd(); }
   [[nodiscard]] int executor_fd() const { return state_.executor.event_fd(); }
   [[nodiscard]] Alarms alarms() const;
+  /// Only for reading, between commits.
+  Database& database() { return db_; }
 
  private:
   struct Answer {

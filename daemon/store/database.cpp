@@ -138,9 +138,11 @@ Database::Database(const std::string& path, Mode mode) {
   // Counting allocations takes a lock that every connection would share.
   [[maybe_unused]] static const int once = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   try {
-    if (mode == Mode::kWrite) create_database_if_new(path);
-    const SqliteAddress address = sqlite_address(path);
+    const bool in_memory = path.empty();
+    if (mode == Mode::kWrite && !in_memory) create_database_if_new(path);
+    const SqliteAddress address = in_memory ? SqliteAddress{":memory:", ""} : sqlite_address(path);
     connection_ = with_storage_errors([&] { return std::make_unique<Connection>(address, mode); });
+    if (in_memory) store::create_schema(*this);
     if (mode == Mode::kRead) script(kReaderSettings);
     if (mode != Mode::kWrite) return;
     // A database that is refused must stay as it was found.
@@ -198,7 +200,9 @@ void Database::claim_space() {
   if (chunks == connection_->claimed_chunks) return;
   sqlite3* const handle = connection_->handle.getHandle();
   sqlite3_file_control(handle, "main", SQLITE_FCNTL_CHUNK_SIZE, &chunk_bytes);
-  if (sqlite3_file_control(handle, "main", SQLITE_FCNTL_SIZE_HINT, &bytes) != SQLITE_OK) {
+  const bool on_disk = *sqlite3_db_filename(handle, "main") != '\0';
+  if (on_disk &&
+      sqlite3_file_control(handle, "main", SQLITE_FCNTL_SIZE_HINT, &bytes) != SQLITE_OK) {
     throw StorageError(sqlite3_errstr(SQLITE_FULL), true);
   }
   connection_->claimed_chunks = chunks;

@@ -32,6 +32,7 @@ bool Reserve::spend() {
 }
 
 bool Reserve::replenish() {
+  if (path_.empty()) return true;
   if (held_) return !disk_is_full_at(path_);
   const Fd file(::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   // Twice as much must be free, or the next run would fill the disk again at once.

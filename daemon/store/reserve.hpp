@@ -7,6 +7,7 @@ namespace flow {
 /// Disk space set aside, so that runs can still end, and be cancelled or pruned, on a full disk.
 class Reserve {
  public:
+  /// With no path there is no disk, and always room.
   explicit Reserve(std::string path);
 
   /// Gives the space back to the disk. False where none was held.

@@ -28,8 +28,8 @@ void create_key_file(const std::string& path) {
 
 Vault::Vault(const std::string& key_path) {
   if (sodium_init() < 0) throw unavailable("libsodium could not start");
-  if (::access(key_path.c_str(), F_OK) != 0) create_key_file(key_path);
-  key_ = read_file(key_path, kBoxKeyBytes);
+  if (!key_path.empty() && ::access(key_path.c_str(), F_OK) != 0) create_key_file(key_path);
+  key_ = key_path.empty() ? random_bytes(kBoxKeyBytes) : read_file(key_path, kBoxKeyBytes);
   if (key_.size() != kBoxKeyBytes) {
     throw unavailable(key_path + " is damaged: restore it from a backup, or delete it and set " +
                       "your secrets and apply your flows again");

@@ -13,7 +13,7 @@ class MaskLineKeys;
 /// Encrypts what must not be in the database in clear, with a key kept in its own file.
 class Vault {
  public:
-  /// Makes the key where there is none yet.
+  /// Makes the key where there is none yet. With no path, it lasts as long as this object.
   explicit Vault(const std::string& key_path);
 
   [[nodiscard]] Blob seal(std::string_view clear) const;
