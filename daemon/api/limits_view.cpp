@@ -18,6 +18,19 @@ namespace {
 
 constexpr std::size_t kMaxBudgetsShown = 100;
 
+/// When the oldest start that the window counts will leave it.
+std::optional<Instant> next_window_slide(Transaction& tx, const RunLimits& limits,
+                                         const Budgets& budgets) {
+  std::optional<Instant> next;
+  for (const Budget& budget : budgets.used) {
+    const std::int64_t count = admissions_in_window(tx, limits, {budgets.line, budget, {budget}});
+    const Admission last = store::last_admission(tx.db, budget.limited()).value_or(Admission{});
+    const auto oldest = store::admitted_at(tx.db, budget.limited(), last.number - count + 1);
+    if (oldest) next = std::min(next.value_or(Instant::max()), *oldest + limits.window);
+  }
+  return next;
+}
+
 BudgetView budget_view(Transaction& tx, const RunLimits& limits, const Budgets& budgets) {
   const auto refusal = check_limits(tx, limits, budgets);
   const Usage usage = usage_of(tx.db, budgets);
@@ -25,6 +38,7 @@ BudgetView budget_view(Transaction& tx, const RunLimits& limits, const Budgets& 
   BudgetView view{.key = budgets.line.split,
                   .in_progress = usage.in_progress,
                   .started_in_window = admissions_in_window(tx, limits, budgets),
+                  .window_slides_at = next_window_slide(tx, limits, budgets).transform(on_wall),
                   .last_started_at = usage.last_start.transform(on_wall),
                   .allowed = !refusal};
   for (const RunId& run : slot_holders(tx.db, budgets)) view.holders.push_back(run.text);

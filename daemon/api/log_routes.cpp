@@ -22,6 +22,12 @@ constexpr std::int64_t kUsualExcerptBytes = std::int64_t{64} << 10;
 constexpr std::int64_t kLargestExcerptBytes = std::int64_t{1} << 20;
 constexpr Duration kPauseBetweenExcerpts = std::chrono::milliseconds(100);
 
+std::size_t count_line_ends(std::string_view bytes) {
+  std::size_t count = 0;
+  for (std::size_t at = 0; (at = bytes.find('\n', at)) != std::string_view::npos; ++at) ++count;
+  return count;
+}
+
 /// Keeps the bytes at `from`, or without one the last that were read.
 class LogExcerpt {
  public:
@@ -47,6 +53,7 @@ class LogExcerpt {
       const std::string_view bytes = chunk->bytes.substr(0, stop_ - end_);
       const std::size_t unwanted = std::min(from_ - std::min(from_, end_), bytes.size());
       end_ += bytes.size();
+      line_ends_ += count_line_ends(bytes);
       kept_ += bytes.substr(std::max(unwanted, bytes.size() - std::min(bytes.size(), most_)));
       if (kept_.size() >= 2 * most_) trim();
     }
@@ -55,7 +62,9 @@ class LogExcerpt {
   bool send(Sink& sink) {
     trim();
     const std::string bytes = std::exchange(kept_, {});
-    const Json event{{"offset", end_ - bytes.size()}, {"bytes", bytes.size()}};
+    const Json event{{"offset", end_ - bytes.size()},
+                     {"line", line_ends_ - count_line_ends(bytes) + 1},
+                     {"bytes", bytes.size()}};
     return write_event(sink, "output", event) && sink.write(bytes);
   }
 
@@ -67,6 +76,7 @@ class LogExcerpt {
   std::size_t from_ = 0;
   std::size_t stop_ = SIZE_MAX;
   std::size_t end_ = 0;
+  std::size_t line_ends_ = 0;  ///< Before `end_`.
   std::string kept_;
 };
 
@@ -109,7 +119,18 @@ void send_excerpts(Services& services, const Request& request, const NamedAttemp
   write_event(sink, "end", Json::object());
 }
 
+Response whole_log(Services& services, const Request& request) {
+  request.will_wait();  // A download may be slow.
+  const auto send = [&services, attempt = requested_attempt(services, request).record](Sink& sink) {
+    const std::unique_ptr<LogReader> log = open_attempt_log(services, attempt);
+    if (!log) return;
+    for (auto chunk = log->next(); chunk && sink.write(chunk->bytes);) chunk = log->next();
+  };
+  return {.content_type = "text/plain", .stream = send};
+}
+
 Response show_log_excerpt(Services& services, const Request& request) {
+  if (request.query_flag("whole")) return whole_log(services, request);
   if (request.query_flag("follow")) request.will_wait();
   return stream_events(request,
                        [&services, &request, attempt = requested_attempt(services, request),

@@ -77,12 +77,13 @@ struct BudgetView {
   std::int64_t in_progress = 0;
   std::vector<std::string> holders;
   std::int64_t started_in_window = 0;
+  std::optional<WallTime> window_slides_at;
   std::optional<WallTime> last_started_at;
   bool allowed = false;
   std::optional<WallTime> allowed_at;
   TextOrNull refusal;
-  FLOW_FIELDS(key, in_progress, holders, started_in_window, last_started_at, allowed, allowed_at,
-              refusal)
+  FLOW_FIELDS(key, in_progress, holders, started_in_window, window_slides_at, last_started_at,
+              allowed, allowed_at, refusal)
 };
 
 /// It repeats its first budget, which for most flows is the only one.
@@ -93,8 +94,8 @@ struct LimitsView : BudgetView {
   RawJson pinned;
   WithJson<RunLimitsView> run_limits;
   std::vector<BudgetView> budgets;
-  FLOW_FIELDS(key, in_progress, holders, started_in_window, last_started_at, allowed, allowed_at,
-              refusal, flow, project, version, pinned, run_limits, budgets)
+  FLOW_FIELDS(key, in_progress, holders, started_in_window, window_slides_at, last_started_at,
+              allowed, allowed_at, refusal, flow, project, version, pinned, run_limits, budgets)
 };
 
 }  // namespace flow

@@ -153,6 +153,7 @@ def test_the_log_route_gives_exact_parts(home):
     # The two streams are separate pipes, so only each one's own order is fixed.
     stored = home.http("GET", f"{route}?bytes=1000000")[1].partition(b"\n")[2][: len(whole)]
     assert sorted(stored) == sorted(whole)
+    assert home.http("GET", f"{route}?whole=true")[1] == stored
 
     for query, offset, size in [
         ("bytes=10", len(whole) - 10, 10),
@@ -163,7 +164,13 @@ def test_the_log_route_gives_exact_parts(home):
         ("from=9223372036854775807", len(whole), 0),
     ]:
         head, _, rest = home.http("GET", f"{route}?{query}")[1].partition(b"\n")
-        assert json.loads(head) == {"event": "output", "offset": offset, "bytes": size}
+        line = stored[:offset].count(b"\n") + 1
+        assert json.loads(head) == {
+            "event": "output",
+            "offset": offset,
+            "line": line,
+            "bytes": size,
+        }
         assert rest == stored[offset : offset + size] + b'{"event":"end"}\n'
 
     for query in ("bytes=0", "bytes=1048577", "from=-1"):
