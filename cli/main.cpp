@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/framework/command.hpp"
+#include "shared/os/program.hpp"
 
 namespace {
 
@@ -16,5 +17,6 @@ void fill_closed_standard_descriptors() {
 
 int main(int argc, char** argv) {
   fill_closed_standard_descriptors();
+  flow::remember_command_line({argv, static_cast<std::size_t>(argc)});
   return flow::dispatch({argv + 1, argv + argc});
 }

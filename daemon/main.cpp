@@ -129,7 +129,8 @@ class Daemon {
   Triggers triggers_{home_, !ports_.empty(), clock_};
   Tokens tokens_{readers_};
   HttpServer server_{[this] { lifetime_.touch(); }};
-  Services services_{engine_, readers_, *executors_.logs, home_, config_, server_};
+  Services services_{engine_, readers_, *executors_.logs, executors_.hosts,
+                     home_,   config_,  server_};
   Router router_;
 };
 

@@ -76,6 +76,7 @@ paths:
         - {name: brief, in: query, schema: {type: boolean}}
         - {name: step, in: query, schema: {type: string}}
         - {name: mask_lines, in: query, schema: {type: boolean}}
+        - {name: at_once, in: query, schema: {type: boolean}}
       responses:
         "200": {$ref: "#/components/responses/Stream"}
         default: {$ref: "#/components/responses/Error"}
@@ -98,6 +99,29 @@ paths:
     post:
       summary: Cancel a run; a second time, its finally steps too
       security: [token: [run]]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                force: {type: boolean, description: Whether to stop its finally steps too}
+      responses:
+        "200": {$ref: "#/components/responses/Run"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/runs/{run}/end-backoff:
+    parameters: [$ref: "#/components/parameters/runToChange"]
+    post:
+      summary: Retry a step now, or give it up, while it waits after a failed attempt
+      security: [token: [run]]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                attempt: {type: integer, description: Only the wait after this attempt}
+                give_up: {type: boolean, default: false}
       responses:
         "200": {$ref: "#/components/responses/Run"}
         default: {$ref: "#/components/responses/Error"}

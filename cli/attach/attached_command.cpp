@@ -5,9 +5,11 @@
 
 #include <csignal>
 
+#include "cli/attach/command_stdio.hpp"
 #include "cli/attach/follower.hpp"
-#include "cli/attach/stdio_server.hpp"
+#include "cli/attach/host.hpp"
 #include "shared/base/bytes.hpp"
+#include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 
 namespace flow {
@@ -15,21 +17,21 @@ namespace {
 
 constexpr int kExitNotExecutable = 126;
 constexpr int kExitNotFound = 127;
-constexpr int kExitBrokenPipe = 128 + SIGPIPE;
 
-/// Deals with a stdout that comes by way of the log.
+/// The command's supervisor passes its output on, so the log is relayed only of a run that this
+/// call has joined by its idempotency key.
 class CommandFollower final : public Follower {
  public:
-  CommandFollower(Context& context, bool hold_output)
-      : Follower(context, Voice::kDelays), held_(hold_output ? open_temporary_file() : Fd()) {}
+  CommandFollower(Context& context, Voice voice, Host& host, bool hold_output)
+      : Follower(context, voice, &host), hold_output_(hold_output) {}
 
+  /// What the joined run's last attempt wrote to stdout, where that is held.
   [[nodiscard]] const Fd& held() const { return held_; }
-  [[nodiscard]] bool stopped_for_stdout() const { return stopped_for_stdout_; }
 
  private:
   void on_event(const ProgressEvent& event) override {
     const auto* started = std::get_if<AttemptStartedEvent>(&event);
-    if (held_ && started != nullptr && started->number > newest_attempt_) {
+    if (hold_output_ && has_joined() && started != nullptr && started->number > newest_attempt_) {
       newest_attempt_ = started->number;
       held_ = open_temporary_file();
     }
@@ -37,65 +39,95 @@ class CommandFollower final : public Follower {
   }
 
   void on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) override {
-    if (held_ && !is_stderr) {
-      write_all(held_.get(), bytes);
-      return;
-    }
-    Follower::on_output(attempt, is_stderr, bytes);
-    // By itself the command would now die of SIGPIPE; with no cap on its log, it must not go on.
-    if (stdout_closed() && !std::exchange(stopped_for_stdout_, true)) std::raise(SIGTERM);
+    if (held_ && !is_stderr) return write_all(held_.get(), bytes);
+    if (has_joined()) Follower::on_output(attempt, is_stderr, bytes);
   }
 
+  bool hold_output_;
   Fd held_;
-  std::int64_t newest_attempt_ = 1;
-  bool stopped_for_stdout_ = false;
+  std::int64_t newest_attempt_ = 0;
 };
 
-/// A terminal shows every attempt as it happens; a pipe or file must get only the last.
-bool stdout_is_device() {
+bool is_device(int fd) {
   struct stat status{};
-  return ::fstat(STDOUT_FILENO, &status) == 0 && S_ISCHR(status.st_mode);
+  return ::fstat(fd, &status) == 0 && S_ISCHR(status.st_mode);
+}
+
+/// A terminal shows every attempt as it happens, and so does a log that has both streams. A pipe or
+/// file of data must get only the last.
+CommandStdio::Plan plan_stdio(const Context& context, const AttachedCommand& command) {
+  CommandStdio::Plan plan{.replay_input = command.several_attempts,
+                          .output = context.json() ? STDERR_FILENO : STDOUT_FILENO};
+  if (!command.several_attempts) return plan;
+  plan.hold[0] = !is_device(plan.output) && !are_one_output(plan.output, STDERR_FILENO);
+  plan.hold[1] = command.quiet && !is_device(STDERR_FILENO);
+  return plan;
+}
+
+int exit_code_after_cancel(const Context& context, const RunView& run, const AttemptView& last) {
+  if (Interrupts::count() == 0) context.note("flowctl: Run " + run.id + " was cancelled");
+  return last.status == Status::kCancelled && last.exit_code > 0 ? *last.exit_code : kExitCancelled;
 }
 
 int command_exit_code(const Context& context, const AttachedCommand& command, const RunView& run) {
-  if (run.status == Status::kCancelled && Interrupts::count() == 0) {
-    context.note("flowctl: Run " + run.id + " was cancelled");
-  }
-  if (run.status != Status::kFailed) return exit_code_of_run(run);
+  if (run.status == Status::kSucceeded) return 0;
+  const std::vector<AttemptView>& attempts = run.steps.or_empty().at(0).attempts;
+  const AttemptView last = attempts.empty() ? AttemptView{} : attempts.back();
+  if (run.status == Status::kCancelled) return exit_code_after_cancel(context, run, last);
+
   const FailureView error = run.error.value_or(FailureView{});
   if (error.type == "StepTimeoutError") {
-    context.note("flowctl: The command timed out (--timeout " + command.timeout + ')');
+    const std::string option =
+        command.timeout.empty() ? "" : " (--timeout " + command.timeout + ')';
+    context.note("flowctl: The command timed out" + option);
     return kExitTimedOut;
   }
-  const std::vector<AttemptView>& attempts = run.steps.or_empty().at(0).attempts;
-  const int exit_code = attempts.empty() ? 0 : attempts.back().exit_code.value_or(0);
-  const int code = exit_code > 0 ? exit_code : kExitFailed;
-  const bool speaks_for_itself = error.type == "StepFailedError" && exit_code > 0 &&
+  const int code = last.exit_code > 0 ? *last.exit_code : kExitFailed;
+  const bool speaks_for_itself = error.type == "StepFailedError" && last.exit_code > 0 &&
                                  code != kExitNotExecutable && code != kExitNotFound;
   if (!speaks_for_itself) context.note("flowctl: " + error.message);
-  return code;
+  return error.type == "LogLimitError" ? kExitOutputLost : code;
+}
+
+void require_stdio_kept(const Host& host) try {
+  if (host.failure()) std::rethrow_exception(host.failure());
+} catch (const std::exception& error) {
+  throw invalid(std::string("the command was cancelled, as its input could not be kept in $TMPDIR "
+                            "for another attempt: ") +
+                error.what());
 }
 
 }  // namespace
 
-int exec_attached(Context& context, const AttachedCommand& command, Json body, Caller caller) {
-  const bool hold = command.several_attempts && !context.json() && !stdout_is_device();
-  StdioServer::Plan plan{.replay_input = command.several_attempts};
-  if (!command.log_stdout) {
-    plan.output = context.json() ? STDERR_FILENO : STDOUT_FILENO;
-    plan.hold_output = hold;
-  }
-  CommandFollower follower(context, hold && command.log_stdout);
-  StdioServer server(plan);
-  caller.stdio_socket = server.socket_name();
+int exec_attached(Context& context, const AttachedCommand& command, const std::string& route,
+                  Json body, Caller caller) {
+  const CommandStdio::Plan plan = plan_stdio(context, command);
+  CommandStdio stdio(plan);
+  Host host({.transparent = true,
+             .stores = {command.log_all, command.log_all || ::isatty(STDERR_FILENO) == 0},
+             .shares_group = true,
+             .directory = caller.directory},
+            &stdio);
+  CommandFollower follower(context, command.quiet ? Voice::kSilent : Voice::kDelays, host,
+                           plan.hold[0]);
+  Interrupts::stand_in_for_command(host.hosting().signals);
+
+  caller.environment.clear();
+  caller.needs_host = true;
   body["caller"] = to_base64(caller.encode());
-  const auto run = follower.follow(start_call("/v1/runs", body));
-  const Fd held = server.finish();
-  if (hold) follower.pass_on(held ? held : follower.held());
+  Call call = start_call(route, body);
+  if (!body.contains("idempotency_key")) call.query.emplace_back("output", "false");
+  const auto run = follower.follow(std::move(call));
+  require_stdio_kept(host);
+
+  const std::array<Fd, 2> held = stdio.finish();
+  follower.pass_on(held[1], true);
+  follower.pass_on(follower.held() ? follower.held() : held[0], false);
   if (context.json()) context.print_reply(run);
   const int code = command_exit_code(context, command, run);
-  if (follower.lost_output()) return kExitOutputLost;
-  return follower.stopped_for_stdout() && code == kExitCancelled ? kExitBrokenPipe : code;
+  // A shell stops its script or loop only for a child that Ctrl-C has killed.
+  if (code == kExitCancelled && Interrupts::latest() == SIGINT) succumb_to(SIGINT);
+  return follower.lost_output() ? kExitOutputLost : code;
 }
 
 }  // namespace flow

@@ -8,11 +8,12 @@ namespace flow {
 struct AttachedCommand {
   bool several_attempts = false;
   std::string timeout;  ///< As typed.
-  bool log_stdout = false;
+  bool log_all = false;
+  bool quiet = false;
 };
 
-/// Starts the run that `body` describes, with this process's stdin and stdout, and gives the
-/// command's exit code.
-int exec_attached(Context& context, const AttachedCommand& command, Json body, Caller caller);
+/// Posts `body` to `route`, runs the command as this process's own, and gives its exit code.
+int exec_attached(Context& context, const AttachedCommand& command, const std::string& route,
+                  Json body, Caller caller);
 
 }  // namespace flow

@@ -9,36 +9,44 @@
 
 namespace flow {
 
-Follower::Follower(Context& context, Voice voice, JunitReport* report)
+Follower::Follower(Context& context, Voice voice, Host* host, JunitReport* report)
     : context_(context),
+      host_(host),
       report_(report),
       screen_(context.out(), context.err()),
       narrator_(screen_, context.err(), voice, context.invocation()),
       relay_([this](bool is_stderr, std::string_view bytes) {
         screen_.write(is_stderr || context_.json(), bytes);
-      }) {
+      }),
+      prompts_(context, screen_, voice == Voice::kFull) {
   screen_.set_impatience([this] {
     send_cancels();
     return Interrupts::count() > 0;
   });
 }
 
-WithJson<RunView> Follower::follow(const Call& call) {
+WithJson<RunView> Follower::follow(Call call) {
+  if (host_ != nullptr) call.query.emplace_back("host", std::to_string(number_of(host_->id())));
+  if (host_ != nullptr && host_->hosting().announced != nullptr)
+    call.query.emplace_back("at_once", "true");
   WithJson<RunView> run = context_.client().stream(call, *this);
   run_id_.clear();  // Nothing is left to cancel.
+  if (host_ != nullptr) host_->close();
+  prompts_.close();
   relay_.end_all();
   tell_of_trouble();
   narrator_.conclude(run);
   return run;
 }
 
-void Follower::pass_on(const Fd& file) {
+void Follower::pass_on(const Fd& file, bool to_stderr) {
+  if (!file) return;
   std::string bytes(std::size_t{256} << 10U, '\0');
   for (off_t offset = 0; !stdout_closed();) {
     const ssize_t count = ::pread(file.get(), bytes.data(), bytes.size(), offset);
     if (count < 0) throw_errno("cannot read the command's output back");
     if (count == 0) break;
-    screen_.write(false, {bytes.data(), static_cast<std::size_t>(count)});
+    screen_.write(to_stderr, {bytes.data(), static_cast<std::size_t>(count)});
     offset += count;
   }
   tell_of_trouble();
@@ -53,17 +61,33 @@ void Follower::on_event(const ProgressEvent& event) {
   if (std::holds_alternative<JoinedEvent>(event)) joined_ = true;
   if (const auto* news = std::get_if<RunEvent>(&event); news != nullptr && run_id_.empty()) {
     run_id_ = news->run.id;
-    send_cancels();
   } else if (const auto* started = std::get_if<AttemptStartedEvent>(&event)) {
+    in_attempt_ = true;
     if (started->prefixed)
       relay_.set_prefix(started->attempt, line_prefix(*started, context_.out()));
   } else if (const auto* ended = std::get_if<AttemptEndedEvent>(&event)) {
+    in_attempt_ = false;
+    narrator_.make_way(false);
     relay_.end(ended->attempt);
     if (report_ != nullptr)
       end_in_report(ended->attempt, ended->result.status == Status::kSucceeded);
   }
+  send_cancels();
   narrator_.on_event(event);
+  prompts_.on_event(event);
+  if (const auto* started = std::get_if<AttemptStartedEvent>(&event)) give_terminal_to(*started);
+  prompts_.attend();
   narrator_.redraw();
+}
+
+void Follower::give_terminal_to(const AttemptStartedEvent& attempt) {
+  if (host_ == nullptr || host_->hosting().announced == nullptr || attempt.prefixed) return;
+  narrator_.make_way(true);
+  host_->hosting().announced->set(AttemptKey{attempt.attempt});
+}
+
+void Follower::on_sent() {
+  if (host_ != nullptr) host_->begin();
 }
 
 void Follower::on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) {
@@ -93,29 +117,45 @@ void Follower::end_in_report(std::int64_t attempt, bool succeeded) {
 }
 
 StreamListener::Interest Follower::interest() {
-  return {{{interrupts_.fd(), POLLIN}}, narrator_.redraw_in_ms()};
+  const int redraw = narrator_.redraw_in_ms();
+  const int look = prompts_.look_again_in_ms();
+  return {{{interrupts_.fd(), POLLIN}, {prompts_.awaited(), POLLIN}},
+          redraw < 0 || look < 0 ? std::max(redraw, look) : std::min(redraw, look)};
 }
 
 StreamListener::Next Follower::on_wake() {
   interrupts_.acknowledge();
+  send_cancels();
   if (run_id_.empty() && Interrupts::count() > 0) return Next::kWithdraw;
   if (joined_ && Interrupts::count() > 0) {
     throw Error(ErrorKind::kConflict, "withdrawn",
                 "Run " + run_id_ + " goes on: this call had only joined it. To end it: " +
                     context_.invocation() + " cancel " + run_id_);
   }
-  send_cancels();
   tell_of_trouble();
+  prompts_.attend();
   narrator_.redraw();
   return Next::kContinue;
 }
 
+/// An `exec`'s command gets the signal itself, and may take it in its stride.
+bool Follower::leaves_interrupts_to_command() const {
+  return host_ != nullptr && host_->hosting().transparent && in_attempt_ && host_->is_supervising();
+}
+
 // This may run in the midst of a write, so it writes nothing.
 void Follower::send_cancels() {
+  // First, so that steps hear of a Ctrl-C as INT, before the cancel would give them TERM.
+  for (const int signal : Interrupts::take_signals()) {
+    if (host_ != nullptr) host_->relay(signal);
+  }
+  if (cancels_sent_ < Interrupts::count() && leaves_interrupts_to_command()) return;
   while (!run_id_.empty() && !joined_ && cancels_sent_ < Interrupts::count()) {
     ++cancels_sent_;
     try {
-      context_.send("POST", run_route(run_id_) + "/cancel");
+      // A supervisor may have reported the first interrupt already, which must not count twice.
+      context_.send("POST", run_route(run_id_) + "/cancel?brief=true",
+                    {{"force", cancels_sent_ > 1}});
     } catch (const Error& error) {
       const bool had_ended = error.kind() == ErrorKind::kConflict;
       if (!had_ended) throw;

@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "cli/attach/host.hpp"
 #include "cli/attach/narrator.hpp"
+#include "cli/attach/prompts.hpp"
 #include "cli/attach/relay.hpp"
 #include "cli/client/interrupts.hpp"
 #include "cli/framework/context.hpp"
@@ -18,41 +20,50 @@ namespace flow {
 /// at each Ctrl-C, TERM or HUP.
 class Follower : private StreamListener {
  public:
-  /// `report`, where given, gets the steps' output.
-  Follower(Context& context, Voice voice, JunitReport* report = nullptr);
+  /// Without `host`, the daemon runs the steps. `report`, where given, gets their output.
+  Follower(Context& context, Voice voice, Host* host, JunitReport* report = nullptr);
 
   /// Gives the run as it ended.
-  WithJson<RunView> follow(const Call& call);
+  WithJson<RunView> follow(Call call);
 
-  /// Writes a file to stdout, from its start.
-  void pass_on(const Fd& file);
+  /// Writes out a file, if there is one, from its start.
+  void pass_on(const Fd& file, bool to_stderr);
 
   [[nodiscard]] bool stdout_closed() const { return screen_.out_error() != 0; }
   /// Whether stdout failed for a reason other than its reader's leaving.
   [[nodiscard]] bool lost_output() const;
 
  protected:
+  [[nodiscard]] bool has_joined() const { return joined_; }
+
   void on_event(const ProgressEvent& event) override;
   void on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) override;
 
  private:
+  Fd enclosure() override { return host_ != nullptr ? host_->new_link() : Fd(); }
+  void on_sent() override;
   Interest interest() override;
   Next on_wake() override;
 
   void add_to_report(std::int64_t attempt, const std::vector<OutputPiece>& pieces);
   void end_in_report(std::int64_t attempt, bool succeeded);
+  void give_terminal_to(const AttemptStartedEvent& attempt);
+  [[nodiscard]] bool leaves_interrupts_to_command() const;
   void send_cancels();
   void tell_of_trouble();
 
   Context& context_;
+  Host* host_;
   JunitReport* report_;
   std::map<std::int64_t, std::array<MaskLineFinder, 2>> mask_finders_;  ///< By attempt and stream.
   Interrupts interrupts_;
   Screen screen_;
   Narrator narrator_;
   OutputRelay relay_;
+  Prompts prompts_;
   std::string run_id_;
   bool joined_ = false;  ///< The run is another caller's, so an interrupt here must not cancel it.
+  bool in_attempt_ = true;  ///< As far as is known: one may have begun before any word of it.
   int cancels_sent_ = 0;
   int cancels_told_ = 0;
   bool told_of_stdout_ = false;

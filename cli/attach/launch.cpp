@@ -6,10 +6,12 @@
 #include <filesystem>
 
 #include "cli/attach/follower.hpp"
+#include "cli/attach/terminal_guard.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/keys.hpp"
 #include "shared/flow/loader.hpp"
+#include "shared/os/terminal_mode.hpp"
 
 namespace flow {
 namespace {
@@ -59,12 +61,35 @@ Fd open_junit_file(const std::filesystem::path& path) {
   return open_file(path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
 }
 
+/// Nothing where the daemon is to run the steps: it is far away, or the run is to outlive its
+/// caller.
+std::optional<Hosting> plan_hosting(Context& context, const Arguments& arguments) {
+  const bool hosts = !context.client().is_remote() && !arguments.has("--idempotency-key");
+  const int output = context.json() ? STDERR_FILENO : STDOUT_FILENO;
+  const bool has_terminal = hosts && open_own_terminal();
+  const bool shows_terminal =
+      has_terminal && (::isatty(output) == 1 || ::isatty(STDERR_FILENO) == 1);
+  if (arguments.has("--interactive") && !shows_terminal) {
+    throw invalid(
+        "--interactive needs a terminal, and does not go with --server or --idempotency-key");
+  }
+  if (!hosts) return std::nullopt;
+  return Hosting{.stdio = {STDIN_FILENO, output, STDERR_FILENO},
+                 .shares_group = has_terminal,
+                 .interactive = arguments.has("--interactive"),
+                 .announced = shows_terminal ? Announced::share() : nullptr};
+}
+
 int launch_attached(Context& context, const Arguments& arguments, const std::string& route,
                     const Json& body) {
   const Fd junit = arguments.has("--junit") ? open_junit_file(arguments.text("--junit")) : Fd();
   JunitReport report;
+  const std::optional<Hosting> hosting = plan_hosting(context, arguments);
+  const TerminalGuard terminal;
+  std::optional<Host> host;
+  if (hosting) host.emplace(*hosting);
   Follower follower(context, arguments.has("--quiet") ? Voice::kQuiet : Voice::kFull,
-                    junit ? &report : nullptr);
+                    host ? &*host : nullptr, junit ? &report : nullptr);
   WithJson<RunView> run;
   try {
     run = follower.follow(start_call(route, body, !junit && !context.json()));
@@ -93,16 +118,18 @@ std::vector<Option> with_admission_options(std::vector<Option> own) {
 }
 
 std::vector<Option> with_run_options(std::vector<Option> own) {
-  own.insert(own.end(), {{"--no-retry", "", "Give each step one attempt"},
-                         {.name = "--executor",
-                          .value = "KIND",
-                          .help = "Where to run the steps that name no executor",
-                          .choices = {kExecutorNames.begin(), kExecutorNames.end()}},
-                         {"--quiet", "", "Show no progress: only steps' output and a failure", 'q'},
-                         {.name = "--junit",
-                          .value = "FILE",
-                          .help = "Write a JUnit report, with a case for each step",
-                          .complete = Complete::kFile}});
+  own.insert(own.end(),
+             {{"--no-retry", "", "Give each step one attempt"},
+              {.name = "--executor",
+               .value = "KIND",
+               .help = "Where to run the steps that name no executor",
+               .choices = {kExecutorNames.begin(), kExecutorNames.end()}},
+              {"--interactive", "", "Give each step that runs alone the terminal as its stdin"},
+              {"--quiet", "", "Show no progress: only steps' output and a failure", 'q'},
+              {.name = "--junit",
+               .value = "FILE",
+               .help = "Write a JUnit report, with a case for each step",
+               .complete = Complete::kFile}});
   return with_admission_options(std::move(own));
 }
 
@@ -146,6 +173,8 @@ int launch_detached(Context& context, const std::string& route, const Json& body
 int launch_run(Context& context, const Arguments& arguments, const std::string& route,
                const Json& body) {
   if (!arguments.has("--detach")) return launch_attached(context, arguments, route, body);
+  if (arguments.has("--interactive"))
+    throw invalid("--interactive needs a terminal: leave out --detach");
   if (arguments.has("--junit")) throw invalid("--junit needs the run's end: leave out --detach");
   return launch_detached(context, route, body);
 }

@@ -11,7 +11,7 @@ namespace flow {
 
 /// `own`, then --detach, --wait-for-slot and --idempotency-key.
 std::vector<Option> with_admission_options(std::vector<Option> own);
-/// Those, and --no-retry, --executor, --quiet and --junit.
+/// Those, and --no-retry, --executor, --interactive, --quiet and --junit.
 std::vector<Option> with_run_options(std::vector<Option> own);
 
 /// The body of a new run, as far as those options give it. A remote daemon is not sent `caller`.

@@ -35,7 +35,7 @@ Narrator::Narrator(Screen& screen, const Terminal& err, Voice voice, std::string
       next_redraw_(std::chrono::steady_clock::now() + kSpinnerFrame) {}
 
 void Narrator::on_event(const ProgressEvent& event) {
-  if (voice_ == Voice::kQuiet) return;
+  if (voice_ >= Voice::kQuiet) return;
   std::visit([this](const auto& news) { this->on(news); }, event);
   next_redraw_ = std::min(next_redraw_, std::chrono::steady_clock::now() + kSpinnerFrame);
 }
@@ -175,6 +175,7 @@ void Narrator::conclude(const RunView& run) {
   live_ = false;
   screen_.show_live({});
   close_group();
+  if (voice_ == Voice::kSilent) return;
   if (voice_ != Voice::kQuiet) on_run(run);
   const Status status = run.status;
   if (voice_ == Voice::kDelays || (voice_ == Voice::kQuiet && status == Status::kSucceeded)) return;
@@ -187,8 +188,13 @@ void Narrator::conclude(const RunView& run) {
   if (!annotation.empty()) screen_.say(annotation);
 }
 
+void Narrator::make_way(bool needed) {
+  makes_way_ = needed;
+  if (needed) screen_.show_live({});
+}
+
 int Narrator::redraw_in_ms() const {
-  if (!live_) return -1;
+  if (!live_ || makes_way_) return -1;
   const auto left = std::chrono::ceil<Duration>(next_redraw_ - std::chrono::steady_clock::now());
   return static_cast<int>(std::max<std::int64_t>(left.count(), 0));
 }

@@ -18,6 +18,7 @@ enum class Voice : std::uint8_t {
   kFull,
   kDelays,  ///< Only why the command is not running yet, or again: for `exec`.
   kQuiet,
+  kSilent,  ///< Not even a failure, for which an `exec` has its exit code.
 };
 
 /// Tells on stderr what a run does. It says each thing once, though events may come again.
@@ -31,6 +32,9 @@ class Narrator {
   void aside(const std::string& text);
   /// The last words. A failure is told even when quiet.
   void conclude(const RunView& run);
+
+  /// Takes the live area away for as long as a step may use the terminal without flowctl.
+  void make_way(bool needed);
 
   /// When the live area next needs `redraw`, or -1.
   [[nodiscard]] int redraw_in_ms() const;
@@ -60,6 +64,7 @@ class Narrator {
   std::string invocation_;
   CiLog ci_;
   bool live_;
+  bool makes_way_ = false;
   LiveSteps live_steps_;
   std::chrono::steady_clock::time_point next_redraw_;
   std::optional<std::int64_t> open_group_;

@@ -1,4 +1,5 @@
 #include "cli/attach/screen.hpp"
+#include "shared/supervisor/hosting.hpp"
 
 #include <poll.h>
 #include <sys/stat.h>
@@ -15,23 +16,6 @@ namespace {
 
 constexpr int kStalledReaderMs = 2000;
 
-struct stat status_of_output(int fd) {
-  struct stat status{};
-  ::fstat(fd, &status);
-  return status;
-}
-
-bool outputs_are_one_file(int out, int err) {
-  const struct stat first = status_of_output(out);
-  const struct stat second = status_of_output(err);
-  return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-bool output_has_reader(int fd) {
-  const mode_t mode = status_of_output(fd).st_mode;
-  return S_ISFIFO(mode) || S_ISSOCK(mode);
-}
-
 /// False only where the time ran out.
 bool await_writable(int fd, int timeout_ms) {
   pollfd watch{fd, POLLOUT, 0};
@@ -40,10 +24,15 @@ bool await_writable(int fd, int timeout_ms) {
 
 }  // namespace
 
+bool output_has_reader(int fd) {
+  struct stat status{};
+  return ::fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
 Screen::Screen(const Terminal& out, const Terminal& err)
     : out_{out.fd},
       err_{err.fd},
-      same_file_((out.interactive && err.interactive) || outputs_are_one_file(out.fd, err.fd)),
+      same_file_(are_one_output(out.fd, err.fd)),
       can_be_live_(err.interactive && !output_has_reader(out.fd)) {
   std::signal(SIGPIPE, SIG_IGN);
 }
@@ -86,6 +75,8 @@ void Screen::write(bool to_stderr, std::string_view bytes) {
 }
 
 void Screen::say(const std::string& line) { write(true, (mid_line_ ? "\n" : "") + line + '\n'); }
+
+void Screen::ask(const std::string& question) { write(true, (mid_line_ ? "\n" : "") + question); }
 
 // The cursor rests on an empty line above the area, so that erasing needs no count of lines, which
 // a resized window or an echoed ^C would spoil.

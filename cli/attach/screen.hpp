@@ -9,6 +9,9 @@
 
 namespace flow {
 
+/// Whether it is a pipe or socket.
+bool output_has_reader(int fd);
+
 /// stdout and stderr while a run is followed. Steps' bytes pass untouched, flowctl's own lines
 /// start at a line's start, and a live area below them makes way for both.
 class Screen {
@@ -22,6 +25,10 @@ class Screen {
   void write(bool to_stderr, std::string_view bytes);
   /// A whole line on stderr.
   void say(const std::string& line);
+
+  /// The start of a line on stderr, which the user's answer ends.
+  void ask(const std::string& question);
+  void note_echoed_newline() { mid_line_ = false; }
 
   /// False where a pipe's reader might write to the same terminal.
   [[nodiscard]] bool can_be_live() const { return can_be_live_; }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "shared/base/time.hpp"
+#include "shared/os/file.hpp"
 #include "shared/protocol/events.hpp"
 
 namespace flow {
@@ -47,6 +48,10 @@ class StreamListener {
   virtual void on_event(const ProgressEvent& event) = 0;
   /// Each byte comes once, across reconnections too.
   virtual void on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) = 0;
+
+  /// A descriptor for the local daemon, asked for at each sending once that listens.
+  virtual Fd enclosure() { return {}; }
+  virtual void on_sent() {}
 
   /// Descriptors to watch while waiting (poll(2) events), and the longest wait, or -1.
   struct Interest {

@@ -1,4 +1,6 @@
 #pragma once
+#include <vector>
+#include "shared/os/signals.hpp"
 
 namespace flow {
 
@@ -11,6 +13,15 @@ class Interrupts {
   [[nodiscard]] int fd() const { return wake_; }
   /// All so far.
   [[nodiscard]] static int count();
+  /// The number of the last one's signal.
+  [[nodiscard]] static int latest();
+
+  /// For `exec`: QUIT counts too, USR1 and USR2 are caught but do not count, and what was ignored
+  /// at the start stays so.
+  static void stand_in_for_command(const SignalState& at_start);
+  /// Those caught since the last call, each once.
+  static std::vector<int> take_signals();
+
   /// The descriptor is no longer readable, until the next one.
   void acknowledge() const;
 

@@ -28,10 +28,13 @@ class LocalConnection final : public CallConnection {
     return {socket_.get(), static_cast<short>(is_sending() ? POLLIN | POLLOUT : POLLIN)};
   }
 
+  void enclose(Fd descriptor) override { enclosure_ = std::move(descriptor); }
+
   void send_more() override {
     if (!is_sending()) return;
-    const ssize_t count =
-        ::send(socket_.get(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    const int enclosed = enclosure_.get();
+    const ssize_t count = send_part(socket_.get(), unsent_, {&enclosed, enclosure_ ? 1U : 0U});
+    if (count > 0) enclosure_.reset();
     if (count >= 0) unsent_.remove_prefix(static_cast<std::size_t>(count));
     // A daemon that takes no more may have said why.
     is_refused_ = count < 0 && errno != EAGAIN;
@@ -55,6 +58,7 @@ class LocalConnection final : public CallConnection {
   [[nodiscard]] bool is_sending() const { return !unsent_.empty() && !is_refused_; }
 
   Fd socket_;
+  Fd enclosure_;
   std::string request_;
   std::string_view unsent_;
   bool is_refused_ = false;

@@ -32,6 +32,7 @@ class PendingCall {
       : transport_(transport),
         call_(call),
         headers_(std::move(headers)),
+        listener_(listener),
         waiter_(listener, call.time_limit, transport.patience()) {
     if (listener != nullptr) stream_.emplace(*listener);
     headers_.emplace_back("X-Flow-Request-Id", new_request_id());
@@ -57,6 +58,7 @@ class PendingCall {
     const auto began = std::chrono::steady_clock::now();
     reply_ = ReplyDecoder(stream_ ? &*stream_ : nullptr);
     connection_ = transport_.open(follow_up_ ? *follow_up_ : call_, headers_, waiter_);
+    if (listener_ != nullptr) connection_->enclose(listener_->enclosure());
     try {
       if (std::optional<RawJson> result = read_reply()) return result;
     } catch (const ReplyError& error) {
@@ -80,6 +82,7 @@ class PendingCall {
       const pollfd awaited = connection_->awaited();
       if (!waiter_.await(awaited)) continue;
       connection_->send_more();
+      if (listener_ != nullptr) listener_->on_sent();
       const ssize_t count = ::recv(awaited.fd, block.get(), kBlockBytes, MSG_DONTWAIT);
       if (count < 0 && errno == EAGAIN) continue;
       if (auto head = reply_.has_begun() ? std::nullopt : connection_->head()) reply_.begin(*head);
@@ -217,6 +220,7 @@ class PendingCall {
   const Call& call_;
   std::optional<Call> follow_up_;  ///< Sent in its place, once the run that it started is known.
   CallHeaders headers_;
+  StreamListener* listener_;
   CallWaiter waiter_;
   std::optional<StreamDecoder> stream_;
   std::unique_ptr<CallConnection> connection_;

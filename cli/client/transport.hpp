@@ -25,6 +25,8 @@ class CallConnection {
 
   /// The socket from which the reply is read, and what to wait for on it.
   [[nodiscard]] virtual pollfd awaited() const = 0;
+  /// Before `send_more`. Only a Unix socket can carry it.
+  virtual void enclose(Fd /*descriptor*/) {}
   virtual void send_more() {}
   /// Where the socket has only the reply's body, its head is here before that.
   [[nodiscard]] virtual std::optional<ReplyHead> head() const { return std::nullopt; }

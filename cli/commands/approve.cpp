@@ -1,22 +1,15 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
-#include <pwd.h>
 #include <unistd.h>
 #include <array>
 
+#include "cli/attach/prompts.hpp"
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
 #include "shared/protocol/error_view.hpp"
 
 namespace flow {
 namespace {
-
-/// Containers and some crons set no $USER.
-std::string local_user_name() {
-  if (std::string user = environment_text("USER"); !user.empty()) return user;
-  const passwd* account = ::getpwuid(::getuid());
-  return account != nullptr ? account->pw_name : "uid " + std::to_string(::getuid());
-}
 
 /// Only a person can say that the new question is the one that they mean.
 bool confirms(const Context& context, const std::string& verb, const Error& error) {

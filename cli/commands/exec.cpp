@@ -1,6 +1,7 @@
 #include <absl/strings/str_split.h>
 #include <unistd.h>
 
+#include <sys/ioctl.h>
 #include <algorithm>
 #include <cctype>
 
@@ -71,6 +72,15 @@ bool is_shell_line(const std::string& program) {
   return !folder_holding(program, environment_text("PATH"));
 }
 
+void warn_of_unread_input(const Context& context) {
+  int waiting = 0;
+  if (::isatty(STDIN_FILENO) == 1 || ::ioctl(STDIN_FILENO, FIONREAD, &waiting) != 0 || waiting <= 0)
+    return;
+  context.note(
+      "flowctl: a detached command has an empty stdin, so this input is not passed on. Use sh -c "
+      "'COMMAND <FILE' to give it some, or </dev/null to silence this");
+}
+
 int exec_one_command(Context& context, const Arguments& arguments) {
   if (is_shell_line(arguments.all("COMMAND").front())) {
     constexpr int kExitNoSuchProgram = 127;
@@ -95,13 +105,16 @@ int exec_one_command(Context& context, const Arguments& arguments) {
   body["input"]["command"] = caller.command;
   body["exec_limits"] = limits_from_options(arguments);
   try {
-    if (arguments.has("--detach")) return launch_detached(context, "/v1/runs", body);
-    return exec_attached(
-        context,
-        {.several_attempts = definition.at("retry").at("attempts") > 1,
-         .timeout = arguments.text("--timeout"),
-         .log_stdout = arguments.has("--log") || arguments.has("--idempotency-key")},
-        std::move(body), std::move(caller));
+    if (arguments.has("--detach")) {
+      warn_of_unread_input(context);
+      return launch_detached(context, "/v1/runs", body);
+    }
+    return exec_attached(context,
+                         {.several_attempts = definition.at("retry").at("attempts") > 1,
+                          .timeout = arguments.text("--timeout"),
+                          .log_all = arguments.has("--log") || arguments.has("--idempotency-key"),
+                          .quiet = arguments.has("--quiet")},
+                         "/v1/runs", std::move(body), std::move(caller));
   } catch (const Error& error) {
     // The definition came from the options, so a place in its file would mean nothing.
     const std::vector<ProblemView> problems = view_of(error).problems;
@@ -121,7 +134,9 @@ std::vector<Option> exec_options() {
       {{"--timeout", "DURATION", "End an attempt and all its processes after this time"},
        {"--attempts", "N", "Try up to this many times (default: 1)"},
        {"--backoff", "D,D", "The delays between attempts; the last repeats (default: 30s,5m)"},
-       {"--log", "", "Store stdout too, not only stderr"}});
+       {"--log", "", "Store stdout too, and what goes to a terminal"},
+       {"--quiet", "", "Say nothing of waits and retries, and show only the last attempt's stderr",
+        'q'}});
   return with_admission_options(std::move(options));
 }
 
@@ -132,14 +147,17 @@ Command exec_command() {
       .name = "exec",
       .summary = "Run one command with limits, a deadline or retries",
       .details =
-          "The command gets your directory, environment, stdin and stdout, and nothing is added "
-          "that no option asks for. flowctl exits with its code, or 124 after a timeout, or 75 if "
+          "The command runs as your own child would, with your terminal, environment, descriptors, "
+          "limits and signals. flowctl exits with its code, or 124 after a timeout, or 75 if "
           "a limit refused it. A limit stays with its --name until it is stated anew; "
           "--max-concurrent 0 by itself lifts them all.\n"
+          "stderr is stored unless it is a terminal, and so is a stdout that goes to the same file "
+          "or pipe. "
           "With several attempts, each gets piped input from its start, and only the last one's "
-          "stdout reaches a pipe or file; both are kept in $TMPDIR meanwhile. With --detach, stdin "
-          "is empty and stdout is stored. The command has no controlling terminal, so it cannot "
-          "open /dev/tty to ask for a password. It runs on this machine, so --server is refused.",
+          "stdout reaches a pipe or file of its own; both are kept in $TMPDIR meanwhile.\n"
+          "If flowctl is killed, the command keeps its slot until it ends, and is not tried again. "
+          "With --detach, the daemon runs it, stdin "
+          "is empty and stdout is stored. It runs on this machine, so --server is refused.",
       .positionals = {{"COMMAND", "The program and its arguments; no shell reads them",
                        Count::kVerbatim, Complete::kProgram}},
       .options = exec_options(),

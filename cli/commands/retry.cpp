@@ -1,15 +1,37 @@
+#include "cli/attach/attached_command.hpp"
 #include "cli/attach/launch.hpp"
 #include "shared/base/json.hpp"
+#include "shared/flow/exec_prefix.hpp"
 
 namespace flow {
 namespace {
+
+/// An `exec` is repeated as one, so that it gets this caller's stdin and not an empty one.
+std::optional<AttachedCommand> as_attached_command(Context& context, const Arguments& arguments,
+                                                   const std::string& run) {
+  for (const char* option : {"--detach", "--file", "--executor", "--junit"}) {
+    if (arguments.has(option)) return std::nullopt;
+  }
+  if (context.client().is_remote() || !context.brief_run(run).flow.starts_with(kExecPrefix))
+    return std::nullopt;
+  const WithJson<RunView> earlier = context.get(run_route(run));
+  const std::vector<StepView>& steps = earlier.steps.or_empty();
+  return AttachedCommand{.several_attempts = !arguments.has("--no-retry") && !steps.empty() &&
+                                             steps.front().max_attempts > 1,
+                         .log_all = arguments.has("--idempotency-key"),
+                         .quiet = arguments.has("--quiet")};
+}
 
 int retry_run(Context& context, const Arguments& arguments) {
   Json body = new_run_body(context, arguments, Caller::current());
   if (const auto from = arguments.find("--from")) body["from"] = *from;
   if (const auto file = arguments.find("--file")) body["files"] = flow_files_json(*file);
-  return launch_run(context, arguments,
-                    run_route(context.run_to_change(arguments.text("RUN"))) + "/retry", body);
+  const std::string run = context.run_to_change(arguments.text("RUN"));
+  const std::string route = run_route(run) + "/retry";
+  if (const auto command = as_attached_command(context, arguments, run)) {
+    return exec_attached(context, *command, route, std::move(body), Caller::current());
+  }
+  return launch_run(context, arguments, route, body);
 }
 
 }  // namespace
@@ -23,7 +45,9 @@ Command retry_command() {
               "again if it left a process "
               "or a file in the sandbox. With --file, so does a step that has changed, with all "
               "that follows it, and "
-              "approvals are asked again.",
+              "approvals are asked again.\n"
+              "The command of an `exec` runs as it would under `exec`: it reads your stdin, not "
+              "the earlier run's, and flowctl exits with its code.",
           .positionals = {run_positional()},
           .options = with_run_options({{"--from", "STEP", "Run again from this step"},
                                        {.name = "--file",

@@ -1,8 +1,10 @@
 #include "daemon/api/caller.hpp"
 
+#include "daemon/api/services.hpp"
 #include "daemon/engine/flows/source.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/transaction.hpp"
+#include "daemon/executors/hosted/hosts.hpp"
 #include "daemon/store/records.hpp"
 #include "daemon/store/runs.hpp"
 #include "shared/base/bytes.hpp"
@@ -52,6 +54,21 @@ std::vector<std::string> callers_secrets(Transaction& tx, const Request& request
   const auto run = store::find_run(tx.db, RunId{std::string(take_until(attempt, '-'))});
   if (!run || has_ended(run->status)) return {};
   return tx.context(tx.run(run->key)).secret_values();
+}
+
+HostId enrol_host(Services& services, const Request& request) {
+  const auto number = request.query_integer("host");
+  if (!number) return {};
+  if (!request.on_socket) throw forbidden("'host' is taken only on the daemon's own socket");
+  if (*number <= 0) throw invalid("'host' must be above zero: only flowctl sets it");
+  Fd link = request.take_descriptor();
+  // The kernel drops a descriptor for which there is no room.
+  if (!link) {
+    throw Error(ErrorKind::kUnavailable, "too_many_waiters",
+                "flowd has no descriptor left for another attached run");
+  }
+  services.hosts.enrol(HostId{*number}, std::move(link));
+  return HostId{*number};
 }
 
 }  // namespace flow

@@ -14,6 +14,7 @@
 namespace flow {
 
 class Transaction;
+struct Services;
 
 /// The member `caller`, which only a local flowctl sends.
 std::optional<Caller> read_caller(const Request& request, const Json& body);
@@ -27,5 +28,8 @@ FlowName requested_flow_name(const Request& request, std::string name);
 
 /// Where the caller is a step: the secrets of its run, which it may have put in the request.
 std::vector<std::string> callers_secrets(Transaction& tx, const Request& request);
+
+/// Hands the executor the link that came with a request whose query names a `host`, and gives that.
+HostId enrol_host(Services& services, const Request& request);
 
 }  // namespace flow

@@ -13,6 +13,7 @@
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/runs/run_status.hpp"
+#include "daemon/engine/steps/attempts.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
 #include "shared/base/error.hpp"
@@ -94,16 +95,34 @@ Response show_run(Services& services, const Request& request) {
 
 Response follow_run(Services& services, const Request& request) {
   request.will_wait();  // Even without `follow`, as a pager may stop reading for any time.
+  enrol_host(services, request);
   return stream_events(request, [&services, &request, run = requested_run(services, request)](
                                     Sink& sink) { stream_run(services, request, run, sink); });
 }
 
 Response cancel_requested_run(Services& services, const Request& request) {
-  require_known_keys(request.json(), {});
+  const Json body = request.json();
+  require_known_keys(body, {"force"});
+  const auto force =
+      body.contains("force") ? std::optional(optional_flag(body, "force")) : std::nullopt;
   if (request.query_flag("wait")) request.will_wait();
   const Json key = write_once(services, request, [&](Transaction& tx) {
     RunRecord& run = tx.run(find_run_to_change(tx.db, request.org, request.parameter("run")).key);
-    request_cancel(tx, run);
+    request_cancel(tx, run, force);
+    return Json(run.key);
+  });
+  return Response::json(read_run(services, request, key.get<RunKey>()));
+}
+
+Response end_requested_backoff(Services& services, const Request& request) {
+  const Json body = request.json();
+  require_known_keys(body, {"attempt", "give_up"});
+  const auto attempt = optional_integer(body, "attempt");
+  const bool give_up = optional_flag(body, "give_up");
+  const Json key = write_once(services, request, [&](Transaction& tx) {
+    const RunRecord run = find_run_to_change(tx.db, request.org, request.parameter("run"));
+    attempt ? end_backoff(tx, AttemptId{run.id, AttemptKey{*attempt}}, give_up)
+            : end_backoffs(tx, run, give_up);
     return Json(run.key);
   });
   return Response::json(read_run(services, request, key.get<RunKey>()));
@@ -131,6 +150,7 @@ void add_run_routes(Router& router, Services& services) {
   router.add("GET", "/v1/runs/{run}", Access::kRead, with(show_run));
   router.add("GET", "/v1/runs/{run}/stream", Access::kRead, with(follow_run));
   router.add("POST", "/v1/runs/{run}/cancel", Access::kRun, with(cancel_requested_run));
+  router.add("POST", "/v1/runs/{run}/end-backoff", Access::kRun, with(end_requested_backoff));
   router.add("GET", "/v1/changes", Access::kRead, with(follow_changes));
 }
 

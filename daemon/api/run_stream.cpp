@@ -33,6 +33,7 @@ class RunStream {
         follow_(request.query_flag("follow", true)),
         with_output_(request.query_flag("output", true)),
         with_mask_lines_(request.on_socket && request.query_flag("mask_lines")),
+        at_once_(request.query_flag("at_once")),
         cursor_(run, request.query("step")),
         watch_(services.engine.changes(), run, Watch::Detail::kEverything),
         end_watch_(services.engine.changes(), run, Watch::Detail::kEndOnly) {}
@@ -43,7 +44,7 @@ class RunStream {
     if (follow_ && !ended) free_callers_worker(services_, request_);
     while (follow_ && !ended) {
       if (!connected_ || !sink_.flush()) return;
-      if (unfinished_.empty()) let_changes_gather();
+      if (unfinished_.empty() && !at_once_) let_changes_gather();
       if (unfinished_.empty() && await_readable(request_, watch_.fd()) != Awaited::kReady) return;
       Unseen unseen = watch_.take();
       unseen.grown_logs.merge(std::exchange(unfinished_, {}));
@@ -147,6 +148,7 @@ class RunStream {
   bool follow_;
   bool with_output_;
   bool with_mask_lines_;
+  bool at_once_;
   bool connected_ = true;
   StreamCursor cursor_;
   Watch watch_;

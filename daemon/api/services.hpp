@@ -4,6 +4,7 @@ namespace flow {
 
 class Engine;
 class Home;
+class Hosts;
 class HttpServer;
 class LogFiles;
 class Readers;
@@ -14,6 +15,7 @@ struct Services {
   Engine& engine;
   Readers& readers;
   const LogFiles& logs;
+  Hosts& hosts;
   const Home& home;
   const Config& config;
   HttpServer& server;

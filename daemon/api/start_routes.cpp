@@ -155,6 +155,7 @@ void stream_started_run(Services& services, const Request& request, StartedRun r
 
 Response start_and_reply(Services& services, const Request& request, StartPlan plan) {
   if (plan.run.caller_waits || plan.run.waits_for_slot) request.will_wait();
+  plan.run.host = enrol_host(services, request);
   const bool streams = request.query_flag("stream");
   if (streams && plan.run.waits_for_slot) {
     return stream_events(request, [&services, &request, plan = std::move(plan)](Sink& sink) {
@@ -320,7 +321,8 @@ Response start_retry(Services& services, const Request& request) {
                      ? Target{flow, store::get_version(tx.db, earlier.run.version), data.source}
                      : store_mended_files(tx, flow, self.files, run.caller);
     run.input = input_to_repeat(tx, earlier.run, data);
-    if (!own_executor) run.executor = earlier.run.executor;
+    if (!own_executor && earlier.run.executor != ExecutorKind::kCaller)
+      run.executor = earlier.run.executor;
     run.predecessor = earlier;
   };
   return start_and_reply(services, request, std::move(plan));

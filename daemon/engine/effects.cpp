@@ -18,6 +18,10 @@ struct Performer {
     state.executor.start(std::move(start.spec));
   }
 
+  void operator()(const effect::WatchHost& watch) const {
+    state.executor.watch_host(watch.host, watch.run);
+  }
+
   void operator()(const effect::CancelAttempt& cancel) const {
     state.executor.cancel(cancel.id, cancel.force);
   }

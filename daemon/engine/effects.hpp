@@ -22,6 +22,11 @@ struct StartAttempt {
   AttemptSpec spec;
 };
 
+struct WatchHost {
+  HostId host{};
+  RunId run;
+};
+
 struct CancelAttempt {
   AttemptId id;
   bool force = false;
@@ -51,9 +56,9 @@ struct Checkpoint {};
 
 }  // namespace effect
 
-using Effect =
-    std::variant<effect::StartAttempt, effect::CancelAttempt, effect::ForgetAttempt,
-                 effect::CloseSandbox, effect::Log, effect::ReportEnd, effect::Checkpoint>;
+using Effect = std::variant<effect::WatchHost, effect::StartAttempt, effect::CancelAttempt,
+                            effect::ForgetAttempt, effect::CloseSandbox, effect::Log,
+                            effect::ReportEnd, effect::Checkpoint>;
 
 /// All that a transaction leaves to the engine.
 struct Effects {

@@ -1,5 +1,6 @@
 #include "daemon/engine/executor_events.hpp"
 
+#include "daemon/engine/runs/host.hpp"
 #include "daemon/engine/runs/sandbox.hpp"
 #include "daemon/engine/steps/command.hpp"
 #include "daemon/engine/steps/command_result.hpp"
@@ -32,6 +33,8 @@ void on_attempt_event(Transaction& tx, AttemptRecord& attempt, const AttemptPlac
 
 void on_event(Transaction& tx, const SandboxReleased& event) { sandbox_released(tx, event); }
 
+void on_event(Transaction& tx, const HostLeft& event) { host_left(tx, event.run); }
+
 template <typename Event>
 void on_event(Transaction& tx, const Event& event) {
   auto attempt = store::find_attempt(tx.db, event.id);
@@ -58,6 +61,9 @@ void resume_owed_effects(EngineState& state) {
   sandboxes.reserve(runs.size());
   for (const RunRecord& run : runs) sandboxes.push_back(run.sandbox());
   state.executor.recover(orphans, sandboxes);
+  for (const RunRecord& run : store::runs_with_host(state.db)) {
+    state.executor.watch_host(run.host, run.id);
+  }
 
   for (const AttemptRecord& attempt : attempts) {
     const CancelLevel level = store::get_step(state.db, attempt.step).cancel_level;

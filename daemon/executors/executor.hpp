@@ -17,7 +17,7 @@ struct AttemptEnded {
   AttemptResult result;
 };
 
-/// An adopted attempt turns out never to have begun, and never will unless started again.
+/// An attempt turns out never to have begun, and never will unless started again.
 struct AttemptUnstarted {
   AttemptId id;
 };
@@ -40,8 +40,14 @@ struct SandboxReleased {
   std::vector<std::string> killed;  ///< Such as "sleep (pid 4242)".
 };
 
-using ExecutorEvent =
-    std::variant<AttemptEnded, AttemptUnstarted, OutputAvailable, AttemptPlaced, SandboxReleased>;
+/// The flowctl that hosted this run has ended. Its attempts that had not begun come back as
+/// AttemptUnstarted, after this.
+struct HostLeft {
+  RunId run;
+};
+
+using ExecutorEvent = std::variant<AttemptEnded, AttemptUnstarted, OutputAvailable, AttemptPlaced,
+                                   SandboxReleased, HostLeft>;
 
 /// What sets one executor apart, as far as the engine must know.
 struct ExecutorTraits {
@@ -64,7 +70,10 @@ class Executor {
   /// `open`, and files of attempts that a crash kept from `forget`, are cleared away.
   virtual void recover(const std::vector<Orphan>& orphans, const std::vector<SandboxId>& open) = 0;
 
-  /// Leads to one AttemptEnded.
+  /// Before any attempt that names this host. Leads to one HostLeft.
+  virtual void watch_host(HostId host, const RunId& run) = 0;
+
+  /// Leads to one AttemptEnded, or to AttemptUnstarted where its host has left.
   virtual void start(AttemptSpec spec) = 0;
 
   /// TERM to the whole tree, and KILL after the grace period, or at once if `force`. Harmless when

@@ -5,6 +5,7 @@
 #include "daemon/executors/local/local_executor.hpp"
 #include "daemon/executors/slurm/cluster_executor.hpp"
 #include "daemon/executors/slurm/job.hpp"
+#include "shared/os/program.hpp"
 #include "shared/supervisor/spool.hpp"
 
 namespace flow {
@@ -40,16 +41,18 @@ class SpooledLogs final : public LogFiles {
 
 Launcher start_launcher(int argc, char** argv) {
   const std::span arguments(argv, static_cast<std::size_t>(argc));
-  if (argc == 2 && arguments[1] == kLauncherArgument) run_launcher(STDIN_FILENO, arguments);
+  remember_command_line(arguments);
+  if (argc == 2 && arguments[1] == kLauncherArgument) run_launcher(STDIN_FILENO);
   if (argc == 2 && arguments[1] == kJobArgument) run_job();
-  return Launcher::fork_now(arguments);
+  return Launcher::fork_now();
 }
 
 Executors make_executors(Launcher launcher, const ExecutorSettings& settings) {
   const std::optional<SlurmSite> site = SlurmSite::open(settings.home, settings.slurm_spool);
   auto local = std::make_unique<LocalExecutor>(std::move(launcher), Spool(settings.home));
+  Hosts& hosts = local->hosts();
   return {std::make_unique<ClusterExecutor>(std::move(local), site),
-          std::make_unique<SpooledLogs>(settings.home)};
+          std::make_unique<SpooledLogs>(settings.home), hosts};
 }
 
 }  // namespace flow

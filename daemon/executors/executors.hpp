@@ -18,6 +18,8 @@ namespace flow {
 /// started this process as its helper, does that work and never returns.
 Launcher start_launcher(int argc, char** argv);
 
+class Hosts;
+
 struct ExecutorSettings {
   std::string home;         ///< Absolute. The caller holds its lock.
   std::string slurm_spool;  ///< Absolute, or empty where none is set.
@@ -26,6 +28,7 @@ struct ExecutorSettings {
 struct Executors {
   std::unique_ptr<Executor> executor;  ///< Destroying it stops no attempt.
   std::unique_ptr<LogFiles> logs;
+  Hosts& hosts;  ///< Part of `executor`.
 };
 
 /// Throws std::system_error.

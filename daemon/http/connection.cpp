@@ -1,4 +1,5 @@
 #include "daemon/http/connection.hpp"
+#include "shared/os/unix_socket.hpp"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -43,9 +44,10 @@ bool HttpConnection::receive() {
   taken_ = 0;
   std::array<char, kConnectionReadBytes> block;
   while (await(POLLIN)) {
-    const ssize_t count = ::recv(socket_, block.data(), block.size(), MSG_DONTWAIT);
-    if (count > 0) input_.append(block.data(), static_cast<std::size_t>(count));
-    if (count >= 0 || errno != EAGAIN) return count > 0;
+    Packet packet = receive_packet(socket_, block, MSG_DONTWAIT);
+    input_ += packet.bytes;
+    if (!packet.fds.empty()) passed_ = std::move(packet.fds.front());
+    if (packet.closed || !packet.bytes.empty()) return !packet.closed;
   }
   return false;
 }

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "shared/base/time.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow {
 
@@ -39,6 +40,9 @@ class HttpConnection {
   bool receive();
   bool skip(std::size_t count);
 
+  /// The last descriptor that came with those bytes, as it can on a Unix socket.
+  Fd take_descriptor() { return std::move(passed_); }
+
   bool write(std::string_view bytes);
   bool flush();
 
@@ -56,6 +60,7 @@ class HttpConnection {
   std::string input_;
   std::size_t taken_ = 0;
   std::string output_;
+  Fd passed_;
 };
 
 }  // namespace flow

@@ -98,6 +98,7 @@ class HttpExchange {
       : connection_(connection), listener_(listener), bounds_(bounds), hooks_(hooks) {
     request_.on_socket = on_socket;
     request_.connection = connection.socket();
+    request_.take_descriptor = [&connection] { return connection.take_descriptor(); };
     request_.on_wait = [this] {
       hooks_.will_wait();
       waits_ = true;

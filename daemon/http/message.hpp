@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "shared/base/json_fwd.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow {
 
@@ -39,6 +40,8 @@ struct Request {
   /// The connection, only to poll for POLLRDHUP: the peer has hung up or half-closed.
   int connection = -1;
   std::function<void()> on_wait;  ///< The server's part of `will_wait`.
+  /// Gives the descriptor that came with the request, if one did.
+  std::function<Fd()> take_descriptor;
 
   /// A handler that is going to wait or stream for long calls this before it does anything, so that
   /// it takes no room from short requests. Calling it again is harmless. Throws Error

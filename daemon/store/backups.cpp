@@ -23,7 +23,8 @@ std::vector<FiledLog> begin_packing(Database& copy) {
     BEGIN;
     PRAGMA application_id = 0x464C5742;
     CREATE TABLE packed_pieces (key INTEGER PRIMARY KEY, kind INTEGER, name TEXT, bytes BLOB);
-    UPDATE attempts SET boot_id = '' WHERE status = {attempt_running};)"_sql);
+    UPDATE attempts SET boot_id = '' WHERE status = {attempt_running};
+    UPDATE runs SET host_boot_id = '' WHERE status < {run_succeeded} AND host <> 0;)"_sql);
   std::vector<FiledLog> logs;
   copy.each("SELECT run_id, key, executor FROM attempts WHERE log_in_file", [&](Query& row) {
     logs.push_back({{row.read<RunId>(), row.read<AttemptKey>()}, row.read<ExecutorKind>()});

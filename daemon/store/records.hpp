@@ -125,6 +125,9 @@ struct RunRecord {
   bool sandbox_occupied = false;  ///< Its release must wait for the executor.
   std::string notices;            ///< Lines.
 
+  HostId host{};  ///< Of a top run, until its attached flowctl has gone.
+  std::string host_boot_id;
+
   [[nodiscard]] SandboxId sandbox() const { return {id, sandbox_generation}; }
 };
 

@@ -51,7 +51,9 @@ const Table<RunRecord>& run_table() {
                                {"sandbox_generation", &R::sandbox_generation},
                                {"sandbox_ends", &R::sandbox_ends},
                                {"sandbox_occupied", &R::sandbox_occupied},
-                               {"notices", &R::notices}});
+                               {"notices", &R::notices},
+                               {"host", &R::host},
+                               {"host_boot_id", &R::host_boot_id}});
   return table;
 }
 
@@ -181,6 +183,11 @@ std::optional<RunKey> oldest_run_in_flight(Database& db, const std::string& org)
       "SELECT min((SELECT min(key) FROM runs INDEXED BY runs_by_status "
       "WHERE org = ? AND status = value)) FROM json_each('[{runs_in_flight}]')"_sql,
       org);
+}
+
+std::vector<RunRecord> runs_with_host(Database& db) {
+  return run_table().all(
+      db, "INDEXED BY runs_in_flight WHERE status < {run_succeeded} AND host <> 0"_sql);
 }
 
 std::vector<RunRecord> runs_with_sandbox(Database& db) {

@@ -60,6 +60,7 @@ std::int64_t count_runs_in_flight(Database& db);
 std::int64_t count_runs_in_flight(Database& db, const std::string& org, FlowKey flow);
 std::optional<RunKey> oldest_run_in_flight(Database& db, const std::string& org);
 std::vector<RunRecord> runs_with_sandbox(Database& db);
+std::vector<RunRecord> runs_with_host(Database& db);
 
 RunData get_run_data(Database& db, RunKey run);
 /// Leaves `input` empty where there is an `input_digest`.

@@ -155,6 +155,7 @@ Json canonical_step(const Step& step, const std::vector<Step>& siblings) {
   }
   object.put_unless("continue_on_error", step.continue_on_error);
   object.put("keep_processes", step.keep_processes);
+  object.put("interactive", step.interactive);
   object.put("pool", step.pool);
   object.put("stdin", step.stdin_data);
   object.put("timeout_seconds", step.timeout);

@@ -43,7 +43,11 @@ struct RetrySettings {
   std::optional<std::vector<Duration>> backoff;  ///< Never an empty list.
 };
 
-enum class ExecutorKind : std::uint8_t { kLocal, kSlurm };
+enum class ExecutorKind : std::uint8_t {
+  kLocal,
+  kSlurm,
+  kCaller,  ///< An attached `exec`. No flow can name it.
+};
 
 struct Resources {
   std::optional<std::int64_t> cpus;
@@ -116,6 +120,7 @@ struct Step {
   std::optional<std::string> cwd;
   std::optional<std::string> shell;
   std::optional<bool> keep_processes;
+  std::optional<bool> interactive;
   std::optional<std::string> pool;
   Data stdin_data;
   std::optional<Duration> timeout;  ///< Zero means none.

@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <csignal>
 #include <ctime>
 #include <limits>
 #include <system_error>
+#include <thread>
 
 #include "shared/base/error.hpp"
 #include "shared/base/split.hpp"
@@ -22,6 +24,7 @@ namespace {
 
 // The same on every architecture. Older C libraries have neither a wrapper nor a name for it.
 constexpr long kPidfdSendSignalCall = 424;
+constexpr Duration kExitLookInterval{10};
 
 /// Gives nothing where the process has gone, or is not ours to read.
 template <typename Read>
@@ -50,15 +53,24 @@ Number take_proc_field(std::string_view& text, char separator = ' ') {
   return number;
 }
 
+/// Where the kernel lists no children, any process may be one.
+std::vector<pid_t> possible_children(pid_t parent) {
+  static const bool kernel_lists = ::access("/proc/thread-self/children", F_OK) == 0;
+  const std::string folder = kernel_lists ? proc_folder(parent) + "/task/" : "/proc/";
+  std::vector<pid_t> pids;
+  for (const std::string& name : read_if_visible([&] { return list_folder(folder); })) {
+    const std::string listed = kernel_lists ? read_proc_file(folder + name + "/children") : name;
+    for (std::string_view rest = listed; !rest.empty();)
+      pids.push_back(take_proc_field<pid_t>(rest));
+  }
+  return pids;
+}
+
 void append_children(pid_t parent, std::vector<Process>& found) {
-  const std::string threads = proc_folder(parent) + "/task/";
-  for (const std::string& thread : read_if_visible([&] { return list_folder(threads); })) {
-    const std::string children = read_proc_file(threads + thread + "/children");
-    for (std::string_view rest = children; !rest.empty();) {
-      std::optional<Process> child = find_process(take_proc_field<pid_t>(rest));
-      if (child && child->parent == parent && !child->dead && !is_independent(*child)) {
-        found.push_back(std::move(*child));
-      }
+  for (const pid_t pid : possible_children(parent)) {
+    std::optional<Process> child = find_process(pid);
+    if (child && child->parent == parent && !child->dead && !is_independent(*child)) {
+      found.push_back(std::move(*child));
     }
   }
 }
@@ -119,18 +131,28 @@ std::vector<Process> descendants_of(pid_t root) {
 std::optional<ProcessHandle> ProcessHandle::open(pid_t pid, std::uint64_t alive_at) {
   Fd pidfd = open_process(pid);
   if (!pidfd && is_shortage({errno, std::generic_category()})) throw_errno("pidfd_open");
-  if (!pidfd) return std::nullopt;
+  if (!pidfd && errno == ESRCH) return std::nullopt;
   // Checked after opening: a process that has had the pid ever since then is the one opened.
   const std::optional<Process> process = find_process(pid);
   if (!process || process->started > alive_at) return std::nullopt;
-  return ProcessHandle(std::move(pidfd));
+  return ProcessHandle(std::move(pidfd), pid, process->started);
+}
+
+bool ProcessHandle::lives() const {
+  const std::optional<Process> process = retry_until_known([&] { return find_process(pid_); });
+  return process && process->started == started_ && !process->dead;
 }
 
 bool ProcessHandle::send(int signal) const {
-  return ::syscall(kPidfdSendSignalCall, pidfd_.get(), signal, nullptr, 0) == 0;
+  if (pidfd_ && ::syscall(kPidfdSendSignalCall, pidfd_.get(), signal, nullptr, 0) == 0) return true;
+  return lives() && ::kill(pid_, signal) == 0;
 }
 
 void ProcessHandle::await_exit(SteadyTime deadline) const {
+  if (!pidfd_) {
+    while (steady_now() < deadline && lives()) std::this_thread::sleep_for(kExitLookInterval);
+    return;
+  }
   pollfd exited{.fd = pidfd_.get(), .events = POLLIN};
   TEMP_FAILURE_RETRY(::poll(&exited, 1, poll_timeout(deadline)));
 }

@@ -69,8 +69,15 @@ class ProcessHandle {
   void await_exit(SteadyTime deadline) const;
 
  private:
-  explicit ProcessHandle(Fd pidfd) : pidfd_(std::move(pidfd)) {}
+  ProcessHandle(Fd pidfd, pid_t pid, std::uint64_t started)
+      : pidfd_(std::move(pidfd)), pid_(pid), started_(started) {}
+
+  [[nodiscard]] bool lives() const;
+
+  /// Unset on old kernels and in some sandboxes. The pid is then checked just before each use.
   Fd pidfd_;
+  pid_t pid_;
+  std::uint64_t started_;
 };
 
 /// The same answer as ProcessHandle::send.
@@ -84,10 +91,14 @@ const std::string& pid_scope();
 
 /// Who supervises an attempt, in a form that outlives the daemon.
 struct SupervisorRecord {
-  pid_t pid = 0;  ///< Also the session of the attempt's processes.
+  pid_t pid = 0;  ///< Also the session of the attempt's processes, unless that is a caller's.
   std::uint64_t alive_at = 0;
   Duration kill_grace{};
   std::string scope;  ///< Where the pid has its meaning: `pid_scope`, or a cluster's job.
+
+  // Where no session marks the attempt's processes, the first of them. Not part of `text`.
+  pid_t command = 0;
+  std::uint64_t command_alive_at = 0;
 
   /// Safe as part of a file name.
   [[nodiscard]] std::string text() const;

@@ -3,14 +3,22 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 
 #include "shared/base/error.hpp"
 #include "shared/base/split.hpp"
 
 namespace flow {
+
+namespace {
+
+std::span<char> command_line_space;
+
+}  // namespace
 
 std::string own_program() {
   constexpr std::string_view kGone = " (deleted)";
@@ -63,6 +71,20 @@ void exec_with_own_arguments(const std::string& path) {
   for (std::string_view rest = line; !rest.empty();) words.emplace_back(take_until(rest, '\0'));
   ::execv(path.c_str(), exec_list(words).data());
   throw_errno(path);
+}
+
+void remember_command_line(std::span<char*> arguments) {
+  std::size_t size = 0;
+  for (const char* argument : arguments) {
+    if (argument == arguments.front() + size) size += std::strlen(argument) + 1;
+  }
+  if (size > 0) command_line_space = {arguments.front(), size};
+}
+
+void retitle_process(std::string_view title) {
+  std::ranges::fill(command_line_space, '\0');
+  if (!command_line_space.empty())
+    title.copy(command_line_space.data(), command_line_space.size() - 1);
 }
 
 }  // namespace flow

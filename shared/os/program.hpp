@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,5 +30,11 @@ std::vector<char*> exec_list(std::vector<std::string>& words);
 
 /// Runs `path` in place of this process, with the same arguments. Throws std::system_error.
 [[noreturn]] void exec_with_own_arguments(const std::string& path);
+
+/// `arguments` are main's. They are the memory in which the kernel finds the command line.
+void remember_command_line(std::span<char*> arguments);
+/// Overwrites those, as far as there is room, so that `ps` and `pkill -f` do not mistake a forked
+/// copy for its parent.
+void retitle_process(std::string_view title);
 
 }  // namespace flow

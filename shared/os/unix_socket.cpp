@@ -74,6 +74,10 @@ ucred peer_of(int socket) {
 }
 
 bool send_packet(int socket, std::string_view bytes, std::span<const int> fds) {
+  return send_part(socket, bytes, fds) >= 0;
+}
+
+ssize_t send_part(int socket, std::string_view bytes, std::span<const int> fds) {
   iovec data{.iov_base = const_cast<char*>(bytes.data()), .iov_len = bytes.size()};
   msghdr message{.msg_iov = &data, .msg_iovlen = 1};
   PassedFdSpace space;
@@ -86,7 +90,7 @@ bool send_packet(int socket, std::string_view bytes, std::span<const int> fds) {
     rights->cmsg_len = CMSG_LEN(fds.size_bytes());
     std::memcpy(CMSG_DATA(rights), fds.data(), fds.size_bytes());
   }
-  return ::sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0;
+  return ::sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 Packet receive_packet(int socket, std::span<char> buffer, int flags) {

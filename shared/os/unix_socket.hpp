@@ -28,6 +28,9 @@ inline constexpr std::size_t kMaxPassedFds = 2;
 /// Never waits and never raises SIGPIPE. On failure gives false, and errno says why.
 bool send_packet(int socket, std::string_view bytes, std::span<const int> fds = {});
 
+/// The same for a stream, of which it gives how much has gone, or -1.
+ssize_t send_part(int socket, std::string_view bytes, std::span<const int> fds);
+
 struct Packet {
   std::string_view bytes;  ///< In the caller's buffer. Empty where nothing came.
   std::vector<Fd> fds;     ///< Closed on exec.

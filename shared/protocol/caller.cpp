@@ -40,7 +40,7 @@ std::optional<std::string_view> Caller::variable(std::string_view name) const {
   return std::nullopt;
 }
 
-// No field can hold a NUL, so NUL ends each one: directory, umask, open-file limit, socket, the
+// No field can hold a NUL, so NUL ends each one: directory, umask, open-file limit, host, the
 // number of arguments, the arguments, the variables.
 std::string Caller::encode() const {
   std::string bytes;
@@ -48,7 +48,7 @@ std::string Caller::encode() const {
   put(directory);
   put(std::to_string(umask));
   put(std::to_string(open_files));
-  put(stdio_socket);
+  put(needs_host ? "host" : "");
   put(std::to_string(command.size()));
   for (const std::string& argument : command) put(argument);
   for (const std::string& entry : environment) put(entry);
@@ -68,7 +68,7 @@ Caller Caller::decode(std::string_view bytes) {
   caller.directory = take();
   caller.umask = static_cast<mode_t>(take_number());
   caller.open_files = static_cast<std::int64_t>(take_number());
-  caller.stdio_socket = take();
+  caller.needs_host = !take().empty();  // Version 1 named a socket here, to the same effect.
   for (auto left = take_number(); left > 0; --left) caller.command.push_back(take());
   while (!bytes.empty()) caller.environment.push_back(take());
   return caller;

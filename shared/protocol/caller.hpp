@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,6 +10,11 @@
 #include <vector>
 
 namespace flow {
+
+/// A caller that is itself a step has these, and they would mislead a step that is not given them.
+inline constexpr std::array<std::string_view, 7> kNeverInherited{
+    "FLOW_ITEM",   "FLOW_STATUS",    "FLOW_SANDBOX_DIR", "FLOW_INPUT",
+    "FLOW_OUTPUT", "FLOW_DIRECTIVE", "FLOW_ATTEMPT_ID"};
 
 /// What a run's commands inherit from the local flowctl that started it. None of it need be UTF-8.
 struct Caller {
@@ -19,7 +25,8 @@ struct Caller {
 
   // The rest is for `flowctl exec`.
   std::vector<std::string> command;  ///< The exact arguments, which JSON input cannot always hold.
-  std::string stdio_socket;          ///< Where each attempt fetches its stdin and stdout, if set.
+  /// Only the flowctl that sent this can run the command, as it has kept the environment to itself.
+  bool needs_host = false;
 
   /// This process's directory, umask, open-file limit and environment.
   static Caller current();

@@ -20,6 +20,9 @@ enum class FlowKey : std::int64_t {};
 enum class VersionKey : std::int64_t {};
 enum class BudgetKey : std::int64_t {};
 
+/// An attached flowctl that hosts its run's supervisors: a random number, and zero for none.
+enum class HostId : std::int64_t {};
+
 template <typename Key>
 constexpr std::int64_t number_of(Key key) {
   return static_cast<std::int64_t>(key);

@@ -34,7 +34,7 @@ struct AttemptSpec {
   std::int64_t open_files = 0;                    ///< The soft limit; zero means the usual 1,024.
   std::shared_ptr<const std::string> input_json;  ///< The same for every attempt of a run.
   std::string stdin_text;
-  std::string stdio_socket;  ///< See shared/protocol/stdio_handoff.hpp.
+
   std::vector<std::string> secrets;
   /// MaskLineKeys::sealing_key. Where it is set and the environment has GITHUB_ACTIONS=true, the
   /// log keeps each `::add-mask::` line sealed, for a follower that must pass it on.
@@ -46,6 +46,12 @@ struct AttemptSpec {
   Duration kill_grace{};
   /// What the command leaves when it exits by itself, with any code, is spared and not tracked.
   bool keep_processes = false;
+
+  HostId host{};             ///< Who supplies the supervisor, if not the executor itself.
+  bool alone = false;        ///< No other step of its run can run beside it.
+  bool interactive = false;  ///< It reads the terminal, and cannot run without one.
+  bool is_condition = false;
+  bool is_clean_up = false;  ///< Part of a `finally`, which an interrupt does not stop.
 };
 
 enum class Ending : std::uint8_t {
@@ -82,6 +88,9 @@ struct AttemptResult {
   bool left_processes = false;
   /// The scratch folder changed while it ran and is not empty, or is too large to tell.
   bool left_files = false;
+  /// Its host was told to end, as by Ctrl-C. That must be known with the result, or the next step
+  /// could start before the host's own request to cancel arrives.
+  bool interrupted = false;
   /// What it asked to have masked, with GitHub's `::add-mask::`. Each is there once, and has no
   /// NUL.
   std::vector<std::string> masks;

@@ -21,6 +21,7 @@ constexpr std::string_view kAttemptMagic = "flow-attempt 2\n";
 constexpr std::string_view kFirstAttemptMagic = "flow-attempt 1\n";
 /// By stream, and then again for mask lines.
 constexpr std::string_view kRecordTags = "OEoe";
+constexpr std::size_t kCommandStart = 144;
 constexpr std::size_t kSealStart = 160;
 constexpr std::size_t kSealNumbersBytes = 24;
 constexpr std::size_t kResultRoomInSeal = kLogStart - kSealStart - kSealNumbersBytes;
@@ -89,7 +90,14 @@ bool is_known_header(std::string_view header) {
 std::optional<SupervisorRecord> supervisor_in(std::string_view header) {
   if (!is_known_header(header)) return std::nullopt;
   const std::string_view line = header.substr(kAttemptMagic.size());
-  return SupervisorRecord::parse(line.substr(0, line.find('\n')));
+  std::optional<SupervisorRecord> supervisor =
+      SupervisorRecord::parse(line.substr(0, line.find('\n')));
+  if (supervisor && header.size() == kSealStart && header[kCommandStart - 1] == '\0') {
+    WireReader numbers(header.substr(kCommandStart));
+    supervisor->command = static_cast<pid_t>(numbers.number());
+    supervisor->command_alive_at = static_cast<std::uint64_t>(numbers.number());
+  }
+  return supervisor;
 }
 
 struct AttemptSeal {
@@ -159,6 +167,12 @@ void AttemptWriter::append(OutputStream stream, std::string_view bytes, bool is_
     undo_attempt_write(file_.get(), log_end_);
   log_end_ += head.size() + bytes.size();
   if (log_end_ - kLogStart <= kMaxInlineLogBytes) small_log_.append(head).append(bytes);
+}
+
+void AttemptWriter::note_command(pid_t command) const {
+  WireWriter numbers;
+  numbers.number(command).number(static_cast<std::int64_t>(ticks_since_boot()));
+  write_parts_at(file_.get(), kCommandStart, numbers.take(), {});
 }
 
 bool AttemptWriter::take_back() {

@@ -14,8 +14,10 @@
 // An attempt's file. Supervisors outlive upgrades, so a change here needs a new version.
 //
 //   0    "flow-attempt 2\n", then the SupervisorRecord and a newline: written before the command
-//   starts 160  the seal, zeros until the attempt ends: a checksum, where the log ends, the
-//   result's size,
+//        starts
+//   144  two numbers, or zeros: the pid of a command that is in its caller's session, and a time
+//        at which it had that pid
+//   160  the seal, zeros until the attempt ends: a checksum, where the log ends, the result's size,
 //        and the result itself where it fits, which thus needs no new space on a full disk
 //   512  the log: records of a tag ('O' or 'E'), a 32-bit length and that many masked bytes
 //        then, after the tag 'R', a result that did not fit in the seal
@@ -44,6 +46,9 @@ class AttemptWriter {
   // These two throw std::system_error, and leave the file as it was.
   void begin(const SupervisorRecord& supervisor);
   void append(OutputStream stream, std::string_view bytes, bool is_mask_line = false);
+
+  /// Adds SupervisorRecord::command, as far as the disk allows.
+  void note_command(pid_t command) const;
 
   /// Closes the file as that of an attempt that never began. Gives whether it could.
   bool take_back();

@@ -12,6 +12,8 @@ namespace {
 
 /// One read empties a pipe of the usual size.
 constexpr std::size_t kPipeReadBytes = std::size_t{256} << 10;
+/// A terminal cannot say how much it holds.
+constexpr int kMostBytesInTerminal = 128 << 10;
 constexpr std::array<std::size_t, 2> kBothStreams{0, 1};
 
 bool runs_on_github(const AttemptSpec& spec) {
@@ -26,11 +28,42 @@ Fd Capture::open(OutputStream stream) {
   return std::move(ends.write_end);
 }
 
+void Capture::read_terminal(OutputStream stream, Fd master) {
+  Pipe& pipe = pipes_[static_cast<std::size_t>(stream)];
+  pipe.source = std::move(master);
+  pipe.is_terminal = true;
+}
+
+void Capture::pass_on(OutputStream stream, int destination) {
+  pipes_[static_cast<std::size_t>(stream)].onward.emplace(destination);
+}
+
+pollfd Capture::awaited(OutputStream stream) const {
+  const Pipe& pipe = pipes_[static_cast<std::size_t>(stream)];
+  if (pipe.is_held_up()) return {pipe.onward->awaited(), POLLOUT};
+  return {pipe.source.get(), POLLIN};
+}
+
+void Capture::check_reader(Pipe& pipe) {
+  const int error = pipe.onward->error();
+  if (error == 0) return;
+  if (error == EPIPE || error == ECONNRESET) return pipe.source.reset();
+  failure_ = {
+      .ending = Ending::kLogFailed,
+      .detail = "Cannot pass the command's output on: " + std::generic_category().message(error)};
+}
+
 bool Capture::pump(std::array<bool, 2> ready) {
   const bool grows = has_unstored() && storing_;
   Round round;
   for (const std::size_t stream : kBothStreams) {
-    if (ready[stream]) read_pipe(stream, kPipeReadBytes, round);
+    if (!ready[stream]) continue;
+    if (Pipe& pipe = pipes_[stream]; pipe.is_held_up()) {
+      pipe.onward->resume();
+      check_reader(pipe);
+    } else {
+      read_pipe(stream, kPipeReadBytes, round);
+    }
   }
   advance(std::move(round));
   return grows;
@@ -40,7 +73,9 @@ void Capture::end_log() {
   // No more than is there now: a background process may write for ever.
   std::array<int, 2> left{};
   for (const std::size_t stream : kBothStreams) {
-    if (pipes_[stream].source) ::ioctl(pipes_[stream].source.get(), FIONREAD, &left[stream]);
+    const Pipe& pipe = pipes_[stream];
+    if (pipe.source && pipe.is_terminal) left[stream] = kMostBytesInTerminal;
+    if (pipe.source && !pipe.is_terminal) ::ioctl(pipe.source.get(), FIONREAD, &left[stream]);
   }
   do {
     Round round;
@@ -69,10 +104,14 @@ std::size_t Capture::read_pipe(std::size_t stream, std::size_t most, Round& roun
   char* const buffer = buffers[2 * stream + (pipe.uses_second_buffer ? 1 : 0)].data();
   const ssize_t count = ::read(pipe.source.get(), buffer, most);
   if (count <= 0) {
-    pipe.source.reset();
+    if (count == 0 || errno != EAGAIN) pipe.source.reset();
     return 0;
   }
   const auto size = static_cast<std::size_t>(count);
+  if (pipe.onward) {
+    pipe.onward->write({buffer, size});
+    check_reader(pipe);
+  }
   if (!accepting_) return size;
   wrote_stderr_ = wrote_stderr_ || static_cast<OutputStream>(stream) == OutputStream::kStderr;
   const std::size_t room = spec_.max_log_bytes > 0
@@ -157,7 +196,8 @@ void Capture::append(std::size_t stream, std::string_view bytes, bool is_mask_li
 }
 
 void Capture::give_up(std::string reason) {
-  failure_ = {.ending = Ending::kLogFailed, .detail = std::move(reason)};
+  const bool log_is_only_copy = !pipes_[0].onward && !pipes_[1].onward;
+  if (log_is_only_copy) failure_ = {.ending = Ending::kLogFailed, .detail = std::move(reason)};
   accepting_ = false;
   storing_ = false;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <poll.h>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -9,6 +10,7 @@
 #include "shared/supervisor/attempt_file.hpp"
 #include "shared/supervisor/mask_lines.hpp"
 #include "shared/supervisor/masker.hpp"
+#include "shared/supervisor/pass_through.hpp"
 
 namespace flow {
 
@@ -24,10 +26,18 @@ class Capture {
   /// Gives the command's end of a new pipe. Throws std::system_error.
   Fd open(OutputStream stream);
 
-  /// To wait on; negative once it has no more writers.
-  [[nodiscard]] int fd(OutputStream stream) const {
-    return pipes_[static_cast<std::size_t>(stream)].source.get();
-  }
+  /// In place of a pipe: a pseudo-terminal's master, which does not block.
+  void read_terminal(OutputStream stream, Fd master);
+
+  /// Also writes the stream, as it comes, to `destination`. The command then goes at its reader's
+  /// pace, and loses its pipe when the reader leaves. A log that fails no longer stops it.
+  /// Throws std::system_error.
+  void pass_on(OutputStream stream, int destination);
+
+  /// What to wait for; nothing once the stream has no more writers.
+  [[nodiscard]] pollfd awaited(OutputStream stream) const;
+  /// Output waits for its reader.
+  [[nodiscard]] bool is_held_up() const { return pipes_[0].is_held_up() || pipes_[1].is_held_up(); }
   [[nodiscard]] bool has_writers() const { return pipes_[0].source || pipes_[1].source; }
 
   /// One round, after a poll of both pipes: `ready` is by stream. Gives whether the log grew.
@@ -52,9 +62,14 @@ class Capture {
     Fd source;
     MaskLineFinder finder;
     bool uses_second_buffer = false;
+    bool is_terminal = false;
+    std::optional<PassThrough> onward;
+
+    [[nodiscard]] bool is_held_up() const { return onward && onward->awaited() >= 0; }
   };
 
   std::size_t read_pipe(std::size_t stream, std::size_t most, Round& round);
+  void check_reader(Pipe& pipe);
   /// Learns the masks of `round`, and stores the round before it.
   void advance(Round round);
   void learn_masks(const Round& round);

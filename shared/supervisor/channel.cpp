@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <sys/resource.h>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -37,6 +38,12 @@ std::pair<Fd, Fd> make_channel() {
     throw_errno("socketpair");
   }
   return {Fd(ends[0]), Fd(ends[1])};
+}
+
+bool is_reserved(const Fd& newest) {
+  rlimit files{};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  return static_cast<rlim_t>(newest.get()) >= files.rlim_cur - files.rlim_cur / 8;
 }
 
 Fd memory_file(std::string_view bytes) {

@@ -9,7 +9,7 @@
 #include "shared/os/file.hpp"
 #include "shared/supervisor/attempt.hpp"
 
-// The socket between a daemon and a supervisor that it started.
+// The socket between a daemon and a supervisor, or a host that supplies them.
 namespace flow {
 
 /// How an attempt is to be stopped. A daemon that did not start the supervisor sends a signal.
@@ -28,6 +28,9 @@ enum class MessageKind : std::uint8_t {
   kAlive,     ///< A new supervisor's first word.
   kShortage,  ///< No process was to be had, so the attempt has not begun.
   kStarted,   ///< Sent only after a large stdin, which the daemon then need not keep.
+  // On a host's link.
+  kWanted,
+  kOffer,
 };
 
 struct Message {
@@ -42,6 +45,11 @@ struct Message {
 
 /// Both ends of a new channel. Throws std::system_error.
 std::pair<Fd, Fd> make_channel();
+
+/// Whether the daemon must do without more channels. The last eighth of its descriptors is kept for
+/// the rest of it, which must still hear a `cancel`. The kernel gives the lowest number that is
+/// free, so a high one shows that few are left.
+bool is_reserved(const Fd& newest);
 
 /// Never waits, whatever the size. On failure gives false, and errno says why.
 bool send_message(int channel, MessageKind kind, std::string_view body = {}, int file = -1);

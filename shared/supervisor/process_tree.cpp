@@ -40,7 +40,8 @@ class Sweep {
     for (const std::string& name : list_folder("/proc")) {
       const auto process = find_process(static_cast<pid_t>(std::strtol(name.c_str(), nullptr, 10)));
       if (!process || process->dead) continue;
-      if (is_known(*process) || has_variable(process->pid, marker_)) found[process->pid] = *process;
+      if (is_known(*process) || is_command(*process) || has_variable(process->pid, marker_))
+        found[process->pid] = *process;
       if (process->session == supervisor_.pid && process->pid != supervisor_.pid) {
         session.push_back(*process);
       }
@@ -61,6 +62,11 @@ class Sweep {
   [[nodiscard]] bool is_known(const Process& process) const {
     const auto known = known_.find(process.pid);
     return known != known_.end() && known->second.started == process.started;
+  }
+
+  [[nodiscard]] bool is_command(const Process& process) const {
+    return process.pid == supervisor_.command && process.started <= supervisor_.command_alive_at &&
+           supervisor_.scope == pid_scope();
   }
 
   /// A session's number can be used again once it is empty, so one member must vouch for it.
@@ -132,17 +138,36 @@ bool ProcessTree::lives() {
   return false;
 }
 
-void ProcessTree::terminate() const {
+bool ProcessTree::shares_our_group() const {
+  return is_planted() && (status_ || ::getpgid(command_) == ::getpgrp());
+}
+
+void ProcessTree::signal_command(int signal) const {
+  if (is_planted() && !status_) ::kill(command_, signal);
+}
+
+void ProcessTree::signal_job(int signal) const {
+  if (!is_planted() || status_) return;
+  const pid_t group = ::getpgid(command_);
+  if (group == command_ && ::killpg(group, signal) == 0) return;
+  for (const Process& process : own_descendants()) {
+    if (process.group == group) surely_signal(process, signal);
+  }
+}
+
+void ProcessTree::signal_all(int signal) const {
   bool group_lives = false;
   for (const Process& process : own_descendants()) {
-    if (process.group == command_) {
-      group_lives = true;
-    } else if (surely_signal(process, SIGTERM)) {
-      surely_signal(process, SIGCONT);
-    }
+    group_lives = group_lives || process.group == command_;
+    if (process.group != command_) surely_signal(process, signal);
   }
   // In one call, which no fork can slip past.
-  if (group_lives && ::killpg(command_, SIGTERM) == 0) ::killpg(command_, SIGCONT);
+  if (group_lives) ::killpg(command_, signal);
+}
+
+void ProcessTree::terminate() const {
+  signal_all(SIGTERM);
+  signal_all(SIGCONT);
 }
 
 bool ProcessTree::kill() {

@@ -9,7 +9,9 @@
 #include <variant>
 #include <vector>
 
+#include "shared/os/file.hpp"
 #include "shared/os/processes.hpp"
+#include "shared/os/signals.hpp"
 #include "shared/supervisor/attempt.hpp"
 
 // An attempt's processes: starting the first (spawn.cpp), and finding and ending them all.
@@ -19,17 +21,36 @@ namespace flow {
 /// descriptors but `keep` and the standard three, and no hold on a directory.
 void shed_inheritance(int keep);
 
-/// Starts the spec's arguments, with its environment, directory, umask and open-file limit, as the
-/// leader of a process group. `stdio` become its descriptors 0, 1 and 2. The caller has one thread
-/// and has shed its inheritance. Gives the pid, or how the attempt failed.
-/// Throws std::system_error where it could make no process.
+/// How a command is connected to the world.
+struct Placement {
+  enum class Group : std::uint8_t {
+    kOwn,
+    kCallers,
+    kOwnSession,
+    kOwnTerminal,  ///< A session whose controlling terminal is its stdin.
+  };
+
+  // Where one is unset, the command gets the supervisor's own.
+  Fd input;
+  Fd output;
+  Fd errors;
+  bool errors_follow_output = false;
+  Group group = Group::kOwn;
+  SignalState signals;
+  bool keeps_directory = false;
+};
+
+/// Starts the spec's arguments, with its environment, directory, umask and open-file limit. The
+/// caller has one thread, blocks every signal and catches none. Gives the pid, or how the attempt
+/// failed. Throws std::system_error where it could make no process.
 std::variant<pid_t, AttemptResult> spawn_command(const AttemptSpec& spec,
-                                                 const std::array<int, 3>& stdio);
+                                                 const Placement& placement);
 
 /// A command and all that descends from it, as seen by the subreaper that started it.
 class ProcessTree {
  public:
   void plant(pid_t command);
+  [[nodiscard]] bool is_planted() const { return command_ != 0; }
 
   /// The command's wait status, once it has been reaped.
   [[nodiscard]] std::optional<int> status() const { return status_; }
@@ -42,6 +63,14 @@ class ProcessTree {
 
   /// Whether any process remains. It searches only when a child has ended since the last time.
   bool lives();
+
+  /// Whether the command gets the signals that are sent to this process's group.
+  [[nodiscard]] bool shares_our_group() const;
+  void signal_command(int signal) const;
+  /// Those in the command's process group, which is whom a terminal would signal.
+  void signal_job(int signal) const;
+  /// Once each.
+  void signal_all(int signal) const;
 
   /// TERM, once each, and CONT so that a stopped process can act on it.
   void terminate() const;
@@ -57,9 +86,9 @@ class ProcessTree {
   bool known_to_live_ = false;
 };
 
-/// Ends the processes of an attempt whose supervisor has died: those that carry its id, those of
-/// its session, and all below them. Sends TERM, and KILL after the grace period. Returns once they
-/// are gone, and describes them. It waits for as long as /proc cannot be read.
+/// Ends the processes of an attempt whose supervisor has died: its command, those that carry its
+/// id, those of its session, and all below them. Sends TERM, and KILL after the grace period.
+/// Returns once they are gone, and describes them. It waits for as long as /proc cannot be read.
 std::vector<std::string> sweep_attempt(std::string_view attempt,
                                        const SupervisorRecord& supervisor);
 

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <sys/ioctl.h>
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
@@ -85,18 +86,32 @@ SpawnFailure execute_plan(SpawnPlan& plan) {
   return failure;
 }
 
-[[noreturn]] void become_command(const AttemptSpec& spec, const std::array<int, 3>& stdio,
-                                 SpawnPlan& plan, int complaints) {
-  ::setpgid(0, 0);
-  for (int fd = 0; fd < 3; ++fd) {
-    if (stdio[fd] != fd) ::dup2(stdio[fd], fd);
+void take_place(const Placement& placement) {
+  using Group = Placement::Group;
+  if (placement.input) ::dup2(placement.input.get(), STDIN_FILENO);
+  if (placement.output) ::dup2(placement.output.get(), STDOUT_FILENO);
+  if (placement.errors) ::dup2(placement.errors.get(), STDERR_FILENO);
+  if (placement.errors_follow_output) ::dup2(STDOUT_FILENO, STDERR_FILENO);
+  if (placement.group == Group::kOwn) ::setpgid(0, 0);
+  if (placement.group == Group::kOwnSession || placement.group == Group::kOwnTerminal) ::setsid();
+  if (placement.group == Group::kOwnTerminal) ::ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+}
+
+void take_signal_state(const SignalState& signals) {
+  // The supervisor has all the others as they should be.
+  for (const int signal : {SIGINT, SIGCHLD}) {
+    if (signals.ignores(signal)) std::ignore = std::signal(signal, SIG_IGN);
   }
+  ::sigprocmask(SIG_SETMASK, &signals.blocked, nullptr);
+}
+
+[[noreturn]] void become_command(const AttemptSpec& spec, const Placement& placement,
+                                 SpawnPlan& plan, int complaints) {
+  take_place(placement);
   ::umask(spec.umask);
   ::setrlimit(RLIMIT_NOFILE, &plan.open_files);
-  sigset_t none;
-  ::sigemptyset(&none);
-  ::sigprocmask(SIG_SETMASK, &none, nullptr);
-  const SpawnFailure failure = ::chdir(spec.directory.c_str()) == 0
+  take_signal_state(placement.signals);
+  const SpawnFailure failure = placement.keeps_directory || ::chdir(spec.directory.c_str()) == 0
                                    ? execute_plan(plan)
                                    : SpawnFailure{SpawnFailure::Stage::kDirectory, errno};
   std::ignore = ::write(complaints, &failure, sizeof failure);
@@ -165,7 +180,7 @@ void shed_inheritance(int keep) {
 }
 
 std::variant<pid_t, AttemptResult> spawn_command(const AttemptSpec& spec,
-                                                 const std::array<int, 3>& stdio) {
+                                                 const Placement& placement) {
   if (spec.arguments.empty()) {
     return AttemptResult{.ending = Ending::kUnrunnable, .detail = "The command is empty"};
   }
@@ -180,7 +195,7 @@ std::variant<pid_t, AttemptResult> spawn_command(const AttemptSpec& spec,
   // posix_spawn would cost two calls for each signal, and cannot say which stage failed.
   // NOLINTBEGIN(bugprone-unsafe-functions)
   const pid_t pid = ::vfork();
-  if (pid == 0) become_command(spec, stdio, plan, complaints.write_end.get());
+  if (pid == 0) become_command(spec, placement, plan, complaints.write_end.get());
   // NOLINTEND(bugprone-unsafe-functions)
   if (pid < 0) throw_errno("fork");
   complaints.write_end.reset();

@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <csignal>
 #include <ctime>
+#include <span>
 #include <system_error>
 
 #include "shared/os/retry.hpp"
@@ -41,6 +42,23 @@ SteadyTime limit_from_now(Duration limit) {
   return limit == Duration::zero() ? kNever : steady_now() + limit;
 }
 
+std::string why_not_interactive(const AttemptSpec& spec) {
+  if (!spec.alone)
+    return "The step is interactive, but other steps may run beside it: move it out of its "
+           "`parallel` or `for_each`";
+  return "The step is interactive, but has no terminal: start the flow with `flowctl run` at one, "
+         "without --detach, --idempotency-key or --server";
+}
+
+/// False where none will come.
+bool await_assignment(const SupervisorPost& post) {
+  std::array<pollfd, 2> fds{
+      {{post.channel.get(), POLLIN}, {post.hosting ? post.hosting->presence : -1, POLLIN}}};
+  const SteadyTime limit = post.hosting ? kNever : steady_now() + kLongestIdleTime;
+  return TEMP_FAILURE_RETRY(::poll(fds.data(), fds.size(), poll_timeout(limit))) > 0 &&
+         fds[1].revents == 0;
+}
+
 // A stopped supervisor would make its run unendable. These two have the kernel continue it whenever
 // there is something to act on, which needs no daemon and costs nothing meanwhile.
 
@@ -62,7 +80,7 @@ int make_continuing_timer() {
 
 }  // namespace
 
-SupervisorPost SupervisorPost::take_up(Fd channel) {
+SupervisorPost SupervisorPost::take_up(Fd channel, std::optional<Hosting> hosting) {
   ::prctl(PR_SET_NAME, kSupervisorName);
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   const bool in_job = !channel;
@@ -71,12 +89,14 @@ SupervisorPost SupervisorPost::take_up(Fd channel) {
   ::sigaddset(&heeded, SIGCHLD);
   ::sigaddset(&heeded, SIGCONT);  // The timer goes on only once its signal has been read.
   if (in_job) ::sigaddset(&heeded, SIGTERM);
+  if (hosting) HostedAttempt::heed_signals(*hosting, heeded);
   if (!in_job) continue_on_message(channel.get());
   for (const Order order : kAllOrders) ::sigaddset(&heeded, signal_for(order));
   return {.signals = Fd(::signalfd(-1, &heeded, SFD_CLOEXEC | SFD_NONBLOCK)),
           .channel = std::move(channel),
           .in_job = in_job,
-          .timer = make_continuing_timer()};
+          .timer = make_continuing_timer(),
+          .hosting = std::move(hosting)};
 }
 
 void SupervisorPost::continue_from(SteadyTime time) const {
@@ -97,7 +117,9 @@ Supervisor::Supervisor(SupervisorPost& post, Assignment assignment, Fd attempt_f
                 {::getpid(), ticks_since_boot(), spec_.kill_grace, post.scope}},
       writer_(std::move(attempt_file)),
       deadline_(limit_from_now(spec_.timeout)),
-      sandbox_end_(limit_from_now(spec_.sandbox_remaining)) {}
+      sandbox_end_(limit_from_now(spec_.sandbox_remaining)) {
+  if (post.hosting) hosted_.emplace(*post.hosting, spec_, tree_);
+}
 
 Supervisor::~Supervisor() {
   std::ranges::for_each(spec_.environment, wipe);
@@ -117,6 +139,9 @@ bool Supervisor::run() {
   result.finished_at = wall_now();
   result.wrote_stderr = capture_.wrote_stderr();
   result.masks = capture_.masks();
+  // The command of an `exec` may take an interrupt in its stride.
+  result.interrupted =
+      hosted_ && hosted_->interrupted() && (hosted_->must_end() || is_failure(result));
   result.left_files = scratch_ && scratch_->has_new_content();
   if (result.left_processes) Fd(::creat(spool_.note(leftover_).c_str(), 0600)).reset();
   announcement_ = kNever;
@@ -126,16 +151,26 @@ bool Supervisor::run() {
   // One that has held secrets is not used again: only its end surely wipes every copy.
   const bool heavy = capture_.accepted_bytes() + result.output.size() + spec_.stdin_text.size() >
                      kHeavyAttemptBytes;
-  report.reusable =
-      !tree_.has_children() && !heavy && spec_.secrets.empty() && result.masks.empty();
+  const bool bound_to_attempt = hosted_ && (post_.hosting->transparent || hosted_->suspended());
+  report.reusable = !tree_.has_children() && !heavy && !bound_to_attempt && spec_.secrets.empty() &&
+                    result.masks.empty();
   const bool heard =
       post_.channel && send_message(post_.channel.get(), MessageKind::kReport, report.encode());
   if (heard && report.reusable) return true;
   post_.channel.reset();
-  if (result.left_processes) keep_until_released();
-  post_.continue_from(kNever);
-  while (spec_.keep_processes && !post_.in_job && capture_.has_writers()) wait(kNever);
+  if (tree_.has_children()) stay_with_leftovers(result.left_processes);
   return false;
+}
+
+void Supervisor::stay_with_leftovers(bool tracked) {
+  if (hosted_) {
+    hosted_->stand_back();
+    part_from_host(*post_.hosting);
+  }
+  if (tracked) keep_until_released();
+  post_.continue_from(kNever);
+  while (spec_.keep_processes && !post_.in_job && (capture_.has_writers() || capture_.is_held_up()))
+    wait(kNever);
 }
 
 std::optional<AttemptResult> Supervisor::execute() {
@@ -149,16 +184,18 @@ std::optional<AttemptResult> Supervisor::execute() {
   } catch (const std::system_error& error) {
     files.reset();  // Another supervisor may make them again once the attempt's file is closed.
     if (is_shortage(error.code()) && may_hand_back() && writer_.take_back()) return std::nullopt;
-    return AttemptResult{
-        .ending = Ending::kLaunchFailed,
-        .detail = "Cannot prepare the attempt in " + spool_.root() + ": " + error.code().message()};
+    const std::string failed = is_shortage(error.code())
+                                   ? "Cannot start the command: "
+                                   : "Cannot prepare the attempt in " + spool_.root() + ": ";
+    return AttemptResult{.ending = Ending::kLaunchFailed,
+                         .detail = failed + error.code().message()};
   }
   return see_through(*files);
 }
 
 /// That is better than to wait here, where supervisors could come to hold every process there is.
-/// But a job has no other supervisor to go to, and a caller hands over its stdin only once.
-bool Supervisor::may_hand_back() const { return !post_.in_job && spec_.stdio_socket.empty(); }
+/// But a job has no other supervisor to go to, and a host's shortage may be its own for good.
+bool Supervisor::may_hand_back() const { return !post_.in_job && !hosted_; }
 
 AttemptResult Supervisor::see_through(const StepFiles& files) {
   await_command();
@@ -170,11 +207,16 @@ AttemptResult Supervisor::see_through(const StepFiles& files) {
     const int status = tree_.status().value_or(0);
     result.ending = WIFEXITED(status) ? Ending::kExited : Ending::kSignalled;
     result.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+    if (hosted_ && WIFSIGNALED(status)) hosted_->note_death_by(result.code);
     await_stragglers();
     if (result.ending == Ending::kExited) files.collect(result);
     settle_leftovers(result);
   }
   capture_.end_log();
+  if (!stopped_ && capture_.is_held_up()) {
+    await_reader();
+    if (stopped_) return *stopped_;
+  }
   if (const auto& failure = capture_.failure(); failure && !stopped_) {
     end_processes();
     return *failure;
@@ -183,36 +225,36 @@ AttemptResult Supervisor::see_through(const StepFiles& files) {
 }
 
 std::optional<AttemptResult> Supervisor::launch() {
-  HandedStdio stdio;
-  if (!spec_.stdio_socket.empty()) {
-    std::optional<HandedStdio> handed = fetch_stdio();
-    if (!handed) {
-      stop(Ending::kUnrunnable, "The flowctl that held the command's stdin and stdout has gone");
-      return stopped_;
-    }
-    stdio = std::move(*handed);
-  } else if (!spec_.stdin_text.empty()) {
-    stdio.input = memory_file(spec_.stdin_text);
+  if (spec_.interactive && !(hosted_ && hosted_->can_interact())) {
+    return AttemptResult{.ending = Ending::kUnrunnable, .detail = why_not_interactive(spec_)};
   }
-  if (!stdio.output) stdio.output = capture_.open(OutputStream::kStdout);
-  const Fd errors = capture_.open(OutputStream::kStderr);
-  // Our own stdin is /dev/null.
-  const int input = stdio.input ? stdio.input.get() : STDIN_FILENO;
-  return spawn({input, stdio.output.get(), errors.get()});
+  Placement placement;
+  if (hosted_) {
+    // Its host may have been interrupted or stopped since this process last looked.
+    for (wait(steady_now()); hosted_->suspended() && !stopped_; check_deadlines())
+      wait(std::min(deadline_, sandbox_end_));
+    placement = hosted_->place(capture_);
+  } else {
+    placement.output = capture_.open(OutputStream::kStdout);
+    placement.errors = capture_.open(OutputStream::kStderr);
+  }
+  if (!spec_.stdin_text.empty()) placement.input = memory_file(spec_.stdin_text);
+  return spawn(placement);
 }
 
-std::optional<AttemptResult> Supervisor::spawn(const std::array<int, 3>& stdio) {
+std::optional<AttemptResult> Supervisor::spawn(const Placement& placement) {
   while (!stopped_) {
     try {
-      auto spawned = spawn_command(spec_, stdio);
+      auto spawned = spawn_command(spec_, placement);
       if (auto* failure = std::get_if<AttemptResult>(&spawned)) return std::move(*failure);
       tree_.plant(std::get<pid_t>(spawned));
+      if (hosted_ && post_.hosting->shares_group) writer_.note_command(std::get<pid_t>(spawned));
       if (post_.channel && spec_.stdin_text.size() > kLargeValueBytes) {
         send_message(post_.channel.get(), MessageKind::kStarted);
       }
       return std::nullopt;
     } catch (const std::system_error& error) {
-      if (!is_shortage(error.code()) || may_hand_back()) throw;
+      if (!is_shortage(error.code()) || !post_.in_job) throw;
     }
     wait(steady_now() + kSpawnRetryDelay);
     check_deadlines();
@@ -220,13 +262,13 @@ std::optional<AttemptResult> Supervisor::spawn(const std::array<int, 3>& stdio) 
   return stopped_;
 }
 
-std::optional<HandedStdio> Supervisor::fetch_stdio() {
-  const Fd connection = ask_for_stdio(spec_.stdio_socket);
-  while (connection && !stopped_) {
-    if (wait(std::min(deadline_, sandbox_end_), connection.get())) return receive_stdio(connection);
+/// By itself, the command could not have ended until its reader had made room for all this.
+void Supervisor::await_reader() {
+  while (capture_.is_held_up() && !stopped_ && !(hosted_ && hosted_->interrupted())) {
+    wait(std::min(deadline_, sandbox_end_));
     check_deadlines();
   }
-  return std::nullopt;
+  if (stopped_) end_processes();
 }
 
 void Supervisor::await_command() {
@@ -263,8 +305,12 @@ void Supervisor::settle_leftovers(AttemptResult& result) {
 
 void Supervisor::end_processes() {
   post_.continue_from(steady_now());
-  if (!forced_) tree_.terminate();
   const SteadyTime grace_end = steady_now() + spec_.kill_grace;
+  // TERM is then only for what it leaves behind.
+  while (hosted_ && hosted_->got_int() && !forced_ && tree_.is_planted() && !tree_.status() &&
+         steady_now() < grace_end)
+    wait(grace_end);
+  if (!forced_) tree_.terminate();
   while (!forced_ && steady_now() < grace_end && tree_.lives()) wait(grace_end);
   while (tree_.kill()) wait(steady_now() + kKillRoundInterval);
 }
@@ -277,36 +323,47 @@ void Supervisor::keep_until_released() {
   ::unlink(spool_.note(leftover_).c_str());
 }
 
-bool Supervisor::wait(SteadyTime deadline, int extra) {
-  std::array<pollfd, 5> fds{{{capture_.fd(OutputStream::kStdout), POLLIN},
-                             {capture_.fd(OutputStream::kStderr), POLLIN},
+void Supervisor::wait(SteadyTime deadline) {
+  const bool suspended = hosted_ && hosted_->suspended();
+  std::array<pollfd, 6> fds{{capture_.awaited(OutputStream::kStdout),
+                             capture_.awaited(OutputStream::kStderr),
                              {post_.signals.get(), POLLIN},
                              {post_.channel.get(), POLLIN},
-                             {extra, POLLIN}}};
-  ::poll(fds.data(), fds.size(),
-         capture_.has_unstored() ? 0 : poll_timeout(std::min(deadline, announcement_)));
+                             {hosted_ ? hosted_->keyboard() : -1, POLLIN},
+                             {suspended ? post_.hosting->presence : -1, POLLIN}}};
+  deadline = std::min({deadline, announcement_, hosted_ ? hosted_->next_look() : kNever});
+  ::poll(fds.data(), fds.size(), capture_.has_unstored() ? 0 : poll_timeout(deadline));
   const bool printed = capture_.pump({fds[0].revents != 0, fds[1].revents != 0});
   if (fds[2].revents != 0) read_signals();
   if (fds[3].revents != 0) read_channel();
+  if (fds[5].revents != 0) hosted_->resume();  // No host is left to do it.
+  if (hosted_) hosted_->attend(fds[4].revents != 0);
   if (announcement_ == kNever && printed) {
     announcement_ = steady_now() + (post_.in_job ? kAnnouncementDelayInJob : kAnnouncementDelay);
   } else if (announcement_ <= steady_now()) {
     announce_output();
   }
-  return fds[4].revents != 0;
 }
 
 void Supervisor::read_signals() {
-  std::array<signalfd_siginfo, 8> signals{};
-  std::ignore = ::read(post_.signals.get(), signals.data(), sizeof signals);
-  for (const signalfd_siginfo& info : signals) {
+  std::array<signalfd_siginfo, 16> signals{};
+  const ssize_t size = ::read(post_.signals.get(), signals.data(), sizeof signals);
+  const std::size_t count =
+      static_cast<std::size_t>(std::max<ssize_t>(size, 0)) / sizeof signals[0];
+  for (const signalfd_siginfo& info : std::span(signals).first(count)) {
     const auto signal = static_cast<int>(info.ssi_signo);
-    if (signal == SIGCHLD) tree_.reap();
-    if (signal == SIGTERM) stop(Ending::kLost);
-    for (const Order order : kAllOrders) {
-      if (signal == signal_for(order)) obey(order);
+    if (const auto* order = std::ranges::find(kAllOrders, signal, signal_for);
+        order != kAllOrders.end()) {
+      obey(*order);
+    } else if (signal == SIGCHLD) {
+      tree_.reap();
+    } else if (hosted_) {
+      hosted_->take_signal(info);
+    } else if (signal == SIGTERM) {
+      stop(Ending::kLost);
     }
   }
+  if (hosted_ && hosted_->must_end()) stop(Ending::kCancelled);
 }
 
 void Supervisor::read_channel() {
@@ -337,12 +394,10 @@ void Supervisor::stop(Ending ending, std::string detail) {
   if (!stopped_) stopped_ = {.ending = ending, .detail = std::move(detail)};
 }
 
-void serve_assignments(Fd channel) {
-  SupervisorPost post = SupervisorPost::take_up(std::move(channel));
-  send_message(post.channel.get(), MessageKind::kAlive);
-  while (post.signals) {
-    pollfd work{post.channel.get(), POLLIN};
-    if (::poll(&work, 1, poll_timeout(steady_now() + kLongestIdleTime)) == 0) return;
+void serve_assignments(Fd channel, std::optional<Hosting> hosting) {
+  SupervisorPost post = SupervisorPost::take_up(std::move(channel), std::move(hosting));
+  if (!post.hosting) send_message(post.channel.get(), MessageKind::kAlive);
+  while (post.signals && await_assignment(post)) {
     Message message = receive_message(post.channel.get(), 0);
     if (message.kind == MessageKind::kOrder) continue;  // It crossed the last report.
     message.read_long_body();

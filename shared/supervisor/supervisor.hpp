@@ -6,10 +6,10 @@
 
 #include "shared/os/folders.hpp"
 #include "shared/os/processes.hpp"
-#include "shared/protocol/stdio_handoff.hpp"
 #include "shared/supervisor/attempt_file.hpp"
 #include "shared/supervisor/capture.hpp"
 #include "shared/supervisor/channel.hpp"
+#include "shared/supervisor/hosted_attempt.hpp"
 #include "shared/supervisor/process_tree.hpp"
 #include "shared/supervisor/spool.hpp"
 #include "shared/supervisor/step_files.hpp"
@@ -25,8 +25,10 @@ struct SupervisorPost {
   std::string scope = pid_scope();
   int timer = -1;  ///< The kernel's number for it.
 
-  /// Makes this process, which has shed its inheritance, the reaper of all its descendants.
-  static SupervisorPost take_up(Fd channel);
+  std::optional<Hosting> hosting;
+
+  /// Makes this process, which blocks every signal, the reaper of all its descendants.
+  static SupervisorPost take_up(Fd channel, std::optional<Hosting> hosting = std::nullopt);
 
   /// Has the kernel send CONT at that time and each second after, in case this process is stopped.
   void continue_from(SteadyTime time) const;
@@ -49,18 +51,19 @@ class Supervisor {
   std::optional<AttemptResult> execute();
   AttemptResult see_through(const StepFiles& files);
   std::optional<AttemptResult> launch();
-  std::optional<AttemptResult> spawn(const std::array<int, 3>& stdio);
+  std::optional<AttemptResult> spawn(const Placement& placement);
   [[nodiscard]] bool may_hand_back() const;
-  std::optional<HandedStdio> fetch_stdio();
+  void await_reader();
   void await_command();
   void await_stragglers();
   void check_deadlines();
   void settle_leftovers(AttemptResult& result);
   void end_processes();
+  void stay_with_leftovers(bool tracked);
   void keep_until_released();
 
-  /// Waits for one round of events, or the deadline. Gives whether `extra` is readable.
-  bool wait(SteadyTime deadline, int extra = -1);
+  /// Waits for one round of events, or the deadline.
+  void wait(SteadyTime deadline);
   void read_signals();
   void read_channel();
   void obey(Order order);
@@ -80,12 +83,13 @@ class Supervisor {
   bool has_announced_ = false;
 
   ProcessTree tree_;
+  std::optional<HostedAttempt> hosted_;
   std::optional<AttemptResult> stopped_;  ///< Why the command was not left to finish.
   bool forced_ = false;
   bool released_ = false;
 };
 
 /// The life of a local supervisor: takes assignments from `channel` for as long as it may.
-void serve_assignments(Fd channel);
+void serve_assignments(Fd channel, std::optional<Hosting> hosting = std::nullopt);
 
 }  // namespace flow

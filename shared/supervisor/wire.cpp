@@ -60,10 +60,13 @@ std::string encode_assignment(std::string_view spool, const AttemptSpec& spec) {
   out.list(spec.arguments).number(spec.script ? 1 : 0).text(spec.script.value_or(""));
   out.number(spec.script_in_file ? 1 : 0);
   out.list(spec.environment).text(spec.directory).number(spec.umask).number(spec.open_files);
-  out.text(spec.stdin_text).text(spec.stdio_socket).list(spec.secrets);
+  out.text(spec.stdin_text).list(spec.secrets);
   out.number(spec.timeout.count()).number(spec.sandbox_remaining.count());
   out.number(spec.max_log_bytes).number(spec.kill_grace.count());
-  return out.number(spec.keep_processes ? 1 : 0).text(spec.mask_line_key).take();
+  out.number(spec.keep_processes ? 1 : 0).text(spec.mask_line_key);
+  for (const bool flag : {spec.alone, spec.interactive, spec.is_condition, spec.is_clean_up})
+    out.number(flag ? 1 : 0);
+  return out.take();
 }
 
 std::optional<Assignment> decode_assignment(std::string_view bytes) {
@@ -83,14 +86,18 @@ std::optional<Assignment> decode_assignment(std::string_view bytes) {
   spec.umask = static_cast<mode_t>(in.number());
   spec.open_files = in.number();
   spec.stdin_text = in.text();
-  spec.stdio_socket = in.text();
+  if (version == 1) in.text();  // A socket, which no job had.
   spec.secrets = in.list();
   spec.timeout = Duration(in.number());
   spec.sandbox_remaining = Duration(in.number());
   spec.max_log_bytes = in.number();
   spec.kill_grace = Duration(in.number());
   spec.keep_processes = in.number() != 0;
-  if (version >= 2) spec.mask_line_key = in.text();
+  if (version >= 2) {
+    spec.mask_line_key = in.text();
+    for (bool* flag : {&spec.alone, &spec.interactive, &spec.is_condition, &spec.is_clean_up})
+      *flag = in.number() != 0;
+  }
   if (!in.ok()) return std::nullopt;
   return assignment;
 }
@@ -101,7 +108,10 @@ std::string encode_result(const AttemptResult& result) {
   out.number(result.finished_at.time_since_epoch().count());
   out.text(result.output).text(result.directive);
   out.number(result.wrote_stderr ? 1 : 0).number(result.left_processes ? 1 : 0);
-  return out.number(result.left_files ? 1 : 0).list(result.masks).take();
+  return out.number(result.left_files ? 1 : 0)
+      .list(result.masks)
+      .number(result.interrupted ? 1 : 0)
+      .take();
 }
 
 std::optional<AttemptResult> decode_result(std::string_view bytes) {
@@ -119,6 +129,7 @@ std::optional<AttemptResult> decode_result(std::string_view bytes) {
   if (!in.rest().empty()) {  // Version 1 ends here.
     result.left_files = in.number() != 0;
     result.masks = in.list();
+    result.interrupted = in.number() != 0;
   }
   if (!in.ok()) return std::nullopt;
   return result;

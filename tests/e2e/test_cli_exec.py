@@ -112,10 +112,13 @@ def test_input_keeps_flowing_while_the_daemon_is_down(home):
 
 
 def test_an_interrupt_ends_the_command_and_its_output_is_not_lost(home):
-    child = home.start("exec", *RETRIES, "sh", "-c", "echo held; echo up >&2; sleep 600")
+    child = home.start("exec", *RETRIES, "sh", "-c", "echo held; echo up >&2; exec sleep 600")
     assert child.stderr.readline() == "up\n"
     child.terminate()
-    assert (child.stdout.read(), child.wait()) == ("held\n", 130)
+    assert (child.stdout.read(), child.wait()) == ("held\n", 143)
+    [run] = home.json("runs")
+    assert run["status"] == "CANCELLED"
+    assert len(home.json("show", run["id"])["steps"][0]["attempts"]) == 1
 
 
 def test_a_cancel_from_elsewhere_is_told(home):
@@ -134,13 +137,15 @@ def test_held_output_survives_the_daemons_death(home):
 
 
 def test_a_failed_command_can_be_retried_in_its_directory(home):
-    home.ctl("exec", "cat", "late.txt", code=1)
+    home.ctl("exec", "cat", "late.txt", "-", code=1)
     home.write("late.txt", "here\n")
-    assert home.ctl("retry", home.json("show", "last")["id"], cwd="/").stdout == "here\n"
+    run = home.json("show", "last")["id"]
+    assert home.ctl("retry", run, cwd="/", input="again\n").stdout == "here\nagain\n"
+    assert "empty stdin" in home.sh("flowctl exec --detach cat <late.txt").stderr
 
 
 def test_leftovers_are_spared_but_not_after_a_timeout(home):
-    spawn = "sleep 600 >/dev/null & echo $!"
+    spawn = "sleep 600 >/dev/null 2>&1 & echo $!"
     assert alive(int(home.ctl("exec", "sh", "-c", spawn).stdout))
     child = home.start("exec", "--timeout", "1s", "sh", "-c", f"{spawn}; wait")
     pid = int(child.stdout.readline())

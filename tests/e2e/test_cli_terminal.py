@@ -20,7 +20,10 @@ def test_live_progress_leaves_the_output_whole(home, columns):
     script = f"echo one; {wait.format('a')}; printf tw; sleep 0.3; echo o; {wait.format('b')}"
     name = "a_step_with_a_name_too_long_to_fit"
     home.write("f.json", {"steps": [{"name": name, "run": script}]})
-    with Terminal(home, "flowctl", "run", "f.json", columns=columns) as terminal:
+    # A step that runs alone under its caller has the terminal to itself, so the daemon runs this.
+    with Terminal(
+        home, "flowctl", "run", "f.json", "--idempotency-key=k", columns=columns
+    ) as terminal:
         for last, gate in ("one", "a"), ("two", "b"):
             live = re.compile(rf"\n{last}\n\n[⠀-⣿] a_step.*s$")
             until(lambda: live.search("\n".join(terminal.lines())), "the live area")

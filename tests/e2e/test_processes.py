@@ -84,6 +84,7 @@ def test_a_new_daemon_ends_what_an_earlier_step_left(home):
 
 def test_an_interrupt_reaches_the_step_once_and_its_trap_may_finish(home):
     script = f"""
+        trap 'echo int >> got' INT
         trap 'echo term >> got' TERM
         echo > up
         until [ -e got ]; do sleep 0.01 || true; done
@@ -94,7 +95,7 @@ def test_an_interrupt_reaches_the_step_once_and_its_trap_may_finish(home):
     home.wait_file("got")
     home.write("go", "")
     assert client.wait() == 130
-    assert home.read("got") == "term\ncleaned\n"
+    assert home.read("got") == "int\ncleaned\n"
 
 
 def test_a_step_inherits_nothing_from_the_daemon(home):
@@ -188,11 +189,11 @@ def test_steps_wait_for_descriptors_and_the_daemon_still_answers(home):
 def test_killed_helpers_are_replaced(home):
     file = flow(home, "true")
     for _ in range(2):
-        home.ctl("run", file)
+        home.ctl("wait", home.detach(file))
         [launcher] = helpers(home, "flow-launcher")
         for pid in [launcher, *helpers(home, "flow-supervisor")]:
             os.kill(pid, signal.SIGKILL)
-    home.ctl("run", file)
+    home.ctl("wait", home.detach(file))
 
 
 @pytest.mark.parametrize("daemon_too", [False, True])

@@ -54,10 +54,25 @@ FLOW = {
 }
 CHILD = {**COMMON, "steps": [recorded("inner", "echo inner; sleep 0.01; echo more")]}
 
+EXEC = ("exec", "--name=load", "--max-concurrent=1", "--attempts=50", "--backoff=0")
+EXEC_SCRIPT = RECORD + 'echo "try $FLOW_ATTEMPT"; sleep 0.01; [ "$FLOW_ATTEMPT" -gt 1 ]'
+SUCCEEDED = 4
+
+
+def is_exec(job):
+    return job.startswith("exec")
+
 
 def output_of(job):
+    if is_exec(job):
+        return "try 2\n"
     numbers = "".join(f"{n}\n" for n in range(1, LINES + 1))
     return f"first {job}\n{numbers}inner\nmore\ntry 1\ntry 2\nno line end"
+
+
+def most_at_once(runs):
+    changes = sorted(change for *_, start, end in runs for change in [(start, 1), (end, -1)])
+    return max(itertools.accumulate(change for _, change in changes), default=0)
 
 
 def kill_and_await(pid):
@@ -79,6 +94,7 @@ class Siege:
         self.over = threading.Event()
         self.attached = {}
         self.finished = []
+        self.abandoned = set()
         self.killed = collections.Counter()
         (home.work / "locks").mkdir()
         home.write("load.json", FLOW)
@@ -86,7 +102,8 @@ class Siege:
 
     def run(self, kills):
         with ThreadPoolExecutor(CLIENTS) as pool:
-            clients = [pool.submit(self.be_a_client) for _ in range(CLIENTS)]
+            kinds = ["exec", "exec", *["job"] * (CLIENTS - 2)]
+            clients = [pool.submit(self.be_a_client, kind) for kind in kinds]
             for client in clients:
                 client.add_done_callback(lambda _: self.over.set())
             try:
@@ -99,14 +116,21 @@ class Siege:
         until(lambda: not self.home.json("runs", "--status", "PENDING,RUNNING"), "the last runs")
         return self.check()
 
-    def be_a_client(self):
+    def start_client(self, job):
+        if not is_exec(job):
+            return self.home.start("run", "load.json", "-i", f"job={job}", "--wait-for-slot")
+        command = ("bash", "-c", EXEC_SCRIPT)
+        return self.home.start(*EXEC, "--wait-for-slot", "--", *command, env={"INPUT_JOB": job})
+
+    def be_a_client(self, kind):
         while not self.over.is_set():
-            job = f"job{next(self.jobs)}"
-            client = self.home.start("run", "load.json", "-i", f"job={job}", "--wait-for-slot")
+            job = f"{kind}{next(self.jobs)}"
+            client = self.start_client(job)
             self.attached[job] = client
             out, err = client.communicate()
             del self.attached[job]
             if self.everything and client.returncode == -signal.SIGKILL:
+                self.abandoned.add(job)
                 continue
             assert client.returncode == 0, f"{job} exited {client.returncode}: {err}"
             assert self.everything or out == output_of(job), f"{job} printed {out[:40]}…{out[-60:]}"
@@ -161,20 +185,28 @@ class Siege:
             assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
             runs = db.execute(
                 "SELECT input ->> 'job', status, created_at, finished_at "
-                "FROM runs JOIN run_data ON run = key WHERE parent = 0"
+                "FROM runs JOIN run_data ON run = key WHERE parent = 0 AND flow_name = 'load'"
             ).fetchall()
+            execs = "SELECT status, created_at, finished_at FROM runs WHERE flow_name = 'exec:load'"
+            execs = db.execute(execs).fetchall()
             lost = "SELECT count(*) FROM attempts WHERE error_type = 'AttemptLostError'"
             (attempts_lost,) = db.execute(lost).fetchone()
         jobs = [job for job, *_ in runs]
         assert len(set(jobs)) == len(jobs), "a request made two runs"
-        assert set(self.finished) <= set(jobs) and self.finished
-        assert {status for _, status, *_ in runs} == {4}, "a run did not succeed"
-        changes = sorted(change for *_, start, end in runs for change in [(start, 1), (end, -1)])
-        assert max(itertools.accumulate(change for _, change in changes)) <= SLOTS
-        expected = {f"{job} {step}" for job in jobs for step in STEPS}
-        assert {line.rpartition(" ")[0] for line in ledger} == expected
+        # Only the run of a client that was killed may end otherwise, and it still cleans up.
+        succeeded = {job for job, status, *_ in runs if status == SUCCEEDED}
+        finished = set(self.finished)
+        assert finished and {job for job in finished if not is_exec(job)} <= succeeded
+        assert set(jobs) - succeeded <= self.abandoned, "a run did not succeed"
+        assert most_at_once(runs) <= SLOTS and most_at_once(execs) <= 1
+        commands = {f"{job} command" for job in finished if is_exec(job)}
+        expected = {f"{job} {step}" for job in succeeded for step in STEPS} | commands
+        executed = {line.rpartition(" ")[0] for line in ledger}
+        assert expected | {f"{job} last" for job in jobs} <= executed
+        assert {line.split()[0] for line in executed - expected} <= self.abandoned
         if not self.everything:
-            assert attempts_lost == 0 and len(ledger) == len(expected) + len(jobs)
+            assert attempts_lost == 0 and len(execs) == len(commands)
+            assert len(ledger) == len(expected) + len(jobs) + len(execs)
         counts = {"runs": len(runs), "executions": len(ledger), "attempts lost": attempts_lost}
         return {**{f"{kind} killed": n for kind, n in self.killed.items()}, **counts}
 

@@ -48,8 +48,10 @@ struct FakeExecutor final : Executor {
   bool cancels_at_once = true;
 
   [[nodiscard]] ExecutorTraits traits(ExecutorKind kind) const override {
-    return {kind == ExecutorKind::kLocal, kind != ExecutorKind::kLocal, "/sandboxes/"};
+    return {kind == ExecutorKind::kLocal, kind == ExecutorKind::kSlurm, "/sandboxes/"};
   }
+
+  void watch_host(HostId /*host*/, const RunId& /*run*/) override {}
 
   void recover(const std::vector<Orphan>& orphans,
                const std::vector<SandboxId>& /*open*/) override {

@@ -246,9 +246,12 @@ CreatedRun create_run(Transaction& tx, const RunRequest& request) {
   record.calling_run = request.caller_waits ? request.calling_run : RunKey{};
   record.event_depth = request.event_depth;
   record.no_retry = request.no_retry;
-  record.executor = request.executor;
+  record.executor = context.caller.needs_host ? ExecutorKind::kCaller : request.executor;
+  record.host = request.host;
+  if (is_set(record.host)) record.host_boot_id = tx.state.boot_id;
   record.notices = notices_for(tx, request);
   admit_or_throw(tx, request, context, record);
+  if (is_set(record.host)) tx.after_commit(effect::WatchHost{record.host, record.id});
 
   const RunRecord& run =
       insert_and_begin(tx, std::move(record), std::move(context), target, request.predecessor);

@@ -31,6 +31,7 @@ struct RunRequest {
   std::optional<std::string> idempotency_key;
   bool no_retry = false;
   ExecutorKind executor = ExecutorKind::kLocal;
+  HostId host{};
   RunKey calling_run{};       ///< The run whose step asks.
   bool caller_waits = false;  ///< For the run to end.
   bool waits_for_slot = false;

@@ -124,15 +124,15 @@ void cancel_run(Transaction& tx, RunRecord& run, CancelLevel level) {
   }
 }
 
-void request_cancel(Transaction& tx, RunRecord& run) {
+void request_cancel(Transaction& tx, RunRecord& run, std::optional<bool> force) {
   if (run.stage == Stage::kClosing) return;
   try {
     tx.definition(run.version);
   } catch (const Error& error) {
     return abandon_run(tx, run.key, error.what());
   }
-  const bool first = run.cancel_level == CancelLevel::kNone;
-  cancel_run(tx, run, first ? CancelLevel::kGraceful : CancelLevel::kForced);
+  const bool forced = force.value_or(run.cancel_level != CancelLevel::kNone);
+  cancel_run(tx, run, forced ? CancelLevel::kForced : CancelLevel::kGraceful);
 }
 
 std::string masked_for(Transaction& tx, const RunRecord& run, std::string message) {

@@ -15,8 +15,8 @@ void top_level_step_ended(Transaction& tx, const ActiveStep& step);
 void finish_run_early(Transaction& tx, RunRecord& run);
 
 void cancel_run(Transaction& tx, RunRecord& run, CancelLevel level);
-/// A user's cancel: graceful the first time, forced after that.
-void request_cancel(Transaction& tx, RunRecord& run);
+/// A user's cancel. Unless it says, it is graceful the first time and forced after that.
+void request_cancel(Transaction& tx, RunRecord& run, std::optional<bool> force = std::nullopt);
 
 /// A message without the run's secrets.
 std::string masked_for(Transaction& tx, const RunRecord& run, std::string message);

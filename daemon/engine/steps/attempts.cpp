@@ -1,8 +1,11 @@
 #include "daemon/engine/steps/attempts.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 
 #include "daemon/store/attempts.hpp"
+#include "daemon/store/steps.hpp"
+#include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 
 namespace flow {
@@ -58,6 +61,33 @@ void retry_or_fail(Transaction& tx, const ActiveStep& step, Failure error,
   step.row.due = tx.now.instant + wait;
   step.row.due_at = tx.now.wall + wait;
   enter_phase(tx, step, Phase::kBackoff);
+}
+
+void give_up_retries(Transaction& tx, const ActiveStep& step) {
+  step.row.max_attempts = step.row.attempts_used;
+  step.row.phase == Phase::kBackoff ? end_step(tx, step, Phase::kFailed) : tx.save(step.row);
+}
+
+void end_backoff(Transaction& tx, const AttemptId& attempt, bool give_up) {
+  const auto failed = store::find_attempt(tx.db, attempt);
+  if (!failed)
+    throw not_found(
+        fmt::format("Run {} has no attempt {}", attempt.run.text, number_of(attempt.key)));
+  const ActiveStep step = active_step(tx, failed->step);
+  if (step.row.phase != Phase::kBackoff || step.row.attempt != attempt.key) {
+    throw conflict(fmt::format("Step '{}' is not waiting to follow that attempt", step.row.name));
+  }
+  if (give_up) return give_up_retries(tx, step);
+  // By its timer, which waits for any failure or cancel that is still on its way to the step.
+  step.row.due = tx.now.instant;
+  step.row.due_at = tx.now.wall;
+  tx.save(step.row);
+}
+
+void end_backoffs(Transaction& tx, const RunRecord& run, bool give_up) {
+  for (const StepKey step : store::open_steps(tx.db, run.key, Phase::kBackoff)) {
+    end_backoff(tx, {run.id, tx.step(step).attempt}, give_up);
+  }
 }
 
 }  // namespace flow

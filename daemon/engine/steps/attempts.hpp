@@ -20,4 +20,13 @@ void close_attempt(Transaction& tx, AttemptRecord& attempt, AttemptStatus status
 void retry_or_fail(Transaction& tx, const ActiveStep& step, Failure error,
                    std::optional<Duration> delay = std::nullopt);
 
+/// Makes the step's latest attempt its last. In a backoff, the step thus fails now.
+void give_up_retries(Transaction& tx, const ActiveStep& step);
+
+/// Cuts short the backoff that follows `attempt`. Throws Error where that is over.
+void end_backoff(Transaction& tx, const AttemptId& attempt, bool give_up);
+
+/// The same for whichever of the run's own steps are in one.
+void end_backoffs(Transaction& tx, const RunRecord& run, bool give_up);
+
 }  // namespace flow

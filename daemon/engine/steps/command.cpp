@@ -4,6 +4,7 @@
 #include "daemon/engine/steps/attempts.hpp"
 #include "daemon/engine/steps/command_result.hpp"
 #include "daemon/engine/steps/command_spec.hpp"
+#include "daemon/executors/executor.hpp"
 #include "daemon/store/attempts.hpp"
 #include "shared/base/error.hpp"
 
@@ -15,7 +16,7 @@ void begin_action(Transaction& tx, const ActiveStep& step, const RunAction& /*ac
 void queue_command(Transaction& tx, const ActiveStep& step) {
   step.row.max_attempts =
       attempts_allowed(step, step.flow.retry.attempts.value_or(kDefaultAttempts));
-  if (executor_of(step) != ExecutorKind::kLocal) return launch_command(tx, step);
+  if (!tx.state.executor.traits(executor_of(step)).takes_worker) return launch_command(tx, step);
   enter_phase(tx, step, Phase::kQueued);
 }
 
@@ -23,15 +24,15 @@ void launch_command(Transaction& tx, const ActiveStep& step) {
   if (!open_sandbox(tx, step.run)) return enter_phase(tx, step, Phase::kHeld);
   fail_step_on_error(tx, step, [&] {
     AttemptSpec spec = describe_command(tx, step, step.row.attempts_used + 1);
-    const bool local = spec.executor == ExecutorKind::kLocal;
+    const ExecutorTraits traits = tx.state.executor.traits(spec.executor);
     AttemptRecord attempt{.executor = spec.executor,
                           .sandbox_generation = step.run.sandbox_generation,
                           .boot_id = tx.state.boot_id,
-                          .holds_worker = local};
+                          .holds_worker = traits.takes_worker};
     if (!is_set(step.row.attempt)) step.row.started_at = tx.now.wall;
     open_attempt(tx, step, attempt);
     enter_phase(tx, step, Phase::kRunning);
-    if (!local) occupy_sandbox(tx, step.run);
+    if (traits.needs_release) occupy_sandbox(tx, step.run);
     spec.id = attempt.id();
     tx.after_commit(effect::StartAttempt{std::move(spec)});
   });

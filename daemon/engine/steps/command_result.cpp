@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "daemon/engine/runs/host.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/runs/sandbox.hpp"
@@ -152,6 +153,7 @@ void command_ended(Transaction& tx, const ActiveStep& step, AttemptRecord& attem
   attempt.log_inline = result.inline_log && !result.inline_log->empty();
   update_sandbox(tx, step, attempt, result);
   tx.also_mask(result.masks, step.run);
+  if (result.interrupted) host_interrupted(tx, step);
   CommandEnd(tx, step, attempt).conclude(result);
   if (attempt.log_inline) store::set_inline_log(tx.db, attempt.key, {result.inline_log.value()});
   tx.after_commit(effect::ForgetAttempt{attempt.id()});

@@ -3,6 +3,7 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "daemon/engine/runs/host.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/steps/environment.hpp"
@@ -66,7 +67,7 @@ void set_program(Transaction& tx, const ActiveStep& step, AttemptSpec& spec) {
     set_interpreter(spec, inherited(step.spec, &Step::shell, step.flow.shell.value_or("bash")));
     spec.script = action.script;
   }
-  spec.stdio_socket = caller.stdio_socket;
+  spec.interactive = inherited(step.spec, &Step::interactive, false);
   spec.keep_processes = inherited(step.spec, &Step::keep_processes, false);
   for (const StepRecord* level : levels_of(tx, step.row)) {
     const Data& stdin_data = step.flow.all_steps[level->node]->stdin_data;
@@ -77,6 +78,11 @@ void set_program(Transaction& tx, const ActiveStep& step, AttemptSpec& spec) {
                           : render_data(*stdin_data, own_scope).as_text();
     break;
   }
+}
+
+bool is_in_clean_up(Transaction& tx, const RunRecord& run) {
+  return run.stage == Stage::kFinally ||
+         (is_set(run.parent) && is_in_clean_up(tx, tx.run(run.parent)));
 }
 
 Resources resources_of(const ActiveStep& step) {
@@ -111,6 +117,10 @@ AttemptSpec describe_command(Transaction& tx, const ActiveStep& step, std::int64
   AttemptSpec spec;
   spec.sandbox = step.run.sandbox();
   spec.executor = executor_of(step);
+  spec.host = host_of(tx, step);
+  spec.alone = !is_set(step.row.parent) && !step.run.concurrent;
+  spec.is_condition = step.awaits_condition();
+  spec.is_clean_up = is_in_clean_up(tx, step.run);
   spec.resources = resources_of(step);
   set_program(tx, step, spec);
   spec.directory = directory_of(tx, step.run, &step.row);

@@ -23,11 +23,6 @@ namespace {
 /// Linux's MAX_ARG_STRLEN, for the name, the '=', the value and a NUL.
 constexpr std::size_t kMaxVariableBytes = std::size_t{128} << 10;
 
-/// A caller that is itself a step has these, and they would mislead a step that is not given them.
-constexpr std::array<std::string_view, 7> kNeverInherited{
-    "FLOW_ITEM",   "FLOW_STATUS",    "FLOW_SANDBOX_DIR", "FLOW_INPUT",
-    "FLOW_OUTPUT", "FLOW_DIRECTIVE", "FLOW_ATTEMPT_ID"};
-
 bool fits_in_variable(std::string_view name, std::string_view value) {
   return name.size() + value.size() + 2 <= kMaxVariableBytes && !value.contains('\0');
 }

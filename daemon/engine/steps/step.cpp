@@ -145,6 +145,10 @@ void record_step_end(Transaction& tx, StepRecord& row, Phase ending) {
 void end_step(Transaction& tx, const ActiveStep& step, Phase ending) {
   record_step_end(tx, step.row, ending);
   tx.defer({Task::Kind::kTellEnd, step.run.key, step.row.key});
+  // If the group waits in the backlog to go on, it must hear of this first.
+  if (is_set(step.row.parent) && has_failed_hard(step)) {
+    tx.defer({Task::Kind::kAdvanceGroup, step.run.key, step.row.parent});
+  }
 }
 
 void tell_of_end(Transaction& tx, const ActiveStep& step) {

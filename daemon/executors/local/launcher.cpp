@@ -6,14 +6,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <csignal>
-#include <cstring>
 #include <string>
 
 #include "shared/base/error.hpp"
 #include "shared/os/processes.hpp"
+#include "shared/os/program.hpp"
 #include "shared/os/unix_socket.hpp"
 #include "shared/supervisor/channel.hpp"
 #include "shared/supervisor/process_tree.hpp"
@@ -22,37 +21,22 @@
 namespace flow {
 namespace {
 
-/// The memory in which the kernel finds this process's command line.
-std::span<char> title_space(std::span<char*> arguments) {
-  std::size_t size = 0;
-  for (const char* argument : arguments) {
-    if (argument == arguments.front() + size) size += std::strlen(argument) + 1;
-  }
-  return arguments.empty() ? std::span<char>() : std::span(arguments.front(), size);
-}
-
-/// Changes what `ps` and `pkill -f` see, as far as there is room.
-void retitle_process(std::span<char> space, std::string_view title) {
-  std::ranges::fill(space, '\0');
-  if (!space.empty()) title.copy(space.data(), space.size() - 1);
-}
-
-[[noreturn]] void become_supervisor(Fd channel, std::span<char> title) {
+[[noreturn]] void become_supervisor(Fd channel) {
   ::setsid();
   std::ignore = std::signal(SIGCHLD, SIG_DFL);
-  retitle_process(title, kSupervisorName);
+  retitle_process(kSupervisorName);
   serve_assignments(std::move(channel));
   ::_exit(0);
 }
 
 }  // namespace
 
-Launcher Launcher::fork_now(std::span<char*> arguments) {
+Launcher Launcher::fork_now() {
   auto [ours, theirs] = make_channel();
   Launcher launcher;
   launcher.pid_ = ::fork();
   if (launcher.pid_ < 0) throw_errno("fork");
-  if (launcher.pid_ == 0) run_launcher(theirs.release(), arguments);
+  if (launcher.pid_ == 0) run_launcher(theirs.release());
   launcher.socket_ = std::move(ours);
   return launcher;
 }
@@ -78,7 +62,7 @@ void Launcher::resume() const {
 }
 
 // An exception must not unwind into the copy of the daemon's main that forked this.
-void run_launcher(int socket, std::span<char*> arguments) noexcept {
+void run_launcher(int socket) noexcept {
   ::setsid();
   ::prctl(PR_SET_NAME, kLauncherName);
   const int requests = ::fcntl(socket, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -86,8 +70,7 @@ void run_launcher(int socket, std::span<char*> arguments) noexcept {
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(null, fd);
   shed_inheritance(requests);
   std::ignore = std::signal(SIGCHLD, SIG_IGN);  // So that supervisors need no reaping.
-  const std::span<char> title = title_space(arguments);
-  retitle_process(title, kLauncherName);
+  retitle_process(kLauncherName);
   pid_scope();  // Read once, for every supervisor.
   for (std::array<char, 1> buffer{};;) {
     Packet request = receive_packet(requests, buffer);
@@ -97,7 +80,7 @@ void run_launcher(int socket, std::span<char*> arguments) noexcept {
     if (child < 0) send_message(request.fds.front().get(), MessageKind::kShortage);
     if (child != 0) continue;
     ::close(requests);
-    become_supervisor(std::move(request.fds.front()), title);
+    become_supervisor(std::move(request.fds.front()));
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <sys/types.h>
 
-#include <span>
 #include <string_view>
 
 #include "shared/os/file.hpp"
@@ -16,9 +15,8 @@ inline constexpr std::string_view kLauncherArgument = "--internal-launcher";
 /// nothing of the daemon's, and ends when this object does.
 class Launcher {
  public:
-  /// Forks the caller, which must have one thread. `arguments` are main's: the copy overwrites
-  /// them, so that it is not mistaken for the daemon. Throws std::system_error.
-  static Launcher fork_now(std::span<char*> arguments);
+  /// Forks the caller, which must have one thread. Throws std::system_error.
+  static Launcher fork_now();
 
   /// Replaces a launcher that has died, by executing this program again. Throws std::system_error.
   void restart();
@@ -33,6 +31,6 @@ class Launcher {
   pid_t pid_ = 0;
 };
 
-[[noreturn]] void run_launcher(int socket, std::span<char*> arguments) noexcept;
+[[noreturn]] void run_launcher(int socket) noexcept;
 
 }  // namespace flow

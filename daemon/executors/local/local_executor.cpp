@@ -20,6 +20,7 @@ LocalExecutor::LocalExecutor(Launcher launcher, Spool spool)
   // Here, where failing is allowed: a daemon that cannot know of them must not start.
   inherited_ = spool_.leftovers();
   for (const BackgroundJobs* jobs : {&jobs_, &file_jobs_, &removals_}) poller_.add(jobs->fd());
+  poller_.add(hosts_.fd());
 }
 
 void LocalExecutor::cancel(const AttemptId& id, bool force) {
@@ -88,6 +89,8 @@ std::vector<ExecutorEvent> LocalExecutor::take_events() {
       file_jobs_.run_sequels();
     } else if (fd == removals_.fd()) {
       removals_.run_sequels();
+    } else if (fd == hosts_.fd()) {
+      hosts_.attend();
     } else if (fd == watcher_.get()) {
       read_watches();
     } else {
@@ -95,6 +98,7 @@ std::vector<ExecutorEvent> LocalExecutor::take_events() {
     }
   }
   launch_waiting();
+  take_news_of_hosts();
   pool_.trim(kMostIdle);
   return std::exchange(events_, {});
 }
@@ -153,7 +157,11 @@ void LocalExecutor::accept_report(const AttemptId& id, std::optional<Report> rep
 void LocalExecutor::detach_channel(Attempt& attempt, bool reusable) {
   by_channel_.erase(attempt.channel.get());
   being_forked_.erase(attempt.channel.get());
-  if (reusable) {
+  if (is_set(attempt.host)) {
+    poller_.remove(attempt.channel.get());
+    if (!reusable) attempt.channel.reset();
+    hosts_.give_back(attempt.host, std::move(attempt.channel));
+  } else if (reusable) {
     pool_.put_back(std::move(attempt.channel));
   } else {
     pool_.drop(std::move(attempt.channel));
@@ -162,7 +170,8 @@ void LocalExecutor::detach_channel(Attempt& attempt, bool reusable) {
 
 void LocalExecutor::conclude(const AttemptId& id, AttemptOutcome outcome) {
   const auto entry = attempts_.extract(id);
-  const Attempt& attempt = entry.mapped();
+  Attempt& attempt = entry.mapped();
+  return_loan(attempt);
   Sandbox& sandbox = sandboxes_[attempt.sandbox];
   sandbox.running.erase(attempt.id);
   unwatch(attempt);

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "daemon/executors/executor.hpp"
+#include "daemon/executors/hosted/hosts.hpp"
 #include "daemon/executors/local/launch_queue.hpp"
 #include "daemon/executors/local/supervisor_pool.hpp"
 #include "daemon/executors/recovery.hpp"
@@ -22,7 +23,8 @@
 
 namespace flow {
 
-/// Runs attempts on this machine, each under a supervisor that outlives the daemon.
+/// Runs attempts on this machine, each under a supervisor that outlives the daemon. That comes
+/// from the attempt's host if it has one, and otherwise from the daemon's launcher.
 ///
 /// An attempt's file is created and locked here, and the lock travels to the supervisor with the
 /// assignment. So a locked file means that the attempt runs or soon will, and an unlocked one never
@@ -35,11 +37,12 @@ class LocalExecutor final : public Executor {
   /// Throws std::system_error.
   LocalExecutor(Launcher launcher, Spool spool);
 
-  [[nodiscard]] ExecutorTraits traits(ExecutorKind /*kind*/) const override {
-    return {.sandboxes_folder = spool_.sandbox("")};
+  [[nodiscard]] ExecutorTraits traits(ExecutorKind kind) const override {
+    return {.takes_worker = kind != ExecutorKind::kCaller, .sandboxes_folder = spool_.sandbox("")};
   }
 
   void recover(const std::vector<Orphan>& orphans, const std::vector<SandboxId>& open) override;
+  void watch_host(HostId host, const RunId& run) override { hosts_.watch(host, run); }
   void start(AttemptSpec spec) override;
   void cancel(const AttemptId& id, bool force) override;
   void forget(const AttemptId& id) override;
@@ -48,16 +51,20 @@ class LocalExecutor final : public Executor {
   [[nodiscard]] int event_fd() const override { return poller_.fd(); }
   std::vector<ExecutorEvent> take_events() override;
 
+  Hosts& hosts() { return hosts_; }
+
  private:
   struct Attempt {
     AttemptId id;
     SandboxId sandbox;
     std::shared_ptr<const AttemptSpec> spec;  ///< Kept while it may have to be launched again.
+    HostId host{};
     bool adopted = false;
     bool waiting = false;  ///< In the queue, or for its sandbox to be made.
     int launches = 0;
     Fd channel;
-    int watch = -1;             ///< In place of a channel, for an adopted attempt.
+    Fd lent;         ///< The channel of a hosted supervisor, until that is given the attempt.
+    int watch = -1;  ///< In place of a channel, for an adopted attempt.
     std::vector<Order> orders;  ///< All given so far.
     bool unreadable = false;    ///< The daemon's log has said so.
   };
@@ -73,13 +80,18 @@ class LocalExecutor final : public Executor {
   };
 
   // In local_launch.cpp.
+  void enqueue(Attempt& attempt, bool first);
   void launch_waiting();
+  void launch_hosted();
+  void return_loan(Attempt& attempt);
+  void take_news_of_hosts();
   void launch(Attempt& attempt);
   /// Does `work` in the background, and `then` here. Either may throw std::system_error.
   void work_ahead(const Attempt& attempt, std::function<void()> work,
                   std::function<void(Attempt&, bool done)> then);
   void make_sandbox_in_background(const Attempt& attempt, Sandbox& sandbox);
   void encode_in_background(const Attempt& attempt);
+  Fd take_supervisor(Attempt& attempt, const Fd& file);
   void hand_over(Attempt& attempt, const Fd* encoded);
   void postpone(Attempt& attempt);
   void postpone_or_fail(Attempt& attempt, const std::system_error& error);
@@ -112,6 +124,7 @@ class LocalExecutor final : public Executor {
   BackgroundJobs removals_{2};   ///< Apart, as one folder may take minutes.
   SupervisorPool pool_;
   LaunchQueue queue_{jobs_};
+  Hosts hosts_{Home(spool_.root())};
   Fd watcher_;                       ///< inotify, once an attempt has been adopted.
   std::vector<Leftover> inherited_;  ///< Until `recover`.
   std::map<AttemptId, Attempt> attempts_;

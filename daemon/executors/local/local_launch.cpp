@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 
 #include <cerrno>
 
@@ -16,6 +15,7 @@ namespace {
 
 /// A supervisor or the launcher may be found dead only when it is given work.
 constexpr int kMostLaunches = 3;
+constexpr Duration kHostedRetryDelay{100};
 
 /// More than one, so that a burst still spreads while the engine waits for a slow disk.
 constexpr std::size_t kMostBeingForked = 4;
@@ -28,14 +28,6 @@ bool has_large_assignment(const AttemptSpec& spec) {
   return bytes > kLargeValueBytes;
 }
 
-/// The last eighth is kept for the rest of the daemon, which must still hear a `cancel`.
-/// The kernel gives the lowest number that is free, so a high one shows that few are left.
-bool is_reserved(const Fd& newest) {
-  rlimit files{};
-  ::getrlimit(RLIMIT_NOFILE, &files);
-  return static_cast<rlim_t>(newest.get()) >= files.rlim_cur - files.rlim_cur / 8;
-}
-
 }  // namespace
 
 void LocalExecutor::start(AttemptSpec spec) {
@@ -44,15 +36,59 @@ void LocalExecutor::start(AttemptSpec spec) {
   // Taken out, so that a running attempt does not keep it in memory.
   std::shared_ptr<const std::string> input = std::move(spec.input_json);
   if (sandbox.stage == SandboxStage::kUnmade) sandbox.input = std::move(input);
-  Attempt& attempt = attempts_[spec.id] = {.id = spec.id, .sandbox = spec.sandbox, .waiting = true};
+  Attempt& attempt =
+      attempts_[spec.id] = {.id = spec.id, .sandbox = spec.sandbox, .host = spec.host};
   attempt.spec = std::make_shared<const AttemptSpec>(std::move(spec));
-  queue_.add(attempt.id);
+  enqueue(attempt, false);
   launch_waiting();
+}
+
+void LocalExecutor::enqueue(Attempt& attempt, bool first) {
+  attempt.waiting = true;
+  if (!is_set(attempt.host)) return first ? queue_.add_first(attempt.id) : queue_.add(attempt.id);
+  return_loan(attempt);
+  hosts_.add_waiting(attempt.host, attempt.id);
+}
+
+void LocalExecutor::launch_hosted() {
+  while (std::optional<Hosts::Loan> loan = hosts_.next()) {
+    const auto found = attempts_.find(loan->attempt);
+    // One whose sandbox is being made is queued again when that is done.
+    if (found == attempts_.end() || !found->second.waiting ||
+        sandboxes_[found->second.sandbox].stage == SandboxStage::kBeingMade) {
+      hosts_.give_back(loan->host, std::move(loan->channel));
+      continue;
+    }
+    found->second.lent = std::move(loan->channel);
+    launch(found->second);
+  }
+}
+
+void LocalExecutor::return_loan(Attempt& attempt) {
+  if (attempt.lent) hosts_.give_back(attempt.host, std::move(attempt.lent));
+}
+
+void LocalExecutor::take_news_of_hosts() {
+  const auto stops_waiting = [this](const AttemptId& id) {
+    const auto found = attempts_.find(id);
+    return found != attempts_.end() && std::exchange(found->second.waiting, false);
+  };
+  const Hosts::News news = hosts_.take_news();
+  // First, so that a step that died with its caller is not followed by another.
+  events_.insert_range(events_.begin(), news.left);
+  for (const AttemptId& id : news.stranded) {
+    if (stops_waiting(id)) conclude(id, {});
+  }
+  for (const auto& [id, cause] : news.failed) {
+    if (stops_waiting(id))
+      fail_launch(attempts_.at(id), "its flowctl can start no process: " + cause);
+  }
 }
 
 /// Forking a supervisor costs more than a short command. So of many attempts that start together,
 /// each takes whichever comes first: the next new supervisor, or one that has finished.
 void LocalExecutor::launch_waiting() {
+  launch_hosted();
   while (pool_.has_idle() || being_forked_.size() < kMostBeingForked) {
     const std::optional<AttemptId> id = queue_.next();
     if (!id) return;
@@ -111,7 +147,7 @@ void LocalExecutor::make_sandbox_in_background(const Attempt& attempt, Sandbox& 
   work_ahead(attempt, write, [this, &sandbox](Attempt& first, bool done) {
     sandbox.stage = done ? SandboxStage::kMade : SandboxStage::kUnmade;
     for (const AttemptId& other : sandbox.running) {
-      if (attempts_.at(other).waiting) queue_.add(other);
+      if (Attempt& waiter = attempts_.at(other); waiter.waiting) enqueue(waiter, false);
     }
     if (!done) return;
     sandbox.input.reset();
@@ -129,17 +165,25 @@ void LocalExecutor::encode_in_background(const Attempt& attempt) {
   });
 }
 
+Fd LocalExecutor::take_supervisor(Attempt& attempt, const Fd& file) {
+  if (attempt.lent) {
+    poller_.add(attempt.lent.get());
+    return std::move(attempt.lent);
+  }
+  if (attempt.launches == 0 && pool_.has_idle()) return pool_.take_idle();
+  if (!by_channel_.empty() && is_reserved(file))
+    throw std::system_error(EMFILE, std::generic_category());
+  Fd channel = pool_.take_fresh();
+  being_forked_.insert(channel.get());
+  return channel;
+}
+
 void LocalExecutor::hand_over(Attempt& attempt, const Fd* encoded) {
   const std::string path = spool_.attempt(attempt.id.text());
   const Fd file = open_file(path, O_WRONLY | O_CREAT);
   if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) throw_errno(path);
-  const bool fresh = attempt.launches > 0 || !pool_.has_idle();
-  if (fresh && !by_channel_.empty() && is_reserved(file)) {
-    throw std::system_error(EMFILE, std::generic_category());
-  }
-  attempt.channel = fresh ? pool_.take_fresh() : pool_.take_idle();
+  attempt.channel = take_supervisor(attempt, file);
   const int channel = attempt.channel.get();
-  if (fresh) being_forked_.insert(channel);
   by_channel_[channel] = &attempt;
   const bool sent = encoded != nullptr
                         ? send_long_message(channel, MessageKind::kAssignment, *encoded, file.get())
@@ -152,6 +196,10 @@ void LocalExecutor::hand_over(Attempt& attempt, const Fd* encoded) {
 
 void LocalExecutor::postpone(Attempt& attempt) {
   if (attempt.channel) detach_channel(attempt, false);
+  if (is_set(attempt.host)) {
+    jobs_.post([this, id = attempt.id] { queue_again(attempts_.at(id)); }, kHostedRetryDelay);
+    return;
+  }
   queue_.note_shortage();
   queue_again(attempt);
 }
@@ -168,8 +216,7 @@ void LocalExecutor::queue_again(Attempt& attempt) {
   } else if (attempt.launches == kMostLaunches) {
     fail_launch(attempt, "each supervisor that it was given to died before it began");
   } else {
-    attempt.waiting = true;
-    queue_.add_first(attempt.id);
+    enqueue(attempt, true);
   }
 }
 

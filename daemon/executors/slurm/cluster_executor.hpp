@@ -21,6 +21,7 @@ class ClusterExecutor final : public Executor {
 
   [[nodiscard]] ExecutorTraits traits(ExecutorKind kind) const override;
   void recover(const std::vector<Orphan>& orphans, const std::vector<SandboxId>& open) override;
+  void watch_host(HostId host, const RunId& run) override { local_->watch_host(host, run); }
   void start(AttemptSpec spec) override;
   void cancel(const AttemptId& id, bool force) override;
   void forget(const AttemptId& id) override;

@@ -154,6 +154,7 @@ void read_step_settings(const Field& field, Step& step) {
   step.cwd = field["cwd"].template_text();
   step.shell = field["shell"].name();
   step.keep_processes = field["keep_processes"].boolean();
+  step.interactive = field["interactive"].boolean();
   step.pool = field["pool"].name();
   if (step.pool && !is_pool_name(*step.pool)) field["pool"].report(not_a_pool_name(*step.pool));
   step.stdin_data = read_step_stdin(field["stdin"]);

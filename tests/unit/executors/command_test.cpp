@@ -6,7 +6,6 @@
 #include <csignal>
 
 #include "shared/os/folders.hpp"
-#include "shared/protocol/stdio_handoff.hpp"
 #include "tests/unit/executors/rig.hpp"
 
 namespace flow {
@@ -133,37 +132,6 @@ TEST_CASE_FIXTURE(Rig, "output up to the limit is kept, and one byte more fails 
   CHECK(ending_of("head -c 10 /dev/zero") == Ending::kExited);
   CHECK(ending_of("head -c 11 /dev/zero") == Ending::kLogLimit);
   CHECK(ending_of("yes") == Ending::kLogLimit);
-}
-
-TEST_CASE_FIXTURE(Rig, "flowctl hands the command its own stdin and stdout") {
-  write("in", "piped\n");
-  StdioListener listener;
-  AttemptSpec spec = script("cat; echo noted >&2");
-  spec.stdio_socket = listener.name();
-  executor().start(spec);
-  std::optional<StdioRequest> request;
-  until([&] { return (request = listener.accept()).has_value(); });
-
-  SUBCASE("both") {
-    REQUIRE(request->give(open_file(path("in"), O_RDONLY).get(),
-                          open_file(path("out"), O_WRONLY | O_CREAT).get()));
-    const LogText text = log(spec.id, await_end(spec.id));
-    CHECK(read_file(path("out"), 100) == "piped\n");
-    CHECK(text.out.empty());
-    CHECK(text.err == "noted\n");
-  }
-  SUBCASE("stdin alone") {
-    REQUIRE(request->give(open_file(path("in"), O_RDONLY).get(), std::nullopt));
-    CHECK(log(spec.id, await_end(spec.id)).out == "piped\n");
-  }
-  SUBCASE("or goes away") {
-    request.reset();
-    CHECK(await_end(spec.id).ending == Ending::kUnrunnable);
-  }
-  SUBCASE("or never answers") {
-    executor().cancel(spec.id, false);
-    CHECK(await_end(spec.id).ending == Ending::kCancelled);
-  }
 }
 
 TEST_CASE_FIXTURE(Rig, "more attempts at once than the launcher's socket holds all run") {

@@ -66,6 +66,7 @@ void Callers::ask_for_run(std::function<void(Transaction&, RunRequest&)> aim) {
   common.no_retry = dice_.percent(10);
   if (dice_.percent(10)) common.executor = ExecutorKind::kSlurm;
   if (dice_.percent(15)) common.idempotency_key = dice_.one_of({"this", "that"});
+  if (!common.idempotency_key && dice_.percent(35)) common.host = world_.machine.add_host();
   const auto work = [common, aim = std::move(aim)](Transaction& tx, Call& call) {
     RunRequest request = common;
     aim(tx, request);

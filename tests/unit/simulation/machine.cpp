@@ -28,6 +28,29 @@ void Machine::end_each(Ends ending_of) {
   }
 }
 
+HostId Machine::add_host() {
+  hosts.emplace_back();
+  return HostId{std::ssize(hosts)};
+}
+
+void Machine::kill_host(std::size_t host) {
+  if (hosts.at(host).state != Host::State::kAlive) return;
+  hosts[host].state = Host::State::kKilled;
+  tell_if_gone(hosts[host]);
+}
+
+void Machine::tell_if_gone(Host& host) {
+  if (host.state == Host::State::kAlive || !std::exchange(host.watched, false)) return;
+  events.insert(events.begin(), HostLeft{host.run.value()});
+}
+
+void Machine::watch_host(HostId id, const RunId& run) {
+  brink();
+  host(id).run = run;
+  host(id).watched = true;
+  tell_if_gone(host(id));
+}
+
 void Machine::carry_out_cancels() {
   end_each([](const Process& process) {
     return process.cancelled ? std::optional(Ending::kCancelled) : std::nullopt;
@@ -62,6 +85,7 @@ void Machine::pass(Duration time) {
 void Machine::reboot(bool results_survive) {
   processes.clear();
   leftovers.clear();
+  for (Host& each : hosts) each.state = Host::State::kRebooted;
   clock.up = std::chrono::seconds(20);
   clock.boot += '+';
   if (results_survive) return;
@@ -71,6 +95,7 @@ void Machine::reboot(bool results_survive) {
 void Machine::recover(const std::vector<Orphan>& orphans, const std::vector<SandboxId>& open) {
   events.clear();
   releasing.clear();
+  for (Host& each : hosts) each.watched = false;
   for (const SandboxId& id : inhabited()) {
     promise(std::ranges::count(open, id) > 0, "The rows have lost a live sandbox", id.text());
   }
@@ -91,6 +116,18 @@ void Machine::recover(const std::vector<Orphan>& orphans, const std::vector<Sand
 
 void Machine::start(AttemptSpec spec) {
   brink();
+  if (spec.executor == ExecutorKind::kLocal && is_set(spec.host) &&
+      host(spec.host).state != Host::State::kAlive) {
+    events.emplace_back(AttemptUnstarted{spec.id});
+    return;
+  }
+  for (const Host& each : hosts) {
+    if (each.run != spec.id.run || spec.executor != ExecutorKind::kLocal) continue;
+    promise(each.state != Host::State::kKilled || spec.is_clean_up,
+            "A run goes on without its caller", spec.id.text());
+    promise(each.state != Host::State::kAlive || is_set(spec.host),
+            "The daemon runs a step of an attached run", spec.id.text());
+  }
   promise(ever_started_.insert(spec.id).second, "An attempt runs twice", spec.id.text());
   promise(std::ranges::count(releasing, spec.sandbox) == 0,
           "An attempt starts in a sandbox that is being released", spec.id.text());

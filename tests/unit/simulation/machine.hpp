@@ -19,9 +19,18 @@ class Machine final : public Executor {
     bool cancelled = false;
   };
 
+  /// An attached flowctl.
+  struct Host {
+    enum class State : std::uint8_t { kAlive, kKilled, kRebooted };
+    State state = State::kAlive;
+    std::optional<RunId> run;
+    bool watched = false;  ///< By the present daemon.
+  };
+
   FakeClock clock;
   Duration elapsed{};  ///< True time, whatever the clocks say.
   std::vector<Process> processes;
+  std::vector<Host> hosts;        ///< The first has the id 1.
   std::set<SandboxId> leftovers;  ///< Sandboxes in which a step that has ended left a process.
   std::vector<SandboxId> releasing;
   std::map<AttemptId, AttemptResult> results;  ///< As they truly were.
@@ -32,6 +41,8 @@ class Machine final : public Executor {
   void brink();
 
   void end(std::size_t process, AttemptResult result);
+  HostId add_host();
+  void kill_host(std::size_t host);
   void carry_out_cancels();
   void carry_out_releases();
   [[nodiscard]] Duration time_to_deadline() const;
@@ -41,10 +52,11 @@ class Machine final : public Executor {
   void reboot(bool results_survive);
 
   [[nodiscard]] ExecutorTraits traits(ExecutorKind kind) const override {
-    return {kind == ExecutorKind::kLocal, kind != ExecutorKind::kLocal, "/sandboxes/"};
+    return {kind == ExecutorKind::kLocal, kind == ExecutorKind::kSlurm, "/sandboxes/"};
   }
 
   void recover(const std::vector<Orphan>& orphans, const std::vector<SandboxId>& open) override;
+  void watch_host(HostId id, const RunId& run) override;
   void start(AttemptSpec spec) override;
   void cancel(const AttemptId& id, bool force) override;
   void forget(const AttemptId& id) override;
@@ -56,6 +68,8 @@ class Machine final : public Executor {
  private:
   template <typename Ends>
   void end_each(Ends ending_of);
+  Host& host(HostId id) { return hosts.at(number_of(id) - 1); }
+  void tell_if_gone(Host& host);
   [[nodiscard]] std::set<SandboxId> inhabited() const;
 
   std::set<AttemptId> ever_started_;

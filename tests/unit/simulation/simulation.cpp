@@ -48,6 +48,7 @@ class Simulation {
             {1, "give up", [this] { callers_.give_up_waiting(); }},
             {2, "apply", [this] { callers_.apply_any(); }},
             {4, "cancel", [this] { callers_.cancel(); }},
+            {3, "a caller dies", [this] { kill_a_host(); }},
             {4, "signal", [this] { callers_.signal(); }},
             {3, "decide", [this] { callers_.decide(); }},
             {2, "event", [this] { callers_.send_event(); }},
@@ -87,6 +88,12 @@ class Simulation {
         dice_.one_of({1, 999, 1000, 1000, 4000, 5000, 10'000, 30'000, 60'000, 600'000}));
   }
 
+  void kill_a_host() {
+    if (world_.machine.hosts.empty()) return;
+    world_.machine.kill_host(dice_.below(world_.machine.hosts.size()));
+    ++tally_["a caller dies"];
+  }
+
   void end_some_commands() {
     Machine& machine = world_.machine;
     for (int count = dice_.between(1, 3); count > 0 && !machine.processes.empty(); --count) {
@@ -97,6 +104,8 @@ class Simulation {
 
   AttemptResult random_result(const AttemptSpec& spec) {
     const int roll = dice_.below(100);
+    if (roll < 3 && is_set(spec.host) && !spec.is_clean_up)
+      return {.ending = Ending::kCancelled, .interrupted = true};
     if (roll < 15) return {.code = dice_.one_of({1, 1, 3})};
     if (roll < 20) return {.ending = dice_.one_of({Ending::kLost, Ending::kUnrunnable})};
     if (roll < 22) return {.output = "{not JSON"};

@@ -58,6 +58,7 @@ TEST_CASE("a few histories reach every entry point, kind of step, status and fau
                                   "timer",
                                   "crash",
                                   "reboot",
+                                  "a caller dies",
                                   "clock step",
                                   "storage fault",
                                   "answer 503",

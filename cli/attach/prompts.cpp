@@ -1,0 +1,153 @@
+#include "cli/attach/prompts.hpp"
+
+#include <absl/strings/ascii.h>
+#include <poll.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "cli/render/text.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/os/program.hpp"
+
+namespace flow {
+namespace {
+
+constexpr int kForegroundLookMs = 250;
+
+/// Nothing where nothing was typed, and empty at the end of input.
+std::optional<std::string> read_typed() {
+  pollfd typed{STDIN_FILENO, POLLIN};
+  if (::poll(&typed, 1, 0) <= 0) return std::nullopt;
+  std::array<char, 256> bytes{};
+  const ssize_t count = ::read(STDIN_FILENO, bytes.data(), bytes.size());
+  if (count < 0 && (errno == EINTR || errno == EAGAIN)) return std::nullopt;
+  return std::string(bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+}
+
+}  // namespace
+
+std::string local_user_name() {
+  if (std::string user = environment_text("USER"); !user.empty()) return user;
+  const passwd* account = ::getpwuid(::getuid());
+  return account != nullptr ? account->pw_name : "uid " + std::to_string(::getuid());
+}
+
+Prompts::Prompts(Context& context, Screen& screen, bool offers_keys)
+    : context_(context),
+      screen_(screen),
+      open_(!context.json() && ::isatty(STDIN_FILENO) == 1 && ::isatty(STDERR_FILENO) == 1),
+      offers_keys_(offers_keys && screen.can_be_live()) {}
+
+void Prompts::on_event(const ProgressEvent& event) {
+  if (!open_) return;
+  if (const auto* news = std::get_if<StepEvent>(&event)) on_step(news->step);
+  if (const auto* started = std::get_if<AttemptStartedEvent>(&event)) {
+    backoffs_.erase(started->step_id);
+    // One that runs alone is about to have the terminal.
+    if (!started->prefixed) backoffs_.clear();
+  }
+  if (backoffs_.empty()) key_mode_.reset();
+}
+
+void Prompts::on_step(const StepView& step) {
+  const std::int64_t id = step.id.value_or(0);
+  const std::string question = step.waiting ? step.waiting->question.or_empty() : "";
+  if (step.status == Status::kWaitingApproval && !question.empty()) {
+    approvals_[id] = {step.run_id, question, step.name};
+  } else if (approvals_.erase(id) != 0 && asked_ == id) {
+    asked_.reset();
+    // Half an answer must not go to the next question, or to the shell.
+    if (is_in_foreground(STDIN_FILENO)) ::tcflush(STDIN_FILENO, TCIFLUSH);
+  }
+  backoffs_.erase(id);
+  if (offers_keys_ && step.status == Status::kRetrying && !step.attempts.empty()) {
+    backoffs_[id] = {step.run_id, step.attempts.back().id};
+  }
+}
+
+int Prompts::awaited() const {
+  return (asked_ || key_mode_) && is_in_foreground(STDIN_FILENO) ? STDIN_FILENO : -1;
+}
+
+int Prompts::look_again_in_ms() const {
+  return approvals_.empty() && backoffs_.empty() ? -1 : kForegroundLookMs;
+}
+
+void Prompts::attend() {
+  if (look_again_in_ms() < 0 || !is_in_foreground(STDIN_FILENO)) return;
+  if (asked_) {
+    read_answer();
+  } else if (key_mode_) {
+    read_key();
+  }
+  if (!approvals_.empty()) {
+    if (!asked_) ask_approval();
+  } else if (!backoffs_.empty()) {
+    offer_keys();
+  }
+}
+
+void Prompts::ask_approval() {
+  key_mode_.reset();
+  const auto& [id, approval] = *approvals_.begin();
+  asked_ = id;
+  // What was typed before the question is no answer to it.
+  ::tcflush(STDIN_FILENO, TCIFLUSH);
+  screen_.ask("Approve " + printable(approval.step) + "? [y/N] ");
+}
+
+void Prompts::read_answer() {
+  const std::optional<std::string> line = read_typed();
+  if (!line) return;
+  const std::int64_t id = std::exchange(asked_, std::nullopt).value_or(0);
+  if (line->ends_with('\n')) screen_.note_echoed_newline();
+  const std::string answer = absl::AsciiStrToLower(absl::StripAsciiWhitespace(*line));
+  const bool yes = answer == "y" || answer == "yes";
+  if (!yes && !answer.empty() && answer != "n" && answer != "no") return;
+  const Approval approval = approvals_.extract(id).mapped();
+  if (line->empty()) return;  // Ctrl-D leaves it to be answered from elsewhere.
+  Json body{{"question", approval.question}};
+  if (!context_.client().is_remote()) body["by"] = local_user_name();
+  send(run_route(approval.run) + (yes ? "/approve" : "/reject"), body);
+}
+
+void Prompts::offer_keys() {
+  if (!key_mode_) {
+    key_mode_.emplace(STDIN_FILENO, false);
+    key_mode_->enter();
+    // Likewise, a command that was typed ahead must not be taken for keys.
+    ::tcflush(STDIN_FILENO, TCIFLUSH);
+    screen_.say(context_.err().paint("    Press r to retry now, or q to give up", Colour::kDim));
+  }
+  key_mode_->enter();
+}
+
+void Prompts::read_key() {
+  const std::optional<std::string> key = read_typed();
+  if (key && key->empty()) return close();
+  if (key != "r" && key != "q") return;
+  key_mode_.reset();
+  for (const auto& [id, backoff] : std::exchange(backoffs_, {})) {
+    send(run_route(backoff.run) + "/end-backoff",
+         {{"attempt", backoff.attempt}, {"give_up", key == "q"}});
+  }
+}
+
+void Prompts::send(const std::string& route, const Json& body) try {
+  context_.send("POST", route + "?brief=true", body);
+} catch (const Error& error) {
+  screen_.say(printable_lines(std::string("flowctl: ") + error.what()));
+}
+
+void Prompts::close() {
+  open_ = false;
+  approvals_.clear();
+  backoffs_.clear();
+  asked_.reset();
+  key_mode_.reset();
+}
+
+}  // namespace flow

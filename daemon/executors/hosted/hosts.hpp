@@ -1,0 +1,85 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "daemon/executors/executor.hpp"
+#include "shared/os/background_jobs.hpp"
+#include "shared/os/poller.hpp"
+#include "shared/protocol/home.hpp"
+
+namespace flow {
+
+/// The attached callers that supply their own runs' supervisors: see shared/protocol/host_link.hpp.
+/// An attempt waits here, where it can still be cancelled, until its host has a supervisor for it.
+/// So a host that is stopped or slow holds up nothing but its own run.
+class Hosts {
+ public:
+  /// Throws std::system_error.
+  explicit Hosts(Home home);
+
+  /// Replaces the host's earlier link. Only this is called from other threads than the engine's.
+  /// Throws std::system_error.
+  void enrol(HostId id, Fd link);
+
+  /// Leads to one HostLeft.
+  void watch(HostId id, const RunId& run);
+
+  void add_waiting(HostId id, const AttemptId& attempt);
+
+  struct Loan {
+    HostId host{};
+    AttemptId attempt;
+    Fd channel;
+  };
+  /// A waiting attempt, with a supervisor for it. Asks for more where there is none.
+  std::optional<Loan> next();
+  /// Ends a loan. `channel` is unset unless its supervisor can take another attempt.
+  void give_back(HostId id, Fd channel);
+
+  struct News {
+    std::vector<HostLeft> left;
+    std::vector<AttemptId> stranded;  ///< They waited for a host that has left.
+    /// Their hosts can make no supervisor, for the reason given.
+    std::vector<std::pair<AttemptId, std::string>> failed;
+  };
+  /// Readable when `take_news` or `next` has work.
+  [[nodiscard]] int fd() const { return poller_.fd(); }
+  void attend();
+  News take_news();
+
+ private:
+  struct Host {
+    Fd link;  ///< Unset until it has found this daemon.
+    std::optional<RunId> run;
+    std::deque<AttemptId> waiting;
+    std::vector<Fd> idle;
+    std::size_t asked = 0;
+    std::size_t lent = 0;
+    bool resting = false;       ///< After a shortage, it is asked for no more for a while.
+    bool being_sought = false;  ///< A look at its presence is due.
+  };
+
+  void read_link(HostId id);
+  void accept_offer(HostId id, Host& host, Fd channel);
+  void note_shortage(HostId id, Host& host, std::string cause);
+  void rest(HostId id, Host& host);
+  void unlink(Host& host);
+  void seek(HostId id, Duration delay);
+  void settle_presence(HostId id);
+
+  Home home_;
+  std::mutex mutex_;
+  Poller poller_;
+  BackgroundJobs timers_;
+  std::map<HostId, Host> hosts_;
+  std::map<int, HostId> by_link_;
+  std::set<HostId> changed_;  ///< Those for which `next` may have something to do.
+  News news_;
+};
+
+}  // namespace flow
