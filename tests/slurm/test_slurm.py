@@ -72,6 +72,7 @@ def test_logs_outputs_directives_and_retries_are_as_they_are_locally(home, clust
         [ $FLOW_ATTEMPT = 2 ] || exit 3
         echo "live $TOKEN"; {AWAIT_GO}; head -c 100000 /dev/zero
         echo "seen=$(cat "$FLOW_INPUT") $SLURM_CPUS_PER_TASK" > "$FLOW_OUTPUT"
+        echo "from=$SLURM_SUBMIT_DIR" >> "$FLOW_OUTPUT"
         sleep 600 & echo $! > background
         flowctl step finish"""
     steps = [{"run": first, "resources": {"cpus": 2, "memory": "100M"}}, {"run": "false"}]
@@ -80,7 +81,7 @@ def test_logs_outputs_directives_and_retries_are_as_they_are_locally(home, clust
     until(lambda: "live ***\n" in home.ctl("logs", run).stdout, "live output")
     home.write("go", "")
     done = step(home.json("wait", run), "step1")
-    assert done["output"] == {"seen": '{"a":"b"} 2'}
+    assert done["output"] == {"seen": '{"a":"b"} 2', "from": str(home.work)}
     assert [each["exit_code"] for each in done["attempts"]] == [3, 0]
     assert all(each["job"]["node"] in NODES for each in done["attempts"])
     assert home.ctl("logs", run).stdout == "live ***\n" + "\0" * 100000
@@ -101,6 +102,19 @@ def test_a_queued_job_shows_why_holds_no_secret_in_clear_and_cancels(home, clust
     home.ctl("cancel", run)
     home.wait_status(run, "CANCELLED")
     until(lambda: cluster.jobs(run) == ["CANCELLED"], "the job to leave the queue")
+
+
+def test_a_job_that_one_of_its_partitions_refuses_waits_for_the_other(home, cluster):
+    # Slurm's reason is that of whichever partition it looked at last.
+    wrap(home, "squeue", '"$real" "$@" | sed "/PENDING/s/[^|]*$/PartitionTimeLimit/"')
+    queued = {"run": "true", "timeout_seconds": "1h", "resources": {"partition": "closed,short"}}
+    run = home.detach(flow(home, queued))
+    await_job(home, run, "reason", "PartitionTimeLimit")
+    cluster.call("scontrol", "update", "partition=closed", "state=up")
+    try:
+        home.ctl("wait", run)
+    finally:
+        cluster.call("scontrol", "update", "partition=closed", "state=down")
 
 
 def test_a_cancel_reaches_an_adopted_job_once(home, cluster):

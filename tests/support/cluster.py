@@ -38,6 +38,7 @@ MessageTimeout=5
 NodeName=node1 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]} CPUs={cpus} RealMemory=4000
 NodeName=node2 NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} CPUs={cpus} RealMemory=4000
 PartitionName=main Nodes=ALL Default=YES
+PartitionName=short Nodes=ALL MaxTime=1
 PartitionName=closed Nodes=ALL State=DOWN
 """
 

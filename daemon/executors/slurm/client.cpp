@@ -9,7 +9,6 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <cstdlib>
 #include <limits>
 #include <system_error>
 
@@ -34,9 +33,12 @@ constexpr std::array<std::pair<const char*, const char*>, 6> kSbatchDefaults{{
     {"SBATCH_TIMELIMIT", "time"},
 }};
 
-constexpr std::array<std::string_view, 9> kPassingSlurmErrors{
-    "Unable to contact", "timed out",         "Zero Bytes",   "Connection", "Communication",
-    "temporarily",       "backup controller", "standby mode", "MaxSubmit"};
+/// Parts of Slurm's words for a controller that is away or busy, and for a queue that is full.
+constexpr auto kPassingSlurmErrors = std::to_array<std::string_view>(
+    {"Unable to contact", "Unable to establish control", "Unable to connect", "timed out",
+     "Zero Bytes", "Connection", "Communication", "Message send failure", "Message receive failure",
+     "Unexpected message", "missing socket", "shutting down", "temporarily", "backup controller",
+     "standby mode", "Rate limit exceeded", "SubmitJob", "MaxJobCount"});
 
 constexpr std::array<std::string_view, 9> kFinalJobStates{
     "COMPLETED", "FAILED",    "CANCELLED", "TIMEOUT",      "NODE_FAIL",
@@ -78,6 +80,13 @@ bool is_job_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
+/// From Slurm 23.02 it is CODE:SIGNAL, and before that the number that wait() gives.
+int parse_wait_status(std::string_view text) {
+  const bool is_pair = text.contains(':');
+  const int first = parse_all_as<int>(take_until(text, ':')).value_or(0);
+  return is_pair ? W_EXITCODE(first, parse_all_as<int>(text).value_or(0)) : first;
+}
+
 }  // namespace
 
 std::string SlurmReply::words() const {
@@ -110,9 +119,10 @@ bool QueuedJob::has_ended() const {
 }
 
 bool QueuedJob::is_impossible() const {
-  return state == "PENDING" && (reason == "PartitionConfig" || reason == "PartitionTimeLimit" ||
-                                reason == "BadConstraints" || reason == "MaxMemPerLimit" ||
-                                (reason.contains("Max") && reason.contains("PerJob")));
+  if (state != "PENDING" || has_alternatives) return false;
+  return reason == "PartitionConfig" || reason == "PartitionTimeLimit" ||
+         reason == "BadConstraints" || reason == "MaxMemPerLimit" || reason.starts_with("QOSMin") ||
+         (reason.contains("Max") && (reason.contains("PerJob") || reason.contains("PerNode")));
 }
 
 SlurmQueue parse_slurm_queue(std::string_view text) {
@@ -124,7 +134,9 @@ SlurmQueue parse_slurm_queue(std::string_view text) {
     std::string name = field();
     job.state = field();
     job.node = field();
-    job.wait_status = static_cast<int>(std::strtol(field().c_str(), nullptr, 10));
+    job.wait_status = parse_wait_status(field());
+    const std::string partitions = field();
+    job.has_alternatives = (partitions + field()).contains(',');
     job.reason = field();
     if (job.reason == "None") job.reason.clear();
     if (is_job_number(job.id)) queue.emplace(std::move(name), std::move(job));
@@ -156,7 +168,8 @@ void SlurmClient::submit(const std::vector<std::string>& options,
 
 SlurmReply SlurmClient::queue() const {
   return ask_slurm({folder + "/squeue", "--me", "--all", "--noheader", "--states=all",
-                    "--Format=JobID:0|,Name:0|,State:0|,NodeList:0|,exit_code:0|,Reason:0"},
+                    "--Format=JobID:0|,Name:0|,State:0|,NodeList:0|,exit_code:0|,"
+                    "Partition:0|,QOS:0|,Reason:0"},
                    settings);
 }
 

@@ -30,6 +30,8 @@ struct QueuedJob {
   std::string node;
   std::string reason;
   int wait_status = 0;
+  /// It may run in any of several partitions or qualities of service, and `reason` is about one.
+  bool has_alternatives = false;
 
   /// Nothing of it runs, nor ever will.
   [[nodiscard]] bool has_ended() const;

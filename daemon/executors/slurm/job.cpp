@@ -72,7 +72,7 @@ Fd claim_attempt(const Spool& spool, const AttemptId& id) {
 
 void supervise_job() {
   shed_inheritance(-1);
-  const Caller job = Caller::current();
+  Caller job = Caller::current();
   SupervisorPost post = SupervisorPost::take_up(Fd());
   post.scope = std::string(job.variable("SLURM_JOB_ID").value_or("")) + '@' +
                std::string(job.variable("SLURMD_NODENAME").value_or("").substr(0, 64));
@@ -81,6 +81,8 @@ void supervise_job() {
   Fd file = claim_attempt(spool, assignment.spec.id);
   if (!file) return;
   ::unlink(spool.side_file(assignment.spec.id.text(), SideFile::kAssignment).c_str());
+  // Scripts change to this folder, and sbatch gives the daemon's. The last of a name counts.
+  job.environment.push_back("SLURM_SUBMIT_DIR=" + assignment.spec.directory);
   add_job_variables(job, assignment.spec.environment);
   Supervisor(post, std::move(assignment), std::move(file)).run();
 }
