@@ -1,31 +1,31 @@
 #include "shared/flow/syntax/encoding.hpp"
 
 #include <absl/strings/str_replace.h>
-#include <iconv.h>
 
 #include <algorithm>
-#include <cstdint>
 #include <locale>
-
-#include "shared/base/error.hpp"
 
 namespace flow {
 namespace {
 
-/// Where the bytes stop being valid, the text ends in a byte that is not UTF-8.
-std::string converted_to_utf8(std::string bytes, const char* encoding) {
-  iconv_t converter = ::iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) throw_errno("Cannot read UTF-16");
-  std::string text(bytes.size() / 2 * 3, '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  ::iconv(converter, &from, &unread, &to, &room);
-  ::iconv_close(converter);
-  text.resize(text.size() - room);
-  if (unread > 0) text += '\xFF';
-  return text;
+/// Where the bytes stop being valid, the text ends in a byte that is not UTF-8. iconv would need
+/// modules that a bare system lacks.
+std::string converted_to_utf8(std::string_view bytes, bool little_endian) {
+  static const auto& utf16 =
+      std::use_facet<std::codecvt<char16_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  std::u16string units;
+  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+    const auto high = static_cast<unsigned char>(bytes[little_endian ? at + 1 : at]);
+    const auto low = static_cast<unsigned char>(bytes[little_endian ? at : at + 1]);
+    units += static_cast<char16_t>(high << 8 | low);
+  }
+  std::u8string text(units.size() * 3, u8'\0');
+  const char16_t* const end = units.data() + units.size();
+  const char16_t* read = units.data();
+  char8_t* written = text.data();
+  std::mbstate_t state{};
+  utf16.out(state, read, end, read, written, text.data() + text.size(), written);
+  return std::string(text.data(), written) + (read != end || bytes.size() % 2 != 0 ? "\xFF" : "");
 }
 
 /// Without a byte order mark, UTF-16 shows by the zero in its first character, which is ASCII.
@@ -33,7 +33,7 @@ std::string to_utf8(std::string bytes) {
   if (bytes.size() < 2) return bytes;
   const bool little = bytes.starts_with("\xFF\xFE") || bytes[1] == '\0';
   if (!little && !bytes.starts_with("\xFE\xFF") && bytes[0] != '\0') return bytes;
-  return converted_to_utf8(std::move(bytes), little ? "UTF-16LE" : "UTF-16BE");
+  return converted_to_utf8(bytes, little);
 }
 
 }  // namespace
