@@ -7,47 +7,36 @@
 #include <openssl/x509v3.h>
 #include <sys/socket.h>
 
+#include <unistd.h>
 #include <array>
 #include <chrono>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <thread>
 
 #include "cli/client/call_waiter.hpp"
+#include "cli/client/proxy.hpp"
 #include "cli/client/transport.hpp"
 #include "shared/base/error.hpp"
+#include "shared/flow/syntax/encoding.hpp"
 #include "shared/os/file.hpp"
+#include "shared/os/program.hpp"
+#include "shared/protocol/caller.hpp"
 
 namespace flow {
 namespace {
 
-struct ServerUrl {
-  std::string origin;
-  std::string prefix;  ///< Where a proxy serves flowd below a path.
-
-  static ServerUrl parse(const std::string& url) {
-    const std::size_t host = url.find("://") + 3;
-    const bool known = url.starts_with("http://") || url.starts_with("https://");
-    const std::size_t path = known ? std::min(url.find('/', host), url.size()) : 0;
-    if (!known || path == host || url.find_first_of("@?# \r\n") != std::string::npos) {
-      throw invalid(fmt::format("'{}' is no server's URL: give http[s]://HOST[:PORT][/PATH]", url));
-    }
-    ServerUrl parsed{url.substr(0, path), url.substr(path)};
-    while (parsed.prefix.ends_with('/')) parsed.prefix.pop_back();
-    return parsed;
-  }
-
-  /// With no port, and an IPv6 address with no brackets.
-  [[nodiscard]] std::string host() const {
-    const std::string rest = origin.substr(origin.find("://") + 3);
-    return rest.starts_with('[') ? rest.substr(1, rest.find(']') - 1)
-                                 : rest.substr(0, rest.find(':'));
-  }
-};
-
 struct RemoteFailure {
   std::string reason;
   bool was_sent = true;
+  bool may_pass = was_sent;  ///< Whether a first call is worth sending again.
+};
+
+/// The way to a server.
+struct RemoteRoute {
+  ServerUrl url;
+  std::optional<Proxy> proxy;
 };
 
 RemoteFailure describe_remote_failure(httplib::Error error) {
@@ -58,20 +47,47 @@ RemoteFailure describe_remote_failure(httplib::Error error) {
       return {"connecting timed out. Check the address", false};
     case httplib::Error::SSLConnection:
       return {"TLS failed. Does it speak plain http://?", false};
-    case httplib::Error::SSLLoadingCerts:
-    case httplib::Error::SSLServerVerification:
-      return {
-          "its certificate is not trusted, or its subjectAltName lacks that host. SSL_CERT_FILE "
-          "can name a CA",
-          false};
     default:
       return {"the connection broke (" + httplib::to_string(error) + ")"};
   }
 }
 
-/// cpp-httplib settles for a certificate's common name where its alternative names do not match, so
-/// OpenSSL checks those as it checks the chain.
-void require_alternative_name(SSL_CTX* tls, const std::string& host) {
+/// Zero is for no answer.
+RemoteFailure describe_proxy_refusal(int status) {
+  if (status == 0) return {"the proxy does not answer. Check its address", false};
+  if (status == 407) return {"the proxy wants a user and password in its URL (HTTP 407)", false};
+  return {fmt::format("the proxy does not connect to it (HTTP {})", status), false, status >= 500};
+}
+
+/// Nothing for a reply that is worth reading. flowd's own 503 is in JSON, and it never redirects.
+std::optional<RemoteFailure> describe_foreign_head(const httplib::Response& head) {
+  const bool is_json = head.get_header_value("Content-Type").starts_with("application/json");
+  if (head.status >= 502 && !(head.status == 503 && is_json)) {
+    return {{fmt::format("its proxy gets no answer from flowd (HTTP {})", head.status)}};
+  }
+  if (head.status == 407) return describe_proxy_refusal(head.status);
+  if (head.status / 100 != 3) return std::nullopt;
+  return {{fmt::format("it redirects to '{}'. Give --server the final address",
+                       excerpt(head.get_header_value("Location"), 200)),
+           false}};
+}
+
+/// An OpenSSL that came with flowctl looks where the system that built it keeps certificates.
+void trust_system_authorities(SSL_CTX* tls) {
+  ::SSL_CTX_set_default_verify_paths(tls);
+  const bool chosen =
+      !(environment_text("SSL_CERT_FILE") + environment_text("SSL_CERT_DIR")).empty();
+  if (chosen || ::access(::X509_get_default_cert_file(), R_OK) == 0) return;
+  for (const char* bundle :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+        "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (::access(bundle, R_OK) == 0 && ::SSL_CTX_load_verify_locations(tls, bundle, nullptr) == 1)
+      return;
+  }
+}
+
+void require_alternative_name(SSL_CTX* tls, std::string host) {
+  if (host.ends_with('.')) host.pop_back();
   X509_VERIFY_PARAM* checks = ::SSL_CTX_get0_param(tls);
   ::X509_VERIFY_PARAM_set_hostflags(checks, X509_CHECK_FLAG_NEVER_CHECK_SUBJECT);
   const bool is_address = ::X509_VERIFY_PARAM_set1_ip_asc(checks, host.c_str()) == 1;
@@ -90,17 +106,47 @@ void keep_probing(int socket) {
   ::setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &seconds, sizeof(seconds));
 }
 
+/// The library's own tunnel takes most refusals for success, and passes the proxy's password on to
+/// the server. Its `set_proxy` is used only to connect.
+class TunnellingClient final : public httplib::SSLClient {
+ public:
+  using Refusal = std::function<void(RemoteFailure)>;
+
+  TunnellingClient(const RemoteRoute& route, Refusal refuse)
+      : SSLClient(route.url.endpoint.host, route.url.endpoint.port),
+        route_(route),
+        refuse_(std::move(refuse)) {}
+
+ private:
+  bool create_and_connect_socket(Socket& socket, httplib::Error& error) override {
+    const std::optional<Proxy>& proxy = route_.proxy;
+    if (proxy) set_proxy(proxy->endpoint.host, proxy->endpoint.port);
+    // NOLINTNEXTLINE(bugprone-parent-virtual-call): the parent's is private, and only passes it on.
+    const bool connected = ClientImpl::create_and_connect_socket(socket, error);
+    set_proxy("", -1);
+    if (!connected || !proxy) return connected;
+    const int status = proxy->open_tunnel(socket.sock, route_.url.endpoint);
+    if (status / 100 == 2) return true;
+    refuse_(describe_proxy_refusal(status));
+    close_socket(socket);
+    return false;
+  }
+
+  const RemoteRoute& route_;
+  Refusal refuse_;
+};
+
 /// The library's client blocks, so `run` has a thread of its own. It passes the reply's body on
 /// through a socket, which can be polled and holds the thread back for a slow reader.
 class RemoteRequest {
  public:
-  RemoteRequest(const ServerUrl& url, httplib::Request request, Fd body)
-      : client_(url.origin), request_(std::move(request)), body_(std::move(body)) {
-    if (SSL_CTX* tls = client_.ssl_context()) require_alternative_name(tls, url.host());
-    client_.set_connection_timeout(std::chrono::seconds(10));
-    client_.set_read_timeout(std::chrono::hours(24));
-    client_.set_tcp_nodelay(true);
-    client_.set_socket_options([this](int socket) { adopt(socket); });
+  RemoteRequest(RemoteRoute route, httplib::Request request, Fd body)
+      : route_(std::move(route)), request_(std::move(request)), body_(std::move(body)) {
+    client_ = route_.url.uses_tls ? make_tls_client() : make_plain_client();
+    client_->set_connection_timeout(std::chrono::seconds(10));
+    client_->set_read_timeout(std::chrono::hours(24));
+    client_->set_tcp_nodelay(true);
+    client_->set_socket_options([this](int socket) { adopt(socket); });
     request_.response_handler = [this](const httplib::Response& head) { return take_head(head); };
     request_.content_receiver = [this](const char* bytes, std::size_t size, auto /*offset*/,
                                        auto /*total*/) {
@@ -109,9 +155,14 @@ class RemoteRequest {
   }
 
   void run() {
-    const httplib::Result result = client_.send(request_);
+    const httplib::Result result = client_->send(request_);
     const std::scoped_lock lock(mutex_);
-    if (!failure_) failure_ = describe_remote_failure(result.error());
+    const bool unconnected = result.error() == httplib::Error::Connection ||
+                             result.error() == httplib::Error::ConnectionTimeout;
+    if (!failure_) {
+      failure_ = route_.proxy && unconnected ? describe_proxy_refusal(0)
+                                             : describe_remote_failure(result.error());
+    }
     body_.reset();
     ended_.notify_all();
   }
@@ -136,6 +187,48 @@ class RemoteRequest {
   }
 
  private:
+  std::unique_ptr<httplib::ClientImpl> make_plain_client() {
+    const auto& [url, proxy] = route_;
+    auto client = std::make_unique<httplib::ClientImpl>(url.endpoint.host, url.endpoint.port);
+    if (!proxy) return client;
+    client->set_proxy(proxy->endpoint.host, proxy->endpoint.port);
+    if (!proxy->authorization.empty())
+      request_.set_header("Proxy-Authorization", proxy->authorization);
+    return client;
+  }
+
+  /// OpenSSL checks the certificate. The library's check minds the case of a name, and settles for
+  /// the common name where no alternative name matches.
+  std::unique_ptr<httplib::ClientImpl> make_tls_client() {
+    auto client = std::make_unique<TunnellingClient>(
+        route_, [this](RemoteFailure failure) { refuse(std::move(failure)); });
+    SSL_CTX* tls = client->ssl_context();
+    if (tls == nullptr) throw invalid("TLS cannot be set up: check OpenSSL's configuration");
+    client->enable_server_certificate_verification(false);
+    trust_system_authorities(tls);
+    require_alternative_name(tls, route_.url.endpoint.host);
+    ::SSL_CTX_set_verify(tls, SSL_VERIFY_PEER, nullptr);
+    ::SSL_CTX_set_cert_verify_callback(tls, check_certificate, this);
+    return client;
+  }
+
+  static int check_certificate(X509_STORE_CTX* chain, void* request) {
+    if (::X509_verify_cert(chain) == 1) return 1;
+    static_cast<RemoteRequest*>(request)->refuse(
+        {fmt::format("its certificate is not trusted ({}). Its subjectAltName must hold that host, "
+                     "and SSL_CERT_FILE can name a CA",
+                     ::X509_verify_cert_error_string(::X509_STORE_CTX_get_error(chain))),
+         false});
+    return 0;
+  }
+
+  /// Nothing more can be sent, whatever the library makes of it.
+  void refuse(RemoteFailure failure) {
+    const std::scoped_lock lock(mutex_);
+    failure_ = std::move(failure);
+    ::shutdown(socket_.get(), SHUT_RDWR);
+  }
+
   void adopt(int socket) {
     keep_probing(socket);
     const std::scoped_lock lock(mutex_);
@@ -145,16 +238,15 @@ class RemoteRequest {
 
   bool take_head(const httplib::Response& head) {
     const std::scoped_lock lock(mutex_);
-    if (head.status == 502 || head.status == 504) {
-      failure_ = {fmt::format("its proxy gets no answer from flowd (HTTP {})", head.status)};
-      return false;
-    }
+    failure_ = describe_foreign_head(head);
+    if (failure_) return false;
     head_ = {.status = head.status, .content_type = head.get_header_value("Content-Type")};
     return true;
   }
 
-  httplib::Client client_;
+  RemoteRoute route_;
   httplib::Request request_;
+  std::unique_ptr<httplib::ClientImpl> client_;
 
   std::mutex mutex_;
   std::condition_variable ended_;
@@ -168,14 +260,14 @@ class RemoteRequest {
 /// It cannot withdraw, as a proxy takes a half-closed connection for a closed one.
 class RemoteConnection final : public CallConnection {
  public:
-  RemoteConnection(const ServerUrl& url, httplib::Request request, RemoteFailure& report)
+  RemoteConnection(const RemoteRoute& route, httplib::Request request, RemoteFailure& report)
       : report_(report) {
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
       throw_errno("socketpair");
     }
     body_.reset(ends[0]);
-    request_ = std::make_shared<RemoteRequest>(url, std::move(request), Fd(ends[1]));
+    request_ = std::make_shared<RemoteRequest>(route, std::move(request), Fd(ends[1]));
     thread_ = start_thread_without_signals([shared = request_] { shared->run(); });
   }
 
@@ -201,7 +293,8 @@ class RemoteConnection final : public CallConnection {
 
 class RemoteTransport final : public Transport {
  public:
-  explicit RemoteTransport(const std::string& url) : url_(ServerUrl::parse(url)) {}
+  explicit RemoteTransport(const ServerUrl& url)
+      : route_{url, Proxy::for_server(url, Caller::current())} {}
 
   [[nodiscard]] Duration patience() const override { return std::chrono::seconds(4); }
 
@@ -209,33 +302,37 @@ class RemoteTransport final : public Transport {
                                        CallWaiter& /*waiter*/) override {
     httplib::Request request;
     request.method = call.method;
-    request.path = url_.prefix + call.path_and_query();
+    request.path = route_.url.prefix + call.path_and_query();
     request.body = call.body;
     request.headers = {headers.begin(), headers.end()};
+    request.set_header("Host", route_.url.authority());
     request.set_header("Content-Type", "application/json");
     request.set_header("User-Agent", "flowctl/" FLOW_VERSION);
-    return std::make_unique<RemoteConnection>(url_, std::move(request), failure_);
+    return std::make_unique<RemoteConnection>(route_, std::move(request), failure_);
   }
 
   void recover(const LostCall& loss, CallWaiter& waiter) override {
     // A call that was answered, or that waits for a run, is worth about two minutes. A wait may get
     // no byte until the run ends.
     const int most_losses = loss.answered || loss.waiting ? 75 : 5;
-    const bool never_there = !loss.answered && !failure_.was_sent && loss.in_a_row == 1;
+    const bool never_there = !loss.answered && !failure_.may_pass && loss.in_a_row == 1;
     if (never_there || loss.in_a_row > most_losses) {
+      const auto& [url, proxy] = route_;
+      const std::string way =
+          proxy ? fmt::format(" through {} ({})", proxy->endpoint.text(), proxy->variable) : "";
       throw Error(ErrorKind::kUnavailable, "unreachable",
-                  fmt::format("Cannot reach {}: {}", url_.origin, failure_.reason));
+                  fmt::format("Cannot reach {}{}: {}", url.origin(), way, failure_.reason));
     }
     waiter.back_off(loss.in_a_row);
   }
 
  private:
-  ServerUrl url_;
+  RemoteRoute route_;
   RemoteFailure failure_;
 };
 
 std::unique_ptr<Transport> make_httplib_transport(const ClientOptions& options) {
-  return std::make_unique<RemoteTransport>(options.server);
+  return std::make_unique<RemoteTransport>(ServerUrl::parse(options.server));
 }
 
 [[maybe_unused]] const TransportMaker kRegistered = make_remote_transport = make_httplib_transport;

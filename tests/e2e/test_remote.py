@@ -91,6 +91,7 @@ def test_a_run_streams_through_nginx_and_survives_the_daemons_death(home):
         ("localhost", "DNS:other.example", False),
         ("localhost", "IP:127.0.0.2", False),
         ("localhost", None, False),
+        ("LocalHost", "DNS:localHOST", True),
         ("127.0.0.1", "IP:127.0.0.1", True),
         ("127.0.0.1", "IP:127.0.0.2", False),
         ("127.0.0.1", "DNS:other.example", False),
@@ -114,6 +115,74 @@ def test_a_matching_common_name_earns_no_token(home, host, alternative_name, tru
     else:
         assert (received, client.wait()) == (b"", 69)
         assert "subjectAltName" in client.stderr.read()
+
+
+def next_request(listener):
+    """The next connection to a listener, and the head of the request on it."""
+    listener.settimeout(30)
+    connection = listener.accept()[0]
+    return connection, read_head(connection)
+
+
+def read_head(connection):
+    head = b""
+    while not head.endswith(b"\r\n\r\n"):
+        assert (byte := connection.recv(1))
+        head += byte
+    return head.decode()
+
+
+def reply(connection, status, headers="", body=""):
+    with connection:
+        text = f"HTTP/1.1 {status} X\r\n{headers}Content-Length: {len(body)}\r\n\r\n{body}"
+        connection.sendall(text.encode())
+
+
+NO_FLOWS = 200, "Content-Type: application/json\r\n", '{"flows": []}'
+
+
+@pytest.mark.parametrize("host", ["Flows.Test", "[FD00::a]"])
+def test_a_proxy_gets_its_password_and_the_server_its_token(home, host):
+    make_certificate(home, "flowd", "DNS:flows.test,IP:fd00::a")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(home.work / "cert.pem", home.work / "key.pem")
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        address = f"http://me:p%40ss@127.0.0.1:{proxy.getsockname()[1]}"
+        env = {"FLOW_TOKEN": "s3cret", "SSL_CERT_FILE": "cert.pem", "HTTPS_PROXY": address}
+        client = home.start("--server", f"https://{host}", "flows", env=env)
+        reply(next_request(proxy)[0], 503)
+        tunnel, head = next_request(proxy)
+        assert head.startswith(f"CONNECT {host.lower()}:443 ") and "s3cret" not in head
+        assert "Proxy-Authorization: Basic bWU6cEBzcw==" in head
+        tunnel.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        secure = tls.wrap_socket(tunnel, server_side=True)
+        head = read_head(secure)
+        assert f"Host: {host.lower()}\r" in head and "s3cret" in head and "Proxy" not in head
+        reply(secure, *NO_FLOWS)
+        assert client.wait() == 0
+
+        client = home.start("--server", f"https://{host}", "flows", env=env)
+        reply(next_request(proxy)[0], 407)
+        said = client.stderr.read()
+        assert "(HTTPS_PROXY): the proxy wants a user" in said and "p%40ss" not in said
+
+        client = home.start("--server", f"http://{host}:81", "flows", env={"http_proxy": address})
+        connection, head = next_request(proxy)
+        assert head.startswith(f"GET http://{host.lower()}:81/v1/flows") and "bWU6cEBzcw==" in head
+        reply(connection, *NO_FLOWS)
+        assert client.wait() == 0
+
+
+def test_a_proxys_503_is_retried_and_its_redirect_is_named(home):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        words = "--server", f"http://127.0.0.1:{proxy.getsockname()[1]}", "flows"
+        client = home.start(*words)
+        reply(next_request(proxy)[0], 503, "Content-Type: text/html\r\n", "<h1>No upstream</h1>")
+        reply(next_request(proxy)[0], *NO_FLOWS)
+        assert client.wait() == 0
+        client = home.start(*words)
+        reply(next_request(proxy)[0], 301, "Location: https://flows.test/v1/flows\r\n")
+        assert "redirects to 'https://flows.test/v1/flows'" in client.stderr.read()
 
 
 def test_a_remote_wait_outlasts_many_broken_connections(home):
