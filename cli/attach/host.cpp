@@ -75,6 +75,12 @@ void Host::begin() {
   }
 }
 
+Fd Host::supervisor_for_own_use() {
+  auto [ours, theirs] = make_channel();
+  start_supervisor(theirs);
+  return std::move(ours);
+}
+
 void Host::start_supervisor(const Fd& channel) {
   reap();
   if (stdio_ != nullptr) hosting_.stdio = stdio_->begin_attempt();

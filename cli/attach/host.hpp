@@ -34,6 +34,8 @@ class Host {
   Fd new_link();
   /// Once the request is on its way, so that the first fork takes place while the daemon commits.
   void begin();
+  /// In place of those two, where no daemon takes part: forks a supervisor, and gives its channel.
+  Fd supervisor_for_own_use();
 
   /// Passes a signal that this process has received on to the supervisors.
   void relay(int signal);

@@ -66,13 +66,16 @@ bool Workers::give_out(Transaction& tx) {
   return true;
 }
 
-std::optional<AttemptRecord> find_calling_attempt(Database& db, std::string_view attempt_id) {
+std::optional<AttemptRecord> find_attempt_named(Database& db, std::string_view attempt_id) {
   const std::size_t dash = attempt_id.find('-');
   if (dash == std::string_view::npos) return std::nullopt;
   std::int64_t number = 0;
   std::from_chars(attempt_id.data() + dash + 1, attempt_id.data() + attempt_id.size(), number);
-  auto attempt =
-      store::find_attempt(db, {{std::string(attempt_id.substr(0, dash))}, AttemptKey{number}});
+  return store::find_attempt(db, {{std::string(attempt_id.substr(0, dash))}, AttemptKey{number}});
+}
+
+std::optional<AttemptRecord> find_calling_attempt(Database& db, std::string_view attempt_id) {
+  auto attempt = find_attempt_named(db, attempt_id);
   return attempt && attempt->status == AttemptStatus::kRunning ? attempt : std::nullopt;
 }
 

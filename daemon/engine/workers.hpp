@@ -38,7 +38,9 @@ class Workers {
   std::map<std::string, Round> rounds_;
 };
 
-/// The running attempt that $FLOW_ATTEMPT_ID names, if it is one of this home's.
+/// The attempt that $FLOW_ATTEMPT_ID names, if it is one of this home's.
+std::optional<AttemptRecord> find_attempt_named(Database& db, std::string_view attempt_id);
+/// The same, if it still runs.
 std::optional<AttemptRecord> find_calling_attempt(Database& db, std::string_view attempt_id);
 
 /// A step that waits for another run gives up its worker, or the two could wait for each other.

@@ -33,6 +33,7 @@ class Capture {
   /// pace, and loses its pipe when the reader leaves. A log that fails no longer stops it.
   /// Throws std::system_error.
   void pass_on(OutputStream stream, int destination);
+  void keep_no_log() { accepting_ = storing_ = false; }
 
   /// What to wait for; nothing once the stream has no more writers.
   [[nodiscard]] pollfd awaited(OutputStream stream) const;

@@ -20,11 +20,11 @@ std::string_view name_of_variable(std::string_view entry) {
   return entry.substr(0, entry.find('='));
 }
 
-void add_own_environment(std::vector<std::string>& given) {
+void add_own_environment(std::vector<std::string>& given, bool outside_run) {
   std::vector<std::string> all;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view name = name_of_variable(*entry);
-    const bool replaced = std::ranges::contains(kNeverInherited, name) ||
+    const bool replaced = (!outside_run && std::ranges::contains(kNeverInherited, name)) ||
                           std::ranges::contains(given, name, name_of_variable);
     if (!replaced) all.emplace_back(*entry);
   }
@@ -44,7 +44,7 @@ void switch_pagers_off(std::vector<std::string>& environment) {
 
 HostedAttempt::HostedAttempt(const Hosting& hosting, AttemptSpec& spec, const ProcessTree& tree)
     : hosting_(hosting), spec_(spec), tree_(tree) {
-  if (hosting.transparent) add_own_environment(spec.environment);
+  if (hosting.transparent) add_own_environment(spec.environment, hosting.outside_run);
   if (hosting.announced != nullptr && spec.alone) hosting.announced->await(spec.id.key);
 }
 

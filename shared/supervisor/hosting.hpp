@@ -33,6 +33,9 @@ struct Hosting {
   /// For `exec`: the command gets the host's environment and `stdio`, and signals are its own
   /// affair. Otherwise they are steps, whose output reaches the host by way of the log.
   bool transparent = false;
+  /// For `once`, which is transparent too: the command is no attempt, so it has no files and no
+  /// log, and keeps the variables of the step that its host may be in.
+  bool outside_run = false;
   std::array<int, 3> stdio{0, 1, 2};
   /// By OutputStream. One that is not stored is handed to the command as it is.
   std::array<bool, 2> stores{true, true};

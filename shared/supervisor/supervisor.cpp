@@ -178,8 +178,12 @@ std::optional<AttemptResult> Supervisor::execute() {
   try {
     writer_.begin(leftover_.supervisor);
     if (post_.in_job) writer_.flush();
-    files.emplace(spool_, spec_);
-    scratch_.emplace(spool_.sandbox(spec_.sandbox.text()));
+    if (post_.hosting && post_.hosting->outside_run) {
+      capture_.keep_no_log();
+    } else {
+      files.emplace(spool_, spec_);
+      scratch_.emplace(spool_.sandbox(spec_.sandbox.text()));
+    }
     if (std::optional<AttemptResult> failure = launch()) return failure;
   } catch (const std::system_error& error) {
     files.reset();  // Another supervisor may make them again once the attempt's file is closed.
@@ -190,14 +194,14 @@ std::optional<AttemptResult> Supervisor::execute() {
     return AttemptResult{.ending = Ending::kLaunchFailed,
                          .detail = failed + error.code().message()};
   }
-  return see_through(*files);
+  return see_through(files);
 }
 
 /// That is better than to wait here, where supervisors could come to hold every process there is.
 /// But a job has no other supervisor to go to, and a host's shortage may be its own for good.
 bool Supervisor::may_hand_back() const { return !post_.in_job && !hosted_; }
 
-AttemptResult Supervisor::see_through(const StepFiles& files) {
+AttemptResult Supervisor::see_through(const std::optional<StepFiles>& files) {
   await_command();
   AttemptResult result;
   if (stopped_) {
@@ -209,7 +213,7 @@ AttemptResult Supervisor::see_through(const StepFiles& files) {
     result.code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
     if (hosted_ && WIFSIGNALED(status)) hosted_->note_death_by(result.code);
     await_stragglers();
-    if (result.ending == Ending::kExited) files.collect(result);
+    if (result.ending == Ending::kExited && files) files->collect(result);
     settle_leftovers(result);
   }
   capture_.end_log();

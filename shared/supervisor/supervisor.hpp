@@ -49,7 +49,7 @@ class Supervisor {
  private:
   /// Nothing where the attempt has been handed back, as one that never began.
   std::optional<AttemptResult> execute();
-  AttemptResult see_through(const StepFiles& files);
+  AttemptResult see_through(const std::optional<StepFiles>& files);
   std::optional<AttemptResult> launch();
   std::optional<AttemptResult> spawn(const Placement& placement);
   [[nodiscard]] bool may_hand_back() const;

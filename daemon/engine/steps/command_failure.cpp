@@ -10,10 +10,6 @@
 namespace flow {
 namespace {
 
-constexpr int kExitNotExecutable = 126;
-constexpr int kExitNotFound = 127;
-constexpr int kExitSignalBase = 128;
-
 std::string signal_name(int number) {
   const char* name = ::sigabbrev_np(number);
   return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", number);
@@ -74,14 +70,6 @@ CommandFailure describe_failure(const ActiveStep& step, const AttemptResult& res
   }
   return {failure::kAttemptLost,
           result.detail.empty() ? "The attempt was lost with its machine" : result.detail};
-}
-
-std::optional<int> exit_code_of(const AttemptResult& result) {
-  if (result.ending == Ending::kExited) return result.code;
-  if (result.ending == Ending::kSignalled) return kExitSignalBase + result.code;
-  if (result.ending == Ending::kNotFound) return kExitNotFound;
-  if (result.ending == Ending::kNotExecutable) return kExitNotExecutable;
-  return std::nullopt;
 }
 
 }  // namespace flow
