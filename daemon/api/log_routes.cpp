@@ -13,6 +13,7 @@
 #include "daemon/store/readers.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/events.hpp"
 
 // A bounded part of one attempt's log, for a reader that cannot take all of it.
 namespace flow {
@@ -62,10 +63,10 @@ class LogExcerpt {
   bool send(Sink& sink) {
     trim();
     const std::string bytes = std::exchange(kept_, {});
-    const Json event{{"offset", end_ - bytes.size()},
-                     {"line", line_ends_ - count_line_ends(bytes) + 1},
-                     {"bytes", bytes.size()}};
-    return write_event(sink, "output", event) && sink.write(bytes);
+    return write_json_line(
+               sink, ExcerptEvent{end_ - bytes.size(), line_ends_ - count_line_ends(bytes) + 1,
+                                  bytes.size()}) &&
+           sink.write(bytes);
   }
 
  private:
@@ -116,7 +117,7 @@ void send_excerpts(Services& services, const Request& request, const NamedAttemp
                        await_readable(request, watch.fd()) == Awaited::kReady;
     if (!go_on) return;
   }
-  write_event(sink, "end", Json::object());
+  write_json_line(sink, EventName{"end"});
 }
 
 Response whole_log(Services& services, const Request& request) {

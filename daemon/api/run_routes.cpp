@@ -18,6 +18,7 @@
 #include "daemon/store/runs.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/events.hpp"
 
 namespace flow {
 namespace {
@@ -57,27 +58,27 @@ RunFilter read_run_filter(Database& db, const Request& request) {
   return filter;
 }
 
-Json read_run_page(Database& db, const Request& request, const Vault* vault) {
+RunPage read_run_page(Database& db, const Request& request, const Vault* vault) {
   const bool brief = request.query_flag("brief");
   RunFilter filter = read_run_filter(db, request);
   const std::size_t limit = filter.limit++;  // One more tells whether there is a next page.
   const std::vector<RunRecord> runs = store::list_runs(db, filter);
-  Json page = Json::array();
+  RunPage page;
   std::size_t bytes = 0;
   for (const RunRecord& run : runs) {
-    if (page.size() == limit || bytes > kRunPageBytes) break;
-    page.push_back(brief ? run_summary(run) : run_without_steps(db, run, vault));
-    if (!brief) bytes += dump_json(page.back()).size();
+    if (page.runs.size() == limit || bytes > kRunPageBytes) break;
+    const RunView& view =
+        page.runs.emplace_back(brief ? run_summary(run) : run_without_steps(db, run, vault));
+    bytes += view.input.or_empty().json.size() + view.output.or_empty().json.size();
   }
-  Json reply;
-  reply["next"] = page.size() < runs.size() ? Json(number_of(runs[page.size() - 1].key)) : Json();
-  reply["runs"] = std::move(page);
-  return reply;
+  if (page.runs.size() < runs.size()) page.next = number_of(runs[page.runs.size() - 1].key);
+  return page;
 }
 
 Response list_runs(Services& services, const Request& request) {
-  return Response::json(services.readers.read(
-      [&](Database& db) { return read_run_page(db, request, vault_for(services, request)); }));
+  const RunPage page = services.readers.read(
+      [&](Database& db) { return read_run_page(db, request, vault_for(services, request)); });
+  return {.body = to_raw_json(page).json + '\n'};
 }
 
 RunKey requested_run(Services& services, const Request& request) {
@@ -90,7 +91,7 @@ RunKey requested_run(Services& services, const Request& request) {
 }
 
 Response show_run(Services& services, const Request& request) {
-  return Response::json(read_run(services, request, requested_run(services, request)));
+  return run_reply(read_run(services, request, requested_run(services, request)));
 }
 
 Response follow_run(Services& services, const Request& request) {
@@ -111,7 +112,7 @@ Response cancel_requested_run(Services& services, const Request& request) {
     request_cancel(tx, run, force);
     return Json(run.key);
   });
-  return Response::json(read_run(services, request, key.get<RunKey>()));
+  return run_reply(read_run(services, request, key.get<RunKey>()));
 }
 
 Response end_requested_backoff(Services& services, const Request& request) {
@@ -125,7 +126,7 @@ Response end_requested_backoff(Services& services, const Request& request) {
             : end_backoffs(tx, run, give_up);
     return Json(run.key);
   });
-  return Response::json(read_run(services, request, key.get<RunKey>()));
+  return run_reply(read_run(services, request, key.get<RunKey>()));
 }
 
 Response follow_changes(Services& services, const Request& request) {
@@ -134,9 +135,9 @@ Response follow_changes(Services& services, const Request& request) {
     Watch watch(services.engine.changes(), request.org);
     // The first event is empty: it says that from now on nothing is missed.
     do {
-      Json ids = Json::array();
-      for (const auto& [key, id] : watch.take().runs) ids.push_back(id.text);
-      if (!write_event(sink, "changed", {{"runs", std::move(ids)}}) || !sink.flush()) return;
+      ChangedEvent changed;
+      for (const auto& [key, id] : watch.take().runs) changed.runs.push_back(id.text);
+      if (!write_json_line(sink, changed) || !sink.flush()) return;
     } while (await_readable(request, -1, kPauseBetweenChanges) == Awaited::kTimedOut &&
              await_readable(request, watch.fd()) == Awaited::kReady);
   });

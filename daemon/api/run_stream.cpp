@@ -159,11 +159,6 @@ class RunStream {
 
 }  // namespace
 
-bool write_event(Sink& sink, const char* name, Json event) {
-  event["event"] = name;
-  return sink.write(dump_json(event) + '\n');
-}
-
 Response stream_events(const Request& request, std::function<void(Sink&)> produce, int status) {
   return Response::streamed(
       [&request, produce = std::move(produce)](Sink& sink) {

@@ -18,9 +18,6 @@ bool write_json_line(Sink& sink, const T& value) {
   return out.drain();
 }
 
-/// The same for an event that has no type.
-bool write_event(Sink& sink, const char* name, Json event);
-
 /// A streamed reply in which an Error that `produce` throws becomes the last event.
 Response stream_events(const Request& request, std::function<void(Sink&)> produce,
                        int status = 200);

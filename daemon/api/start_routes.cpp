@@ -43,6 +43,8 @@
 #include "shared/flow/keys.hpp"
 #include "shared/flow/loader.hpp"
 #include "shared/flow/read/fields.hpp"
+#include "shared/protocol/error_view.hpp"
+#include "shared/protocol/events.hpp"
 #include "shared/protocol/ids.hpp"
 #include "shared/protocol/place.hpp"
 
@@ -139,7 +141,7 @@ StartedRun carry_out(Services& services, const Request& request, const StartPlan
                      Sink* sink) {
   const auto work = [&](Transaction& tx) { return create_planned_run(tx, request, plan); };
   const auto waiting = [&](const Error& refusal) {
-    if (sink != nullptr && write_event(*sink, "waiting", refusal.to_json())) sink->flush();
+    if (sink != nullptr && write_json_line(*sink, WaitingEvent{error_text(refusal)})) sink->flush();
   };
   const Json created =
       plan.run.waits_for_slot
@@ -149,7 +151,7 @@ StartedRun carry_out(Services& services, const Request& request, const StartPlan
 }
 
 void stream_started_run(Services& services, const Request& request, StartedRun run, Sink& sink) {
-  if (run.joined) write_event(sink, "joined", Json::object());
+  if (run.joined) write_json_line(sink, JoinedEvent{});
   stream_run(services, request, run.key, sink);
 }
 
@@ -167,7 +169,7 @@ Response start_and_reply(Services& services, const Request& request, StartPlan p
     stream_started_run(services, request, run, sink);
   };
   Response reply = streams ? stream_events(request, produce, 201)
-                           : Response::json(read_run(services, request, run.key), 201);
+                           : run_reply(read_run(services, request, run.key), 201);
   if (run.joined) reply.headers.emplace_back("Idempotent-Replayed", "true");
   return reply;
 }

@@ -80,6 +80,22 @@ struct EndEvent {
   FLOW_FIELDS(event, run)
 };
 
+/// From /v1/changes.
+struct ChangedEvent {
+  std::vector<std::string> runs;
+  std::string event = "changed";
+  FLOW_FIELDS(event, runs)
+};
+
+/// From an attempt's `log` route. That many bytes follow the line.
+struct ExcerptEvent {
+  std::size_t offset = 0;
+  std::size_t line = 1;
+  std::size_t bytes = 0;
+  std::string event = "output";
+  FLOW_FIELDS(event, offset, line, bytes)
+};
+
 /// Any event, for its name.
 struct EventName {
   std::string event;
