@@ -43,13 +43,7 @@ paths:
       responses:
         "200":
           description: A page of runs, without steps
-          content:
-            application/json:
-              schema:
-                required: [runs, next]
-                properties:
-                  runs: {type: array, items: {$ref: "#/components/schemas/Run"}}
-                  next: {type: [integer, "null"]}
+          content: {application/json: {schema: {$ref: "#/components/schemas/RunList"}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/runs/{run}:
     parameters: [$ref: "#/components/parameters/run"]
@@ -214,13 +208,7 @@ paths:
       responses:
         "200":
           description: A page of steps, each with its flow
-          content:
-            application/json:
-              schema:
-                required: [steps, next]
-                properties:
-                  steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
-                  next: {type: [integer, "null"]}
+          content: {application/json: {schema: {$ref: "#/components/schemas/WaitingList"}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/changes:
     get:
@@ -246,22 +234,7 @@ paths:
       responses:
         "200":
           description: The flows
-          content:
-            application/json:
-              schema:
-                required: [flows]
-                properties:
-                  flows:
-                    type: array
-                    items:
-                      required:
-                        [name, project, description, version, applied, run_limits, pinned, in_flight, last_run]
-                      properties:
-                        name: {type: string}
-                        project: {$ref: "#/components/schemas/Project"}
-                        pinned: {$ref: "#/components/schemas/Pinned"}
-                        version: {type: integer}
-                        run_limits: {$ref: "#/components/schemas/RunLimits"}
+          content: {application/json: {schema: {$ref: "#/components/schemas/FlowList"}}}
         default: {$ref: "#/components/responses/Error"}
     post:
       summary: Store a flow and make it current
@@ -298,9 +271,7 @@ paths:
       responses:
         "200":
           description: The version
-          content:
-            application/json:
-              schema: {required: [name, project, version, current, path, created_at, pinned, definition]}
+          content: {application/json: {schema: {$ref: "#/components/schemas/StoredFlow"}}}
         default: {$ref: "#/components/responses/Error"}
     delete:
       summary: Delete a flow; its history stays
@@ -319,14 +290,7 @@ paths:
       responses:
         "200":
           description: The versions
-          content:
-            application/json:
-              schema:
-                required: [versions]
-                properties:
-                  versions:
-                    type: array
-                    items: {required: [version, current, created_at, path, run_limits]}
+          content: {application/json: {schema: {$ref: "#/components/schemas/VersionList"}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/flows/{flow}/limits:
     parameters:
@@ -344,7 +308,7 @@ paths:
       security: [token: [admin]]
       requestBody:
         required: true
-        content: {application/json: {schema: {$ref: "#/components/schemas/RunLimits"}}}
+        content: {application/json: {schema: {$ref: "#/components/schemas/StatedLimits"}}}
       responses:
         "200": {$ref: "#/components/responses/Limits"}
         default: {$ref: "#/components/responses/Error"}
@@ -732,28 +696,20 @@ components:
   responses:
     Error:
       description: An error. A 503 has Retry-After.
-      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
     Refusal:
       description: A run limit or a rate refuses it for now
       headers: {Retry-After: {description: Seconds, schema: {type: integer}}}
-      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/ErrorReply"}}}
     Stream:
       description: JSON lines, each with `event`. Raw bytes follow an `output` line.
-      content: {application/x-ndjson: {}}
+      content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/EventLine"}}}
     Run:
       description: The run
-      content: {application/json: {schema: {$ref: "#/components/schemas/Run", required: [input, output, steps]}}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
     Answered:
       description: The run, and the question that was answered
-      content:
-        application/json:
-          schema:
-            $ref: "#/components/schemas/Run"
-            required: [input, output, steps, answered]
-            properties:
-              answered:
-                required: [question, step, message]
-                properties: {question: {type: string}, step: {type: string}, message: {type: string}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/AnsweredRun"}}}
     Trigger:
       description: The trigger
       content: {application/json: {schema: {$ref: "#/components/schemas/Trigger"}}}
@@ -777,61 +733,51 @@ components:
               outcome: {enum: [matched, unmatched], description: For an event}
               duplicate: {type: boolean}
               run_ids: {type: array, items: {type: string}}
+              earlier_run_ids: {type: array, items: {type: string}}
+              errors: {type: array, items: {required: [flow, status, message]}}
     Limits:
       description: The limits and their use
-      content:
-        application/json:
-          schema:
-            required: [flow, project, version, run_limits, pinned, budgets]
-            properties:
-              project: {$ref: "#/components/schemas/Project"}
-              pinned: {$ref: "#/components/schemas/Pinned"}
-              run_limits: {$ref: "#/components/schemas/RunLimits"}
-              budgets:
-                type: array
-                items:
-                  required:
-                    [key, in_progress, holders, started_in_window, last_started_at, allowed, allowed_at, refusal]
+      content: {application/json: {schema: {$ref: "#/components/schemas/Limits"}}}
 
   schemas:
-    Time: {type: [string, "null"], format: date-time}
+    Time: {type: string, format: date-time}
+    TimeOrNull: {type: [string, "null"], format: date-time}
     Duration: {type: [number, string], description: "Seconds, or text such as 1h30m"}
     Scopes: {type: array, items: {enum: [read, run, signal, approve, admin]}}
     Project:
       type: [string, "null"]
       description: A flow's `project`, its origin as host/path, or its repository's path; null if unknown
-    Pinned:
-      $ref: "#/components/schemas/RunLimits"
-      description: Only the limits that are pinned
-    Error:
+    ErrorReply:
       required: [error]
       properties:
-        error:
-          required: [code, message]
-          properties:
-            code: {type: string}
-            message: {type: string}
-            limit:
-              type: string
-              description: >-
-                With run_limit: max_concurrent_runs, max_runs_per_window, cooldown_seconds, or
-                waiting_line where earlier callers wait for a slot. With rate_limit: the rate's name.
-            retry_after_seconds: {type: number}
-            blocking_runs: {type: array, items: {type: string}}
-            allowed_at: {$ref: "#/components/schemas/Time"}
-            fields: {type: object, description: A message for each bad input or limit}
-            file: {type: string, description: "With not_applied: the file that the name means"}
-            command: {type: string, description: "With retry_needs_shell: what to run there"}
-            question: {type: string, description: "With confirm_question: the one that is open now"}
-            step: {type: string, description: "With confirm_question: the step that asks it"}
-            run_id: {type: string}
+        error: {$ref: "#/components/schemas/ErrorBody"}
+    ErrorBody:
+      description: An error may have further details, which depend on its code
+      required: [code, message]
+      properties:
+        code: {type: string}
+        message: {type: string}
+        limit:
+          type: string
+          description: >-
+            With run_limit: max_concurrent_runs, max_runs_per_window, cooldown_seconds, or
+            waiting_line where earlier callers wait for a slot. With rate_limit: the rate's name.
+        retry_after_seconds: {type: number}
+        blocking_runs: {type: array, items: {type: string}}
+        allowed_at: {$ref: "#/components/schemas/Time"}
+        fields: {additionalProperties: {type: string}, description: A message for each bad input or limit}
+        file: {type: string, description: "With not_applied: the file that the name means"}
+        command: {type: string, description: "With retry_needs_shell: what to run there"}
+        question: {type: string, description: "With confirm_question: the one that is open now"}
+        step: {type: string, description: "With confirm_question: the step that asks it"}
+        run_id: {type: string}
     Files:
       description: A flow's file and then its child files, with absolute paths
       type: array
       items:
         required: [path, text]
         properties: {path: {type: string}, text: {type: string}}
-    RunLimits:
+    StatedLimits:
       description: Zero means no limit
       properties:
         max_concurrent_runs: {type: integer, minimum: 0}
@@ -847,7 +793,7 @@ components:
         no_retry: {type: boolean}
         executor: {enum: [local, slurm]}
     NewRun:
-      $ref: "#/components/schemas/RunOptions"
+      allOf: [$ref: "#/components/schemas/RunOptions"]
       properties:
         flow:
           type: string
@@ -858,7 +804,7 @@ components:
         version: {type: integer}
         applied_only: {type: boolean, description: Refuse a flow that was only ever run from a file}
         exec_limits:
-          $ref: "#/components/schemas/RunLimits"
+          $ref: "#/components/schemas/StatedLimits"
           description: From flowctl exec alone, laid over the limits last stated for its name
         input: {type: object}
         input_text: {type: object, additionalProperties: {type: string}}
@@ -869,10 +815,10 @@ components:
         type: {type: string}
         message: {type: string}
         step: {type: [string, "null"]}
-    Run:
+    RunSummary:
       required:
-        [id, flow, project, folder, version, org, status, trigger, parent_id, error, created_at,
-         started_at, finished_at]
+        [id, flow, project, folder, version, org, status, trigger, parent_id, error, created_at, started_at,
+         finished_at, retry_of, notices]
       properties:
         id: {type: string}
         flow: {type: string}
@@ -884,16 +830,15 @@ components:
         trigger: {enum: [cli, api, retry, child, schedule, event, webhook]}
         parent_id: {type: [string, "null"]}
         retry_of: {type: [string, "null"]}
-        input: {type: object, description: "An exec's arguments show only on the socket"}
-        output: {}
         error: {$ref: "#/components/schemas/Failure"}
         created_at: {$ref: "#/components/schemas/Time"}
-        started_at: {$ref: "#/components/schemas/Time"}
-        finished_at: {$ref: "#/components/schemas/Time"}
+        started_at: {$ref: "#/components/schemas/TimeOrNull"}
+        finished_at: {$ref: "#/components/schemas/TimeOrNull"}
         notices: {type: array, items: {type: string}}
-        steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
     Step:
-      required: [id, name, kind, status]
+      required:
+        [id, name, kind, status, parent, run_id, visit, error, started_at, finished_at, reused,
+         next_attempt_at, max_attempts, waiting, progress, child_run_id, attempts]
       properties:
         id: {type: [integer, "null"]}
         parent: {type: [integer, "null"]}
@@ -904,26 +849,38 @@ components:
             [PENDING, RUNNING, RETRYING, SLEEPING, PAUSED, WAITING_APPROVAL, SUCCEEDED, FAILED, SKIPPED, CANCELLED]
         output: {}
         error: {$ref: "#/components/schemas/Failure"}
-        next_attempt_at: {$ref: "#/components/schemas/Time"}
+        next_attempt_at: {$ref: "#/components/schemas/TimeOrNull"}
         reused: {type: boolean}
         waiting:
           type: [object, "null"]
+          required: [until]
           properties:
             question: {type: string, description: The id of this wait for an approval}
             message: {type: string}
             signal: {type: string}
             correlation: {type: string}
-            until: {$ref: "#/components/schemas/Time"}
+            until: {$ref: "#/components/schemas/TimeOrNull"}
         attempts: {type: array, items: {$ref: "#/components/schemas/Attempt"}}
+        run_id: {type: string}
+        visit: {type: integer}
+        max_attempts: {type: integer}
+        started_at: {$ref: "#/components/schemas/TimeOrNull"}
+        finished_at: {$ref: "#/components/schemas/TimeOrNull"}
+        child_run_id: {type: [string, "null"]}
+        progress: {type: [object, "null"], required: [done, total], properties: {done: {type: integer}, total: {type: integer}}}
     Attempt:
-      required: [number, status, exit_code, error, started_at, finished_at]
+      required:
+        [number, status, exit_code, error, started_at, finished_at, id, child_run_id]
       properties:
         number: {type: integer}
         status: {enum: [RUNNING, SUCCEEDED, FAILED, CANCELLED]}
         exit_code: {type: [integer, "null"]}
         error: {$ref: "#/components/schemas/Failure"}
-        started_at: {$ref: "#/components/schemas/Time"}
-        finished_at: {$ref: "#/components/schemas/Time"}
+        started_at: {$ref: "#/components/schemas/TimeOrNull"}
+        finished_at: {$ref: "#/components/schemas/TimeOrNull"}
+        id: {type: integer}
+        child_run_id: {type: [string, "null"]}
+        job: {description: On Slurm, required: [id, node, reason], properties: {id: {type: [string, "null"]}, node: {type: [string, "null"]}, reason: {type: [string, "null"]}}}
     TriggerSettings:
       properties:
         flow: {type: string}
@@ -938,24 +895,49 @@ components:
         match: {type: object}
         input: {type: object}
     Trigger:
-      $ref: "#/components/schemas/TriggerSettings"
-      required: [id, name, flow, project, org, kind, status, declared, last_run_at, next_run_at]
+      allOf: [$ref: "#/components/schemas/TriggerSettings"]
+      required:
+        [id, name, flow, project, org, kind, status, declared, last_run_at, next_run_at, created_at,
+         last_run_id]
       properties:
         id: {type: string}
         kind: {enum: [cron, at, event, webhook]}
         status: {enum: [active, paused, done]}
-        last_run_at: {$ref: "#/components/schemas/Time"}
-        next_run_at: {$ref: "#/components/schemas/Time"}
+        last_run_at: {$ref: "#/components/schemas/TimeOrNull"}
+        next_run_at: {$ref: "#/components/schemas/TimeOrNull"}
         path: {type: string, description: Where to POST a hook}
         secret: {type: string, description: "A hook's, when it is made or rotated"}
+        project: {$ref: "#/components/schemas/Project"}
+        flow: {type: string}
+        name: {type: [string, "null"]}
+        org: {type: string}
+        declared: {type: boolean}
+        created_at: {$ref: "#/components/schemas/Time"}
+        last_run_id: {type: [string, "null"]}
+        notices: {type: array, items: {type: string}}
     Delivery:
-      required: [id, created_at, trigger_id, kind, flow, project, outcome, status, message, run_id]
+      required:
+        [id, created_at, trigger_id, kind, flow, project, outcome, status, message, run_id, trigger_name,
+         event, event_id, receipt_id, scheduled_at, retry_at, replay_of]
       properties:
         id: {type: integer}
         outcome: {enum: [started, refused, failed, missed, ignored, unmatched]}
         status: {type: integer, description: An HTTP status}
         run_id: {type: [string, "null"]}
         payload: {}
+        project: {$ref: "#/components/schemas/Project"}
+        created_at: {$ref: "#/components/schemas/Time"}
+        kind: {type: string}
+        trigger_id: {type: [string, "null"]}
+        trigger_name: {type: [string, "null"]}
+        flow: {type: [string, "null"]}
+        message: {type: string}
+        event: {type: [string, "null"]}
+        event_id: {type: [string, "null"]}
+        receipt_id: {type: [string, "null"]}
+        scheduled_at: {$ref: "#/components/schemas/TimeOrNull"}
+        retry_at: {$ref: "#/components/schemas/TimeOrNull"}
+        replay_of: {type: [integer, "null"]}
     Token:
       required: [id, name, org, scopes, created_at]
       properties:
@@ -965,3 +947,133 @@ components:
         scopes: {$ref: "#/components/schemas/Scopes"}
         created_at: {$ref: "#/components/schemas/Time"}
         token: {type: string, description: Only when it is made}
+        revoked: {type: boolean}
+    ListedRun:
+      description: With `brief`, it has neither input nor output
+      allOf: [$ref: "#/components/schemas/RunSummary"]
+      properties:
+        input: {type: object, description: "An exec's arguments show only on the socket"}
+        output: {}
+    Run:
+      allOf: [$ref: "#/components/schemas/RunSummary"]
+      required: [input, output, steps]
+      properties:
+        input: {type: object}
+        output: {}
+        steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+    AnsweredRun:
+      allOf: [$ref: "#/components/schemas/Run"]
+      required: [answered]
+      properties:
+        answered: {required: [question, step, message], properties: {question: {type: string}, step: {type: string}, message: {type: string}}}
+    RunList:
+      required: [runs, next]
+      properties:
+        runs: {type: array, items: {$ref: "#/components/schemas/ListedRun"}}
+        next: {type: [integer, "null"]}
+    WaitingStep:
+      allOf: [$ref: "#/components/schemas/Step"]
+      required: [flow]
+      properties:
+        flow: {type: string}
+    WaitingList:
+      required: [steps, next]
+      properties:
+        steps: {type: array, items: {$ref: "#/components/schemas/WaitingStep"}}
+        next: {type: [integer, "null"]}
+    EventLine:
+      description: A line of a stream. api.md says which keys each event has.
+      required: [event]
+      properties:
+        event: {enum: [waiting, joined, run, attempt_started, output, attempt_ended, step, changed, end, error]}
+        run: {anyOf: [{$ref: "#/components/schemas/Run"}, {$ref: "#/components/schemas/RunSummary"}]}
+        step: {anyOf: [{$ref: "#/components/schemas/Step"}, {type: string}]}
+        attempt: {type: integer}
+        number: {type: integer}
+        max_attempts: {type: integer}
+        run_id: {type: string}
+        step_id: {type: integer}
+        prefixed: {type: boolean}
+        stream: {enum: [stdout, stderr]}
+        offset: {type: integer}
+        line: {type: integer}
+        bytes: {type: integer}
+        result: {$ref: "#/components/schemas/Attempt"}
+        runs: {type: array, items: {type: string}}
+        status: {type: integer}
+        error: {$ref: "#/components/schemas/ErrorBody"}
+    RunLimits:
+      description: Zero means no limit
+      required: [max_concurrent_runs, max_runs_per_window, window_seconds, cooldown_seconds, key]
+      properties:
+        max_concurrent_runs: {type: integer}
+        max_runs_per_window: {type: integer}
+        window_seconds: {type: number}
+        cooldown_seconds: {type: number}
+        key: {type: [string, "null"]}
+    Budget:
+      required:
+        [key, in_progress, holders, started_in_window, window_slides_at, last_started_at, allowed, allowed_at,
+         refusal]
+      properties:
+        key: {type: [string, "null"]}
+        in_progress: {type: integer}
+        holders: {type: array, items: {type: string}}
+        started_in_window: {type: integer}
+        window_slides_at: {$ref: "#/components/schemas/TimeOrNull"}
+        last_started_at: {$ref: "#/components/schemas/TimeOrNull"}
+        allowed: {type: boolean}
+        allowed_at: {$ref: "#/components/schemas/TimeOrNull"}
+        refusal: {type: [string, "null"]}
+    Limits:
+      description: It also has the keys of its first budget
+      allOf: [$ref: "#/components/schemas/Budget"]
+      required: [flow, project, version, run_limits, pinned, budgets]
+      properties:
+        flow: {type: string}
+        project: {$ref: "#/components/schemas/Project"}
+        version: {type: integer}
+        run_limits: {$ref: "#/components/schemas/RunLimits"}
+        pinned: {$ref: "#/components/schemas/StatedLimits", description: Only those that are pinned}
+        budgets: {type: array, items: {$ref: "#/components/schemas/Budget"}}
+    FlowSummary:
+      required: [name, project, description, version, applied, path, run_limits, pinned, in_flight, last_run]
+      properties:
+        name: {type: string}
+        project: {$ref: "#/components/schemas/Project"}
+        description: {type: string}
+        version: {type: integer}
+        applied: {type: boolean}
+        path: {type: string}
+        run_limits: {$ref: "#/components/schemas/RunLimits"}
+        pinned: {$ref: "#/components/schemas/StatedLimits", description: Only those that are pinned}
+        in_flight: {type: integer}
+        last_run: {anyOf: [{$ref: "#/components/schemas/RunSummary"}, type: "null"]}
+    FlowList:
+      required: [flows]
+      properties:
+        flows: {type: array, items: {$ref: "#/components/schemas/FlowSummary"}}
+    Version:
+      required: [version, current, created_at, path, run_limits]
+      properties:
+        version: {type: integer}
+        current: {type: boolean}
+        created_at: {$ref: "#/components/schemas/Time"}
+        path: {type: string}
+        run_limits: {$ref: "#/components/schemas/RunLimits"}
+    VersionList:
+      required: [versions]
+      properties:
+        versions: {type: array, items: {$ref: "#/components/schemas/Version"}}
+    StoredFlow:
+      required: [name, project, version, current, created_at, path, pinned, definition]
+      properties:
+        name: {type: string}
+        project: {$ref: "#/components/schemas/Project"}
+        version: {type: integer}
+        current: {type: boolean}
+        created_at: {$ref: "#/components/schemas/Time"}
+        path: {type: string}
+        pinned: {$ref: "#/components/schemas/StatedLimits", description: Only those that are pinned}
+        definition: {type: object, description: As schema/flow.schema.json describes}
+        yaml: {type: string}

@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 import yaml
 
-from support.home import ROOT
+from support.home import ROOT, until
 from support.server import Server
 
 SPEC = yaml.safe_load((ROOT / "docs/openapi.yaml").read_text())
@@ -46,6 +46,35 @@ def resolved(node):
         return node
     _, components, kind, name = node["$ref"].split("/")
     return SPEC[components][kind][name]
+
+
+def alternatives(schema):
+    """The schema, and those that it is made of."""
+    yield schema
+    for part in schema.get("allOf", []) + schema.get("anyOf", []):
+        yield from alternatives(part)
+    if "$ref" in schema:
+        yield from alternatives(resolved(schema))
+
+
+def undescribed(value, schemas, path=""):
+    """The keys in a value that no schema names, where the schemas name the `properties`."""
+    schemas = [part for schema in schemas for part in alternatives(schema)]
+    if isinstance(value, list):
+        for item in value:
+            yield from undescribed(item, [s["items"] for s in schemas if "items" in s], path)
+    known = [schema["properties"] for schema in schemas if "properties" in schema]
+    if isinstance(value, dict) and known:
+        for key, member in value.items():
+            described = [properties[key] for properties in known if key in properties]
+            if not described:
+                yield f"{path}/{key}"
+            yield from undescribed(member, described, f"{path}/{key}")
+
+
+def check_against(schema, value):
+    jsonschema.Draft202012Validator({**schema, "components": SPEC["components"]}).validate(value)
+    assert not list(undescribed(value, [schema]))
 
 
 class Owner:
@@ -89,10 +118,8 @@ class Owner:
             text = reply.readline() if kind == "application/x-ndjson" else reply.read()
         responses = OPERATIONS[route]["responses"]
         described = resolved(responses.get(str(reply.status)) or responses["default"])["content"]
-        if kind == "application/json":
-            schema = {**described[kind]["schema"], "components": SPEC["components"]}
-            jsonschema.Draft202012Validator(schema).validate(json.loads(text))
-        assert kind in described
+        if "schema" in described[kind]:
+            check_against(described[kind]["schema"], json.loads(text))
         return reply.status, text.decode()
 
     def json(self, method, path, body=None, query=""):
@@ -159,6 +186,38 @@ def test_no_route_shows_or_changes_another_organizations_things(owner):
             for word in ("owner", '"owned"', "private", owner.names["run"]):
                 assert word not in text, (route, text)
     assert before == [owner.home.json(command) for command in ("runs", "deliveries")]
+
+
+def test_every_kind_of_step_and_event_fits_the_description(owner):
+    owner.home.write("child.json", {"steps": [{"run": "echo child"}]})
+    flaky = {"run": "exit 3", "retry": {"attempts": 2, "backoff_seconds": [3600]}}
+    members = [
+        {"for_each": [1, 2], "flow": "./child.json"},
+        {"run": "exit 3", "retry": {"attempts": 1}, "continue_on_error": True},
+        {"sleep_seconds": 3600},
+        {"pause": {"signal": "go"}},
+        {"approval": {"message": "go?"}},
+        flaky,
+    ]
+    flow = {"steps": [{"parallel": members}, {"run": "true"}]}
+    owner.names["run"] = owner.home.detach(owner.home.write("kinds.json", flow))
+
+    def statuses():
+        return {step["status"] for step in owner.json("GET", "/v1/runs/{run}")[1]["steps"]}
+
+    until(lambda: statuses() >= {"RETRYING", "FAILED", "SUCCEEDED"}, "each step to settle")
+    assert "PAUSED" in {step["status"] for step in owner.json("GET", "/v1/waiting")[1]["steps"]}
+    connection = http.client.HTTPConnection("127.0.0.1", owner.server.port, timeout=60)
+    with contextlib.closing(connection):
+        address = f"/v1/runs/{owner.names['run']}/stream?follow=false"
+        connection.request("GET", address, headers={"Authorization": f"Bearer {owner.admin}"})
+        reply, seen = connection.getresponse(), set()
+        while line := reply.readline():
+            event = json.loads(line)
+            check_against(SPEC["components"]["schemas"]["EventLine"], event)
+            reply.read(event.get("bytes", 0))
+            seen.add(event["event"])
+    assert seen == {"run", "step", "attempt_started", "output", "attempt_ended", "end"}
 
 
 def test_limits_are_pinned_and_lifted(owner):
