@@ -18,6 +18,7 @@ dependencies:
   - openssl
   - sqlitecpp
   - tomlplusplus
+  - xxhash
   - yaml-cpp
   # For the unit tests.
   - doctest

@@ -22,6 +22,7 @@ flow_small_library(dep_yaml yaml-cpp/yaml.h yaml-cpp)
 # Its own CMake package names a target that CMake has deprecated.
 flow_small_library(dep_sqlitecpp SQLiteCpp/Database.h SQLiteCpp)
 flow_small_library(dep_sodium sodium.h sodium)
+flow_small_library(dep_xxhash xxhash.h xxhash)
 flow_small_library(dep_time absl/time/time.h absl_time absl_time_zone absl_civil_time absl_strings
                    absl_strings_internal absl_int128 absl_base absl_throw_delegate
                    absl_raw_logging_internal)

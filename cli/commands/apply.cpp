@@ -1,9 +1,14 @@
 #include <filesystem>
-#include "cli/attach/launch.hpp"
+#include <set>
+#include "cli/commands/flow_files.hpp"
+#include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
 #include "cli/render/trigger_text.hpp"
 #include "shared/base/bytes.hpp"
+#include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/flow/loader.hpp"
+#include "shared/protocol/caller.hpp"
 
 namespace flow {
 namespace {
@@ -20,23 +25,21 @@ void print_applied(const Context& context, const AppliedFlow& applied) {
 
 /// By way of $PWD, so that a link such as `current` is followed anew at each run. Where a `..`
 /// would then lead to other files, the real path stands.
-Json files_as_reached(const std::string& path) {
-  Json real = flow_files_json(path);
+std::vector<FlowFile> files_as_reached(const std::string& path) {
+  std::vector<FlowFile> real = load_flow_files(path);
   const std::filesystem::path reached =
       (std::filesystem::path(environment_text("PWD")) / path).lexically_normal();
-  const auto is_same_file = [](const Json& one, const Json& other) {
+  const auto is_same_file = [](const FlowFile& one, const FlowFile& other) {
     std::error_code absent;
-    return std::filesystem::equivalent(member_text(one, "path"), member_text(other, "path"),
-                                       absent);
+    return std::filesystem::equivalent(one.path, other.path, absent);
   };
-  if (reached == member_text(real.front(), "path") || !reached.is_absolute() ||
-      !is_same_file(real.front(), {{"path", reached}})) {
+  if (reached == real.front().path || !reached.is_absolute() ||
+      !is_same_file(real.front(), {.path = reached})) {
     return real;
   }
   try {
-    Json linked = flow_files_json(reached);
-    return std::equal(real.begin(), real.end(), linked.begin(), linked.end(), is_same_file) ? linked
-                                                                                            : real;
+    std::vector<FlowFile> linked = load_flow_files(reached);
+    return std::ranges::equal(real, linked, is_same_file) ? linked : real;
   } catch (const Error&) {
     return real;
   }
@@ -45,9 +48,14 @@ Json files_as_reached(const std::string& path) {
 int apply_flows(Context& context, const Arguments& arguments) {
   // Every file is checked before any is stored.
   std::vector<Json> bodies;
-  for (const std::string& path : arguments.all("FILE")) {
-    bodies.push_back({{"files", files_as_reached(path)}, {"force", arguments.has("--force")}});
+  for (const FlowAddress& address : file_arguments(arguments.all("FILE"))) {
+    const std::vector<FlowFile> files = files_as_reached(address.path);
+    for (const FlowPtr& flow : flows_at(address, files.front())) {
+      bodies.push_back(
+          {{"files", files_json(files, flow->name)}, {"force", arguments.has("--force")}});
+    }
   }
+  std::set<std::string> noted;
   std::vector<RawJson> results;
   for (Json& body : bodies) {
     if (!context.client().is_remote()) {
@@ -62,8 +70,10 @@ int apply_flows(Context& context, const Arguments& arguments) {
       details["applied"] = to_raw_json(results).parse();
       throw Error(error.kind(), error.code(), error.what(), details);
     }
-    const auto applied = results.back().as<AppliedFlow>();
+    auto applied = results.back().as<AppliedFlow>();
     if (!context.json()) print_applied(context, applied);
+    std::erase_if(applied.notices,
+                  [&](const std::string& notice) { return !noted.insert(notice).second; });
     context.note_each(applied.notices);
   }
   if (context.json()) context.print_replies(results);
@@ -78,7 +88,10 @@ Command apply_command() {
           .details =
               "A definition that differs from the stored ones gets the next version. Runs that a "
               "trigger or the API starts get PATH, HOME, USER, LANG and TZ as they are now.",
-          .positionals = {{"FILE", "A flow's file", Count::kOneOrMore, Complete::kFile}},
+          .positionals =
+              {{"FILE",
+                "A flow's file, or FILE#NAME for one of its flows (default: the nearest flow.yaml)",
+                Count::kAny, Complete::kFile}},
           .options = {{"--force", "",
                        "Take over a name that was applied from another file, or rename a flow "
                        "while changing it"}},

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "cli/commands/flow_files.hpp"
 #include "cli/framework/context.hpp"
 #include "cli/framework/parse.hpp"
+#include "shared/flow/graph.hpp"
+#include "shared/flow/loader.hpp"
 #include "shared/protocol/flows.hpp"
 
 namespace flow {
@@ -41,7 +44,7 @@ class Completer {
     for (const Command& below : command.subcommands) {
       if (line_.operands.empty() && !below.summary.empty()) offer(below.name, below.summary);
     }
-    const Positional* positional = positional_at(command, line_.operands.size());
+    const Positional* positional = line_.positional_for(line_.operands.size());
     if (positional == nullptr) return;
     const bool past_program = positional->complete == Complete::kProgram && !line_.operands.empty();
     offer_values(past_program ? Complete::kFile : positional->complete, {});
@@ -53,8 +56,10 @@ class Completer {
     if (kind == Complete::kProgram) also_ = "programs";
     if (kind == Complete::kFlow || kind == Complete::kFlowOrFile) {
       const auto list = stored("/v1/flows", {}).as<FlowList>();
+      const FlowFile own = kind == Complete::kFlowOrFile ? project_file() : FlowFile();
+      for (const FlowPtr& flow : own.flows) offer(flow->name, summary_of(*flow));
       for (const FlowSummary& flow : list.flows) {
-        offer(flow.name, flow.description);
+        if (!own.lists(flow.name)) offer(flow.name, flow.description);
       }
     }
     if (kind == Complete::kRun) {
@@ -64,6 +69,17 @@ class Completer {
         offer(run.id, fmt::format("{} {} {}", run.flow, name_of(run.status),
                                   relative_time(run.created_at)));
       }
+    }
+  }
+
+  /// With no flows unless it lists some, and is sound.
+  static FlowFile project_file() {
+    try {
+      const auto path = project_file_here();
+      FlowFile file = path ? load_flow_files(*path).front() : FlowFile();
+      return file.is_list ? std::move(file) : FlowFile();
+    } catch (const Error&) {
+      return {};
     }
   }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "cli/commands/flow_files.hpp"
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/errors.hpp"
@@ -8,19 +9,25 @@
 namespace flow {
 namespace {
 
+void validate_file(Context& context, const FlowAddress& address, Json& checked) {
+  for (const FlowPtr& flow : flows_at(address, load_flow_files(address.path).front())) {
+    const std::size_t steps = flow->all_steps.size();
+    checked.push_back(
+        {{"file", address.path}, {"name", flow->name}, {"valid", true}, {"steps", steps}});
+    if (context.json()) continue;
+    context.print(printable(fmt::format("{}: ok, the flow '{}' with {} step{}", address.path,
+                                        flow->name, steps, steps == 1 ? "" : "s")));
+  }
+}
+
 int validate_flows(Context& context, const Arguments& arguments) {
   DefinitionErrors errors;
   Json checked = Json::array();
-  for (const std::string& path : arguments.all("FILE")) {
+  for (const FlowAddress& address : file_arguments(arguments.all("FILE"))) {
     try {
-      const std::vector<FlowFile> files = load_flow_files(path);
-      const Flow& flow = *files.front().flow;
-      const std::size_t steps = flow.all_steps.size();
-      checked.push_back({{"file", path}, {"name", flow.name}, {"valid", true}, {"steps", steps}});
-      if (context.json()) continue;
-      context.print(printable(fmt::format("{}: ok, the flow '{}' with {} step{}", path, flow.name,
-                                          steps, steps == 1 ? "" : "s")));
+      validate_file(context, address, checked);
     } catch (const Error& error) {
+      if (error.code() != kInvalidDefinition) throw;
       errors.add(error);
     }
   }
@@ -38,8 +45,8 @@ Command validate_command() {
               "Checks each file and the child files that it names, and reports every "
               "problem with its line, column and likely fix. It needs no daemon.",
           .positionals = {{.name = "FILE",
-                           .help = "A flow in YAML or JSON",
-                           .count = Count::kOneOrMore,
+                           .help = "A flow's file (default: the nearest flow.yaml)",
+                           .count = Count::kAny,
                            .complete = Complete::kFile}},
           .examples = {{"flowctl validate flows/*.yaml", "Exits 2 if any has a problem"}},
           .handler = validate_flows,

@@ -19,7 +19,9 @@ enum class Count : std::uint8_t {
   kOptional,
   kOneOrMore,
   kAny,
-  kVerbatim,  ///< One or more, and from the first on nothing is read as an option.
+  kVerbatim,     ///< One or more, and from the first on nothing is read as an option.
+  kAfterDashes,  ///< All that follows `--`. It comes last.
+
 };
 
 struct Positional {

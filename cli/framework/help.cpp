@@ -90,6 +90,8 @@ std::string positional_usage(const Positional& positional) {
       return '[' + name + "]...";
     case Count::kVerbatim:
       return "-- " + name + "...";
+    case Count::kAfterDashes:
+      return "[-- " + name + "...]";
   }
   return name;
 }

@@ -122,6 +122,7 @@ class LineParser : private CLI::App {
     for (auto& [kind, word] : missing_) {
       if (kind == CLI::detail::Classifier::POSITIONAL_MARK) {
         line_.options_ended = true;
+        line_.operands_before_dashes = line_.operands.size();
       } else if (word != kEndOfLine) {
         auto& list = kind == CLI::detail::Classifier::NONE ? line_.operands : line_.unknown_options;
         list.push_back(without_mark(std::move(word)));
@@ -173,10 +174,20 @@ void check_choice(std::string_view name, const std::vector<std::string_view>& ch
                 suggestion_for(value, choices));
 }
 
+bool takes_words_after_dashes(const Command& command) {
+  return !command.positionals.empty() && command.positionals.back().count == Count::kAfterDashes;
+}
+
+std::string dashes_hint(const Command& command) {
+  return takes_words_after_dashes(command) ? "; the flow's own arguments go after --" : "";
+}
+
 void refuse_unknown_option(const CommandPath& path, const std::string& word) {
   std::vector<std::string_view> known;
   for (const Option* option : path.options()) known.push_back(option->name);
-  throw usage_error(path, unknown_word("option", word.substr(0, word.find('=')), known));
+  throw usage_error(path,
+                    unknown_word("option", word.substr(0, word.find('=')), known) +
+                        (suggestion_for(word, known).empty() ? dashes_hint(path.last()) : ""));
 }
 
 /// In `retry --wait-for-slot 5d`, the only word that can be the run is not the duration.
@@ -227,14 +238,16 @@ void check_operands(const ParsedLine& line, Arguments& arguments) {
     throw usage_error(line.path, "give a command: " + list_choices(subcommand_names(command)));
   }
   for (std::size_t i = 0; i < line.operands.size(); ++i) {
-    const Positional* positional = positional_at(command, i);
+    const Positional* positional = line.positional_for(i);
     if (positional == nullptr) {
-      throw usage_error(line.path, "unexpected argument '" + line.operands[i] + "'");
+      throw usage_error(line.path,
+                        "unexpected argument '" + line.operands[i] + "'" + dashes_hint(command));
     }
     arguments.add(positional->name, line.operands[i]);
   }
   for (const Positional& positional : command.positionals) {
-    const bool needed = positional.count != Count::kOptional && positional.count != Count::kAny;
+    const bool needed = positional.count != Count::kOptional && positional.count != Count::kAny &&
+                        positional.count != Count::kAfterDashes;
     if (needed && !arguments.has(positional.name)) {
       throw usage_error(line.path, std::string(positional.name) + " is missing");
     }
@@ -248,6 +261,14 @@ std::optional<std::string> ParsedLine::find(std::string_view option) const {
     if (given.option->name == option) return given.value;
   }
   return std::nullopt;
+}
+
+const Positional* ParsedLine::positional_for(std::size_t operand) const {
+  const Command& command = path.last();
+  if (!takes_words_after_dashes(command)) return positional_at(command, operand);
+  if (operands_before_dashes && operand >= *operands_before_dashes)
+    return &command.positionals.back();
+  return operand + 1 < command.positionals.size() ? &command.positionals[operand] : nullptr;
 }
 
 ParsedLine parse_line(const Command& root, std::span<const std::string> words) {

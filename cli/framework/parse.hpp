@@ -25,8 +25,11 @@ struct ParsedLine {
   std::vector<std::string> operands;
   const Option* awaiting_value = nullptr;  ///< The last word is this option.
   bool options_ended = false;
+  std::optional<std::size_t> operands_before_dashes;  ///< Set where there is a `--`.
 
   [[nodiscard]] std::optional<std::string> find(std::string_view option) const;
+  /// What the operand at that place is. Null where there can be none.
+  [[nodiscard]] const Positional* positional_for(std::size_t operand) const;
 };
 
 ParsedLine parse_line(const Command& root, std::span<const std::string> words);

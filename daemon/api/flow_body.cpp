@@ -83,7 +83,8 @@ Json read_flow_body(const Request& request) {
   return body;
 }
 
-std::vector<ParsedFile> read_files(Services& services, const Request& request, const Json& body) {
+std::vector<ParsedFile> read_files(Services& services, const Request& request, const Json& body,
+                                   const std::string& usual_flow) {
   const auto files = body.find("files");
   if (files == body.end() || files->is_null()) return {};
   if (!request.admin) {
@@ -92,16 +93,26 @@ std::vector<ParsedFile> read_files(Services& services, const Request& request, c
   if (!files->is_array() || files->empty() || files->size() > kMaxFlowFiles) {
     throw invalid(fmt::format("'files' must be a list of 1 to {} {{path, text}}", kMaxFlowFiles));
   }
-  std::vector<ParsedFile> parsed;
+  Catalog& catalog = services.engine.catalog();
+  std::map<const FlowFile*, std::shared_ptr<const FlowFile>> owners;
+  std::vector<const FlowFile*> given;
   for (const Json& file : *files) {
-    require_known_keys(file, {"path", "text"});
+    require_known_keys(file, {"path", "text", "flow"});
     const std::string path = required_string(file, "path");
     if (!path.starts_with('/') || path.contains('\0')) {
       throw invalid(fmt::format("The path '{}' must be absolute: steps run in its folder", path));
     }
-    ParsedFile& added =
-        parsed.emplace_back(services.engine.catalog().parse(required_string(file, "text"), path));
-    added.place = Place::of(Source{path}.directory());
+    const auto loaded = catalog.parse_file(required_string(file, "text"), path);
+    given.push_back(loaded.get());
+    owners.emplace(loaded.get(), loaded);
+  }
+  std::vector<ParsedFile> parsed;
+  const std::string name = optional_string(files->front(), "flow").value_or(usual_flow);
+  for (const auto& [file, flow, address] : reach_flows(given, name)) {
+    const bool same_file = !parsed.empty() && parsed.back().path == file->path;
+    Place place = same_file ? parsed.back().place : Place::of(Source{file->path}.directory());
+    parsed.push_back(catalog.adopt(owners.at(file), flow, address.text()));
+    parsed.back().place = std::move(place);
   }
   if (request.on_socket) {
     for (const ParsedFile& file : parsed) require_clear_child_names(services, request.org, file);

@@ -16,7 +16,10 @@ inline constexpr std::size_t kMaxFlowBodyBytes = std::size_t{64} << 20;
 /// The body as JSON. One whose input is too large is refused before it is parsed.
 Json read_flow_body(const Request& request);
 
-/// `files`, checked here so that the engine's thread need not; empty where there are none.
-std::vector<ParsedFile> read_files(Services& services, const Request& request, const Json& body);
+/// `files`, checked here so that the engine's thread need not: the chosen flow, then all that it
+/// can start. Empty where there are none. `usual_flow` is chosen where the first file lists
+/// several.
+std::vector<ParsedFile> read_files(Services& services, const Request& request, const Json& body,
+                                   const std::string& usual_flow = "");
 
 }  // namespace flow

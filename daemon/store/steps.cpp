@@ -106,6 +106,20 @@ std::optional<StepKey> latest_success(Database& db, RunKey run, std::size_t node
       run, node);
 }
 
+std::optional<Phase> latest_phase(Database& db, RunKey run, std::size_t node, StepKey scope) {
+  return db.one<Phase>(
+      "SELECT phase FROM steps WHERE run = ? AND node = ? AND scope = ? ORDER BY key DESC LIMIT 1",
+      run, node, scope);
+}
+
+std::optional<WallTime> time_of_success(Database& db, RunKey run, std::size_t node,
+                                        const std::string& name) {
+  return db.one<WallTime>(
+      "SELECT finished_at FROM steps WHERE run = ? AND node = ? AND name = ? "
+      "AND phase = {step_succeeded} ORDER BY finished_at DESC LIMIT 1"_sql,
+      run, node, name);
+}
+
 std::optional<Phase> lowest_open_phase(Database& db, RunKey run) {
   return db.one<Phase>(
       "SELECT phase FROM steps INDEXED BY steps_open WHERE run = ? AND finished_at IS NULL "

@@ -26,6 +26,11 @@ std::int64_t latest_visit(Database& db, RunKey run, std::size_t node);
 std::optional<StepKey> latest_success(Database& db, RunKey run, std::size_t node,
                                       std::optional<StepKey> scope);
 
+std::optional<Phase> latest_phase(Database& db, RunKey run, std::size_t node, StepKey scope);
+/// `name` has its item's index.
+std::optional<WallTime> time_of_success(Database& db, RunKey run, std::size_t node,
+                                        const std::string& name);
+
 std::optional<Phase> lowest_open_phase(Database& db, RunKey run);
 std::vector<StepKey> open_steps(Database& db, RunKey run, Phase phase);
 std::optional<StepKey> first_open_step(Database& db, RunKey run, Phase phase);

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <system_error>
 
 #include "shared/base/error.hpp"
 #include "shared/base/split.hpp"
 #include "shared/flow/syntax/encoding.hpp"
+#include "shared/os/file.hpp"
 
 namespace flow {
 namespace {
@@ -167,6 +169,15 @@ void read_dotenv(std::string_view bytes, const std::string& path, const Variable
                                 path, kMaxDotenvBytes >> 10));
   }
   DotenvParser(bytes, path, callers, variables).parse();
+}
+
+void read_dotenv_file(const std::string& path, const VariableLookup& callers,
+                      Variables& variables) {
+  try {
+    read_dotenv(read_file(path, kMaxDotenvBytes), path, callers, variables);
+  } catch (const std::system_error& error) {
+    throw invalid(fmt::format("Cannot read {}: {}. Check the path", path, error.code().message()));
+  }
 }
 
 }  // namespace flow

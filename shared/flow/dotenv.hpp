@@ -20,4 +20,7 @@ using VariableLookup = std::function<std::optional<std::string_view>(std::string
 void read_dotenv(std::string_view bytes, const std::string& path, const VariableLookup& callers,
                  Variables& variables);
 
+/// The same, with an Error also where the file cannot be read.
+void read_dotenv_file(const std::string& path, const VariableLookup& callers, Variables& variables);
+
 }  // namespace flow

@@ -30,7 +30,8 @@ struct ActionSummary {
                                   : "parallel";
   }
   std::string operator()(const ChildAction& child) const {
-    return "flow: " + first_line_of(child.file + child.name) +
+    return "flow: " +
+           first_line_of(child.file.substr(child.file.starts_with('#') ? 1 : 0) + child.name) +
            (child.version ? fmt::format("@{}", *child.version) : "");
   }
   std::string operator()(const ApprovalAction& approval) const {
@@ -82,6 +83,26 @@ std::string mermaid_text(std::string_view text) {
     escaped += safe ? std::string(1, letter) : fmt::format("#{};", static_cast<int>(byte));
   }
   return escaped;
+}
+
+/// Those that no other of its needs brings with it.
+std::vector<std::string> nearest_needs(const Flow& flow) {
+  std::vector<std::string> names;
+  for (const Step* step : flow.all_steps) {
+    if (!step->is_need || !step->needed_by.empty()) continue;
+    names.push_back(std::get<ChildAction>(step->action).file.substr(1));
+  }
+  return names;
+}
+
+std::string outline_of(const Flow& flow) {
+  const std::vector<std::string> needs = nearest_needs(flow);
+  const std::size_t steps = flow.steps.size() - (needs.empty() ? 0 : 1);
+  std::vector<std::string> parts;
+  if (steps == 1) parts = graph_details(flow.steps.back());
+  if (steps > 1) parts.push_back(fmt::format("{} steps", steps));
+  if (!needs.empty()) parts.insert(parts.begin(), fmt::format("needs: {}", fmt::join(needs, ", ")));
+  return fmt::format("{}", fmt::join(parts, "; "));
 }
 
 class MermaidChart {
@@ -153,5 +174,32 @@ std::string graph_text(const Flow& flow) {
 }
 
 std::string graph_mermaid(const Flow& flow) { return MermaidChart(flow).draw(); }
+
+std::string overview_text(const std::vector<FlowPtr>& flows) {
+  std::string text;
+  for (const FlowPtr& flow : flows)
+    text += fmt::format("{}  ({})\n", flow->name, outline_of(*flow));
+  return text;
+}
+
+std::string overview_mermaid(const std::vector<FlowPtr>& flows) {
+  std::string text = "flowchart TD\n";
+  std::map<std::string, std::size_t> places;
+  for (const FlowPtr& flow : flows) {
+    text += fmt::format("  f{}[\"{}\"]\n", places.size(), mermaid_text(flow->name));
+    places.emplace(flow->name, places.size());
+  }
+  for (const FlowPtr& flow : flows) {
+    for (const std::string& need : nearest_needs(*flow)) {
+      text += fmt::format("  f{} --> f{}\n", places.at(need), places.at(flow->name));
+    }
+  }
+  return text;
+}
+
+std::string summary_of(const Flow& flow) {
+  return flow.description.empty() ? outline_of(flow)
+                                  : flow.description.substr(0, flow.description.find('\n'));
+}
 
 }  // namespace flow

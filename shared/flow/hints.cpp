@@ -41,6 +41,8 @@ constexpr auto kForeignKeys = std::to_array<ForeignKey>({
     {"when condition", "if", "write a shell test, as in if: test -f FILE"},
     {"status", "if", "write the opposite test, as in if: '! test -f FILE'"},
     {"preconditions", "", "make each a first step, which fails if it is not met"},
+    {"prompt confirm", "", "ask in a first step, as in - approval: {message: 'Go on?'}"},
+    {"aliases alias", "", "a flow has one name; for another, add an entry such as t: {flow: test}"},
     {"ignoreerror ignoreerrors allowfailure", "continue_on_error", ""},
     {"defer", "finally", "write finally: [{run: COMMAND}]"},
     {"defer", "", "put the step under the flow's 'finally'"},

@@ -9,6 +9,11 @@ namespace flow {
 
 struct SyntaxNode;
 
+/// At the top of a file. Editors look for `$schema`, and `x-` keys are a place to keep anchors.
+inline bool is_ignored_key(std::string_view key) {
+  return key == "$schema" || key.starts_with("x-");
+}
+
 /// A mapping that holds an unknown key.
 struct KeyPlace {
   const SyntaxNode& mapping;

@@ -13,6 +13,9 @@ inline constexpr std::size_t kMaxDefinitionDepth = 60;
 inline constexpr std::size_t kMaxDefinitionValues = 2'000'000;
 inline constexpr std::size_t kMaxSteps = 200'000;
 inline constexpr std::size_t kMaxFlowFiles = 1'000;
+inline constexpr std::size_t kMaxListedFlows = 1'000;
+/// Of all flows in a file, each with what it needs directly or through others.
+inline constexpr std::size_t kMaxNeedLinks = 100'000;
 inline constexpr std::size_t kMaxGlobs = 1'000;
 inline constexpr std::size_t kMaxDotenvFiles = 16;
 inline constexpr std::size_t kMaxNameBytes = 255;

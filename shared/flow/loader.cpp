@@ -2,15 +2,19 @@
 
 #include <fmt/format.h>
 
+#include <deque>
 #include <filesystem>
+#include <functional>
 #include <system_error>
 
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/flow/check/child_steps.hpp"
 #include "shared/flow/errors.hpp"
 #include "shared/flow/keys.hpp"
 #include "shared/flow/limits.hpp"
 #include "shared/flow/read/draft.hpp"
+#include "shared/flow/read/flow_list.hpp"
 #include "shared/flow/syntax/data.hpp"
 #include "shared/flow/syntax/encoding.hpp"
 #include "shared/os/file.hpp"
@@ -21,25 +25,37 @@ namespace {
 /// A stored definition is spared the checks that an earlier release did not make.
 enum class DefinitionAge : std::uint8_t { kNew, kStored };
 
-/// A flow together with its source, so that a later check can still point into the text.
-class LoadedDefinition {
+/// A file's flows together with their source, so that a later check can still point into the text.
+class LoadedFile {
  public:
-  LoadedDefinition(std::string_view text, const std::string& path,
-                   DefinitionAge age = DefinitionAge::kNew)
-      : source_(text, path, kInvalidDefinition), draft_{.source = source_, .flow = *flow_} {
+  LoadedFile(std::string_view text, const std::string& path,
+             DefinitionAge age = DefinitionAge::kNew)
+      : source_(text, path, kInvalidDefinition), age_(age) {
     const SyntaxNode& root = parse(text);
-    read_flow(draft_, root);
-    link_steps(draft_);
-    check_references(draft_);
-    check_shell_texts(draft_);
-    if (age == DefinitionAge::kNew) check_unexpanded_variables(draft_, root);
-    if (!source_.has_problems()) write_canonical(draft_);
+    const SyntaxNode* listed = lists_key(kFlowKeys, "flows") ? root.find("flows") : nullptr;
+    file_ = {.path = path, .text = source_.text(), .is_list = listed != nullptr};
+    for (const SyntaxNode* node : listed ? expand_flow_list(source_, root) : std::vector{&root}) {
+      add_flow(*node, listed);
+    }
+    file_.flow = file_.flows.front();
+    if (age == DefinitionAge::kStored) return;
+    for_each_child_step([&](const ChildStep& step) {
+      if (step.address.path.empty()) check_child_step(source_, step, file_);
+    });
   }
 
-  [[nodiscard]] FlowPtr flow() const { return flow_; }
+  [[nodiscard]] const FlowFile& file() const { return file_; }
   [[nodiscard]] SourceFile& source() { return source_; }
-  [[nodiscard]] const SyntaxNode& node_of(const Step& step) const {
-    return *draft_.origins[step.index].node;
+
+  /// Those that name a file, or a flow of this one.
+  void for_each_child_step(const std::function<void(const ChildStep&)>& visit) const {
+    for (const FlowDraft& draft : drafts_) {
+      for (const Step* step : draft.flow.all_steps) {
+        const auto* child = std::get_if<ChildAction>(&step->action);
+        if (child == nullptr || child->file.empty()) continue;
+        visit({*draft.origins[step->index].node, FlowAddress::parse(child->file), step->is_need});
+      }
+    }
   }
 
  private:
@@ -56,31 +72,37 @@ class LoadedDefinition {
     return parse_yaml_syntax(source_);
   }
 
-  SourceFile source_;
-  std::shared_ptr<Flow> flow_ = std::make_shared<Flow>();
-  FlowDraft draft_;
-};
+  void add_flow(const SyntaxNode& node, const SyntaxNode* listed) {
+    if (listed != nullptr) spend(node);
+    const auto flow = std::make_shared<Flow>();
+    file_.flows.push_back(flow);
+    FlowDraft& draft = drafts_.emplace_back(source_, *flow, listed);
+    read_flow(draft, node);
+    link_steps(draft);
+    check_references(draft);
+    check_shell_texts(draft);
+    if (age_ == DefinitionAge::kNew) check_unexpanded_variables(draft, node);
+    if (!source_.has_problems()) write_canonical(draft);
+  }
 
-/// What can be known before the run: the keys of a literal `input`, against those declared.
-void check_child_input(SourceFile& source, const SyntaxNode& step, const Flow& child) {
-  const SyntaxNode* given = step.find("input");
-  if (!child.inputs || (given != nullptr && holds_reference(given->text))) return;
-  std::set<std::string_view> names;
-  if (given != nullptr) {
-    given->for_each_member([&](const SyntaxNode& key, const SyntaxNode& /*value*/) {
-      names.insert(key.text);
-      if (child.inputs->contains(key.text)) return;
-      source.report(key, fmt::format("{} declares no input '{}'; {}", child.name, excerpt(key.text),
-                                     suggest_among(key.text, *child.inputs, "inputs")));
-    });
+  /// Each flow of a list has its own copy of the defaults.
+  void spend(const SyntaxNode& node) {
+    constexpr std::size_t kBytesForAValue = kMaxDefinitionBytes / kMaxDefinitionValues;
+    expanded_bytes_ += node.text.size() + kBytesForAValue;
+    if (expanded_bytes_ > kMaxDefinitionBytes) {
+      source_.abandon(0, fmt::format("with its defaults in each flow, this passes the limit of {} "
+                                     "MiB; split the file",
+                                     kMaxDefinitionBytes >> 20));
+    }
+    for (const SyntaxNode* child : node.children) spend(*child);
   }
-  for (const auto& [name, input] : *child.inputs) {
-    if (!input.required || input.default_value || names.contains(name)) continue;
-    source.report(
-        *step.find("flow"),
-        fmt::format("{0} requires the input '{1}'; add input: {{{1}: VALUE}}", child.name, name));
-  }
-}
+
+  SourceFile source_;
+  DefinitionAge age_;
+  FlowFile file_;
+  std::deque<FlowDraft> drafts_;
+  std::size_t expanded_bytes_ = 0;
+};
 
 /// A piped flow, as from /dev/stdin or <(...), counts as a file in the current directory: its steps
 /// and its child files have no business in /dev.
@@ -103,7 +125,7 @@ class FlowFileLoader {
                   {{"problems", Json::array({problem})}});
     }
     for (std::size_t index = 0; index < files_.size(); ++index) {
-      const std::unique_ptr<LoadedDefinition> parent = std::move(definitions_[index]);
+      const std::unique_ptr<LoadedFile> parent = std::move(definitions_[index]);
       try {
         if (parent) add_children(*parent, std::string(files_[index].path));
       } catch (const Error& error) {
@@ -118,32 +140,31 @@ class FlowFileLoader {
   /// `shown` is its path as the user would type it. Throws std::system_error if it is unreadable.
   std::size_t add_file(const std::string& path, const std::string& shown) {
     if (const auto known = indexes_.find(path); known != indexes_.end()) return known->second;
-    FlowFile file{.path = path,
-                  .text = read_file(files_.empty() ? shown : path, kMaxDefinitionBytes)};
-    std::unique_ptr<LoadedDefinition> definition;
+    const std::string text = read_file(files_.empty() ? shown : path, kMaxDefinitionBytes);
+    FlowFile file;
+    std::unique_ptr<LoadedFile> definition;
     try {
-      definition = std::make_unique<LoadedDefinition>(file.text, shown);
-      file.flow = definition->flow();
-      file.text = definition->source().text();
+      definition = std::make_unique<LoadedFile>(text, shown);
+      file = definition->file();
     } catch (const Error& error) {
       errors_.add(error);
     }
+    file.path = path;
     files_.push_back(std::move(file));
     definitions_.push_back(std::move(definition));
     return indexes_[path] = files_.size() - 1;
   }
 
-  void add_children(LoadedDefinition& parent, const std::string& parent_path) {
+  void add_children(LoadedFile& parent, const std::string& parent_path) {
     SourceFile& source = parent.source();
-    for (const Step* step : parent.flow()->all_steps) {
-      const auto* child = std::get_if<ChildAction>(&step->action);
-      if (child == nullptr || child->file.empty()) continue;
-      const SyntaxNode& node = parent.node_of(*step);
-      const std::string shown = child_file_path(place_of_flow(source.path()), child->file);
+    parent.for_each_child_step([&](const ChildStep& step) {
+      const std::string& written = step.address.path;
+      if (written.empty()) return;
+      const SyntaxNode& node = step.node;
+      const std::string shown = FlowAddress::of_child(place_of_flow(source.path()), written).path;
       try {
-        const FlowPtr flow =
-            files_[add_file(child_file_path(parent_path, child->file), shown)].flow;
-        if (flow) check_child_input(source, node, *flow);
+        const std::size_t index = add_file(FlowAddress::of_child(parent_path, written).path, shown);
+        if (!files_[index].flows.empty()) check_child_step(source, step, files_[index]);
       } catch (const std::system_error& error) {
         source.report(*node.find("flow"),
                       fmt::format("cannot read {}: {}; a child's path is relative to this file",
@@ -154,37 +175,36 @@ class FlowFileLoader {
                                                 "apply the children, and call them by name",
                                                 kMaxFlowFiles));
       }
-    }
+    });
     source.throw_problems();
   }
 
   std::vector<FlowFile> files_;
-  std::vector<std::unique_ptr<LoadedDefinition>>
-      definitions_;  ///< Each until its children are read.
+  std::vector<std::unique_ptr<LoadedFile>> definitions_;  ///< Each until its children are read.
   std::map<std::string, std::size_t> indexes_;
   DefinitionErrors errors_;
 };
 
 }  // namespace
 
+FlowFile load_flow_file(std::string_view text, const std::string& path) {
+  LoadedFile loaded(text, path);
+  loaded.source().throw_problems();
+  return loaded.file();
+}
+
 FlowPtr load_flow(std::string_view text, const std::string& path) {
-  LoadedDefinition definition(text, path);
-  definition.source().throw_problems();
-  return definition.flow();
+  return load_flow_file(text, path).get("");
 }
 
 FlowPtr load_stored_flow(std::string_view definition_json) {
-  LoadedDefinition definition(definition_json, "stored.json", DefinitionAge::kStored);
-  definition.source().throw_problems();
-  return definition.flow();
+  LoadedFile loaded(definition_json, "stored.json", DefinitionAge::kStored);
+  loaded.source().throw_problems();
+  return loaded.file().flows.front();
 }
 
 std::vector<FlowFile> load_flow_files(const std::string& path) {
   return FlowFileLoader().load(path);
-}
-
-std::string child_file_path(const std::string& parent_path, const std::string& file) {
-  return (std::filesystem::path(parent_path).parent_path() / file).lexically_normal();
 }
 
 Json parse_data(std::string_view text, const std::string& what) {

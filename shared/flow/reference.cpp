@@ -112,11 +112,12 @@ class ReferenceParser {
       reference.name = path[1];
       root_length = 2;
     } else if (path[0] == "steps") {
-      if (path.size() < 3 || path[2] != "output") {
-        fail(fmt::format("refers to nothing; did you mean steps.{}.output?",
+      const bool is_status = path.size() == 3 && path[2] == "status";
+      if (!is_status && (path.size() < 3 || path[2] != "output")) {
+        fail(fmt::format("refers to nothing; did you mean steps.{0}.output, or steps.{0}.status?",
                          path.size() > 1 ? excerpt(path[1]) : "NAME"));
       }
-      reference.root = Reference::Root::kStepOutput;
+      reference.root = is_status ? Reference::Root::kStepStatus : Reference::Root::kStepOutput;
       reference.name = path[1];
       root_length = 3;
     } else {
@@ -202,7 +203,8 @@ class ReferenceRenderer {
  private:
   static bool reads_data(const Reference& reference) {
     using enum Reference::Root;
-    return reference.root == kInput || reference.root == kItem || reference.root == kStepOutput;
+    return reference.root == kInput || reference.root == kItem || reference.root == kStepOutput ||
+           reference.root == kStepStatus;
   }
 
   std::string text_of(const Reference& reference) {

@@ -18,6 +18,7 @@ struct Reference {
   enum class Root : std::uint8_t {
     kInput,
     kStepOutput,
+    kStepStatus,
     kItem,
     kRunId,
     kVariable,

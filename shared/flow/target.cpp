@@ -1,13 +1,19 @@
 #include "shared/flow/target.hpp"
 
+#include <algorithm>
+
 #include "shared/base/split.hpp"
+#include "shared/flow/flow_file.hpp"
 
 namespace flow {
 
+bool has_flow_file_extension(std::string_view path) {
+  return std::ranges::any_of(kFlowFileExtensions,
+                             [&](std::string_view extension) { return path.ends_with(extension); });
+}
+
 bool names_flow_file(std::string_view target) {
-  for (const std::string_view extension : kFlowFileExtensions) {
-    if (target.ends_with(extension)) return true;
-  }
+  if (has_flow_file_extension(target) || !FlowAddress::parse(target).name.empty()) return true;
   if (target.starts_with("shared/")) take_until(target, '/');
   return target.contains('/');
 }

@@ -12,6 +12,8 @@ namespace flow {
 inline constexpr std::array<std::string_view, 4> kFlowFileExtensions{".yaml", ".yml", ".json",
                                                                      ".jsonc"};
 
+bool has_flow_file_extension(std::string_view path);
+
 /// By its spelling alone, so that a stray file cannot stand in for a stored flow.
 bool names_flow_file(std::string_view target);
 

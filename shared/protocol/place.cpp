@@ -2,6 +2,8 @@
 
 #include <absl/strings/ascii.h>
 
+#include <sys/stat.h>
+#include <unistd.h>
 #include <filesystem>
 #include <optional>
 
@@ -111,6 +113,20 @@ std::string project_of_repository(fs::path git_folder) {
   return repository;
 }
 
+std::optional<std::string> flow_file_between(const std::string& folder, const fs::path& top,
+                                             const std::string& name) {
+  std::error_code unreadable;
+  fs::path at = fs::canonical(folder, unreadable);
+  if (unreadable) return std::nullopt;
+  for (;; at = at.parent_path()) {
+    for (const std::string_view extension : kFlowFileExtensions) {
+      std::string file = at / (name + std::string(extension));
+      if (fs::is_regular_file(file, unreadable)) return file;
+    }
+    if (at == top || !at.has_relative_path()) return std::nullopt;
+  }
+}
+
 }  // namespace
 
 Place Place::of(const std::string& folder) {
@@ -140,16 +156,19 @@ bool Place::is_same_as(const Place& other) const {
 }
 
 std::optional<std::string> nearest_flow_file(const std::string& folder, const std::string& name) {
-  std::error_code unreadable;
-  std::filesystem::path at = std::filesystem::canonical(folder, unreadable);
-  if (unreadable || name.contains('/')) return std::nullopt;
-  for (const std::filesystem::path top = Place::of(at).checkout;; at = at.parent_path()) {
-    for (const std::string_view extension : kFlowFileExtensions) {
-      std::string file = at / (name + std::string(extension));
-      if (std::filesystem::is_regular_file(file, unreadable)) return file;
-    }
-    if (at == top || !at.has_relative_path()) return std::nullopt;
-  }
+  if (name.contains('/')) return std::nullopt;
+  return flow_file_between(folder, Place::of(folder).checkout, name);
+}
+
+std::optional<std::string> nearest_project_file(const std::string& folder) {
+  const Place place = Place::of(folder);
+  auto file = flow_file_between(folder, place.project.empty() ? "/" : place.checkout, "flow");
+  if (!file || !place.project.empty() || fs::path(*file).parent_path() == place.checkout)
+    return file;
+  // Anyone can write /tmp/flow.yaml.
+  struct stat status{};
+  const bool is_own = ::lstat(file->c_str(), &status) == 0 && status.st_uid == ::geteuid();
+  return is_own ? file : std::nullopt;
 }
 
 }  // namespace flow

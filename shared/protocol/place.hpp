@@ -28,4 +28,7 @@ struct Place {
 /// The nearest flow's file called `name`, from `folder` up to the top of its checkout.
 std::optional<std::string> nearest_flow_file(const std::string& folder, const std::string& name);
 
+/// The nearest flow.yaml, likewise. Outside git it may be in any folder above, if it is the user's.
+std::optional<std::string> nearest_project_file(const std::string& folder);
+
 }  // namespace flow

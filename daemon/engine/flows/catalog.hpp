@@ -6,7 +6,7 @@
 
 #include "daemon/base/recent.hpp"
 #include "daemon/store/blob.hpp"
-#include "shared/flow/definition.hpp"
+#include "shared/flow/flow_file.hpp"
 #include "shared/protocol/ids.hpp"
 #include "shared/protocol/place.hpp"
 
@@ -18,8 +18,10 @@ class Database;
 struct ParsedFile {
   std::string path;
   FlowPtr flow;
-  Blob digest;  ///< Of its canonical definition.
-  Place place;  ///< Of its folder. The Catalog does not look it up.
+  Blob digest;          ///< Of its canonical definition.
+  Place place;          ///< Of its folder. The Catalog does not look it up.
+  std::string address;  ///< As a `flow` step names it: its path, with #NAME where that is given.
+  std::shared_ptr<const FlowFile> list;  ///< Its file, where that has the key `flows`.
 
   /// Empty where it is unknown.
   [[nodiscard]] const std::string& project() const {
@@ -32,6 +34,9 @@ struct ParsedFile {
 class Catalog {
  public:
   /// Throws Error.
+  std::shared_ptr<const FlowFile> parse_file(std::string_view text, const std::string& path);
+  ParsedFile adopt(const std::shared_ptr<const FlowFile>& file, FlowPtr flow, std::string address);
+  /// Both at once, for the file's only or default flow.
   ParsedFile parse(std::string_view text, const std::string& path);
   FlowPtr load(Database& db, VersionKey version);
   /// The file as it would be with this JSON merge patch. Throws Error.
@@ -42,6 +47,7 @@ class Catalog {
   void put(const std::string& key, const ParsedFile& file);
 
   std::mutex mutex_;
+  Recent<std::string, FlowFile> texts_{std::size_t{8} << 20};
   Recent<std::string, ParsedFile> files_{std::size_t{8} << 20};
 };
 

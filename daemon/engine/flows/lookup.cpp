@@ -54,6 +54,13 @@ bool came_from(const FlowRecord& flow, const ParsedFile& file) {
   return stated || source.path == file.path || source.place().is_same_as(file.place);
 }
 
+/// Most projects list a `test` and a `build`, so one that applies its own must not stop the
+/// others'.
+bool is_another_projects(const FlowRecord& flow, const ParsedFile& own) {
+  return own.list && !came_from(flow, own) &&
+         (flow.project.empty() || flow.project != own.project());
+}
+
 /// Keeps those that are `preferred`, unless none is.
 void narrow_down(std::vector<FlowRecord>& flows,
                  const std::function<bool(const FlowRecord&)>& preferred) {
@@ -226,7 +233,9 @@ FlowRecord find_flow_to_schedule(Database& db, const FlowName& wanted) {
 std::optional<Target> find_applied_instead_of(Database& db, const FlowName& wanted,
                                               const ParsedFile& own) {
   std::vector<FlowRecord> applied = store::flows_named(db, wanted.org, wanted.name);
-  std::erase_if(applied, [](const FlowRecord& flow) { return !flow.applied; });
+  std::erase_if(applied, [&](const FlowRecord& flow) {
+    return !flow.applied || is_another_projects(flow, own);
+  });
   if (applied.empty()) return std::nullopt;
   for (const FlowRecord& flow : applied) {
     if (came_from(flow, own)) return find_target(db, flow);

@@ -81,17 +81,14 @@ FlowRecord store_flow(Transaction& tx, const std::string& org, const ParsedFile&
 std::map<std::string, VersionKey> versions_of_children(const ParsedFiles& files,
                                                        const std::vector<Target>& stored) {
   std::map<std::string, VersionKey> given;
-  for (std::size_t i = 0; i < files.size(); ++i) given[files[i].path] = stored[i].version.key;
+  for (std::size_t i = 0; i < files.size(); ++i) given[files[i].address] = stored[i].version.key;
   std::map<std::string, VersionKey> named;
   for (const ParsedFile& file : files) {
     for (const Step* step : file.flow->all_steps) {
       const auto* child = std::get_if<ChildAction>(&step->action);
       if (child == nullptr || child->file.empty()) continue;
-      const std::string path = child_file_path(file.path, child->file);
-      if (!given.contains(path)) {
-        throw invalid(fmt::format("Step '{}' runs {}: add it to 'files'", step->name, path));
-      }
-      named[path] = given[path];
+      const std::string address = FlowAddress::of_child(file.path, child->file).text();
+      named[address] = given.at(address);
     }
   }
   return named;
@@ -201,11 +198,56 @@ void take_over_from(Transaction& tx, const FlowRecord& old, FlowRecord& flow,
   delete_flow(tx, old);
 }
 
+bool is_listed_beside(const FlowRecord& flow, const ParsedFile& file) {
+  return file.list && file.list->lists(flow.name);
+}
+
+/// Which of a file's several flows takes over from one that it no longer lists: only one that
+/// differs from it in nothing but its name.
+FlowPtr heir_of(Transaction& tx, const FlowRecord& old, const ParsedFile& file) {
+  const auto unnamed = [](const Flow& flow) {
+    Json definition = Json::parse(flow.canonical);
+    // A flow of one step gives that its name, and reads its output by it.
+    if (definition["steps"].back()["name"] == flow.name) {
+      definition["steps"].back().erase("name");
+      definition.erase("output");
+    }
+    definition.erase("name");
+    return definition;
+  };
+  const Json was = unnamed(tx.definition(old.stated_version));
+  const auto& flows = file.list->flows;
+  const auto heir =
+      std::ranges::find_if(flows, [&](const FlowPtr& flow) { return unnamed(*flow) == was; });
+  return heir != flows.end() ? *heir : nullptr;
+}
+
+enum class Succession : std::uint8_t { kNone, kThisFlow, kNotThisFlow };
+
+/// Whether the flow that is being applied takes over from one that was applied from its file.
+Succession succession_from(Transaction& tx, const FlowRecord& old, const ParsedFile& file,
+                           bool force) {
+  const bool renamed = old.name != file.flow->name;
+  if (renamed && is_listed_beside(old, file)) return Succession::kNotThisFlow;
+  if (old.pinned_limits.empty() && !store::has_triggers(tx.db, old.key)) return Succession::kNone;
+  if (!file.list || !renamed) return Succession::kThisFlow;
+  if (const FlowPtr heir = heir_of(tx, old, file)) {
+    return heir->name == file.flow->name ? Succession::kThisFlow : Succession::kNotThisFlow;
+  }
+  if (force) return Succession::kNone;
+  throw conflict(fmt::format(
+      "{0} no longer lists '{1}', which is applied and has triggers or pinned limits. To rename "
+      "it, "
+      "first change only its name. To end it, run `flowctl delete {1}`. To keep it, add --force",
+      file.path, old.name));
+}
+
 /// An edit of `name` or `project` makes another flow of a file, which its pins would not bind.
 void require_no_pin_left_behind(Transaction& tx, const FlowRecord& flow, const ParsedFile& file) {
   for (const FlowRecord& old : store::flows_applied_from(tx.db, flow.org, file.path)) {
     const bool another_clone = Source::decode(old.source).place().project != file.place.project;
-    if (old.pinned_limits.empty() || another_clone || was_piped(file)) continue;
+    const bool is_sibling = old.name != flow.name && is_listed_beside(old, file);
+    if (old.pinned_limits.empty() || another_clone || is_sibling || was_piped(file)) continue;
     throw conflict(
         fmt::format("{0} is applied as '{1}', which has pinned limits, and its `name` or `project` "
                     "has changed since. Run `flowctl apply {0}` to carry them over",
@@ -305,15 +347,16 @@ Json apply_files(Transaction& tx, const std::string& org, const ParsedFiles& fil
   Json notices = child_limit_notices(tx, stated);
   VersionKey last_applied = before.applied ? before.stated_version : VersionKey{};
   for (const FlowRecord& old : store::flows_applied_from(tx.db, org, file.path)) {
-    const bool set_up = !old.pinned_limits.empty() || store::has_triggers(tx.db, old.key);
     if (old.key == flow.key || was_piped(file)) continue;
-    if (!set_up) {
+    const Succession succession = succession_from(tx, old, file, force);
+    if (succession == Succession::kNotThisFlow) continue;
+    if (succession == Succession::kNone) {
       notices.push_back(fmt::format(
           "'{0}' stays applied, as this file was before: `flowctl delete {0}` removes it",
           old.name));
       continue;
     }
-    take_over_from(tx, old, flow, file, force);
+    take_over_from(tx, old, flow, file, force || (file.list && old.name != flow.name));
     notices.push_back(fmt::format(
         "It replaces '{}', whose triggers and pinned limits it has taken over", old.name));
     last_applied = old.stated_version;

@@ -15,10 +15,11 @@ namespace flow {
 namespace {
 
 /// They decide how hard a step is tried, and not what it does.
-constexpr std::array kKeysOfEffort{"timeout_seconds", "retry",     "resources",
-                                   "max_parallel",    "fail_fast", "continue_on_error"};
+constexpr std::array kKeysOfEffort{"timeout_seconds",  "retry",     "resources",
+                                   "max_parallel",     "fail_fast", "keep_going",
+                                   "continue_on_error"};
 /// Every step inherits these, or may read them.
-constexpr std::array kKeysOfAllSteps{"env", "cwd", "shell", "executor", "secrets"};
+constexpr std::array kKeysOfAllSteps{"env", "cwd", "shell", "executor", "secrets", "dotenv"};
 
 /// What each step does by itself, and at the top level what it follows.
 void describe_steps(const Json& steps, bool in_order, std::map<std::string, Json>& described) {
@@ -39,15 +40,15 @@ void describe_steps(const Json& steps, bool in_order, std::map<std::string, Json
 }
 
 /// The definitions of a child file and of all that it names, by their paths from the parent.
-void describe_child(Transaction& tx, const Source& source, const std::string& path,
+void describe_child(Transaction& tx, const Source& source, const FlowAddress& address,
                     std::set<std::string>& seen, std::string& digests) {
-  const auto version = source.children.find(path);
-  if (version == source.children.end() || !seen.insert(path).second) return;
+  const auto version = source.children.find(address.text());
+  if (version == source.children.end() || !seen.insert(version->first).second) return;
   digests += store::get_version(tx.db, version->second).digest.bytes;
   for (const Step* step : tx.definition(version->second).all_steps) {
     const auto* child = std::get_if<ChildAction>(&step->action);
     if (child != nullptr && !child->file.empty())
-      describe_child(tx, source, child_file_path(path, child->file), seen, digests);
+      describe_child(tx, source, FlowAddress::of_child(address.path, child->file), seen, digests);
   }
 }
 
@@ -55,7 +56,7 @@ std::string child_digests(Transaction& tx, const Source& source, const ChildActi
   std::set<std::string> seen;
   std::string digests;
   if (!action.file.empty())
-    describe_child(tx, source, child_file_path(source.path, action.file), seen, digests);
+    describe_child(tx, source, FlowAddress::of_child(source.path, action.file), seen, digests);
   return digests;
 }
 

@@ -20,6 +20,7 @@ JsonText RunScope::data(const Reference& reference) {
 
 JsonText RunScope::find(const Reference& reference) {
   if (reference.root == Reference::Root::kStepOutput) return find_in_output(reference);
+  if (reference.root == Reference::Root::kStepStatus) return Json(status_of(reference.name));
   if (reference.root == Reference::Root::kItem) {
     const StepRecord* holder = step_ != nullptr ? nearest_item(tx_, *step_) : nullptr;
     return follow_path(holder != nullptr ? reveal_text(tx_.vault, holder->item) : JsonText(),
@@ -54,6 +55,18 @@ JsonText RunScope::find_in_output(const Reference& reference) {
     return follow_path(output_of(tx_.db, flow, store::get_step(tx_.db, *key), &tx_.vault),
                        reference);
   });
+}
+
+/// One that was never reached counts as skipped.
+std::string RunScope::status_of(const std::string& name) {
+  const Step& wanted = *tx_.definition(run_.version).steps_by_name.at(name);
+  const auto scope = scope_of(wanted);
+  const auto phase =
+      scope ? store::latest_phase(tx_.db, run_.key, wanted.index, *scope) : std::nullopt;
+  if (phase == Phase::kSucceeded) return "SUCCEEDED";
+  if (phase == Phase::kFailed) return "FAILED";
+  if (phase == Phase::kCancelled) return "CANCELLED";
+  return phase.value_or(Phase::kSkipped) == Phase::kSkipped ? "SKIPPED" : "RUNNING";
 }
 
 /// A step in a group with `for_each` runs once an item, and its siblings read their own item's.

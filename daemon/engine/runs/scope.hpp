@@ -39,6 +39,7 @@ class RunScope final : public Scope {
   std::optional<StepKey> scope_of(const Step& wanted);
   JsonText find(const Reference& reference);
   JsonText find_in_output(const Reference& reference);
+  std::string status_of(const std::string& name);
 
   Transaction& tx_;
   const RunRecord& run_;

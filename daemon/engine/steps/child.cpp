@@ -45,8 +45,9 @@ Target named_child(Transaction& tx, const FlowRecord& parent, const Source& sour
 Target child_target(Transaction& tx, const FlowRecord& parent, const Source& source,
                     const ChildAction& action) {
   if (action.file.empty()) return named_child(tx, parent, source, action);
-  Source own{.path = child_file_path(source.path, action.file), .children = source.children};
-  VersionRecord version = store::get_version(tx.db, own.children.at(own.path));
+  const FlowAddress address = FlowAddress::of_child(source.path, action.file);
+  Source own{.path = address.path, .children = source.children};
+  VersionRecord version = store::get_version(tx.db, own.children.at(address.text()));
   if (const auto& outer = source.recorded_place) {
     const auto way = std::filesystem::path(own.directory()).lexically_relative(source.directory());
     own.recorded_place = outer->moved_by(way);

@@ -25,6 +25,11 @@ bool fails_fast(const ActiveStep& group) {
                              : std::get<ParallelAction>(group.spec.action).fail_fast;
 }
 
+bool keeps_going(const ActiveStep& group) {
+  return group.is_for_each() ? group.spec.for_each.value_or(ForEach{}).keep_going
+                             : std::get<ParallelAction>(group.spec.action).keep_going;
+}
+
 void end_group(Transaction& tx, const ActiveStep& group) {
   if (group.row.error) return end_step(tx, group, Phase::kFailed);
   if (group.row.cancel_level != CancelLevel::kNone) return end_step(tx, group, Phase::kCancelled);
@@ -61,7 +66,7 @@ bool is_fatal(const Failure& error) { return error.type == failure::kPauseTimeou
 void member_failed(Transaction& tx, const ActiveStep& group, const Failure& error) {
   if (group.row.error && (!is_fatal(error) || is_fatal(group.row.error))) return;
   group.row.error = error;
-  stop_group(tx, group);
+  if (is_fatal(error) || !keeps_going(group)) stop_group(tx, group);
 }
 
 void stop_member(Transaction& tx, const ActiveStep& group, const ActiveStep& member) {
@@ -144,7 +149,7 @@ void member_ended(Transaction& tx, const ActiveStep& group, const ActiveStep& me
         std::ssize(member.row.output.shown) + member.row.member_output_bytes;
   }
   if (has_failed_hard(member)) member_failed(tx, group, member.row.error);
-  if (!group.is_for_each()) unblock_dependents(tx, group, member.spec);
+  if (!group.is_for_each()) unblock_dependents(tx, group, member);
   // Another member may have failed at the same moment, and be told of only after this one.
   advance_later(tx, group);
 }

@@ -19,10 +19,17 @@ StepRecord new_branch(const ActiveStep& step, std::size_t position) {
   return member;
 }
 
-void unblock_dependents(Transaction& tx, const ActiveStep& group, const Step& ended) {
-  for (const std::size_t position : ended.needed_by) {
+void unblock_dependents(Transaction& tx, const ActiveStep& group, const ActiveStep& ended) {
+  // Only a group that keeps going after a failure would otherwise start them.
+  const bool let_down = std::get<ParallelAction>(group.spec.action).keep_going && group.row.error &&
+                        (has_failed_hard(ended) || !ended.row.started_at);
+  for (const std::size_t position : ended.spec.needed_by) {
     StepRecord& dependent = tx.step(group.row.member(position));
     if (dependent.phase != Phase::kBlocked) continue;
+    if (let_down) {
+      end_step(tx, active_step(tx, dependent.key), Phase::kSkipped);
+      continue;
+    }
     dependent.unmet_needs -= 1;
     if (dependent.unmet_needs == 0) dependent.phase = Phase::kReady;
     tx.save(dependent);

@@ -148,7 +148,7 @@ class ReferenceChecker {
       report(use, "is not known when a run is admitted; 'key' may refer to input only");
     } else if (root == Root::kItem) {
       check_item(use);
-    } else if (root == Root::kStepOutput) {
+    } else if (root == Root::kStepOutput || root == Root::kStepStatus) {
       check_step_output(use);
     } else if (root == Root::kVariable && is_command_only_variable(use.reference.name)) {
       report(use, fmt::format("is known only to a command; write \"${}\" in the string form of "
@@ -206,9 +206,13 @@ class ReferenceChecker {
     const std::vector<std::string>& path = use.reference.path;
     if (matrix == nullptr || path.empty()) return;
     std::vector<std::string_view> axes;
-    matrix->for_each_member([&](const SyntaxNode& key, const SyntaxNode& /*values*/) {
-      if (key.text != "exclude") axes.emplace_back(key.text);
-    });
+    const auto add = [&](const SyntaxNode& key, const SyntaxNode& /*value*/) {
+      if (key.text != "exclude" && key.text != "include") axes.emplace_back(key.text);
+    };
+    matrix->for_each_member(add);
+    if (const SyntaxNode* included = matrix->find("include")) {
+      for (const SyntaxNode* entry : included->children) entry->for_each_member(add);
+    }
     if (lists_key(axes, path[0])) return;
     report(use, "refers to nothing in the matrix; " + suggest_among(path[0], axes, "keys"));
   }
@@ -226,7 +230,9 @@ class ReferenceChecker {
     } else if (const Step* reader = step_of(use)) {
       questions_.push_back({.reader = reader, .writer = writer->second});
       asked_.push_back(&use);
-      draft_.steps[reader->index]->reads.push_back(writer->second->index);
+      if (use.reference.root == Root::kStepOutput) {
+        draft_.steps[reader->index]->reads.push_back(writer->second->index);
+      }
     }
   }
 

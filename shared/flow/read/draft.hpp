@@ -37,8 +37,9 @@ struct StepOrigin {
 struct FlowDraft {
   SourceFile& source;
   Flow& flow;
-  std::vector<StepOrigin> origins;  ///< In the order of Flow::all_steps.
-  std::vector<Step*> steps;         ///< The same, once they are linked.
+  const SyntaxNode* listed = nullptr;  ///< The `flows` of its file, if that has them.
+  std::vector<StepOrigin> origins;     ///< In the order of Flow::all_steps.
+  std::vector<Step*> steps;            ///< The same, once they are linked.
   std::vector<ReferenceUse> references;
   bool has_cycle = false;  ///< Among `needs`, which leaves the ranks meaningless.
 };

@@ -11,6 +11,8 @@
 namespace flow {
 namespace {
 
+constexpr std::size_t kMaxMatrixBytes = std::size_t{16} << 20;
+
 /// Turns a `matrix` into the list that `for_each` would take.
 class MatrixReader {
  public:
@@ -20,13 +22,17 @@ class MatrixReader {
     if (!matrix_.filled()) matrix_.report_not("a mapping, as in {py: [3.11, 3.12]}");
     if (!matrix_.mapping()) return nullptr;
     matrix_.node().for_each_member([&](const SyntaxNode& key, const SyntaxNode& values) {
-      if (key.text != "exclude") add_axis(key, matrix_.with(values, key.text));
+      if (key.text != "exclude" && key.text != "include")
+        add_axis(key, matrix_.with(values, key.text));
     });
     if (broken_) return nullptr;
     for (const Field& list : {matrix_["exclude"], exclude_beside}) {
       for (const Field& rule : list.list()) exclude(rule);
     }
-    if (axes_.empty() || cells_.empty()) {
+    if (axes_.empty()) cells_.clear();
+    const std::size_t combinations = cells_.size();
+    for (const Field& entry : matrix_["include"].list()) include(entry, combinations);
+    if (cells_.empty()) {
       matrix_.report("this matrix has no cells; give it a list of values, and exclude fewer");
     }
     return std::make_shared<const Json>(std::move(cells_));
@@ -39,12 +45,6 @@ class MatrixReader {
   }
 
   void add_axis(const SyntaxNode& key, const Field& values) {
-    constexpr std::size_t kMaxMatrixBytes = std::size_t{16} << 20;
-    if (key.text == "include") {
-      return refuse(key,
-                    "a matrix has no 'include'; to choose cells one by one, list them in "
-                    "for_each, as in for_each: [{py: 3.11, db: pg}]");
-    }
     if (!values.node().is_list() || values.node().children.empty()) {
       return refuse(values.node(),
                     fmt::format("'{}' must be a list of values, as in [a, b]; for a list that is "
@@ -73,10 +73,44 @@ class MatrixReader {
     return json_as_text(one) == json_as_text(other);
   }
 
-  void exclude(const Field& rule) {
-    if (!rule.node().is_map() || rule.node().children.empty()) {
-      return rule.report_not("a list of cells, as in [{py: 3.11, db: pg}]");
+  bool is_rule(const Field& rule) {
+    constexpr std::size_t kMaxComparisons = 10'000'000;
+    comparisons_ += cells_.size() * rule.node().children.size();
+    if (comparisons_ > kMaxComparisons) {
+      rule.draft().source.abandon(
+          rule.node().offset,
+          "the matrix has too many rules for its size; list its cells in for_each");
     }
+    const bool fits = rule.node().is_map() && !rule.node().children.empty();
+    if (!fits) rule.report_not("a list of cells, as in [{py: 3.11, db: pg}]");
+    return fits;
+  }
+
+  /// Only the keys of the matrix itself count.
+  [[nodiscard]] bool matches(const Json& cell, const Json& rule) const {
+    return std::ranges::all_of(axes_, [&](const auto& axis) {
+      return !rule.contains(axis.first) || is_same_value(cell.at(axis.first), rule.at(axis.first));
+    });
+  }
+
+  void include(const Field& entry, std::size_t combinations) {
+    if (!is_rule(entry)) return;
+    const Data added = entry.template_data();
+    const std::size_t bytes = dump_json(*added).size();
+    bool joined = false;
+    for (std::size_t at = 0; at < combinations && included_bytes_ <= kMaxMatrixBytes; ++at) {
+      if (!matches(cells_[at], *added)) continue;
+      cells_[at].update(*added);
+      included_bytes_ += bytes;
+      joined = true;
+    }
+    if (included_bytes_ > kMaxMatrixBytes)
+      entry.report("this makes the matrix too large; add less");
+    if (!joined) cells_.push_back(*added);
+  }
+
+  void exclude(const Field& rule) {
+    if (!is_rule(rule)) return;
     rule.node().for_each_member([&](const SyntaxNode& key, const SyntaxNode& value) {
       const auto axis = axes_.find(key.text);
       if (axis == axes_.end()) {
@@ -90,18 +124,16 @@ class MatrixReader {
     });
     if (broken_) return;
     const Json wanted = to_data(rule.node());
-    std::erase_if(cells_.get_ref<Json::array_t&>(), [&](const Json& cell) {
-      for (const auto& [key, value] : wanted.items()) {
-        if (!is_same_value(cell.at(key), value)) return false;
-      }
-      return true;
-    });
+    std::erase_if(cells_.get_ref<Json::array_t&>(),
+                  [&](const Json& cell) { return matches(cell, wanted); });
   }
 
   Field matrix_;
   std::map<std::string, Data> axes_;
   Json cells_ = Json::array({Json::object()});
   std::size_t cell_bytes_ = 0;
+  std::size_t included_bytes_ = 0;
+  std::size_t comparisons_ = 0;
   bool broken_ = false;
 };
 

@@ -59,7 +59,7 @@ TEST_CASE("A child is a file only where it looks like one") {
   for (const char* file : {"./a", "a.yml", "sub/a", "shared/a.yaml", "a@2.json"})
     CHECK(file_of(file) == file);
   for (const char* name : {"a", "a.b@2", "shared/a"}) CHECK(file_of(name).empty());
-  CHECK(child_file_path("/x/y/parent.yaml", "../z/./child.yaml") == "/x/z/child.yaml");
+  CHECK(FlowAddress::of_child("/x/y/parent.yaml", "../z/./child.yaml").path == "/x/z/child.yaml");
 }
 
 TEST_CASE("Stating a default does not change the definition") {
