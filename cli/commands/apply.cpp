@@ -8,6 +8,7 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/loader.hpp"
+#include "shared/flow/testing/test_file.hpp"
 #include "shared/protocol/caller.hpp"
 
 namespace flow {
@@ -49,12 +50,14 @@ int apply_flows(Context& context, const Arguments& arguments) {
   // Every file is checked before any is stored.
   std::vector<Json> bodies;
   for (const FlowAddress& address : file_arguments(arguments.all("FILE"))) {
+    if (holds_tests(address.path)) continue;  // As *.yaml gives them too.
     const std::vector<FlowFile> files = files_as_reached(address.path);
     for (const FlowPtr& flow : flows_at(address, files.front())) {
       bodies.push_back(
           {{"files", files_json(files, flow->name)}, {"force", arguments.has("--force")}});
     }
   }
+  if (bodies.empty()) throw invalid("a test file cannot be applied: name the flow beside it");
   std::set<std::string> noted;
   std::vector<RawJson> results;
   for (Json& body : bodies) {

@@ -5,11 +5,21 @@
 #include "shared/base/json.hpp"
 #include "shared/flow/errors.hpp"
 #include "shared/flow/loader.hpp"
+#include "shared/flow/testing/test_file.hpp"
 
 namespace flow {
 namespace {
 
+void validate_tests(Context& context, const std::string& path, Json& checked) {
+  const std::size_t cases = load_test_file(path).cases.size();
+  checked.push_back({{"file", path}, {"valid", true}, {"cases", cases}});
+  if (context.json()) return;
+  context.print(
+      printable(fmt::format("{}: ok, {} test case{}", path, cases, cases == 1 ? "" : "s")));
+}
+
 void validate_file(Context& context, const FlowAddress& address, Json& checked) {
+  if (holds_tests(address.path)) return validate_tests(context, address.path, checked);
   for (const FlowPtr& flow : flows_at(address, load_flow_files(address.path).front())) {
     const std::size_t steps = flow->all_steps.size();
     checked.push_back(

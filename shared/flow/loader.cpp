@@ -31,7 +31,7 @@ class LoadedFile {
   LoadedFile(std::string_view text, const std::string& path,
              DefinitionAge age = DefinitionAge::kNew)
       : source_(text, path, kInvalidDefinition), age_(age) {
-    const SyntaxNode& root = parse(text);
+    const SyntaxNode& root = source_.parse();
     const SyntaxNode* listed = lists_key(kFlowKeys, "flows") ? root.find("flows") : nullptr;
     file_ = {.path = path, .text = source_.text(), .is_list = listed != nullptr};
     for (const SyntaxNode* node : listed ? expand_flow_list(source_, root) : std::vector{&root}) {
@@ -59,19 +59,6 @@ class LoadedFile {
   }
 
  private:
-  /// The text decides and not the file's name, as a stored definition is JSON whatever its file
-  /// was.
-  const SyntaxNode& parse(std::string_view text) {
-    if (!opens_like_json(source_.text())) return parse_yaml_syntax(source_);
-    try {
-      return parse_json_syntax(source_);
-    } catch (const Error&) {
-      if (!source_.path().ends_with(".yaml") && !source_.path().ends_with(".yml")) throw;
-    }
-    source_ = SourceFile(text, source_.path(), kInvalidDefinition);
-    return parse_yaml_syntax(source_);
-  }
-
   void add_flow(const SyntaxNode& node, const SyntaxNode* listed) {
     if (listed != nullptr) spend(node);
     const auto flow = std::make_shared<Flow>();

@@ -66,6 +66,17 @@ SourceFile::SourceFile(std::string_view bytes, std::string path, std::string err
   }
 }
 
+const SyntaxNode& SourceFile::parse() {
+  if (!opens_like_json(text_)) return parse_yaml_syntax(*this);
+  try {
+    return parse_json_syntax(*this);
+  } catch (const Error&) {
+    if (!path_.ends_with(".yaml") && !path_.ends_with(".yml")) throw;
+  }
+  *this = SourceFile(text_, path_, error_code_);
+  return parse_yaml_syntax(*this);
+}
+
 SyntaxNode& SourceFile::add_node(SyntaxNode::Kind kind, std::size_t offset, std::string text) {
   return nodes_.emplace_back(SyntaxNode{
       .kind = kind, .offset = static_cast<std::uint32_t>(offset), .text = std::move(text)});

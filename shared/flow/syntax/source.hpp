@@ -55,6 +55,10 @@ class SourceFile {
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const std::string& path() const { return path_; }
 
+  /// As JSON or YAML. The text decides and not the file's name, as a stored definition is JSON
+  /// whatever its file was. Throws where the syntax is wrong.
+  const SyntaxNode& parse();
+
   SyntaxNode& add_node(SyntaxNode::Kind kind, std::size_t offset, std::string text = {});
 
   /// Where a part of a scalar's text stands, or the scalar's start if escapes hide it.
