@@ -1,6 +1,7 @@
 #include "daemon/store/reusable.hpp"
 
 #include "daemon/store/database.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow::store {
 namespace {
@@ -45,6 +46,12 @@ std::optional<ReusableStep> take_reusable(Database& db, const StepRecord& step) 
 
 void drop_reusable(Database& db, RunKey run) {
   db.execute("DELETE FROM reusable_steps WHERE run = ?", run);
+}
+
+void drop_reusable(Database& db, RunKey run, const std::set<std::string>& step_names) {
+  db.execute(
+      "DELETE FROM reusable_steps WHERE run = ? AND step_name IN (SELECT value FROM json_each(?))",
+      run, dump_json(step_names));
 }
 
 }  // namespace flow::store

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,5 +35,7 @@ std::vector<ReusableStep> reusable_steps(Database& db, RunKey run);
 /// Finds it and deletes it.
 std::optional<ReusableStep> take_reusable(Database& db, const StepRecord& step);
 void drop_reusable(Database& db, RunKey run);
+/// Only those of the steps with these names.
+void drop_reusable(Database& db, RunKey run, const std::set<std::string>& step_names);
 
 }  // namespace flow::store

@@ -10,6 +10,12 @@
 
 namespace flow {
 
+namespace {
+
+constexpr std::string_view kDotenvMark = "dotenv";
+
+}  // namespace
+
 Caller Caller::current() {
   Caller caller;
   std::error_code deleted;  // A caller in a deleted directory can still run a flow from elsewhere.
@@ -24,7 +30,7 @@ Caller Caller::current() {
 }
 
 Caller Caller::baseline() const {
-  Caller kept;
+  Caller kept{.dotenv = dotenv};
   for (const std::string name : {"PATH", "HOME", "USER", "LANG", "TZ"}) {
     if (const auto value = variable(name)) kept.environment.push_back((name + '=').append(*value));
   }
@@ -37,14 +43,32 @@ std::optional<std::string_view> Caller::variable(std::string_view name) const {
       return entry.substr(name.size() + 1);
     }
   }
-  return std::nullopt;
+  const auto usual = defaults.find(name);
+  return usual != defaults.end() ? std::optional<std::string_view>(usual->second) : std::nullopt;
 }
 
 // No field can hold a NUL, so NUL ends each one: directory, umask, open-file limit, host, the
-// number of arguments, the arguments, the variables.
+// number of arguments, the arguments, the variables. What dotenv files give comes before all that,
+// after a first field that no directory can be.
 std::string Caller::encode() const {
   std::string bytes;
   const auto put = [&](std::string_view field) { bytes.append(field).push_back('\0'); };
+  const auto put_variables = [&](const auto& variables) {
+    put(std::to_string(variables.size()));
+    for (const auto& [name, value] : variables) {
+      put(name);
+      put(value);
+    }
+  };
+  if (!defaults.empty() || !dotenv.empty()) {
+    put(kDotenvMark);
+    put_variables(defaults);
+    put(std::to_string(dotenv.size()));
+    for (const auto& [key, variables] : dotenv) {
+      put(key);
+      put_variables(variables);
+    }
+  }
   put(directory);
   put(std::to_string(umask));
   put(std::to_string(open_files));
@@ -65,7 +89,18 @@ Caller Caller::decode(std::string_view bytes) {
   };
   const auto take_number = [&] { return std::strtoul(take().c_str(), nullptr, 10); };
   Caller caller;
+  const auto take_variables = [&](auto& variables) {
+    for (auto left = take_number(); left > 0; --left) {
+      std::string& value = variables[take()];
+      value = take();
+    }
+  };
   caller.directory = take();
+  if (caller.directory == kDotenvMark) {
+    take_variables(caller.defaults);
+    for (auto left = take_number(); left > 0; --left) take_variables(caller.dotenv[take()]);
+    caller.directory = take();
+  }
   caller.umask = static_cast<mode_t>(take_number());
   caller.open_files = static_cast<std::int64_t>(take_number());
   caller.needs_host = !take().empty();  // Version 1 named a socket here, to the same effect.

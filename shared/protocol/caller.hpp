@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,9 +13,9 @@
 namespace flow {
 
 /// A caller that is itself a step has these, and they would mislead a step that is not given them.
-inline constexpr std::array<std::string_view, 7> kNeverInherited{
-    "FLOW_ITEM",   "FLOW_STATUS",    "FLOW_SANDBOX_DIR", "FLOW_INPUT",
-    "FLOW_OUTPUT", "FLOW_DIRECTIVE", "FLOW_ATTEMPT_ID"};
+inline constexpr std::array<std::string_view, 9> kNeverInherited{
+    "FLOW_ERROR", "FLOW_FAILED_STEP", "FLOW_ITEM",      "FLOW_STATUS",    "FLOW_SANDBOX_DIR",
+    "FLOW_INPUT", "FLOW_OUTPUT",      "FLOW_DIRECTIVE", "FLOW_ATTEMPT_ID"};
 
 /// What a run's commands inherit from the local flowctl that started it. None of it need be UTF-8.
 struct Caller {
@@ -22,6 +23,10 @@ struct Caller {
   mode_t umask = 022;
   std::int64_t open_files = 0;           ///< The soft limit; zero means the usual one.
   std::vector<std::string> environment;  ///< NAME=value
+  /// From dotenv files. They are set where `environment` lacks them.
+  std::map<std::string, std::string, std::less<>> defaults;
+  /// The values of each list of dotenv files that the run or its children may come to need.
+  std::map<std::string, std::map<std::string, std::string>> dotenv;
 
   // The rest is for `flowctl exec`.
   std::vector<std::string> command;  ///< The exact arguments, which JSON input cannot always hold.
@@ -31,7 +36,7 @@ struct Caller {
   /// This process's directory, umask, open-file limit and environment.
   static Caller current();
 
-  /// Only PATH, HOME, USER, LANG and TZ: what a run gets that no local flowctl started.
+  /// Only PATH, HOME, USER, LANG, TZ and `dotenv`: what a run gets that no local flowctl started.
   [[nodiscard]] Caller baseline() const;
 
   [[nodiscard]] std::optional<std::string_view> variable(std::string_view name) const;

@@ -15,6 +15,16 @@
 // What a supervisor is given, and what it gives back.
 namespace flow {
 
+/// For a step with `sources`: see up_to_date.hpp.
+struct SourceCheck {
+  std::vector<std::string> sources;  ///< Empty where there is nothing to check.
+  std::vector<std::string> generates;
+  std::string step;                    ///< The same in each run of this step and item.
+  std::vector<std::string> variables;  ///< The names of those whose values count, sorted.
+  std::string key;                     ///< Secret, and the same for the whole home.
+  bool force = false;
+};
+
 struct AttemptSpec {
   AttemptId id;
   SandboxId sandbox;
@@ -25,7 +35,8 @@ struct AttemptSpec {
   std::vector<std::string> arguments;
   /// Where set, shell text: it becomes one more argument after "-c", or a file where too long.
   std::optional<std::string> script;
-  bool script_in_file = false;  ///< For an interpreter that is no shell.
+  bool script_in_file = false;                ///< For an interpreter that is no shell.
+  std::vector<std::string> script_arguments;  ///< "$@"
   /// NAME=value, each name once. The executor adds FLOW_SANDBOX_DIR, FLOW_INPUT, FLOW_OUTPUT,
   /// FLOW_DIRECTIVE and FLOW_ATTEMPT_ID, which this never holds.
   std::vector<std::string> environment;
@@ -46,6 +57,7 @@ struct AttemptSpec {
   Duration kill_grace{};
   /// What the command leaves when it exits by itself, with any code, is spared and not tracked.
   bool keep_processes = false;
+  SourceCheck source_check;
 
   HostId host{};             ///< Who supplies the supervisor, if not the executor itself.
   bool alone = false;        ///< No other step of its run can run beside it.
@@ -94,6 +106,9 @@ struct AttemptResult {
   /// What it asked to have masked, with GitHub's `::add-mask::`. Each is there once, and has no
   /// NUL.
   std::vector<std::string> masks;
+  /// Set where no command ran, as the step's success at that time still stands.
+  std::optional<WallTime> up_to_date_since;
+  std::string why_it_ran;  ///< For a step with `sources`.
   /// The whole log, in the form that LogReader reads, unless it is large and stays in its file.
   std::optional<std::string> inline_log;
 };

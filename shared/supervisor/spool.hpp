@@ -32,7 +32,8 @@ struct Leftover {
 ///   attempts/   a file for each attempt until its result is committed, and its side files
 ///   logs/       the logs that are too large for the database
 ///   sandboxes/  each scratch folder, with its input beside it so that it starts empty
-///   keepers/    a note for each attempt that left processes: an empty file, whose name says all
+///   successes/  the last success of each step with `sources`
+///   keepers/     a note for each attempt that left processes: an empty file, whose name says all
 class Spool {
  public:
   explicit Spool(std::string root) : root_(std::move(root)) {}

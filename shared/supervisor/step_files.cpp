@@ -112,7 +112,9 @@ StepFiles::StepFiles(const Spool& spool, AttemptSpec& spec)
   } else if (spec.script) {
     spec.arguments.emplace_back("-c");
     spec.arguments.push_back(std::move(*spec.script));
+    if (!spec.script_arguments.empty()) spec.arguments.push_back(spec.arguments.front());  // $0
   }
+  if (spec.script) std::ranges::move(spec.script_arguments, std::back_inserter(spec.arguments));
   open_file(output_, O_WRONLY | O_CREAT | O_EXCL);
   spec.environment.push_back("FLOW_SANDBOX_DIR=" + spool.sandbox(sandbox));
   spec.environment.push_back("FLOW_INPUT=" + spool.input(sandbox));

@@ -138,19 +138,21 @@ bool Supervisor::run() {
   AttemptResult& result = report.result;
   result.finished_at = wall_now();
   result.wrote_stderr = capture_.wrote_stderr();
-  result.masks = capture_.masks();
+  if (!result.up_to_date_since) result.masks = capture_.masks();
   // The command of an `exec` may take an interrupt in its stride.
   result.interrupted =
       hosted_ && hosted_->interrupted() && (hosted_->must_end() || is_failure(result));
   result.left_files = scratch_ && scratch_->has_new_content();
+  if (up_to_date_) up_to_date_->after_command(result);
   if (result.left_processes) Fd(::creat(spool_.note(leftover_).c_str(), 0600)).reset();
   announcement_ = kNever;
   if (post_.in_job) writer_.flush();  // So that no reader sees the result before the log.
   writer_.finish(result);
 
   // One that has held secrets is not used again: only its end surely wipes every copy.
-  const bool heavy = capture_.accepted_bytes() + result.output.size() + spec_.stdin_text.size() >
-                     kHeavyAttemptBytes;
+  const bool heavy =
+      up_to_date_ || capture_.accepted_bytes() + result.output.size() + spec_.stdin_text.size() >
+                         kHeavyAttemptBytes;
   const bool bound_to_attempt = hosted_ && (post_.hosting->transparent || hosted_->suspended());
   report.reusable = !tree_.has_children() && !heavy && !bound_to_attempt && spec_.secrets.empty() &&
                     result.masks.empty();
@@ -181,6 +183,7 @@ std::optional<AttemptResult> Supervisor::execute() {
     if (post_.hosting && post_.hosting->outside_run) {
       capture_.keep_no_log();
     } else {
+      if (std::optional<AttemptResult> settled = check_sources()) return settled;
       files.emplace(spool_, spec_);
       scratch_.emplace(spool_.sandbox(spec_.sandbox.text()));
     }
@@ -195,6 +198,17 @@ std::optional<AttemptResult> Supervisor::execute() {
                          .detail = failed + error.code().message()};
   }
   return see_through(files);
+}
+
+std::optional<AttemptResult> Supervisor::check_sources() {
+  if (spec_.source_check.sources.empty()) return std::nullopt;
+  up_to_date_.emplace(spool_, spec_, [this] {
+    wait(steady_now());
+    check_deadlines();
+    return stopped_.has_value();
+  });
+  std::optional<AttemptResult> settled = up_to_date_->before_command();
+  return stopped_ ? stopped_ : settled;
 }
 
 /// That is better than to wait here, where supervisors could come to hold every process there is.

@@ -13,6 +13,7 @@
 #include "shared/supervisor/process_tree.hpp"
 #include "shared/supervisor/spool.hpp"
 #include "shared/supervisor/step_files.hpp"
+#include "shared/supervisor/up_to_date.hpp"
 #include "shared/supervisor/wire.hpp"
 
 namespace flow {
@@ -49,6 +50,8 @@ class Supervisor {
  private:
   /// Nothing where the attempt has been handed back, as one that never began.
   std::optional<AttemptResult> execute();
+  /// The result, where the step has `sources` and its command is not to run.
+  std::optional<AttemptResult> check_sources();
   AttemptResult see_through(const std::optional<StepFiles>& files);
   std::optional<AttemptResult> launch();
   std::optional<AttemptResult> spawn(const Placement& placement);
@@ -77,6 +80,7 @@ class Supervisor {
   AttemptWriter writer_;
   Capture capture_{spec_, writer_};
   std::optional<FolderSnapshot> scratch_;  ///< From before the command.
+  std::optional<UpToDateCheck> up_to_date_;
   SteadyTime deadline_;
   SteadyTime sandbox_end_;
   SteadyTime announcement_ = kNever;

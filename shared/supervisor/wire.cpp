@@ -66,6 +66,9 @@ std::string encode_assignment(std::string_view spool, const AttemptSpec& spec) {
   out.number(spec.keep_processes ? 1 : 0).text(spec.mask_line_key);
   for (const bool flag : {spec.alone, spec.interactive, spec.is_condition, spec.is_clean_up})
     out.number(flag ? 1 : 0);
+  const SourceCheck& check = spec.source_check;
+  out.list(spec.script_arguments).list(check.sources).list(check.generates).text(check.step);
+  out.list(check.variables).text(check.key).number(check.force ? 1 : 0);
   return out.take();
 }
 
@@ -97,6 +100,10 @@ std::optional<Assignment> decode_assignment(std::string_view bytes) {
     spec.mask_line_key = in.text();
     for (bool* flag : {&spec.alone, &spec.interactive, &spec.is_condition, &spec.is_clean_up})
       *flag = in.number() != 0;
+    spec.script_arguments = in.list();
+    spec.source_check = {
+        in.list(),       in.list(), std::string(in.text()), in.list(), std::string(in.text()),
+        in.number() != 0};
   }
   if (!in.ok()) return std::nullopt;
   return assignment;
@@ -108,10 +115,9 @@ std::string encode_result(const AttemptResult& result) {
   out.number(result.finished_at.time_since_epoch().count());
   out.text(result.output).text(result.directive);
   out.number(result.wrote_stderr ? 1 : 0).number(result.left_processes ? 1 : 0);
-  return out.number(result.left_files ? 1 : 0)
-      .list(result.masks)
-      .number(result.interrupted ? 1 : 0)
-      .take();
+  out.number(result.left_files ? 1 : 0).list(result.masks).number(result.interrupted ? 1 : 0);
+  out.number(result.up_to_date_since.value_or(WallTime{}).time_since_epoch().count());
+  return out.text(result.why_it_ran).take();
 }
 
 std::optional<AttemptResult> decode_result(std::string_view bytes) {
@@ -130,6 +136,9 @@ std::optional<AttemptResult> decode_result(std::string_view bytes) {
     result.left_files = in.number() != 0;
     result.masks = in.list();
     result.interrupted = in.number() != 0;
+    if (const auto since = in.number(); since != 0)
+      result.up_to_date_since = WallTime(Duration(since));
+    result.why_it_ran = in.text();
   }
   if (!in.ok()) return std::nullopt;
   return result;

@@ -120,7 +120,13 @@ void StepEnvironment::set_own_variables() {
   set("FLOW_STEP", spec.name);
   set("FLOW_VISIT", std::to_string(step_->visit));
   set("FLOW_ATTEMPT", std::to_string(step_->attempts_used + 1));
-  if (spec.in_finally && run_.outcome) set("FLOW_STATUS", std::string(name_of(*run_.outcome)));
+  if (spec.in_finally && run_.outcome) {
+    constexpr std::size_t kLongestError = std::size_t{16} << 10;
+    const std::string& error = run_.error.message;
+    set("FLOW_STATUS", std::string(name_of(*run_.outcome)));
+    set("FLOW_FAILED_STEP", run_.error.step);
+    set("FLOW_ERROR", error.substr(0, std::min(error.find('\0'), kLongestError)));
+  }
   if (nearest_item(tx_, *step_) != nullptr) offer("FLOW_ITEM", {.root = Reference::Root::kItem});
 }
 
@@ -158,6 +164,9 @@ std::vector<std::string> StepEnvironment::over_callers(const Overlay& overlay) c
 std::vector<std::string> StepEnvironment::for_command(const AttemptSpec& spec,
                                                       std::int64_t attempt_number) {
   set("FLOW_ATTEMPT", std::to_string(attempt_number));
+  for (const auto& [name, value] : context_.caller.defaults) {
+    values_.emplace(name, context_.caller.variable(name));
+  }
   std::vector<std::string> environment = over_callers(values_);
   put_flowctl_in_reach(environment, spec);
   return environment;

@@ -1,4 +1,4 @@
-#include "daemon/base/secret_box.hpp"
+#include "shared/base/secret_box.hpp"
 
 #include <sodium.h>
 
