@@ -16,6 +16,7 @@ namespace flow {
 namespace {
 
 constexpr int kForegroundLookMs = 250;
+constexpr Duration kShortestBackoffWithKeys{500};
 
 /// Nothing where nothing was typed, and empty at the end of input.
 std::optional<std::string> read_typed() {
@@ -63,7 +64,9 @@ void Prompts::on_step(const StepView& step) {
     if (is_in_foreground(STDIN_FILENO)) ::tcflush(STDIN_FILENO, TCIFLUSH);
   }
   backoffs_.erase(id);
-  if (offers_keys_ && step.status == Status::kRetrying && !step.attempts.empty()) {
+  const bool is_worth_a_key = step.next_attempt_at > wall_now() + kShortestBackoffWithKeys;
+  if (offers_keys_ && step.status == Status::kRetrying && is_worth_a_key &&
+      !step.attempts.empty()) {
     backoffs_[id] = {step.run_id, step.attempts.back().id};
   }
 }

@@ -46,7 +46,7 @@ Fd start_daemon_in_turn(const Home& home, const HomeLock& turn) {
   constexpr int kMostStarts = 20;
   for (int starts = 0; starts < kMostStarts; ++starts) {
     if (Fd connection = if_own_user(home, turn.connect_to_daemon())) return connection;
-    spawn_daemon(home);
+    spawn_daemon(home, turn);
   }
   throw Error(ErrorKind::kUnavailable, "unreachable",
               "flowd stops as soon as it starts: see " + home.log());
@@ -142,6 +142,8 @@ std::optional<pid_t> stop_daemon(const Home& home, StopReason reason) {
   return reaching_daemon([&] {
     // Holding the turn keeps waiting clients from starting their own flowd in between.
     HomeLock lock(home);
+    // The unit stops any daemon first, and does so while the flowctl that starts it has the turn.
+    if (reason == StopReason::kStop && !lock.connect_to_daemon()) return std::optional<pid_t>();
     lock.await_turn();
     const std::optional<pid_t> stopped = stop_daemon_in_turn(home, lock, reason);
     if (reason != StopReason::kStop) start_daemon_in_turn(home, lock);

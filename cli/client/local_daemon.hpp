@@ -25,15 +25,18 @@ std::string format_local_request(const Call& call, const CallHeaders& headers);
 enum class StopReason : std::uint8_t {
   kStop,
   kRestart,
-  kUpgrade,  ///< A restart, but only of a daemon that an older flowctl started.
+  kUpgrade,  ///< A restart, but only of one that an older or less free flowctl started.
 };
 
 /// Returns when the daemon has gone or, but for kStop, when its successor answers. Gives the pid of
 /// the daemon that it stopped, if any.
 std::optional<pid_t> stop_daemon(const Home& home, StopReason reason);
 
-/// Starts flowd with nothing of this process, and returns when it serves.
-void spawn_daemon(const Home& home);
+class HomeLock;
+
+/// Starts flowd with as little of this process as can be: by its unit, else in a systemd scope of
+/// its own, else directly. Returns when it serves.
+void spawn_daemon(const Home& home, const HomeLock& turn);
 
 struct ServiceUnit {
   std::string name;

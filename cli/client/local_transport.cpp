@@ -97,7 +97,8 @@ class LocalTransport final : public Transport {
   }
 
   bool mend(const Error& error, CallWaiter& waiter) override {
-    if (error.code() != "daemon_outdated" || has_upgraded_) return false;
+    const bool gives_way = error.code() == "daemon_outdated" || error.code() == "daemon_restricted";
+    if (!gives_way || has_upgraded_) return false;
     has_upgraded_ = true;
     waiter.await_job([home = home_] { stop_daemon(home, StopReason::kUpgrade); });
     return true;

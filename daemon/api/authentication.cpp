@@ -9,6 +9,8 @@
 #include "daemon/api/tokens.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/split.hpp"
+#include "shared/os/restrictions.hpp"
+#include "shared/os/unix_socket.hpp"
 
 namespace flow {
 namespace {
@@ -49,8 +51,18 @@ bool is_from_newer_flowctl(const Request& request) {
   return version_numbers(caller_version(request)) > version_numbers(FLOW_VERSION);
 }
 
+bool is_from_freer_flowctl(const Request& request) {
+  static const Restrictions own;
+  return request.header("x-flow-version") && own.is_freer(peer_of(request.connection).pid);
+}
+
 Identity authenticate_local(const Request& request, bool replaceable) {
   check_caller_version(request, replaceable);
+  if (replaceable && !request.path.starts_with("/v1/daemon") && is_from_freer_flowctl(request)) {
+    throw Error(ErrorKind::kUnavailable, "daemon_restricted",
+                "flowd was started under limits that this caller is spared: 'flowctl daemon "
+                "restart' starts it afresh");
+  }
   return {.scopes = Scopes::all()};
 }
 

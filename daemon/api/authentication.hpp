@@ -19,5 +19,7 @@ Identity authenticate_bearer(const Request& request, Tokens& tokens);
 
 /// Whether the request comes from a flowctl of a later version than this program's.
 bool is_from_newer_flowctl(const Request& request);
+/// On the socket: whether it is spared restrictions that the daemon has from its first caller.
+bool is_from_freer_flowctl(const Request& request);
 
 }  // namespace flow

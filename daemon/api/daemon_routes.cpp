@@ -46,7 +46,9 @@ Response stop_this_daemon(Services& services, Lifetime& lifetime, const Request&
   }
   const bool by_hand = !services.config.on_demand;
   const StopCause cause = reason == "stop" ? StopCause::kStop : StopCause::kRestart;
-  const bool stopping = reason != "upgrade" || (!by_hand && is_from_newer_flowctl(request));
+  const bool stopping =
+      reason != "upgrade" ||
+      (!by_hand && (is_from_newer_flowctl(request) || is_from_freer_flowctl(request)));
   const bool restarts_itself = stopping && by_hand && cause == StopCause::kRestart;
   Response response = Response::json(StopReply{stopping, restarts_itself});
   if (!stopping) return response;

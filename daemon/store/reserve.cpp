@@ -12,7 +12,7 @@
 namespace flow {
 namespace {
 
-constexpr off_t kReserveBytes = off_t{2} << 20;
+constexpr off_t kReserveBytes = Reserve::kLargestFileBytes / 2;
 
 /// Commits can go on in space that SQLite's log has already, though no step could store a byte.
 bool disk_is_full_at(const std::string& path) {
@@ -36,7 +36,7 @@ bool Reserve::replenish() {
   if (held_) return !disk_is_full_at(path_);
   const Fd file(::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   // Twice as much must be free, or the next run would fill the disk again at once.
-  held_ = file && ::posix_fallocate(file.get(), 0, 2 * kReserveBytes) == 0 &&
+  held_ = file && ::posix_fallocate(file.get(), 0, kLargestFileBytes) == 0 &&
           ::ftruncate(file.get(), kReserveBytes) == 0;
   if (!held_) spend();
   return held_;

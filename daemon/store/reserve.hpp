@@ -7,6 +7,9 @@ namespace flow {
 /// Disk space set aside, so that runs can still end, and be cancelled or pruned, on a full disk.
 class Reserve {
  public:
+  /// What `replenish` needs for a moment.
+  static constexpr std::size_t kLargestFileBytes = std::size_t{4} << 20;
+
   /// With no path there is no disk, and always room.
   explicit Reserve(std::string path);
 

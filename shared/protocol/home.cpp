@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "shared/base/error.hpp"
+#include "shared/os/mounts.hpp"
 
 namespace flow {
 namespace {
@@ -85,6 +86,14 @@ bool Home::exists() const { return checked_home_mode(path_).has_value(); }
 
 void Home::create() const {
   make_private_folders(path_);
+  // SQLite's log, the socket and the locks all work only among the processes of one machine.
+  if (const auto type = network_filesystem_of(path_)) {
+    throw unusable_home(
+        path_, fmt::format(
+                   "it is on a network filesystem ({}), where its database could be damaged. Set "
+                   "FLOW_HOME to a folder on this machine's own disk, such as /var/tmp/flowd-$USER",
+                   *type));
+  }
   const mode_t mode = checked_home_mode(path_).value_or(0);
   if ((mode & (S_IRWXG | S_IRWXO)) != 0 && ::chmod(path_.c_str(), S_IRWXU) != 0) {
     throw home_call_failed(path_);

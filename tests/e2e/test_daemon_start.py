@@ -84,6 +84,54 @@ def test_the_daemon_keeps_nothing_of_its_first_caller(home):
     assert not int(status["SigIgn"], 16) & 1 << (signal.SIGHUP - 1)
 
 
+@pytest.mark.parametrize("confine", ["setpriv --no-new-privs", "prlimit --fsize=9000000 nice -n 5"])
+def test_a_restricted_daemon_gives_way_to_a_freer_caller_and_harms_no_run(home, confine):
+    # Root could lift the limits by itself.
+    unprivileged = "setpriv --bounding-set=-sys_nice,-sys_resource" if os.geteuid() == 0 else ""
+    confined = f"{confine} {unprivileged} taskset -c {min(os.sched_getaffinity(0))} flowctl"
+    run = home.sh(f"{confined} run --detach {home.write('gated.json', GATED)}").stdout.strip()
+    home.sh(f"{confined} runs")
+    assert len(starts(home)) == 1
+    assert os.sched_getaffinity(home.daemon_pid()) >= os.sched_getaffinity(0)
+    probe = "nice; ulimit -f; grep NoNewPrivs /proc/self/status"
+    free = home.detach(home.write("probe.json", {"steps": [{"run": probe}]}))
+    assert home.ctl("logs", free, "--follow").stdout == home.sh(probe).stdout
+    home.sh(f"{confined} runs")
+    assert len(starts(home)) == 2
+    home.write("go", "")
+    assert home.ctl("logs", run, "--follow").stdout == "before\nafter\n"
+
+
+def test_a_user_manager_is_asked_for_the_unit_or_a_scope_and_may_fail(home):
+    """Scripts stand in for systemd's two tools, and do what the unit and the scope would."""
+    asked = f'#!/bin/sh\necho "${{0##*/}} $*" >> {home.work}/asked\n'
+    tools = {
+        "systemd-run": 'while [ "${1#--}" != "$1" ]; do shift; done; exec "$@"',
+        "systemctl": f"""[ ! -e {home.work}/broken ] || {{ echo no bus >&2; exit 1; }}
+            export FLOW_HOME={home.path}
+            {BIN}/flowctl daemon stop && {{ {BIN}/flowd 2>/dev/null & }}""",
+    }
+    for name, text in tools.items():
+        (home.work / home.write(f"tools/{name}", asked + text)).chmod(0o755)
+    home.write("runtime/systemd/private", "")
+    home.env["XDG_RUNTIME_DIR"] = str(home.work / "runtime")
+    home.env["PATH"] = f"{home.work}/tools:{home.env['PATH']}"
+
+    def start():
+        home.write("asked", "")
+        status = home.json("daemon", "start")
+        home.ctl("daemon", "stop")
+        return status["on_demand"], home.read("asked")
+
+    in_login_session = "/session-" in Path("/proc/self/cgroup").read_text()
+    assert start()[1].startswith("systemd-run --user --scope") or in_login_session
+    unit = home.json("daemon", "install")["unit"]
+    assert start() == (False, f"systemctl --user --quiet start {unit}\n")
+    home.write("broken", "")
+    home.write("tools/systemd-run", asked + "echo no bus >&2; exit 1")
+    assert start()[0] is True
+
+
 @pytest.mark.parametrize("ending", ["true", "false"])
 def test_a_daemon_that_a_step_started_outlives_that_step(home, ending):
     inner = {"FLOW_HOME": str(home.work / "inner")}

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/resource.h>
 
 #include "daemon/engine/admission/admission.hpp"
 #include "daemon/engine/admission/limits.hpp"
@@ -178,6 +179,12 @@ std::optional<std::string> split_for(const RunLimits& limits, const RunContext& 
 
 void require_disk_space(Transaction& tx) {
   if (tx.state.reserve.replenish()) return;
+  if (rlimit size{};
+      ::getrlimit(RLIMIT_FSIZE, &size) == 0 && size.rlim_cur < Reserve::kLargestFileBytes) {
+    throw unavailable(
+        "flowd was started under `ulimit -f`, which leaves its files too little room: run `flowctl "
+        "daemon restart` without that limit");
+  }
   throw unavailable(
       fmt::format("The disk is full at {}, so no run can start: free some space, "
                   "or use `flowctl prune`",
