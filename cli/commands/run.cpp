@@ -88,6 +88,8 @@ Command run_command() {
           "The steps' stdout and stderr become flowctl's own, byte for byte; steps that run side "
           "by side get their name before each line. Progress goes to stderr. Ctrl-C cancels the "
           "run and waits for its clean-up, and a second Ctrl-C stops that too.\n"
+          "Steps run as your own children would, and one that runs alone can use your terminal. If "
+          "flowctl is killed, the run is cancelled, unless it has --detach or --idempotency-key.\n"
           "It exits 0 if the run succeeded, 1 if it failed, 75 if a run limit refused it and 130 "
           "if it was cancelled.\n"
           "A NAME means the applied flow of that name, or else your own project's file of that "

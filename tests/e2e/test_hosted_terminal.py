@@ -65,7 +65,7 @@ def test_an_interactive_step_reads_the_terminal_and_needs_one(home, key, flags):
 
 @pytest.mark.parametrize("beside", [False, True])
 def test_ctrl_c_reaches_a_step_as_int_once_and_spares_the_clean_up(home, beside):
-    script = f"""trap 'echo int >> got' INT; trap 'echo term >> got' TERM; echo ready
+    script = """trap 'echo int >> got' INT; trap 'echo term >> got' TERM; echo ready
         until [ -e go ]; do sleep 0.02 || true; done"""
     first = {"parallel": [{"run": script}]} if beside else script
     with run(home, first, "touch next", **{"finally": [{"run": "echo tidy >> got"}]}) as terminal:

@@ -1,16 +1,18 @@
 """`flowctl exec` and `run` in a script, beside flock, timeout, a plain pipe and cat."""
 
 import statistics
+import time
 from collections.abc import Iterator
 from functools import partial
 
 from bench.engines.base import ONE_STEP, Argv
 from bench.engines.flowd import FLOWCTL, Flowd, started_flowd
-from bench.measure import Scale, medians_ms, until
+from bench.measure import Action, Scale, medians_ms, time_ms, until
 from bench.processes import memory_mb
 from bench.report import FLAT, Figures, Ratios, Table, Target
 
 MB = 1_000_000
+AS_FAST_AS_FLOCK = Target(at_most=1.3)
 LOCKED: Argv = [FLOWCTL, "exec", "--name", "lock", "--max-concurrent", "1", "--wait-for-slot"]
 
 
@@ -29,6 +31,23 @@ def added_latency(flowd: Flowd, scale: Scale) -> Table:
     for name, total in zip(wrappers, wrapped):
         target = Target(at_most=1) if name.startswith("flowctl") else None
         table.ratio(f"`{name}`", whole_run, total - bare, target)
+    return table
+
+
+def beside_flock_with_timeout(flowd: Flowd, scale: Scale) -> Table:
+    plain: Argv = ["flock", flowd.folder / "lock", "timeout", "60", "/bin/true"]
+    ours: Argv = [*LOCKED, "--timeout", "60", "--", "/bin/true"]
+    calls = [partial(flowd.call, *argv) for argv in (plain, ours)]
+
+    def after_idling(call: Action) -> float:
+        time.sleep(scale.seconds(10))
+        return time_ms(call)
+
+    table = Ratios("A command under a lock and a deadline, ms", "`flock timeout`", "`flowctl exec`")
+    busy = medians_ms([*calls], scale.seconds(5))
+    table.ratio("One after another", busy[0], busy[1], AS_FAST_AS_FLOCK)
+    idle = [statistics.median(after_idling(call) for _ in range(3)) for call in calls]
+    table.ratio("After ten idle seconds", idle[0], idle[1], AS_FAST_AS_FLOCK)
     return table
 
 
@@ -80,6 +99,7 @@ def handover_ms(flowd: Flowd, wrapper: Argv, callers: int) -> float:
 def run(scale: Scale) -> Iterator[Table]:
     with started_flowd() as flowd:
         yield added_latency(flowd, scale)
+        yield beside_flock_with_timeout(flowd, scale)
         handover = Figures("From one holder's end to the next one's start, ms")
         callers = scale.size(40)
         handover.figure("`flock`", handover_ms(flowd, ["flock", flowd.folder / "lock"], callers))
