@@ -12,6 +12,7 @@ dependencies:
   - cpp-httplib
   - fmt
   - libabseil
+  - re2
   - libsodium
   - libsqlite
   - nlohmann_json

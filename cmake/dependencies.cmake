@@ -35,3 +35,9 @@ else()
   find_package(httplib REQUIRED)
   target_link_libraries(dep_httplib INTERFACE httplib::httplib)
 endif()
+
+# Its compile flags would add -pthread, which the C library no longer needs.
+pkg_check_modules(RE2 REQUIRED re2)
+add_library(dep_re2 INTERFACE)
+target_include_directories(dep_re2 SYSTEM INTERFACE ${RE2_INCLUDE_DIRS})
+target_link_libraries(dep_re2 INTERFACE ${RE2_LINK_LIBRARIES})

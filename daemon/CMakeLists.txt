@@ -11,7 +11,7 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp
 
 add_library(flow_daemon STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/page_files.cpp)
 target_link_libraries(flow_daemon PUBLIC flow_shared dep_sqlitecpp SQLite3::SQLite3 dep_httplib
-                      CLI11::CLI11 tomlplusplus::tomlplusplus Threads::Threads)
+                      CLI11::CLI11 tomlplusplus::tomlplusplus dep_re2 Threads::Threads)
 
 add_executable(flowd main.cpp)
 target_link_libraries(flowd PRIVATE flow_daemon)

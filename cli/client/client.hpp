@@ -46,6 +46,9 @@ class StreamListener {
 
   /// After a lost connection the stream starts over, so any event may come again.
   virtual void on_event(const ProgressEvent& event) = 0;
+  /// When the output that follows was printed, where the call asks for times and the log has them.
+  virtual void on_output_time(std::optional<WallTime> /*time*/) {}
+
   /// Each byte comes once, across reconnections too.
   virtual void on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) = 0;
 

@@ -81,6 +81,7 @@ std::optional<RawJson> StreamDecoder::take_event(const RawJson& line) {
     attempt_ = output.attempt;
     is_stderr_ = output.stream == "stderr";
     output_left_ = output.bytes;
+    listener_.on_output_time(output.time);
   } else if (const auto event = read_progress(name, line)) {
     if (std::holds_alternative<WaitingEvent>(*event)) was_refused_ = true;
     if (const auto* news = std::get_if<RunEvent>(&*event)) take_run(news->run);

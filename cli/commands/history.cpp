@@ -42,4 +42,9 @@ RawJson fetch_history(Context& context, const Arguments& arguments, const std::s
   return to_raw_json(entries);
 }
 
+std::string since_filter(const Arguments& arguments) {
+  const std::optional<Duration> since = arguments.duration("--since");
+  return since ? "&since=" + format_duration(*since) : "";
+}
+
 }  // namespace flow

@@ -9,6 +9,9 @@ namespace flow {
 
 Option history_limit_option();
 
+/// --since as a part of a query, with its "&"; empty without it.
+std::string since_filter(const Arguments& arguments);
+
 /// The entries of /v1/`list`, as one list, through as many pages as --limit asks for. `filters` is
 /// more of the query, each part with its "&". Where the default limit leaves some out, the user is
 /// told.

@@ -71,4 +71,12 @@ HostId enrol_host(Services& services, const Request& request) {
   return HostId{*number};
 }
 
+std::optional<FlowRecord> queried_flow(Database& db, const Request& request) {
+  const std::optional<std::string> name = request.query("flow");
+  if (!name) return std::nullopt;
+  const FlowName wanted = requested_flow_name(request, *name);
+  std::optional<FlowRecord> flow = find_flow_or_deleted(db, wanted);
+  return flow ? std::move(*flow) : find_flow(db, wanted);
+}
+
 }  // namespace flow

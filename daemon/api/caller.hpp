@@ -25,6 +25,9 @@ std::optional<Place> caller_place(const Request& request);
 std::optional<ParsedFile> own_flow_file(const std::string& folder, const std::string& name);
 /// `name`, with the query's `project` and `folder`. It reads the disk.
 FlowName requested_flow_name(const Request& request, std::string name);
+/// The flow that the query's `flow` names, if it has one. A deleted flow's history can still be
+/// asked for.
+std::optional<FlowRecord> queried_flow(Database& db, const Request& request);
 
 /// Where the caller is a step: the secrets of its run, which it may have put in the request.
 std::vector<std::string> callers_secrets(Transaction& tx, const Request& request);

@@ -17,11 +17,7 @@ DeliveryFilter requested_deliveries(Database& db, const Request& request) {
   DeliveryFilter filter{.org = request.org, .limit = page_size(request)};
   if (const auto before = request.query_integer("before")) filter.before = DeliveryKey{*before};
   if (const auto name = request.query("outcome")) filter.outcome = parse_delivery_outcome(*name);
-  if (const auto name = request.query("flow")) {
-    const FlowName wanted = requested_flow_name(request, *name);
-    const std::optional<FlowRecord> flow = find_flow_or_deleted(db, wanted);
-    filter.flow = flow ? flow->key : find_flow(db, wanted).key;
-  }
+  if (const auto flow = queried_flow(db, request)) filter.flow = flow->key;
   if (const auto name = request.query("trigger")) {
     const bool is_id = name->starts_with(kTriggerIdPrefix);
     filter.trigger_id = is_id ? *name : find_trigger(db, request.org, *name).id;

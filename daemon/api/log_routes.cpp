@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "daemon/api/attempt_log.hpp"
 #include "daemon/api/await.hpp"
@@ -40,6 +41,7 @@ class LogExcerpt {
           fmt::format("'bytes' must be 1 to {}, and 'from' 0 or more", kLargestExcerptBytes));
     }
     most_ = static_cast<std::size_t>(bytes);
+    with_times_ = request.query_flag("times");
     if (from) stop_ = (from_ = static_cast<std::size_t>(*from)) + most_;
   }
 
@@ -48,11 +50,13 @@ class LogExcerpt {
   [[nodiscard]] bool is_empty() const { return kept_.empty(); }
 
   void read(LogReader& log) {
+    if (with_times_) log.split_by_time();
     while (!is_complete()) {
       const auto chunk = log.next();
       if (!chunk) return;
       const std::string_view bytes = chunk->bytes.substr(0, stop_ - end_);
       const std::size_t unwanted = std::min(from_ - std::min(from_, end_), bytes.size());
+      if (with_times_ && chunk->time && unwanted < bytes.size()) times_[end_] = *chunk->time;
       end_ += bytes.size();
       line_ends_ += count_line_ends(bytes);
       kept_ += bytes.substr(std::max(unwanted, bytes.size() - std::min(bytes.size(), most_)));
@@ -63,14 +67,19 @@ class LogExcerpt {
   bool send(Sink& sink) {
     trim();
     const std::string bytes = std::exchange(kept_, {});
-    return write_json_line(
-               sink, ExcerptEvent{end_ - bytes.size(), line_ends_ - count_line_ends(bytes) + 1,
-                                  bytes.size()}) &&
-           sink.write(bytes);
+    ExcerptEvent event{end_ - bytes.size(), line_ends_ - count_line_ends(bytes) + 1, bytes.size()};
+    if (with_times_) event.times.emplace();
+    for (const auto& [offset, time] : std::exchange(times_, {}))
+      event.times->push_back({std::max(offset, event.offset), time});
+    return write_json_line(sink, event) && sink.write(bytes);
   }
 
  private:
-  void trim() { kept_.erase(0, kept_.size() - std::min(kept_.size(), most_)); }
+  void trim() {
+    kept_.erase(0, kept_.size() - std::min(kept_.size(), most_));
+    while (times_.size() > 1 && std::next(times_.begin())->first <= end_ - kept_.size())
+      times_.erase(times_.begin());
+  }
 
   std::size_t most_ = 0;
   // Offsets in the log.
@@ -79,6 +88,8 @@ class LogExcerpt {
   std::size_t end_ = 0;
   std::size_t line_ends_ = 0;  ///< Before `end_`.
   std::string kept_;
+  bool with_times_ = false;
+  std::map<std::size_t, WallTime> times_;  ///< Of what is kept, by offset.
 };
 
 struct NamedAttempt {

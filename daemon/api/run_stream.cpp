@@ -34,6 +34,7 @@ class RunStream {
         with_output_(request.query_flag("output", true)),
         with_mask_lines_(request.on_socket && request.query_flag("mask_lines")),
         at_once_(request.query_flag("at_once")),
+        with_times_(request.query_flag("times")),
         cursor_(run, request.query("step")),
         watch_(services.engine.changes(), run, Watch::Detail::kEverything),
         end_watch_(services.engine.changes(), run, Watch::Detail::kEndOnly) {}
@@ -117,6 +118,7 @@ class RunStream {
     std::unique_ptr<LogReader>& log = open->second;
     if (with_output_ && !log && (!running || step.log_has_grown)) {
       log = open_attempt_log(services_, attempt);
+      if (log && with_times_) log->split_by_time();
       if (log && with_mask_lines_) {
         log->reveal_mask_lines(services_.engine.vault().mask_line_keys());
       }
@@ -132,9 +134,11 @@ class RunStream {
     for (std::size_t sent = 0; connected_ && (!take_turns || sent < kOutputBytesATurn);) {
       const auto chunk = log.next();
       if (!chunk) return true;
-      emit(OutputEvent{number_of(attempt.key),
-                       chunk->stream == OutputStream::kStdout ? "stdout" : "stderr",
-                       chunk->bytes.size()});
+      OutputEvent output{number_of(attempt.key),
+                         chunk->stream == OutputStream::kStdout ? "stdout" : "stderr",
+                         chunk->bytes.size()};
+      if (with_times_ && chunk->time) output.time = *chunk->time;
+      emit(output);
       connected_ = connected_ && sink_.write(chunk->bytes);
       sent += chunk->bytes.size();
     }
@@ -149,6 +153,7 @@ class RunStream {
   bool with_output_;
   bool with_mask_lines_;
   bool at_once_;
+  bool with_times_;
   bool connected_ = true;
   StreamCursor cursor_;
   Watch watch_;

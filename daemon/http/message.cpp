@@ -66,6 +66,10 @@ std::optional<std::int64_t> Request::query_integer(std::string_view name) const 
   throw invalid(fmt::format("'{}' in the query must be a whole number", name));
 }
 
+std::optional<Duration> Request::query_duration(std::string_view name) const {
+  return query(name).transform([](const std::string& text) { return parse_duration(text); });
+}
+
 Json Request::json(std::size_t max_values) const {
   if (body.empty()) return Json::object();
   Json value = parse_json(body, "The body", max_values);

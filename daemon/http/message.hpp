@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "shared/base/json_fwd.hpp"
+#include "shared/base/time.hpp"
 #include "shared/os/file.hpp"
 
 namespace flow {
@@ -59,6 +60,7 @@ struct Request {
   // These throw Error (400) for a value of another kind.
   [[nodiscard]] bool query_flag(std::string_view name, bool otherwise = false) const;
   [[nodiscard]] std::optional<std::int64_t> query_integer(std::string_view name) const;
+  [[nodiscard]] std::optional<Duration> query_duration(std::string_view name) const;
   /// The body, which must be an object whatever its Content-Type says. No body is {}.
   [[nodiscard]] Json json(std::size_t max_values = kMaxBodyValues) const;
 };

@@ -12,7 +12,12 @@ namespace flow {
 
 /// A small file, or a stretch of a log.
 struct PackedPiece {
-  enum class Kind : std::uint8_t { kFile = 0, kStdout = 1, kStderr = 2 };
+  enum class Kind : std::uint8_t {
+    kFile = 0,
+    kStdout = 1,
+    kStderr = 2,
+    kTime = 3,  ///< In RFC 3339, of the pieces of that log that follow.
+  };
 
   Kind kind = Kind::kFile;
   std::string name;  ///< The file's in the home, or the attempt's id.

@@ -56,7 +56,11 @@ void check_backup_target(const Home& home, const std::filesystem::path& path) {
 bool pack_log(Database& copy, const LogFiles& logs, const FiledLog& log) {
   const std::unique_ptr<LogReader> reader = logs.open(log.attempt, log.executor);
   if (!reader) return false;
+  reader->split_by_time();
   while (const std::optional<LogChunk> chunk = reader->next()) {
+    if (chunk->time)
+      store::pack_piece(
+          copy, {PackedPiece::Kind::kTime, log.attempt.text(), {format_time(*chunk->time)}});
     const bool is_stdout = chunk->stream == OutputStream::kStdout;
     store::pack_piece(copy, {is_stdout ? PackedPiece::Kind::kStdout : PackedPiece::Kind::kStderr,
                              log.attempt.text(),
@@ -99,15 +103,24 @@ class BackupUnpacker {
   static Fd create(const std::string& path) { return open_file(path, O_RDWR | O_CREAT | O_TRUNC); }
 
   void append_to_log(const PackedPiece& piece) {
-    if (!log_ || piece.name != log_name_) log_.emplace(create(spool_.log(piece.name)));
-    log_name_ = piece.name;
+    if (!log_ || piece.name != log_name_) {
+      log_.emplace(create(spool_.log(piece.name)));
+      log_name_ = piece.name;
+      log_time_.reset();
+    }
+    if (piece.kind == PackedPiece::Kind::kTime) {
+      log_time_ = parse_time(piece.bytes.bytes);
+      return;
+    }
     const bool is_stdout = piece.kind == PackedPiece::Kind::kStdout;
-    log_->append(is_stdout ? OutputStream::kStdout : OutputStream::kStderr, piece.bytes.bytes);
+    log_->append(is_stdout ? OutputStream::kStdout : OutputStream::kStderr, piece.bytes.bytes,
+                 log_time_);
   }
 
   const Home& home_;
   Spool spool_;
   std::string log_name_;
+  std::optional<WallTime> log_time_;
   std::optional<AttemptWriter> log_;
 };
 

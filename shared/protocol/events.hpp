@@ -61,8 +61,9 @@ struct OutputEvent {
   std::int64_t attempt = 0;
   std::string stream;  ///< "stdout" or "stderr"
   std::size_t bytes = 0;
+  Omittable<WallTime> time;  ///< Where times were asked for, and the log has them.
   std::string event = "output";
-  FLOW_FIELDS(event, attempt, stream, bytes)
+  FLOW_FIELDS(event, attempt, stream, bytes, time)
 };
 
 struct ErrorEvent {
@@ -87,13 +88,21 @@ struct ChangedEvent {
   FLOW_FIELDS(event, runs)
 };
 
+/// When the bytes from an offset in a log on were printed.
+struct OffsetTime {
+  std::size_t offset = 0;
+  WallTime time{};
+  FLOW_FIELDS(offset, time)
+};
+
 /// From an attempt's `log` route. That many bytes follow the line.
 struct ExcerptEvent {
   std::size_t offset = 0;
   std::size_t line = 1;
   std::size_t bytes = 0;
+  Omittable<std::vector<OffsetTime>> times;
   std::string event = "output";
-  FLOW_FIELDS(event, offset, line, bytes)
+  FLOW_FIELDS(event, offset, line, bytes, times)
 };
 
 /// Any event, for its name.

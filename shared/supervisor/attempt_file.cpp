@@ -21,11 +21,31 @@ constexpr std::string_view kAttemptMagic = "flow-attempt 2\n";
 constexpr std::string_view kFirstAttemptMagic = "flow-attempt 1\n";
 /// By stream, and then again for mask lines.
 constexpr std::string_view kRecordTags = "OEoe";
+constexpr char kClockTag = 'T';
+constexpr unsigned kTimedBit = 0x80;
+constexpr unsigned kTimedStderrBit = 0x40;
+constexpr unsigned kTimedSizeBits = 20;
+constexpr unsigned kLowTimeBits = 32 - kTimedSizeBits;
+constexpr Duration kLongestClockStep{(kTimedStderrBit << kLowTimeBits) - 1};
 constexpr std::size_t kCommandStart = 144;
 constexpr std::size_t kSealStart = 160;
 constexpr std::size_t kSealNumbersBytes = 24;
 constexpr std::size_t kResultRoomInSeal = kLogStart - kSealStart - kSealNumbersBytes;
 constexpr std::uint64_t kLargestStoredResult = 4 * kMaxOutputBytes;
+
+std::string record_head(unsigned tag, std::uint64_t number) {
+  std::string head(kRecordHeadBytes, static_cast<char>(tag));
+  const std::uint32_t little = htole32(static_cast<std::uint32_t>(number));
+  std::memcpy(&head[1], &little, sizeof little);
+  return head;
+}
+
+std::string timed_record_head(OutputStream stream, std::size_t size, Duration later) {
+  const auto ms = static_cast<std::uint32_t>(later.count());
+  return record_head(
+      kTimedBit | (stream == OutputStream::kStderr ? kTimedStderrBit : 0) | ms >> kLowTimeBits,
+      std::uint64_t{ms} << kTimedSizeBits | size);
+}
 
 /// FNV-1a: it only has to notice a write that a crash left in part.
 std::int64_t seal_checksum(std::uint64_t log_end, std::string_view result) {
@@ -145,11 +165,19 @@ void attach_small_log(int file, std::uint64_t log_end, AttemptResult& result) {
 
 std::optional<RecordHead> RecordHead::parse(std::string_view bytes) {
   if (bytes.size() < kRecordHeadBytes) return std::nullopt;
-  const std::size_t tag = kRecordTags.find(bytes[0]);
-  if (tag == std::string_view::npos) return std::nullopt;
   std::uint32_t little = 0;
   std::memcpy(&little, &bytes[1], sizeof little);
-  return RecordHead{static_cast<OutputStream>(tag % 2), le32toh(little), tag >= 2};
+  const std::uint32_t number = le32toh(little);
+  if (const unsigned first = static_cast<unsigned char>(bytes[0]); first >= kTimedBit) {
+    return RecordHead{
+        .stream = (first & kTimedStderrBit) != 0 ? OutputStream::kStderr : OutputStream::kStdout,
+        .size = number % (1U << kTimedSizeBits),
+        .later = Duration((first % kTimedStderrBit) << kLowTimeBits | number >> kTimedSizeBits)};
+  }
+  if (bytes[0] == kClockTag) return RecordHead{.clock = WallTime(std::chrono::seconds(number))};
+  const std::size_t tag = kRecordTags.find(bytes[0]);
+  if (tag == std::string_view::npos) return std::nullopt;
+  return RecordHead{static_cast<OutputStream>(tag % 2), number, tag >= 2};
 }
 
 void AttemptWriter::begin(const SupervisorRecord& supervisor) {
@@ -158,14 +186,31 @@ void AttemptWriter::begin(const SupervisorRecord& supervisor) {
   if (!write_parts_at(file_.get(), 0, header, {})) undo_attempt_write(file_.get(), 0);
 }
 
-void AttemptWriter::append(OutputStream stream, std::string_view bytes, bool is_mask_line) {
-  std::string head(kRecordHeadBytes,
-                   kRecordTags[static_cast<int>(stream) + (is_mask_line ? 2 : 0)]);
-  const std::uint32_t little = htole32(static_cast<std::uint32_t>(bytes.size()));
-  std::memcpy(&head[1], &little, sizeof little);
+void AttemptWriter::append(OutputStream stream, std::string_view bytes,
+                           std::optional<WallTime> time, bool is_mask_line) {
+  std::string head;
+  if (time) {
+    WallTime clock = clock_.value_or(WallTime{});
+    if (*time < clock || *time - clock > kLongestClockStep) {
+      clock = std::chrono::floor<std::chrono::seconds>(*time);
+      head = record_head(kClockTag, static_cast<std::uint64_t>(clock.time_since_epoch() /
+                                                               std::chrono::seconds(1)));
+    }
+    // What does not fit the timed form follows an empty record that has its time.
+    const bool fits = !is_mask_line && bytes.size() >> kTimedSizeBits == 0;
+    head += timed_record_head(stream, fits ? bytes.size() : 0, *time - clock);
+    if (fits) return write_record(head, bytes, time);
+  }
+  head += record_head(kRecordTags[static_cast<int>(stream) + (is_mask_line ? 2 : 0)], bytes.size());
+  write_record(head, bytes, time);
+}
+
+void AttemptWriter::write_record(std::string_view head, std::string_view bytes,
+                                 std::optional<WallTime> time) {
   if (!write_parts_at(file_.get(), log_end_, head, bytes))
     undo_attempt_write(file_.get(), log_end_);
   log_end_ += head.size() + bytes.size();
+  if (time) clock_ = time;
   if (log_end_ - kLogStart <= kMaxInlineLogBytes) small_log_.append(head).append(bytes);
 }
 

@@ -22,8 +22,12 @@
 //   512  the log: records of a tag ('O' or 'E'), a 32-bit length and that many masked bytes
 //        then, after the tag 'R', a result that did not fit in the seal
 //
-// A record with the tag 'o' or 'e' is an encrypted `::add-mask::` line. Version 1 has none of
-// those, and a shorter result.
+// A record with the tag 'o' or 'e' is an encrypted `::add-mask::` line. One with the tag 'T' has no
+// bytes, and its number sets the log's clock, in seconds since 1970. Most records have a head of
+// another form, which adds a time at no cost in size. Its first byte has the top bit set, then a
+// bit for stderr, and the high 6 bits of the milliseconds by which the clock moves on. Its number
+// has the other 12 of those above a 20-bit length. Version 1 has none of these, and a shorter
+// result.
 namespace flow {
 
 inline constexpr std::size_t kLogStart = 512;
@@ -33,6 +37,8 @@ struct RecordHead {
   OutputStream stream = OutputStream::kStdout;
   std::uint32_t size = 0;
   bool is_mask_line = false;
+  std::optional<WallTime> clock;  ///< It sets the log's clock.
+  Duration later{};               ///< It moves the clock on.
 
   /// Nothing where `bytes` start with no whole head.
   static std::optional<RecordHead> parse(std::string_view bytes);
@@ -45,7 +51,9 @@ class AttemptWriter {
 
   // These two throw std::system_error, and leave the file as it was.
   void begin(const SupervisorRecord& supervisor);
-  void append(OutputStream stream, std::string_view bytes, bool is_mask_line = false);
+  /// `time` is when it was printed; none in a log that has no times.
+  void append(OutputStream stream, std::string_view bytes, std::optional<WallTime> time,
+              bool is_mask_line = false);
 
   /// Adds SupervisorRecord::command, as far as the disk allows.
   void note_command(pid_t command) const;
@@ -61,8 +69,11 @@ class AttemptWriter {
   void finish(AttemptResult& result);
 
  private:
+  void write_record(std::string_view head, std::string_view bytes, std::optional<WallTime> time);
+
   Fd file_;
   std::uint64_t log_end_ = kLogStart;
+  std::optional<WallTime> clock_;  ///< As a reader has it at the log's end.
   std::string small_log_;
 };
 

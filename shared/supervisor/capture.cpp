@@ -189,7 +189,7 @@ void Capture::flush_masker(std::size_t stream) {
 void Capture::append(std::size_t stream, std::string_view bytes, bool is_mask_line) {
   if (bytes.empty() || !storing_) return;
   try {
-    writer_.append(static_cast<OutputStream>(stream), bytes, is_mask_line);
+    writer_.append(static_cast<OutputStream>(stream), bytes, wall_now(), is_mask_line);
   } catch (const std::system_error& error) {
     give_up("Cannot store the command's output: " + error.code().message());
   }

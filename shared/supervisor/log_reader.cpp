@@ -27,15 +27,16 @@ class RecordReader final : public LogReader {
     if (!has_more()) return std::nullopt;
     if (record_.is_mask_line) return next_mask_line();
     const OutputStream stream = record_.stream;
+    const std::optional<WallTime> time = clock_;
     char* const start = &buffer_[used_];
     std::size_t size = take_payload().size();
     while (find_payload() && record_.stream == stream && !record_.is_mask_line &&
-           record_.size <= kLargestMergedRecord) {
+           record_.size <= kLargestMergedRecord && (!splits_by_time_ || clock_ == time)) {
       const std::string_view more = take_payload();
       std::memmove(start + size, more.data(), more.size());
       size += more.size();
     }
-    return LogChunk{stream, {start, size}};
+    return LogChunk{stream, {start, size}, time};
   }
 
  private:
@@ -50,7 +51,7 @@ class RecordReader final : public LogReader {
     const std::string sealed = std::exchange(sealed_line_, {});
     mask_line_ = (mask_line_keys_ ? mask_line_keys_->open(sealed) : std::nullopt)
                      .value_or(std::string(kHiddenMaskLine));
-    return LogChunk{record_.stream, mask_line_};
+    return LogChunk{record_.stream, mask_line_, clock_};
   }
 
   [[nodiscard]] std::string_view unread() const { return {&buffer_[used_], filled_ - used_}; }
@@ -61,6 +62,8 @@ class RecordReader final : public LogReader {
       const std::optional<RecordHead> head = RecordHead::parse(unread());
       if (!head) return false;
       record_ = *head;
+      if (head->clock) clock_ = head->clock;
+      if (clock_) *clock_ += head->later;
       used_ += kRecordHeadBytes;
     }
     return used_ < filled_;
@@ -90,8 +93,9 @@ class RecordReader final : public LogReader {
   std::string buffer_;
   std::size_t filled_ = 0;
   std::size_t used_ = 0;
-  RecordHead record_;        ///< Its size counts what is still to come.
-  std::string sealed_line_;  ///< As much of it as has been read.
+  RecordHead record_;              ///< Its size counts what is still to come.
+  std::optional<WallTime> clock_;  ///< The time of that record.
+  std::string sealed_line_;        ///< As much of it as has been read.
   std::string mask_line_;
 };
 

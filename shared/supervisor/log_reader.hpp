@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "shared/base/time.hpp"
 #include "shared/flow/definition.hpp"
 #include "shared/os/file.hpp"
 #include "shared/protocol/ids.hpp"
@@ -17,7 +18,8 @@ enum class OutputStream : std::uint8_t { kStdout, kStderr };
 
 struct LogChunk {
   OutputStream stream = OutputStream::kStdout;
-  std::string_view bytes;  ///< Valid until the next call of the reader.
+  std::string_view bytes;        ///< Valid until the next call of the reader.
+  std::optional<WallTime> time;  ///< When its first byte was printed. A log from 1.0 has no times.
 };
 
 /// Reads an attempt's masked output in order, in bounded memory.
@@ -31,7 +33,11 @@ class LogReader {
   /// one chunk. That is only for the run's owner, whose flowctl passes it on to GitHub's runner.
   void reveal_mask_lines(const MaskLineKeys& keys) { mask_line_keys_ = keys; }
 
+  /// From here on, all the bytes of a chunk have its time. That makes for more and smaller chunks.
+  void split_by_time() { splits_by_time_ = true; }
+
  protected:
+  bool splits_by_time_ = false;
   std::optional<MaskLineKeys> mask_line_keys_;
 };
 

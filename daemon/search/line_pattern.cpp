@@ -1,0 +1,110 @@
+#include "daemon/search/line_pattern.hpp"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <cstring>
+
+#include "shared/base/error.hpp"
+
+namespace flow {
+namespace {
+
+constexpr std::size_t kLongestPattern = 1000;
+
+/// The longest plain text that every match of a valid pattern holds. It may find less than there
+/// is: it passes over groups, and stops at whatever it does not fully understand.
+std::string text_needed_by(std::string_view pattern) {
+  if (pattern.contains('|') || pattern.contains("(?")) return "";
+  std::string longest;
+  std::string stretch;
+  const auto end_stretch = [&] {
+    if (stretch.size() > longest.size()) longest = stretch;
+    stretch.clear();
+  };
+  for (std::size_t at = 0, depth = 0; at < pattern.size(); ++at) {
+    const char letter = pattern[at];
+    if (letter == '*' || letter == '?' || letter == '{') {
+      if (!stretch.empty()) stretch.pop_back();
+      end_stretch();
+      if (letter == '{')
+        at = std::min(pattern.find_first_not_of("0123456789,", at + 1), pattern.size()) - 1;
+    } else if (letter == '[') {
+      end_stretch();
+      const std::size_t end =
+          pattern.find(']', at + (pattern.substr(at).starts_with("[^") ? 3 : 2));
+      if (pattern.substr(at + 1, end - at).find_first_of("[\\") != std::string_view::npos) break;
+      at = end;
+    } else if (letter == '\\') {
+      end_stretch();
+      const char escaped = pattern[++at];
+      if (!absl::ascii_ispunct(escaped) && !std::string_view("dDsSwWbB").contains(escaped)) break;
+    } else if (letter == '(' || letter == ')') {
+      end_stretch();
+      letter == '(' ? ++depth : --depth;
+    } else if (depth > 0 || !absl::ascii_isascii(letter) ||
+               std::string_view(".+^$}").contains(letter)) {
+      end_stretch();
+    } else {
+      stretch += letter;
+    }
+  }
+  end_stretch();
+  return longest;
+}
+
+std::string_view line_around(std::string_view lines, const char* place) {
+  const auto at = static_cast<std::size_t>(place - lines.data());
+  const auto* before = static_cast<const char*>(::memrchr(lines.data(), '\n', at));
+  const std::size_t start =
+      before != nullptr ? static_cast<std::size_t>(before - lines.data()) + 1 : 0;
+  return lines.substr(start, lines.find('\n', at) - start);
+}
+
+std::optional<std::string_view> first_match(const RE2& expression, std::string_view text) {
+  re2::StringPiece match;
+  if (!expression.Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, &match, 1))
+    return std::nullopt;
+  return std::string_view(match.data(), match.size());
+}
+
+}  // namespace
+
+LinePattern::LinePattern(const std::string& pattern, Options options) {
+  if (pattern.empty() || pattern.size() > kLongestPattern || pattern.contains('\n')) {
+    throw invalid(fmt::format("A pattern is one line of 1 to {} bytes", kLongestPattern));
+  }
+  RE2::Options settings(RE2::Quiet);
+  settings.set_never_nl(true);
+  settings.set_case_sensitive(!options.ignore_case);
+  const std::string written = options.fixed ? RE2::QuoteMeta(pattern) : pattern;
+  if (const RE2 alone(written, settings); !alone.ok()) {
+    throw invalid(
+        fmt::format("The pattern is not a regular expression ({}). Mend it, or give --fixed to "
+                    "search for it as plain text",
+                    alone.error()));
+  }
+  expression_ = std::make_unique<RE2>("(?m)" + written, settings);
+  if (!options.ignore_case) needed_ = options.fixed ? pattern : text_needed_by(pattern);
+}
+
+LinePattern::~LinePattern() = default;
+
+std::optional<LinePattern::Found> LinePattern::find(std::string_view lines) const {
+  // Or an empty line would be seen after the last.
+  if (lines.ends_with('\n')) lines.remove_suffix(1);
+  if (needed_.size() < 3) {
+    return first_match(*expression_, lines).transform([&](std::string_view match) {
+      return Found{line_around(lines, match.data()), match};
+    });
+  }
+  while (const void* place = ::memmem(lines.data(), lines.size(), needed_.data(), needed_.size())) {
+    const std::string_view line = line_around(lines, static_cast<const char*>(place));
+    if (const auto match = first_match(*expression_, line)) return Found{line, *match};
+    lines = {line.end(), lines.end()};
+  }
+  return std::nullopt;
+}
+
+}  // namespace flow
