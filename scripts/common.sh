@@ -17,7 +17,19 @@ build() {
   cmake --build "$1" --parallel "$(nproc)"
 }
 
+# Before anything is installed for a build that could not succeed.
+require_toolchain() {
+  local gcc cmake
+  gcc=$(echo __GNUC__ | ${CXX:-c++} -E -P -x c++ - 2>/dev/null) || true
+  cmake=$(cmake --version 2>/dev/null | sed -n 's/^cmake version //p') || true
+  if ((${gcc:-0} >= 16)) && printf '4.4\n%s\n' "$cmake" | sort --version-sort --check=quiet; then return; fi
+  echo "flowctl needs GCC 16 and CMake 4.4. Found: GCC ${gcc:-none} and CMake ${cmake:-none}." >&2
+  echo "conda-forge has both and every library, and needs no root: see docs/install.md." >&2
+  exit 1
+}
+
 build_programs() {
+  require_toolchain
   scripts/install-packages build
   build "$build_dir" -DFLOW_TESTS=OFF
 }

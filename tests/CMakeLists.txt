@@ -13,9 +13,7 @@ endfunction()
 
 flow_pytest_suite(e2e -n 4)
 
-# These two need a browser and a Slurm cluster, so scripts/test runs them only with --all.
-foreach(folder dashboard slurm)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
-    flow_pytest_suite(${folder})
-  endif()
+# These need a browser, a Slurm cluster and Debian's tools, so scripts/test runs them only with --all.
+foreach(folder dashboard slurm package)
+  flow_pytest_suite(${folder})
 endforeach()
