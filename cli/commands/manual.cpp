@@ -52,6 +52,9 @@ Defaults for \-\-org and \-\-server.
 .B FLOW_TOKEN
 The token for \-\-server.
 .TP
+.BR HTTPS_PROXY ", " HTTP_PROXY ", " NO_PROXY
+The proxy for \-\-server, and the servers to reach without it.
+.TP
 .B NO_COLOR
 If not empty, turns colour off.
 .TP
