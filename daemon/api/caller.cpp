@@ -13,6 +13,7 @@
 #include "shared/base/split.hpp"
 #include "shared/flow/loader.hpp"
 #include "shared/protocol/ids.hpp"
+#include "shared/supervisor/channel.hpp"
 
 namespace flow {
 
@@ -63,7 +64,7 @@ HostId enrol_host(Services& services, const Request& request) {
   if (*number <= 0) throw invalid("'host' must be above zero: only flowctl sets it");
   Fd link = request.take_descriptor();
   // The kernel drops a descriptor for which there is no room.
-  if (!link) {
+  if (!link || is_reserved(link)) {
     throw Error(ErrorKind::kUnavailable, "too_many_waiters",
                 "flowd has no descriptor left for another attached run");
   }

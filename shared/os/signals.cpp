@@ -36,7 +36,10 @@ void succumb_to(int signal) {
   sigset_t before;
   ::sigemptyset(&only);
   ::sigaddset(&only, signal);
-  std::ignore = std::signal(signal, SIG_DFL);
+  if (std::signal(signal, SIG_DFL) == SIG_IGN) {
+    std::ignore = std::signal(signal, SIG_IGN);
+    return;
+  }
   std::ignore = std::raise(signal);
   ::pthread_sigmask(SIG_UNBLOCK, &only, &before);
   ::pthread_sigmask(SIG_SETMASK, &before, nullptr);

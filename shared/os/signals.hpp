@@ -6,8 +6,8 @@
 namespace flow {
 
 /// The signals that flowctl catches or ignores for its own ends.
-inline constexpr std::array kRedirectedSignals{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
-                                               SIGUSR1, SIGUSR2, SIGPIPE, SIGCHLD};
+inline constexpr std::array kRedirectedSignals{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
+                                               SIGUSR2, SIGPIPE, SIGCHLD, SIGTSTP};
 
 /// What a child inherits of signals, as far as this program changes it.
 struct SignalState {
@@ -32,7 +32,8 @@ class AllSignalsBlocked {
   sigset_t before_{};
 };
 
-/// Lets a signal take its default action on this process, even if it is caught or blocked.
+/// Lets a signal take its default action on this process, even if it is caught or blocked. One that
+/// is ignored stays so: a shell could never resume a stopped `$(...)`.
 void succumb_to(int signal);
 
 }  // namespace flow

@@ -96,6 +96,17 @@ def test_ctrl_z_stops_the_command_and_fg_resumes_it(home, how):
         assert terminal.finish() == 0
 
 
+def test_ctrl_z_stops_nothing_where_the_caller_ignores_it(home):
+    home.write("f.json", {"steps": [{"run": f"echo > up; {AWAIT_GO}; echo done"}]})
+    with Terminal(home, "bash", "--norc", "-i") as terminal:
+        terminal.type('[ "$(flowctl run f.json)" = done ]; exit\n')
+        home.wait_file("up")
+        terminal.type(CTRL_Z)
+        terminal.expect("^Z")
+        home.write("go", "")
+        assert terminal.finish() == 0
+
+
 def test_ctrl_c_under_exec_stops_the_script_around_it(home):
     script = "flowctl exec --attempts 3 -- sh -c 'echo ready; exec sleep 600'; touch next"
     with Terminal(home, "bash", "-c", script) as terminal:

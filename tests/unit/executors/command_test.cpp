@@ -43,7 +43,7 @@ TEST_CASE_FIXTURE(Rig, "each executor says what it needs, and where its scratch 
 
   make_private_folder(path("other"));
   const Executors cluster =
-      make_executors(Launcher::fork_now({}), {.home = path("other"), .slurm_spool = "/shared"});
+      make_executors(Launcher::fork_now(), {.home = path("other"), .slurm_spool = "/shared"});
   const ExecutorTraits slurm = cluster.executor->traits(ExecutorKind::kSlurm);
   CHECK_FALSE(slurm.takes_worker);
   CHECK(slurm.needs_release);

@@ -94,13 +94,13 @@ LogText Rig::log(const AttemptId& id, const AttemptResult& result) const {
 }
 
 void Rig::crash() {
-  executors_ = {};
+  executors_.reset();
   events_.clear();
 }
 
 void Rig::restart(const std::vector<Orphan>& orphans, bool sandbox_is_open) {
   crash();
-  executors_ = make_executors(Launcher::fork_now({}), {.home = path("home")});
+  executors_.emplace(make_executors(Launcher::fork_now(), {.home = path("home")}));
   executor().recover(orphans, sandbox_is_open ? std::vector{sandbox_} : std::vector<SandboxId>());
 }
 
@@ -108,7 +108,7 @@ void Rig::until(const std::function<bool()>& condition) {
   const SteadyTime deadline = steady_now() + std::chrono::seconds(30);
   while (!condition()) {
     if (steady_now() > deadline) FAIL("timed out");
-    pollfd ready{.fd = executors_.executor ? executor().event_fd() : -1, .events = POLLIN};
+    pollfd ready{.fd = executors_ ? executor().event_fd() : -1, .events = POLLIN};
     if (::poll(&ready, 1, 5) <= 0) continue;
     ++turns_;
     for (ExecutorEvent& event : executor().take_events()) events_.push_back(std::move(event));

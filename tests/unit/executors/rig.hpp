@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -79,14 +80,14 @@ class Rig {
   /// Waits for a script to write a pid and a newline to this file.
   pid_t await_pid(const std::string& name);
 
-  [[nodiscard]] Executor& executor() const { return *executors_.executor; }
-  [[nodiscard]] const LogFiles& logs() const { return *executors_.logs; }
+  [[nodiscard]] Executor& executor() const { return *executors_->executor; }
+  [[nodiscard]] const LogFiles& logs() const { return *executors_->logs; }
   [[nodiscard]] const SandboxId& sandbox() const { return sandbox_; }
 
  private:
   ScratchFolder folder_;
   SandboxId sandbox_;
-  Executors executors_;
+  std::optional<Executors> executors_;
   std::vector<ExecutorEvent> events_;
   std::int64_t attempts_ = 0;
   int turns_ = 0;
