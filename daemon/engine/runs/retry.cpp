@@ -9,6 +9,7 @@
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/flows/source.hpp"
 #include "daemon/engine/runs/definition_changes.hpp"
+#include "daemon/engine/runs/selection.hpp"
 #include "daemon/engine/steps/approval.hpp"
 #include "daemon/store/blob.hpp"
 #include "daemon/store/flows.hpp"
@@ -17,7 +18,6 @@
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
-#include "shared/base/suggest.hpp"
 #include "shared/flow/definition.hpp"
 #include "shared/flow/secret.hpp"
 #include "shared/protocol/ids.hpp"
@@ -34,18 +34,6 @@ Blob digest_of_items(Transaction& tx, const StepRecord& step) {
     if (level->is_item) items += std::string(reveal_text(tx.vault, level->item).text()) + '\n';
   }
   return {digest(items)};
-}
-
-const Step& step_named(const Flow& definition, const std::string& name) {
-  const auto found = definition.steps_by_name.find(name);
-  if (found != definition.steps_by_name.end()) return *found->second;
-  std::vector<std::string> names;
-  names.reserve(definition.all_steps.size());
-  for (const Step* step : definition.all_steps) names.push_back(step->name);
-  const auto near = closest_match(name, names);
-  throw invalid(fmt::format(
-      "The flow '{}' has no step '{}'. {}", definition.name, name,
-      near ? fmt::format("Did you mean '{}'?", *near) : "`flowctl show` lists the steps of a run"));
 }
 
 std::vector<ReusableStep> results_of(Transaction& tx, const RunRecord& run,

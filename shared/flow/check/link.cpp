@@ -49,7 +49,7 @@ class StepLinker {
     auto* group = std::get_if<ParallelAction>(&steps_.front()->action);
     const auto runs_sibling = [](const Step& step) {
       const auto* child = std::get_if<ChildAction>(&step.action);
-      return child != nullptr && child->file.starts_with('#') && !step.for_each;
+      return child != nullptr && child->file.starts_with('#') && !step.for_each && !step.condition;
     };
     if (group == nullptr || !std::ranges::all_of(group->steps, runs_sibling)) return;
     for (Step& step : group->steps) step.is_need = true;

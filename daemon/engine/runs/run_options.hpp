@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace flow {
+
+/// What a caller asks of one run, beside its input. A retry asks the same, but for `force`.
+struct RunOptions {
+  std::vector<std::string> arguments;  ///< For "$@".
+  std::vector<std::string> only;       ///< Steps.
+  std::optional<std::string> from;
+  bool force = false;  ///< Steps with `sources` run even if they are up to date.
+
+  /// By Step::index, as `only` and `from` decide; empty where they leave out nothing.
+  std::vector<bool> left_out;
+
+  [[nodiscard]] bool leaves_out(std::size_t step) const {
+    return step < left_out.size() && left_out[step];
+  }
+
+  /// Empty where nothing is asked.
+  [[nodiscard]] std::string encode() const;
+  static RunOptions decode(const std::string& text);
+
+  bool operator==(const RunOptions&) const = default;
+};
+
+}  // namespace flow
