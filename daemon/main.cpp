@@ -19,6 +19,7 @@
 #include "daemon/process/lifetime.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
+#include "daemon/store/waiters.hpp"
 #include "daemon/triggers/triggers.hpp"
 #include "daemon/ui/dashboard.hpp"
 #include "daemon/upkeep/backup.hpp"
@@ -109,7 +110,8 @@ class Daemon {
 
   bool is_busy() try {
     return server_.is_in_use() || readers_.read([](Database& db) {
-      return store::count_runs_in_flight(db) > 0 || anything_scheduled(db);
+      return store::count_runs_in_flight(db) > 0 || store::anyone_waits(db) ||
+             anything_scheduled(db);
     });
   } catch (const StorageError&) {
     return true;

@@ -22,6 +22,7 @@ paths:
         content: {application/json: {schema: {$ref: "#/components/schemas/NewRun"}}}
       responses:
         "201": {$ref: "#/components/responses/Run"}
+        "202": {$ref: "#/components/responses/Run", description: "The request, which is QUEUED"}
         "403": {$ref: "#/components/responses/Error", description: "Also for an exec: flow"}
         "409":
           $ref: "#/components/responses/Error"
@@ -140,6 +141,7 @@ paths:
           description: >-
             The new run. Its `notices` say which steps it reuses, whether the file or the current
             version has changed since, and which variables differ.
+        "202": {$ref: "#/components/responses/Run", description: "The request, which is QUEUED"}
         "409":
           $ref: "#/components/responses/Error"
           description: retry_needs_shell where a local flowctl started the run, or it has not ended
@@ -209,6 +211,176 @@ paths:
         "200":
           description: A page of steps, each with its flow
           content: {application/json: {schema: {$ref: "#/components/schemas/WaitingList"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/queue:
+    get:
+      summary: List the requests that wait for a slot, oldest first
+      security: [token: [read]]
+      parameters:
+        - {name: flow, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/project"
+        - $ref: "#/components/parameters/folder"
+        - $ref: "#/components/parameters/limit"
+        - {name: after, in: query, description: The last page's next, schema: {type: integer}}
+      responses:
+        "200":
+          description: A page of requests
+          content:
+            application/json:
+              schema:
+                required: [requests, next]
+                properties:
+                  requests: {type: array, items: {$ref: "#/components/schemas/Queued"}}
+                  next: {type: [integer, "null"]}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pools:
+    get:
+      summary: List the pools
+      security: [token: [read]]
+      responses:
+        "200":
+          description: The pools, by name
+          content:
+            application/json:
+              schema:
+                required: [pools]
+                properties: {pools: {type: array, items: {$ref: "#/components/schemas/Pool"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/pools/{pool}:
+    parameters: [{name: pool, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: Show a pool
+      security: [token: [read]]
+      responses:
+        "200": {$ref: "#/components/responses/Pool"}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      summary: Make a pool, or change its size
+      security: [token: [admin]]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {required: [size], properties: {size: {type: integer, minimum: 1, maximum: 10000}}}
+      responses:
+        "200": {$ref: "#/components/responses/Pool"}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Remove a pool that nobody is using
+      security: [token: [admin]]
+      responses:
+        "200": {$ref: "#/components/responses/Deleted"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/leases:
+    get:
+      summary: List the leases that runners hold, oldest first
+      security: [token: [read]]
+      responses:
+        "200":
+          description: The leases
+          content:
+            application/json:
+              schema:
+                required: [leases]
+                properties: {leases: {type: array, items: {$ref: "#/components/schemas/Lease"}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Start a run whose command the caller runs itself, under a lease for each attempt
+      security: [token: [run]]
+      parameters:
+        - $ref: "#/components/parameters/stream"
+        - {name: run, in: query, description: Stream this run of the same holder again, schema: {type: string}}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required: [name, program, host, holder]
+              properties:
+                name: {type: string, description: "Of the flow, less its exec: prefix"}
+                program: {type: string}
+                arguments_digest: {type: string, description: Tells two commands with one idempotency key apart}
+                host: {type: string}
+                holder: {type: string, description: A random secret that each later request repeats}
+                lease_seconds: {$ref: "#/components/schemas/Duration"}
+                exec_limits: {$ref: "#/components/schemas/StatedLimits"}
+                pool: {type: string}
+                retry: {type: object}
+                timeout_seconds: {$ref: "#/components/schemas/Duration"}
+                idempotency_key: {type: string}
+                wait_for_slot: {type: [boolean, number, string]}
+      responses:
+        "201": {$ref: "#/components/responses/Run"}
+        "202": {$ref: "#/components/responses/Run", description: "The request, which is QUEUED"}
+        "429": {$ref: "#/components/responses/Refusal"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/leases/{lease}/renew:
+    parameters: [$ref: "#/components/parameters/lease"]
+    post:
+      summary: Renew a lease, or take it up before the command starts
+      security: [token: [run]]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required: [holder]
+              properties:
+                holder: {type: string}
+      responses:
+        "200":
+          description: It is renewed
+          content:
+            application/json:
+              schema:
+                required: [fence, cancelled, forced]
+                properties: {fence: {type: integer}, cancelled: {type: boolean}, forced: {type: boolean}}
+        "404": {$ref: "#/components/responses/Error", description: lease_lost}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/leases/{lease}/log:
+    parameters: [$ref: "#/components/parameters/lease"]
+    post:
+      summary: Store a piece of the attempt's log
+      security: [token: [run]]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required: [holder, bytes]
+              properties:
+                holder: {type: string}
+                offset: {type: integer, minimum: 0}
+                bytes: {type: string, description: "Records as in an attempt's file, in base64"}
+      responses:
+        "200":
+          description: It is stored
+          content: {application/json: {schema: {type: object}}}
+        "404": {$ref: "#/components/responses/Error", description: lease_lost}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/leases/{lease}/end:
+    parameters: [$ref: "#/components/parameters/lease"]
+    post:
+      summary: Report how the attempt ended, once nothing of it runs
+      security: [token: [run]]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              required: [holder, ending]
+              properties:
+                holder: {type: string}
+                ending: {type: string, examples: [exited, signalled, timed_out, cancelled, lost]}
+                code: {type: integer, minimum: 0, maximum: 255}
+                detail: {type: string}
+                interrupted: {type: boolean, description: Cancels the run}
+                last: {type: boolean, description: No attempt is to follow}
+      responses:
+        "200":
+          description: It is stored
+          content: {application/json: {schema: {type: object}}}
+        "404": {$ref: "#/components/responses/Error", description: lease_lost}
         default: {$ref: "#/components/responses/Error"}
   /v1/changes:
     get:
@@ -674,6 +846,7 @@ components:
       schema: {type: string}
     flow: {name: flow, in: path, required: true, description: NAME or shared/NAME, schema: {type: string}}
     trigger: {name: trigger, in: path, required: true, schema: {type: string}}
+    lease: {name: lease, in: path, required: true, description: "RUN-ATTEMPT, by their ids", schema: {type: string}}
     delivery: {name: delivery, in: path, required: true, schema: {type: integer}}
     wait: {name: wait, in: query, description: Reply when the run ends, schema: {type: boolean}}
     stream: {name: stream, in: query, description: Reply with a stream, schema: {type: boolean}}
@@ -719,6 +892,9 @@ components:
     Token:
       description: The token
       content: {application/json: {schema: {$ref: "#/components/schemas/Token"}}}
+    Pool:
+      description: The pool
+      content: {application/json: {schema: {$ref: "#/components/schemas/Pool"}}}
     Deleted:
       description: It is deleted
       content: {application/json: {schema: {required: [deleted]}}}
@@ -733,6 +909,7 @@ components:
               outcome: {enum: [matched, unmatched], description: For an event}
               duplicate: {type: boolean}
               run_ids: {type: array, items: {type: string}}
+              queued_ids: {type: array, items: {type: string}, description: Those of run_ids that wait}
               earlier_run_ids: {type: array, items: {type: string}}
               errors: {type: array, items: {required: [flow, status, message]}}
     Limits:
@@ -760,8 +937,8 @@ components:
         limit:
           type: string
           description: >-
-            With run_limit: max_concurrent_runs, max_runs_per_window, cooldown_seconds, or
-            waiting_line where earlier callers wait for a slot. With rate_limit: the rate's name.
+            With run_limit: max_concurrent_runs, max_runs_per_window, cooldown_seconds, queue_full,
+            or waiting_line where earlier callers wait for a slot. With rate_limit: the rate's name.
         retry_after_seconds: {type: number}
         blocking_runs: {type: array, items: {type: string}}
         allowed_at: {$ref: "#/components/schemas/Time"}
@@ -785,11 +962,57 @@ components:
         window_seconds: {$ref: "#/components/schemas/Duration"}
         cooldown_seconds: {$ref: "#/components/schemas/Duration"}
         key: {type: [string, "null"]}
+        on_limit: {enum: [refuse, queue, latest, cancel_older]}
+    Queued:
+      required: [id, flow, key, position, trigger, attached, limit, queued_at]
+      properties:
+        id: {type: string, description: That its run will have}
+        flow: {type: string}
+        project: {$ref: "#/components/schemas/Project"}
+        key: {type: [string, "null"], description: Its value of run_limits.key}
+        position: {type: integer, description: "In its line, from 1"}
+        trigger: {type: string}
+        asked_by: {type: [string, "null"], description: "A trigger, a token or a caller's folder"}
+        attached: {type: boolean, description: It leaves the line when its caller goes}
+        limit: {type: string, description: "What holds its line back: a limit, or debounce_seconds"}
+        allowed_at: {$ref: "#/components/schemas/TimeOrNull"}
+        queued_at: {$ref: "#/components/schemas/Time"}
+    Pool:
+      required: [name, size, in_use, waiting, holders, waiters]
+      properties:
+        name: {type: string}
+        size: {type: integer}
+        in_use: {type: integer}
+        waiting: {type: integer}
+        holders: {$ref: "#/components/schemas/Places"}
+        waiters: {$ref: "#/components/schemas/Places"}
+    Places:
+      description: The first 100, in order of arrival
+      type: array
+      items:
+        required: [run_id, flow, step, since]
+        properties:
+          run_id: {type: string}
+          flow: {type: string}
+          step: {type: string}
+          since: {$ref: "#/components/schemas/Time"}
+    Lease:
+      required: [id, run_id, flow, host, fence, lease_seconds, granted_at, renewed_at, expires_at]
+      properties:
+        id: {type: string}
+        run_id: {type: string}
+        flow: {type: string}
+        host: {type: string}
+        fence: {type: integer}
+        lease_seconds: {type: number}
+        granted_at: {$ref: "#/components/schemas/Time"}
+        renewed_at: {$ref: "#/components/schemas/TimeOrNull"}
+        expires_at: {$ref: "#/components/schemas/Time", description: Unless it is renewed}
     RunOptions:
       properties:
         files: {$ref: "#/components/schemas/Files", description: Instead of a stored flow; needs admin}
         idempotency_key: {type: string}
-        wait_for_slot: {type: [boolean, number, string], description: "true, or the longest wait"}
+        wait_for_slot: {type: [boolean, number, string], description: "true, or the longest wait; 0 never waits"}
         no_retry: {type: boolean}
         executor: {enum: [local, slurm]}
     NewRun:
@@ -826,7 +1049,12 @@ components:
         folder: {type: [string, "null"], description: That of its flow's file}
         version: {type: integer}
         org: {type: string}
-        status: {enum: [PENDING, RUNNING, PAUSED, WAITING_APPROVAL, SUCCEEDED, FAILED, CANCELLED]}
+        status:
+          description: QUEUED, SUPERSEDED and REFUSED are of a request that is no run, and is not listed
+          enum:
+            [PENDING, RUNNING, PAUSED, WAITING_APPROVAL, SUCCEEDED, FAILED, CANCELLED, QUEUED, SUPERSEDED, REFUSED]
+        queued_at: {$ref: "#/components/schemas/TimeOrNull", description: When it began to wait for a slot}
+        host: {type: [string, "null"], description: "The runner, where its command ran on another machine"}
         trigger: {enum: [cli, api, retry, child, schedule, event, webhook]}
         parent_id: {type: [string, "null"]}
         retry_of: {type: [string, "null"]}
@@ -859,6 +1087,8 @@ components:
             message: {type: string}
             signal: {type: string}
             correlation: {type: string}
+            pool: {type: string, description: The pool in which it waits for a place}
+            holders: {type: array, items: {type: string}, description: The runs that hold its places}
             until: {$ref: "#/components/schemas/TimeOrNull"}
         attempts: {type: array, items: {$ref: "#/components/schemas/Attempt"}}
         run_id: {type: string}
@@ -893,6 +1123,7 @@ components:
         webhook: {enum: [standard, github, sapiom]}
         events: {type: array, items: {type: string}}
         match: {type: object}
+        debounce_seconds: {$ref: "#/components/schemas/Duration"}
         input: {type: object}
     Trigger:
       allOf: [$ref: "#/components/schemas/TriggerSettings"]
@@ -921,7 +1152,7 @@ components:
          event, event_id, receipt_id, scheduled_at, retry_at, replay_of]
       properties:
         id: {type: integer}
-        outcome: {enum: [started, refused, failed, missed, ignored, unmatched]}
+        outcome: {enum: [started, queued, superseded, cancelled, refused, failed, missed, ignored, unmatched]}
         status: {type: integer, description: An HTTP status}
         run_id: {type: [string, "null"]}
         payload: {}
@@ -1004,21 +1235,23 @@ components:
         error: {$ref: "#/components/schemas/ErrorBody"}
     RunLimits:
       description: Zero means no limit
-      required: [max_concurrent_runs, max_runs_per_window, window_seconds, cooldown_seconds, key]
+      required: [max_concurrent_runs, max_runs_per_window, window_seconds, cooldown_seconds, key, on_limit]
       properties:
         max_concurrent_runs: {type: integer}
         max_runs_per_window: {type: integer}
         window_seconds: {type: number}
         cooldown_seconds: {type: number}
+        on_limit: {enum: [refuse, queue, latest, cancel_older]}
         key: {type: [string, "null"]}
     Budget:
       required:
         [key, in_progress, holders, started_in_window, window_slides_at, last_started_at, allowed, allowed_at,
-         refusal]
+         refusal, waiting]
       properties:
         key: {type: [string, "null"]}
         in_progress: {type: integer}
         holders: {type: array, items: {type: string}}
+        waiting: {type: integer, description: The requests in its line}
         started_in_window: {type: integer}
         window_slides_at: {$ref: "#/components/schemas/TimeOrNull"}
         last_started_at: {$ref: "#/components/schemas/TimeOrNull"}

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <fmt/format.h>
 #include <csignal>
 
 #include "cli/attach/command_stdio.hpp"
@@ -11,6 +12,7 @@
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/supervisor/exit_code.hpp"
 
 namespace flow {
 namespace {
@@ -18,12 +20,17 @@ namespace {
 constexpr int kExitNotExecutable = 126;
 constexpr int kExitNotFound = 127;
 
+/// Thrown out of a runner's stream, which will bring nothing that is still worth the wait.
+struct UntoldEnd {
+  AttemptResult result;
+};
+
 /// The command's supervisor passes its output on, so the log is relayed only of a run that this
 /// call has joined by its idempotency key.
 class CommandFollower final : public Follower {
  public:
-  CommandFollower(Context& context, Voice voice, Host& host, bool hold_output)
-      : Follower(context, voice, &host), hold_output_(hold_output) {}
+  CommandFollower(Context& context, Voice voice, Host& host, LeaseKeeper* keeper, bool hold_output)
+      : Follower(context, voice, &host), keeper_(keeper), hold_output_(hold_output) {}
 
   /// What the joined run's last attempt wrote to stdout, where that is held.
   [[nodiscard]] const Fd& held() const { return held_; }
@@ -35,7 +42,24 @@ class CommandFollower final : public Follower {
       newest_attempt_ = started->number;
       held_ = open_temporary_file();
     }
+    if (keeper_ != nullptr && !has_joined()) keeper_->on_event(event);
     Follower::on_event(event);
+  }
+
+  Interest interest() override {
+    Interest all = Follower::interest();
+    if (keeper_ != nullptr) all.watches.push_back({keeper_->fd(), POLLIN});
+    return all;
+  }
+
+  Next on_wake() override {
+    if (auto result = keeper_ != nullptr ? keeper_->take_untold_result() : std::nullopt)
+      throw UntoldEnd{std::move(*result)};
+    return Follower::on_wake();
+  }
+
+  [[nodiscard]] bool has_work_under_way() const override {
+    return keeper_ != nullptr && keeper_->is_in_attempt();
   }
 
   void on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) override {
@@ -43,6 +67,7 @@ class CommandFollower final : public Follower {
     if (has_joined()) Follower::on_output(attempt, is_stderr, bytes);
   }
 
+  LeaseKeeper* keeper_;
   bool hold_output_;
   Fd held_;
   std::int64_t newest_attempt_ = 0;
@@ -86,7 +111,22 @@ int command_exit_code(const Context& context, const AttachedCommand& command, co
   const bool speaks_for_itself = error.type == "StepFailedError" && last.exit_code > 0 &&
                                  code != kExitNotExecutable && code != kExitNotFound;
   if (!speaks_for_itself) context.note("flowctl: " + error.message);
+  if (command.lease && error.type == "AttemptLostError") return kExitUnavailable;
   return error.type == "LogLimitError" ? kExitOutputLost : code;
+}
+
+int untold_exit_code(const Context& context, const AttemptResult& result) {
+  const std::optional<int> code =
+      result.ending == Ending::kTimedOut ? kExitTimedOut : exit_code_of(result);
+  const std::string ending = code ? fmt::format(
+                                        "The command ended with code {}, but the server could not "
+                                        "be told, and will record the run as lost",
+                                        *code)
+                                  : result.detail;
+  const int unavailable = context.report(
+      {ErrorKind::kUnavailable, kLeaseLostCode,
+       ending.empty() ? "The command was ended, and the server could not be told" : ending});
+  return code.value_or(unavailable);
 }
 
 void require_stdio_kept(const Host& host) try {
@@ -104,25 +144,39 @@ int exec_attached(Context& context, const AttachedCommand& command, const std::s
   const CommandStdio::Plan plan = plan_stdio(context, command);
   CommandStdio stdio(plan);
   Host host({.transparent = true,
-             .stores = {command.log_all, command.log_all || ::isatty(STDERR_FILENO) == 0},
+             .stores = {command.log_all,
+                        command.log_all || (!command.lease && ::isatty(STDERR_FILENO) == 0)},
              .shares_group = true,
+             .lease = command.lease ? command.lease->lease : nullptr,
              .directory = caller.directory},
             &stdio);
+  std::optional<LeaseKeeper> keeper;
+  if (command.lease) keeper.emplace(*command.lease, host.new_link());
   CommandFollower follower(context, command.quiet ? Voice::kSilent : Voice::kDelays, host,
-                           plan.hold[0]);
+                           keeper ? &*keeper : nullptr, plan.hold[0]);
   Interrupts::stand_in_for_command(host.hosting().signals);
 
   caller.environment.clear();
   caller.needs_host = true;
-  body["caller"] = to_base64(caller.encode());
+  if (!command.lease) body["caller"] = to_base64(caller.encode());
   Call call = start_call(route, body);
   if (!body.contains("idempotency_key")) call.query.emplace_back("output", "false");
-  const auto run = follower.follow(std::move(call));
-  require_stdio_kept(host);
-
-  const std::array<Fd, 2> held = stdio.finish();
-  follower.pass_on(held[1], true);
-  follower.pass_on(follower.held() ? follower.held() : held[0], false);
+  call.resumes_itself = command.lease.has_value();
+  const auto pass_held_output = [&] {
+    require_stdio_kept(host);
+    const std::array<Fd, 2> held = stdio.finish();
+    follower.pass_on(held[1], true);
+    follower.pass_on(follower.held() ? follower.held() : held[0], false);
+  };
+  WithJson<RunView> run;
+  try {
+    run = follower.follow(std::move(call));
+  } catch (const UntoldEnd& end) {
+    host.close();
+    pass_held_output();
+    return untold_exit_code(context, end.result);
+  }
+  pass_held_output();
   if (context.json()) context.print_reply(run);
   const int code = command_exit_code(context, command, run);
   // A shell stops its script or loop only for a child that Ctrl-C has killed.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/attach/lease_keeper.hpp"
 #include "cli/framework/context.hpp"
 #include "shared/protocol/caller.hpp"
 
@@ -10,6 +11,7 @@ struct AttachedCommand {
   std::string timeout;  ///< As typed.
   bool log_all = false;
   bool quiet = false;
+  std::optional<LeasePlan> lease;  ///< Where the daemon is on another machine.
 };
 
 /// Posts `body` to `route`, runs the command as this process's own, and gives its exit code.

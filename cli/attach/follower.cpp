@@ -26,7 +26,7 @@ Follower::Follower(Context& context, Voice voice, Host* host, JunitReport* repor
 }
 
 WithJson<RunView> Follower::follow(Call call) {
-  if (host_ != nullptr) call.query.emplace_back("host", std::to_string(number_of(host_->id())));
+  if (links_to_daemon()) call.query.emplace_back("host", std::to_string(number_of(host_->id())));
   if (host_ != nullptr && host_->hosting().announced != nullptr)
     call.query.emplace_back("at_once", "true");
   WithJson<RunView> run = context_.client().stream(call, *this);
@@ -183,7 +183,9 @@ Call start_call(const std::string& route, const Json& body, bool brief) {
   if (brief) call.query.emplace_back("brief", "true");
   if (runs_on_github_actions()) call.query.emplace_back("mask_lines", "true");
   if (const Json& wait = member(body, "wait_for_slot"); wait.is_string()) {
-    call.time_limit = parse_duration(wait.get<std::string>());
+    // Zero asks for no wait, which is no reason to hurry a daemon that has yet to start.
+    if (const Duration most = parse_duration(wait.get<std::string>()); most.count() > 0)
+      call.time_limit = most;
   }
   return call;
 }
@@ -194,6 +196,7 @@ std::string line_prefix(const AttemptStartedEvent& attempt, const Terminal& term
 
 int exit_code_of_run(const RunView& run) {
   if (run.status == Status::kSucceeded) return 0;
+  if (run.status > Status::kCancelled) return kExitRefused;
   return run.status == Status::kCancelled ? kExitCancelled : kExitFailed;
 }
 

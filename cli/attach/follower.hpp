@@ -18,7 +18,7 @@ namespace flow {
 
 /// Starts a run and stays with it to its end: relays its output, tells its progress, and cancels it
 /// at each Ctrl-C, TERM or HUP.
-class Follower : private StreamListener {
+class Follower : protected StreamListener {
  public:
   /// Without `host`, the daemon runs the steps. `report`, where given, gets their output.
   Follower(Context& context, Voice voice, Host* host, JunitReport* report = nullptr);
@@ -38,12 +38,16 @@ class Follower : private StreamListener {
 
   void on_event(const ProgressEvent& event) override;
   void on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) override;
-
- private:
-  Fd enclosure() override { return host_ != nullptr ? host_->new_link() : Fd(); }
-  void on_sent() override;
   Interest interest() override;
   Next on_wake() override;
+
+ private:
+  /// A runner's link leads to the keeper of its lease instead.
+  [[nodiscard]] bool links_to_daemon() const {
+    return host_ != nullptr && host_->hosting().lease == nullptr;
+  }
+  Fd enclosure() override { return links_to_daemon() ? host_->new_link() : Fd(); }
+  void on_sent() override;
 
   void add_to_report(std::int64_t attempt, const std::vector<OutputPiece>& pieces);
   void end_in_report(std::int64_t attempt, bool succeeded);

@@ -46,8 +46,8 @@ Host::Host(Hosting hosting, CommandStdio* stdio)
 
 Fd Host::new_link() {
   auto [ours, theirs] = make_channel();
-  if (!lock_) {
-    lock_ = hold_presence(Home::locate(), id_);
+  if (!std::exchange(has_linked_, true)) {
+    if (hosting_.lease == nullptr) lock_ = hold_presence(Home::locate(), id_);
     auto [offered, kept] = make_channel();
     if (!send_message(ours.get(), MessageKind::kOffer, {}, offered.get())) throw_errno("send");
     first_channel_ = std::move(kept);

@@ -58,6 +58,7 @@ class Host {
   Hosting hosting_;
   CommandStdio* stdio_;
   HostId id_;
+  bool has_linked_ = false;
   Fd lock_;
   Fd presence_;
   Fd supervisors_presence_;

@@ -110,7 +110,7 @@ std::vector<Option> with_admission_options(std::vector<Option> own) {
              {{"--detach", "", "Print the run's id and return, leaving it to run", 'd'},
               {.name = "--wait-for-slot",
                .value = "DURATION",
-               .help = "If a run limit refuses it, wait in turn, for DURATION at most",
+               .help = "If it does not fit a run limit, wait in turn, for DURATION at most",
                .value_optional = true},
               {"--idempotency-key", "KEY",
                "A repeat within 7 days joins the first run, and gives its output and result"}});
@@ -138,9 +138,8 @@ Json new_run_body(Context& context, const Arguments& arguments, const Caller& ca
   if (const auto wait = arguments.find("--wait-for-slot")) {
     if (wait->empty()) {
       body["wait_for_slot"] = true;
-    } else if (const Duration most = duration_argument("--wait-for-slot", *wait);
-               most.count() > 0) {
-      body["wait_for_slot"] = format_duration(most);
+    } else {
+      body["wait_for_slot"] = format_duration(duration_argument("--wait-for-slot", *wait));
     }
   }
   if (const auto key = arguments.find("--idempotency-key")) {
@@ -166,6 +165,8 @@ int launch_detached(Context& context, const std::string& route, const Json& body
                                     ? await_admission(context, route, body)
                                     : context.send("POST", route + '?' + context.brevity(), body);
   context.note_each(run.notices);
+  if (run.status == Status::kQueued)
+    context.note("flowctl: It waits for a slot: see '" + context.invocation() + " queue'");
   context.result(run, run.id);
   return 0;
 }

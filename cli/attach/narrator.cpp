@@ -102,6 +102,7 @@ void Narrator::on(const StepEvent& event) {
   if (live_) live_steps_.update(label, step);
   if (status == Status::kRetrying || has_ended(status)) untold_failures_.erase(id);
   if (status == Status::kRunning && !is_loop_item(label)) tell_placement(label, step);
+  if (status == Status::kPending && step.waiting) tell_pool_wait(label, step);
   if (status == Status::kRunning || status == Status::kPending) return;
   if (is_loop_item(label) && (status == Status::kSucceeded || status == Status::kSkipped)) return;
   const bool only_holds_waiters =
@@ -123,6 +124,13 @@ void Narrator::on(const StepEvent& event) {
 void Narrator::tell_placement(const std::string& label, const StepView& step) {
   const std::string job = describe_job(step);
   if (!job.empty() && first_time(job)) aside(label + ": " + job);
+}
+
+/// Once for each pool, as every item of a `for_each` may wait for it.
+void Narrator::tell_pool_wait(const std::string& label, const StepView& step) {
+  if (!first_time("pool " + step.waiting->pool.or_empty())) return;
+  const std::string text = describe_wait(step, wall_now());
+  voice_ == Voice::kFull ? tell(step.status, label + ' ' + text) : remark("the command " + text);
 }
 
 void Narrator::tell_backoff(const std::string& label, const StepView& step) {

@@ -50,6 +50,7 @@ class Narrator {
   void on(const JoinedEvent& event);
   void on(const WaitingEvent& event);
   void tell_placement(const std::string& label, const StepView& step);
+  void tell_pool_wait(const std::string& label, const StepView& step);
   void tell_backoff(const std::string& label, const StepView& step);
   void tell_retry(const std::string& label, const std::string& why, const std::string& next);
   void tell_end(const std::string& label, const StepView& step);

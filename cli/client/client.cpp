@@ -24,7 +24,7 @@ class ResendingClient final : public Client {
       add_header("Authorization", "Bearer " + options.token, "FLOW_TOKEN");
     }
     const char* attempt = std::getenv("FLOW_ATTEMPT_ID");
-    if (!is_remote_ && attempt != nullptr) add_header("X-Flow-Attempt", attempt, "FLOW_ATTEMPT_ID");
+    if (attempt != nullptr) add_header("X-Flow-Attempt", attempt, "FLOW_ATTEMPT_ID");
   }
 
   RawJson call(const Call& call) override {

@@ -35,6 +35,11 @@ struct Call {
   /// The longest wait for a run to be admitted. The daemon keeps to it too, and says why it
   /// refuses; where it does not answer, the call ends soon after with an Error (code "time_limit").
   std::optional<Duration> time_limit;
+  /// In place of the transport's own patience, and binding from the start.
+  std::optional<Duration> answer_within;
+  /// After a lost connection it is sent again with `run` in its query, and not replaced by a
+  /// request for the run's stream, which needs the scope `read`.
+  bool resumes_itself = false;
 
   [[nodiscard]] std::string path_and_query() const;
 };
@@ -55,6 +60,9 @@ class StreamListener {
   /// A descriptor for the local daemon, asked for at each sending once that listens.
   virtual Fd enclosure() { return {}; }
   virtual void on_sent() {}
+
+  /// While this holds, a server that does not answer is never given up.
+  [[nodiscard]] virtual bool has_work_under_way() const { return false; }
 
   /// Descriptors to watch while waiting (poll(2) events), and the longest wait, or -1.
   struct Interest {

@@ -33,7 +33,8 @@ class PendingCall {
         call_(call),
         headers_(std::move(headers)),
         listener_(listener),
-        waiter_(listener, call.time_limit, transport.patience()) {
+        waiter_(listener, call.answer_within ? Duration::zero() : call.time_limit,
+                call.answer_within.value_or(transport.patience())) {
     if (listener != nullptr) stream_.emplace(*listener);
     headers_.emplace_back("X-Flow-Request-Id", new_request_id());
   }
@@ -169,6 +170,8 @@ class PendingCall {
                   "flowd keeps breaking off its reply: see flowd.log in its home");
     }
     loss_.in_a_row = lasted || reply_.is_stream() ? 1 : loss_.in_a_row + 1;
+    if (listener_ != nullptr && listener_->has_work_under_way())
+      loss_.in_a_row = std::min(loss_.in_a_row, kMostCutReplies);
     loss_.answered = loss_.answered || reply_.has_begun();
     loss_.waiting = !waiter_.is_withdrawn() && (stream_ || call_.waits_for_end);
     transport_.recover(loss_, waiter_);
@@ -180,7 +183,10 @@ class PendingCall {
     }
     if (stream_) stream_->start_over();
     // A run can outlast the memory of its request's id.
-    if (knows_run() && changes_something()) {
+    if (knows_run() && call_.resumes_itself) {
+      follow_up_ = call_;
+      follow_up_->query.emplace_back("run", stream_->run_id());
+    } else if (knows_run() && changes_something()) {
       follow_up_ = {"GET", "/v1/runs/" + url_escape(stream_->run_id()) + "/stream", "",
                     call_.query};
     }

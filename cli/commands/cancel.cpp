@@ -9,6 +9,7 @@ std::string describe_cancellation(const RunView& run) {
   const Status status = run.status;
   const std::string name = "Run " + run.id;
   if (status == Status::kCancelled) return name + " is cancelled";
+  if (status > Status::kCancelled) return "Request " + run.id + " was " + status_words(status);
   return name +
          (has_ended(status) ? " had already " + status_words(status) : " is being cancelled");
 }

@@ -11,7 +11,10 @@ namespace {
 std::string describe_receipt(const Context& context, const ReceiptView& receipt) {
   const std::vector<std::string>& runs = receipt.run_ids;
   if (receipt.duplicate) return "This id was accepted before, so nothing was started";
-  if (!runs.empty()) return fmt::format("Started {}", fmt::join(runs, ", "));
+  std::vector<std::string> parts;
+  for (const std::string& id : runs)
+    parts.push_back((std::ranges::contains(receipt.queued_ids, id) ? "Queued " : "Started ") + id);
+  if (!parts.empty()) return fmt::format("{}", fmt::join(parts, "\n"));
   return fmt::format("Nothing was started. '{} deliveries' says why", context.invocation());
 }
 

@@ -7,9 +7,10 @@
 
 #include "cli/attach/attached_command.hpp"
 #include "cli/attach/launch.hpp"
+#include "cli/attach/runner.hpp"
 #include "cli/commands/limit_options.hpp"
 #include "shared/base/json.hpp"
-#include "shared/flow/exec_prefix.hpp"
+#include "shared/flow/exec_definition.hpp"
 #include "shared/os/program.hpp"
 #include "shared/protocol/error_view.hpp"
 
@@ -20,16 +21,16 @@ bool fits_exec_name(unsigned char c) {
   return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
 }
 
-std::string exec_flow_name(const Arguments& arguments, bool has_limits) {
+std::string exec_name(const Arguments& arguments, bool has_limits) {
   if (const auto name = arguments.find("--name")) {
     if (name->empty()) throw invalid("--name is empty: is its variable set?");
-    return std::string(kExecPrefix) + *name;
+    return *name;
   }
   if (has_limits) throw invalid("a limit needs --name NAME: calls with the same name share it");
   const std::string& program = arguments.all("COMMAND").front();
   std::string name = program.substr(program.rfind('/') + 1, 64);
   std::ranges::replace_if(name, std::not_fn(fits_exec_name), '_');
-  return std::string(kExecPrefix) + (name.empty() ? "command" : name);
+  return name.empty() ? "command" : name;
 }
 
 Json exec_retry_policy(const Arguments& arguments) {
@@ -44,24 +45,17 @@ Json exec_retry_policy(const Arguments& arguments) {
   return retry;
 }
 
-/// The command is input, not definition, so that every call with the same flags is one version.
-Json exec_definition(const Arguments& arguments) {
+/// As `exec_definition` takes them.
+Json exec_settings(const Arguments& arguments) {
   if (arguments.has("--window") && !arguments.has("--max-runs")) {
     throw invalid("--window needs --max-runs N");
   }
-  const Json limits = limits_from_options(arguments);
-  const Json step{
-      {"name", "command"},
-      {"run", Json::array({"${{ input.command }}"})},
-      {"keep_processes", true},
+  Json settings{
+      {"name", exec_name(arguments, !limits_from_options(arguments).empty())},
+      {"retry", exec_retry_policy(arguments)},
       {"timeout_seconds", format_duration(arguments.duration("--timeout").value_or(Duration{}))}};
-  return {{"name", exec_flow_name(arguments, !limits.empty())},
-          {"inputs", {{"command", {{"type", "array"}, {"required", true}}}}},
-
-          {"sandbox_lifetime_seconds", 0},
-          {"max_log_bytes", 0},
-          {"retry", exec_retry_policy(arguments)},
-          {"steps", Json::array({step})}};
+  if (const auto pool = arguments.find("--pool")) settings["pool"] = *pool;
+  return settings;
 }
 
 /// A line of shell where a program should be. The program's name is stored in clear, and such a
@@ -89,32 +83,33 @@ int exec_one_command(Context& context, const Arguments& arguments) {
                 "words, set variables before `flowctl`, or use sh -c '...'")));
     return kExitNoSuchProgram;
   }
-  const Json definition = exec_definition(arguments);
-  if (context.client().is_remote()) {
-    throw invalid(
-        "exec runs a command on this machine, which a remote daemon cannot supervise. Put the "
-        "command in a flow and use 'flowctl run' to run it on the server, or pass --server= to use "
-        "this machine's daemon and limits");
-  }
+  const Json settings = exec_settings(arguments);
   Caller caller = Caller::current();
   if (caller.directory.empty()) throw invalid("the current directory no longer exists");
   caller.command = arguments.all("COMMAND");
   Json body = new_run_body(context, arguments, caller);
-  const std::string folder = caller.directory == "/" ? "" : caller.directory;
-  body["files"].push_back({{"path", folder + "/flowctl-exec"}, {"text", dump_json(definition)}});
-  body["input"]["command"] = caller.command;
   body["exec_limits"] = limits_from_options(arguments);
+  AttachedCommand command{.several_attempts = settings.at("retry").at("attempts") > 1,
+                          .timeout = arguments.text("--timeout"),
+                          .log_all = arguments.has("--log"),
+                          .quiet = arguments.has("--quiet")};
   try {
+    if (context.client().is_remote()) {
+      command.lease = plan_lease(context, arguments, settings, caller, body);
+      return exec_attached(context, command, "/v1/leases", std::move(body), std::move(caller));
+    }
+    if (arguments.has("--lease"))
+      throw invalid("--lease needs --server: a local daemon sees for itself when a command ends");
+    const std::string folder = caller.directory == "/" ? "" : caller.directory;
+    body["files"].push_back(
+        {{"path", folder + "/flowctl-exec"}, {"text", dump_json(exec_definition(settings))}});
+    body["input"]["command"] = caller.command;
     if (arguments.has("--detach")) {
       warn_of_unread_input(context);
       return launch_detached(context, "/v1/runs", body);
     }
-    return exec_attached(context,
-                         {.several_attempts = definition.at("retry").at("attempts") > 1,
-                          .timeout = arguments.text("--timeout"),
-                          .log_all = arguments.has("--log") || arguments.has("--idempotency-key"),
-                          .quiet = arguments.has("--quiet")},
-                         "/v1/runs", std::move(body), std::move(caller));
+    command.log_all = command.log_all || arguments.has("--idempotency-key");
+    return exec_attached(context, command, "/v1/runs", std::move(body), std::move(caller));
   } catch (const Error& error) {
     // The definition came from the options, so a place in its file would mean nothing.
     const std::vector<ProblemView> problems = view_of(error).problems;
@@ -131,9 +126,12 @@ std::vector<Option> exec_options() {
        "Calls with one name share the limits last stated for it, as the flow exec:NAME"});
   options.insert(
       options.end(),
-      {{"--timeout", "DURATION", "End an attempt and all its processes after this time"},
+      {{"--pool", "NAME", "Hold a place in this pool while an attempt runs"},
+       {"--timeout", "DURATION", "End an attempt and all its processes after this time"},
        {"--attempts", "N", "Try up to this many times (default: 1)"},
        {"--backoff", "D,D", "The delays between attempts; the last repeats (default: 30s,5m)"},
+       {"--lease", "DURATION",
+        "With --server, the longest outage that the command outlasts (default: 30s)"},
        {"--log", "", "Store stdout too, and what goes to a terminal"},
        {"--quiet", "", "Say nothing of waits and retries, and show only the last attempt's stderr",
         'q'}});
@@ -157,7 +155,11 @@ Command exec_command() {
           "stdout reaches a pipe or file of its own; both are kept in $TMPDIR meanwhile.\n"
           "If flowctl is killed, the command keeps its slot until it ends, and is not tried again. "
           "With --detach, the daemon runs it, stdin "
-          "is empty and stdout is stored. It runs on this machine, so --server is refused.",
+          "is empty and stdout is stored.\n"
+          "With --server, the command still runs here, and the server holds its slot by a lease. "
+          "If that cannot be renewed, the command is killed before the slot is given away, and "
+          "flowctl exits 69. $FLOW_FENCE grows with each grant. The environment and the arguments "
+          "stay here, and so does the output unless --log is given.",
       .positionals = {{"COMMAND", "The program and its arguments; no shell reads them",
                        Count::kVerbatim, Complete::kProgram}},
       .options = exec_options(),

@@ -1,6 +1,7 @@
 #include "cli/commands/limit_options.hpp"
 
 #include "shared/base/json.hpp"
+#include "shared/flow/keys.hpp"
 
 namespace flow {
 
@@ -8,7 +9,11 @@ std::vector<Option> limit_options() {
   return {{"--max-concurrent", "N", "Runs in progress at once; 0 is no limit"},
           {"--max-runs", "N", "Runs started within the window; 0 is no limit"},
           {"--window", "DURATION", "The window of --max-runs (default: 1h)"},
-          {"--cooldown", "DURATION", "The least time between two starts"}};
+          {"--cooldown", "DURATION", "The least time between two starts"},
+          {.name = "--on-limit",
+           .value = "POLICY",
+           .help = "What becomes of a request that does not fit (default: refuse)",
+           .choices = {kOnLimitNames.begin(), kOnLimitNames.end()}}};
 }
 
 Json limits_from_options(const Arguments& arguments) {
@@ -22,6 +27,7 @@ Json limits_from_options(const Arguments& arguments) {
   if (const auto span = arguments.duration("--cooldown")) {
     limits["cooldown_seconds"] = format_duration(*span);
   }
+  if (const auto policy = arguments.find("--on-limit")) limits["on_limit"] = *policy;
   return limits;
 }
 

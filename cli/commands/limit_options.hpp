@@ -7,7 +7,7 @@
 
 namespace flow {
 
-/// --max-concurrent, --max-runs, --window and --cooldown.
+/// --max-concurrent, --max-runs, --window, --cooldown and --on-limit.
 std::vector<Option> limit_options();
 
 /// The keys of `run_limits` that those options set.

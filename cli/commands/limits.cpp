@@ -20,6 +20,8 @@ Cell next_fit_cell(const BudgetView& budget) {
 void add_budget_rows(Table& table, const BudgetView& budget, const RunLimitsView& limits) {
   table.add({"In progress", used_of_limit(budget.in_progress, limits.max_concurrent_runs)});
   if (!budget.holders.empty()) table.add({"Held by", list_some(budget.holders)});
+  if (budget.waiting > 0 || limits.on_limit != "refuse")
+    table.add({"Waiting", std::to_string(budget.waiting)});
   if (limits.max_runs_per_window > 0) {
     table.add(
         {"In the window", used_of_limit(budget.started_in_window, limits.max_runs_per_window)});

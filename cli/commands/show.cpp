@@ -14,12 +14,13 @@ Table run_facts(const RunView& run) {
   table.add({"Run", {run.id, Colour::kBold}});
   table.add({"Flow", flow_at(run.flow, run.version)});
   if (!run.project.empty()) table.add({"Project", run.project});
-  table.add({"Folder", run.folder});
+  run.host.empty() ? table.add({"Folder", run.folder}) : table.add({"Host", run.host});
   table.add({"Status", status_cell(run.status)});
   table.add({"Trigger", run.trigger});
   if (!run.parent_id.empty()) table.add({"Parent", run.parent_id});
   if (!run.retry_of.empty()) table.add({"Retry of", run.retry_of});
-  table.add({"Created", exact_time(run.created_at)});
+  if (run.queued_at) table.add({"Queued", exact_time(run.queued_at)});
+  if (run.queued_at != run.created_at) table.add({"Created", exact_time(run.created_at)});
   table.add({"Time", elapsed_text(run, wall_now())});
   for (const auto& [label, value] : {std::pair{"Input", &run.input}, {"Output", &run.output}}) {
     const std::string& json = value->or_empty().json;
@@ -44,6 +45,7 @@ int show_one_run(Context& context, const Arguments& arguments) {
   context.out().write(
       render_timeline(run, fetch_child, context.out(), context.invocation(), wall_now()));
   for (const std::string& notice : run.notices) context.print(context.out().fold(notice));
+  if (run.status > Status::kCancelled) context.print(context.out().fold(describe_outcome(run)));
   if (run.status == Status::kFailed) {
     context.print('\n' + context.out().fold(describe_outcome(run)));
     for (const std::string& command : recovery_commands(run, context.invocation())) {

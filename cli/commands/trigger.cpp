@@ -42,6 +42,8 @@ Json trigger_from_flags(const Arguments& arguments) {
   }
   if (arguments.has("--github-event")) trigger["events"] = arguments.all("--github-event");
   if (arguments.has("--match")) trigger["match"] = match_from_flags(arguments.all("--match"));
+  if (const auto length = arguments.duration("--debounce"))
+    trigger["debounce_seconds"] = format_duration(*length);
   if (arguments.has("--input")) trigger["input"] = arguments.json("--input");
   return trigger;
 }
@@ -114,6 +116,8 @@ Table trigger_table(const TriggerView& trigger) {
       {"path", trigger.path.or_empty()},
       {"events", trigger.events.or_empty().json},
       {"match", trigger.match.or_empty().json},
+      {"debounce_seconds",
+       trigger.debounce_seconds ? json_as_text(trigger.debounce_seconds->parse()) : ""},
       {"input", trigger.input.or_empty().json},
       {"declared", trigger.declared ? "true" : "false"},
       {"next_run_at", time(trigger.next_run_at)},
@@ -180,6 +184,8 @@ Command trigger_add_command() {
                        .value = "PATH=VALUE",
                        .help = "Only where the payload has this value",
                        .repeatable = true},
+                      {"--debounce", "DURATION",
+                       "Run only the last of a burst, once none has followed for this long"},
                       {"--input", "JSON", "Input for each run, which a payload cannot override"},
                       {"--name", "NAME", "A name, unique among the flow's triggers"}},
           .examples = {{"flowctl trigger add report --cron '0 9 * * mon' --timezone Europe/Riga",

@@ -43,7 +43,8 @@ Command wait_command() {
   return {.name = "wait",
           .summary = "Wait for runs to end",
           .details =
-              "It exits 0 if all succeeded, 1 if any failed, and otherwise 130. Ctrl-C leaves the "
+              "It exits 0 if all succeeded, 1 if any failed, and otherwise 130, or 75 for a "
+              "request that was superseded. Ctrl-C leaves the "
               "runs alone. With --json it gives the run, or for several a list.",
           .positionals = {run_positional(Count::kOneOrMore)},
           .options = {{"--quiet", "", "Do not say how each ended", 'q'}},

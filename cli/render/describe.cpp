@@ -63,6 +63,7 @@ std::string describe_outcome(const RunView& run) {
     text += (run.status == Status::kSucceeded ? " in " : " after ") + format_elapsed(*elapsed);
   }
   text += " (run " + run.id + ')';
+  if (run.status > Status::kCancelled && run.error) return text + ": " + run.error->message;
   if (run.status != Status::kFailed) return text;
   if (run.error && !run.error->step.empty()) text += " at step " + run.error->step;
   return text + ": " + describe_error(run.error);
@@ -88,6 +89,10 @@ std::string describe_job(const StepView& step) {
 std::string describe_wait(const StepView& step, WallTime now) {
   if (step.status == Status::kRetrying) return describe_backoff(step, now);
   const WaitView waiting = step.waiting.value_or(WaitView{});
+  if (waiting.pool) {
+    return fmt::format("waits for a place in the pool {}, held by {}", *waiting.pool,
+                       list_some(waiting.holders.or_empty()));
+  }
   const std::string left = waiting.until ? time_left(*waiting.until, now) : "";
   if (step.status == Status::kSleeping) return "sleeps for " + left;
   const std::string deadline = waiting.until ? " (" + left + " left)" : "";
@@ -112,6 +117,7 @@ std::vector<std::string> resume_commands(const StepView& step, const std::string
 }
 
 std::vector<std::string> recovery_commands(const RunView& run, const std::string& invocation) {
+  if (!run.host.empty()) return {};  // Only its runner has its command, and perhaps its output.
   const std::string step = run.error.value_or(FailureView{}).step;
   return {invocation + " logs " + run.id + (step.empty() ? "" : " --step " + shell_quote(step)),
           invocation + " retry " + run.id};
@@ -137,7 +143,8 @@ std::string describe_limits(const RunLimitsView& limits) {
   if (limits.cooldown_seconds > 0)
     parts.push_back(seconds_text(limits.cooldown_seconds) + " apart");
   if (parts.empty()) return "none";
-  return list_some(parts) + (limits.key.empty() ? "" : ", for each " + limits.key);
+  return list_some(parts) + (limits.key.empty() ? "" : ", for each " + limits.key) +
+         (limits.on_limit == "refuse" ? "" : "; on_limit: " + limits.on_limit);
 }
 
 std::string describe_pins(const RawJson& pinned, const std::string& flow,

@@ -7,6 +7,7 @@
 
 #include "daemon/api/run_stream.hpp"
 #include "daemon/api/run_view.hpp"
+#include "daemon/api/slot_wait.hpp"
 #include "daemon/api/whole_run.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/workers.hpp"
@@ -25,6 +26,16 @@ void await_end(Services& services, const Request& request, RunKey run) {
   request.will_wait();
   free_callers_worker(services, request);
   await_readable(request, watch.fd());
+}
+
+template <typename Name>
+RunView view_run(Services& services, const Request& request, const Name& run) {
+  return services.readers.read([&](Database& db) {
+    const RunRecord record = store::get_run(db, run);
+    if (request.query_flag("brief")) return run_summary(record);
+    return whole_run(db, services.engine.catalog(), record, vault_for(services, request),
+                     [&services](const auto& read) { services.readers.read_page(read); });
+  });
 }
 
 }  // namespace
@@ -52,12 +63,13 @@ void free_callers_worker(Services& services, const Request& request) {
 
 RunView read_run(Services& services, const Request& request, RunKey run) {
   if (request.query_flag("wait")) await_end(services, request, run);
-  return services.readers.read([&](Database& db) {
-    const RunRecord record = store::get_run(db, run);
-    if (request.query_flag("brief")) return run_summary(record);
-    return whole_run(db, services.engine.catalog(), record, vault_for(services, request),
-                     [&services](const auto& read) { services.readers.read_page(read); });
-  });
+  return view_run(services, request, run);
+}
+
+RunView read_run(Services& services, const Request& request, const RunId& run) {
+  if (request.query_flag("wait"))
+    await_end(services, request, await_admission(services, request, run));
+  return view_run(services, request, run);
 }
 
 Response run_reply(RunView run, int status) {

@@ -26,6 +26,8 @@ void free_callers_worker(Services& services, const Request& request);
 
 /// The run; with ?wait=true once it has ended, or the caller has left. See `whole_run`.
 RunView read_run(Services& services, const Request& request, RunKey run);
+/// The same for what may still be a request, whose key changes when it becomes a run.
+RunView read_run(Services& services, const Request& request, const RunId& run);
 /// A large run is streamed.
 Response run_reply(RunView run, int status = 200);
 

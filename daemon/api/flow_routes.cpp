@@ -121,9 +121,10 @@ void check_each_limit(const Json& limits) {
   for (const auto& [key, value] : limits.items()) {
     try {
       // A key is checked against the flow's own inputs, when it is stored.
-      if (key != "key")
-        load_stored_flow(
-            dump_json({{"steps", {{{"run", "true"}}}}, {"run_limits", {{key, value}}}}));
+      if (key == "key") continue;
+      Json alone{{"max_concurrent_runs", 1}};  // A policy needs a limit.
+      alone[key] = value;
+      load_stored_flow(dump_json({{"steps", {{{"run", "true"}}}}, {"run_limits", alone}}));
     } catch (const Error& error) {
       fields[key] = error.details().at("problems").at(0).at("message");
       if (first.empty()) first = fields[key];
@@ -136,7 +137,7 @@ void check_each_limit(const Json& limits) {
 Response set_limits(Services& services, const Request& request) {
   const Json body = request.json();
   require_known_keys(body, {"max_concurrent_runs", "max_runs_per_window", "window_seconds",
-                            "cooldown_seconds", "key"});
+                            "cooldown_seconds", "key", "on_limit"});
   check_each_limit(body);
   const FlowName name = flow_in_path(request);
   return Response::json(write_once(services, request, [&](Transaction& tx) {
@@ -145,10 +146,11 @@ Response set_limits(Services& services, const Request& request) {
       return limits_json(tx, request.org, pin_limits(tx, flow, body));
     } catch (const Error& error) {
       if (error.code() != kInvalidDefinition) throw;
-      // Each value is good by itself, which leaves a key that fits no input, or a count with no
-      // window.
+      // Each value is good by itself, which leaves a key that fits no input, a count with no
+      // window, or a policy with no limit.
       const char* field = member_text(body, "key").empty() ? "window_seconds" : "key";
       const std::string problem = error.details().at("problems").at(0).at("message");
+      if (problem.starts_with("'on_limit'")) field = "on_limit";
       throw Error(ErrorKind::kInvalid, kInvalidDefinition, problem,
                   {{"fields", {{field, problem}}}});
     }

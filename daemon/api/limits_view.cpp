@@ -37,6 +37,7 @@ BudgetView budget_view(Transaction& tx, const RunLimits& limits, const Budgets& 
   const auto on_wall = [&](Instant time) { return tx.now.wall_at(time); };
   BudgetView view{.key = budgets.line.split,
                   .in_progress = usage.in_progress,
+                  .waiting = store::count_waiters(tx.db, budgets.line),
                   .started_in_window = admissions_in_window(tx, limits, budgets),
                   .window_slides_at = next_window_slide(tx, limits, budgets).transform(on_wall),
                   .last_started_at = usage.last_start.transform(on_wall),

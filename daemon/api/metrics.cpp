@@ -54,6 +54,8 @@ void write_load_metrics(MetricsPage& page, const OrgLoad& load) {
   }
   page.begin("flowd_steps_queued", "gauge", "Steps that wait for a worker.");
   page.sample({}, load.steps_queued);
+  page.begin("flowd_requests_queued", "gauge", "Requests that wait for a slot.");
+  page.sample({}, load.requests_queued);
 }
 
 void write_tally_metrics(MetricsPage& page, const RunTallies::OfOrg& tallies) {

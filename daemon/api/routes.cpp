@@ -7,6 +7,9 @@ void add_routes(Router& router, Services& services) {
   add_run_routes(router, services);
   add_log_routes(router, services);
   add_waiting_routes(router, services);
+  add_queue_routes(router, services);
+  add_pool_routes(router, services);
+  add_lease_routes(router, services);
   add_flow_routes(router, services);
   add_secret_routes(router, services);
   add_ingress_routes(router, services);

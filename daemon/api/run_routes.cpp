@@ -8,6 +8,7 @@
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_stream.hpp"
 #include "daemon/api/run_view.hpp"
+#include "daemon/api/slot_wait.hpp"
 #include "daemon/api/write.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/flows/lookup.hpp"
@@ -81,12 +82,12 @@ Response list_runs(Services& services, const Request& request) {
   return {.body = to_raw_json(page).json + '\n'};
 }
 
-RunKey requested_run(Services& services, const Request& request) {
+RunId requested_run(Services& services, const Request& request) {
   const std::string& name = request.parameter("run");
   const std::optional<Place> place = caller_place(request);
   return services.readers.read([&](Database& db) {
-    return place ? find_run_to_change(db, request.org, name, place->checkout).key
-                 : find_run_named(db, request.org, name).key;
+    return place ? find_run_to_change(db, request.org, name, place->checkout).id
+                 : find_run_named(db, request.org, name).id;
   });
 }
 
@@ -97,8 +98,14 @@ Response show_run(Services& services, const Request& request) {
 Response follow_run(Services& services, const Request& request) {
   request.will_wait();  // Even without `follow`, as a pager may stop reading for any time.
   enrol_host(services, request);
-  return stream_events(request, [&services, &request, run = requested_run(services, request)](
-                                    Sink& sink) { stream_run(services, request, run, sink); });
+  return stream_events(
+      request, [&services, &request, run = requested_run(services, request)](Sink& sink) {
+        const RunKey key =
+            request.query_flag("follow", true)
+                ? await_admission(services, request, run)
+                : services.readers.read([&](Database& db) { return store::get_run(db, run).key; });
+        stream_run(services, request, key, sink);
+      });
 }
 
 Response cancel_requested_run(Services& services, const Request& request) {

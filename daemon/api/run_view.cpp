@@ -39,6 +39,7 @@ Status shown_status(Phase phase) {
     case Phase::kHeld:
     case Phase::kReady:
     case Phase::kBlocked:
+    case Phase::kAwaitingPlace:
       return Status::kPending;
     case Phase::kRunning:
     case Phase::kChildActive:
@@ -116,6 +117,15 @@ RunRecord find_run_named(Database& db, const std::string& org, const std::string
   return std::move(found.front());
 }
 
+void require_run(const RunRecord& run) {
+  if (!is_request(run.status)) return;
+  throw conflict(
+      run.status == RunStatus::kQueued
+          ? fmt::format("{} is still waiting for a slot, and is no run yet: see `flowctl queue`",
+                        run.id.text)
+          : fmt::format("{} never became a run: {}", run.id.text, run.error.message));
+}
+
 RunRecord find_run_to_change(Database& db, const std::string& org, const std::string& name,
                              const std::optional<std::string>& checkout) {
   RunRecord run = find_run_named(db, org, name);
@@ -134,7 +144,7 @@ RunView run_summary(const RunRecord& run) {
   view.id = run.id.text;
   view.flow = run.flow_name;
   view.project = run.project;
-  if (!run.file.empty()) view.folder = Source{run.file}.directory();
+  if (!run.file.empty() && !run.runner) view.folder = Source{run.file}.directory();
   view.version = run.version_number;
   view.org = run.org;
   view.status = shown_status(run.status);
@@ -143,6 +153,8 @@ RunView run_summary(const RunRecord& run) {
   view.retry_of = shown_id(run.retry_of);
   if (has_ended(run.status)) view.error = failure_view(run.error);
   view.created_at = run.created_at;
+  view.queued_at = run.queued_at;
+  view.host = run.runner.host;
   view.started_at = run.started_at;
   view.finished_at = run.finished_at;
   view.notices = absl::StrSplit(run.notices, '\n', absl::SkipEmpty());
@@ -152,7 +164,7 @@ RunView run_summary(const RunRecord& run) {
 RunView run_without_steps(Database& db, const RunRecord& run, const Vault* vault) {
   RunData data = store::get_run_data(db, run.key);
   RunView view = run_summary(run);
-  view.folder = Source::decode(data.source).directory();
+  if (!run.runner) view.folder = Source::decode(data.source).directory();
   view.input = is_exec_flow(run.flow_name) ? RawJson::of(exec_input(data.input, vault))
                                            : RawJson{std::move(data.input.shown)};
   view.output = RawJson{std::move(data.output.shown)};

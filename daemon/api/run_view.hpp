@@ -20,6 +20,9 @@ RunRecord find_run_named(Database& db, const std::string& org, const std::string
 RunRecord find_run_to_change(Database& db, const std::string& org, const std::string& name,
                              const std::optional<std::string>& checkout = std::nullopt);
 
+/// Throws Error for a request that is no run.
+void require_run(const RunRecord& run);
+
 /// Without input, output and steps.
 RunView run_summary(const RunRecord& run);
 /// With a `vault`, the arguments of an `exec` are shown.

@@ -1,102 +1,99 @@
 #include "daemon/api/slot_wait.hpp"
 
-#include <atomic>
+#include <poll.h>
 
 #include "daemon/api/await.hpp"
-#include "daemon/api/write.hpp"
+#include "daemon/engine/admission/waiting_line.hpp"
 #include "daemon/engine/engine.hpp"
-#include "daemon/engine/resent_requests.hpp"
-#include "shared/base/error.hpp"
-#include "shared/base/json.hpp"
+#include "daemon/store/readers.hpp"
+#include "daemon/store/runs.hpp"
 #include "shared/protocol/request_id.hpp"
 
 namespace flow {
 namespace {
 
-struct WaitNews {
-  std::optional<Error> refusal;
-  bool done = false;
-  std::exception_ptr error;
-};
-
-/// From the engine's thread to the request's.
-class WaitMailbox {
- public:
-  template <typename Change>
-  void update(Change change) {
-    const std::scoped_lock lock(mutex_);
-    change(news_);
-    waker_.wake();
-  }
-
-  WaitNews take() {
-    const std::scoped_lock lock(mutex_);
-    waker_.clear();
-    return std::exchange(news_, {});
-  }
-
-  [[nodiscard]] int fd() const { return waker_.fd(); }
-
- private:
-  std::mutex mutex_;
-  WaitNews news_;
-  Waker waker_;
-};
-
-/// flowctl's ids say when it first asked, so a daemon's restart costs nobody their place or resets
-/// their patience. A remote clock is not believed.
-WallTime arrival_of(const Request& request) {
+/// flowctl's ids say when it first asked, so a daemon's restart resets nobody's patience. A remote
+/// clock is not believed.
+Duration time_waited_before(const Request& request) {
+  if (!request.on_socket) return {};
   const WallTime now = wall_now();
-  if (!request.on_socket) return now;
-  return std::min(now, time_of_request_id(request.request_id).value_or(now));
+  return now - std::min(now, time_of_request_id(request.request_id).value_or(now));
+}
+
+bool is_connected(const Request& request) {
+  pollfd hangup{request.connection, POLLRDHUP};
+  return ::poll(&hangup, 1, 0) <= 0;
+}
+
+Error withdrawn_error() {
+  return {ErrorKind::kConflict, "withdrawn", "Gave up waiting for a slot"};
+}
+
+std::optional<RunRecord> read_request(Services& services, const RunId& id) {
+  return services.readers.read([&](Database& db) { return store::find_run(db, id); });
+}
+
+Awaited await_leaving_line(Services& services, const Request& request, const RunId& id,
+                           std::optional<Duration> limit, bool half_close_leaves) {
+  const auto waits = [](const std::optional<RunRecord>& row) {
+    return row && row->status == RunStatus::kQueued;
+  };
+  const auto row = read_request(services, id);
+  if (!waits(row)) return Awaited::kReady;
+  const Watch watch(services.engine.changes(), row->key, Watch::Detail::kEndOnly);
+  if (!waits(read_request(services, id))) return Awaited::kReady;
+  request.will_wait();
+  free_callers_worker(services, request);
+  return await_readable(request, watch.fd(), limit, half_close_leaves);
 }
 
 }  // namespace
 
-Json write_when_admitted(Services& services, const Request& request, std::optional<Duration> limit,
-                         const std::function<Json(Transaction&)>& work,
-                         const std::function<void(const Error&)>& waiting) {
-  using Steady = std::chrono::steady_clock;
-  static std::atomic<std::uint64_t> tickets;
-  const std::uint64_t ticket = ++tickets;
-  const WallTime arrival = arrival_of(request);
-  const auto began = Steady::now() - (wall_now() - arrival);
-  const auto mailbox = std::make_shared<WaitMailbox>();
-  Json result;
-  services.engine.post(
-      {[&](Transaction& tx) {
-         request.require_caller();
-         result = unless_resent(tx, request_key(request), [&] { return work(tx); });
-       },
-       [mailbox](const std::exception_ptr& error) {
-         mailbox->update([&](WaitNews& news) { news.done = true, news.error = error; });
-       },
-       SlotWait{{arrival, ticket}, [mailbox](const Error& refusal) {
-                  mailbox->update([&](WaitNews& news) { news.refusal = refusal; });
-                }}});
+RunKey await_admission(Services& services, const Request& request, const RunId& id) {
+  await_leaving_line(services, request, id, std::nullopt, false);
+  return services.readers.read([&](Database& db) { return store::get_run(db, id).key; });
+}
 
-  // The command refers to this frame, so the loop ends only once the engine is done with it.
-  WaitNews news;
-  std::optional<Error> reason;
-  Awaited awaited = Awaited::kReady;
-  while (!news.done) {
-    if (awaited == Awaited::kReady) {
-      std::optional<Duration> left;
-      if (limit) left = std::chrono::ceil<Duration>(began + *limit - Steady::now());
-      awaited = await_readable(request, mailbox->fd(), left, true);
-      if (awaited != Awaited::kReady) services.engine.withdraw(ticket);
-    } else {
-      await_readable(Request{}, mailbox->fd());
-    }
-    news = mailbox->take();
-    if (!news.refusal) continue;
-    if (!reason) free_callers_worker(services, request);
-    if (!news.done && awaited == Awaited::kReady) waiting(*news.refusal);
-    reason = news.refusal;
-  }
-  if (!news.error) return result;
-  if (awaited == Awaited::kTimedOut && reason) throw Error(*reason);
-  std::rethrow_exception(news.error);
+WaitingCaller::WaitingCaller(Services& services, const Request& request)
+    : services_(services),
+      request_(request),
+      attendant_(services.engine.attendance(), [&request] { return is_connected(request); }) {}
+
+WaitingCaller::~WaitingCaller() {
+  attendant_.leave();
+  if (in_line_) services_.engine.post({[id = id_](Transaction& tx) { leave_line(tx, id); }});
+}
+
+void WaitingCaller::attend(Transaction& tx, const RunId& id) {
+  id_ = id;
+  reason_ = attend_request(tx, attendant_, id).transform([&](const Refusal& reason) {
+    return refusal_error(reason, tx.now);
+  });
+  in_line_ = reason_.has_value();
+}
+
+RunKey WaitingCaller::await_turn(std::optional<Duration> limit) {
+  if (limit) *limit -= time_waited_before(request_);
+  const Awaited awaited = await_leaving_line(services_, request_, id_, limit, true);
+  if (awaited != Awaited::kReady) give_up(awaited == Awaited::kTimedOut);
+  in_line_ = false;
+  const auto row = read_request(services_, id_);
+  if (!row) throw withdrawn_error();
+  if (was_turned_away(row->status)) throw error_of_request(*row);
+  return row->key;
+}
+
+/// Returns only where its turn came first.
+void WaitingCaller::give_up(bool timed_out) {
+  attendant_.leave();
+  const std::optional<Error> reason = services_.engine.submit([&](Transaction& tx) {
+    return leave_line(tx, id_).transform(
+        [&](const Refusal& refusal) { return refusal_error(refusal, tx.now); });
+  });
+  in_line_ = false;
+  // With no row left, the engine saw first that it had gone.
+  if (!reason && read_request(services_, id_)) return;
+  throw timed_out ? reason.value_or(reason_.value_or(withdrawn_error())) : withdrawn_error();
 }
 
 }  // namespace flow

@@ -1,20 +1,49 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include "daemon/api/services.hpp"
+#include "daemon/engine/admission/attendance.hpp"
 #include "daemon/http/message.hpp"
+#include "shared/base/error.hpp"
 #include "shared/base/time.hpp"
+#include "shared/protocol/ids.hpp"
 
+// How a request's thread waits for a request's turn.
 namespace flow {
 
 class Transaction;
 
-/// As write_once, but a refusal by a run limit is waited out, for at most `limit` or until the
-/// caller leaves. `waiting` hears each new reason. A wait that runs out throws the last refusal.
-Json write_when_admitted(Services& services, const Request& request, std::optional<Duration> limit,
-                         const std::function<Json(Transaction&)>& work,
-                         const std::function<void(const Error&)>& waiting);
+/// For a caller that only looks on: returns once the id is no longer that of a waiting request, or
+/// the caller has left. Gives the key that it has then.
+RunKey await_admission(Services& services, const Request& request, const RunId& id);
+
+/// The caller of an attached request, which leaves the line when this is destroyed.
+class WaitingCaller {
+ public:
+  WaitingCaller(Services& services, const Request& request);
+  WaitingCaller(const WaitingCaller&) = delete;
+  WaitingCaller& operator=(const WaitingCaller&) = delete;
+  ~WaitingCaller();
+
+  /// In the transaction that made the request, or found it again. It need not be waiting still.
+  void attend(Transaction& tx, const RunId& id);
+  /// Why it waits, if it did then.
+  [[nodiscard]] const std::optional<Error>& reason() const { return reason_; }
+
+  /// Gives its run, or what is left of it after a cancel. Throws Error where it was superseded,
+  /// the caller has left, or `limit` has passed since the caller first asked.
+  RunKey await_turn(std::optional<Duration> limit);
+
+ private:
+  void give_up(bool timed_out);
+
+  Services& services_;
+  const Request& request_;
+  Attendant attendant_;
+  RunId id_;
+  std::optional<Error> reason_;
+  bool in_line_ = false;
+};
 
 }  // namespace flow

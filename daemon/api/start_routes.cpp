@@ -1,20 +1,16 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <set>
 
-#include "daemon/api/await.hpp"
 #include "daemon/api/caller.hpp"
 #include "daemon/api/flow_body.hpp"
 #include "daemon/api/routes.hpp"
-#include "daemon/api/run_stream.hpp"
 #include "daemon/api/run_view.hpp"
 #include "daemon/api/services.hpp"
-#include "daemon/api/slot_wait.hpp"
-#include "daemon/api/write.hpp"
+#include "daemon/api/start_plan.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/flows/catalog.hpp"
 #include "daemon/engine/flows/lookup.hpp"
@@ -24,7 +20,6 @@
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_status.hpp"
 #include "daemon/engine/transaction.hpp"
-#include "daemon/engine/workers.hpp"
 #include "daemon/http/access.hpp"
 #include "daemon/http/message.hpp"
 #include "daemon/http/router.hpp"
@@ -33,14 +28,12 @@
 #include "daemon/store/readers.hpp"
 #include "daemon/store/records.hpp"
 #include "daemon/store/runs.hpp"
-#include "daemon/store/steps.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/base/time.hpp"
 #include "shared/flow/definition.hpp"
 #include "shared/flow/inputs.hpp"
-#include "shared/flow/keys.hpp"
 #include "shared/flow/loader.hpp"
 #include "shared/flow/read/fields.hpp"
 #include "shared/protocol/error_view.hpp"
@@ -52,128 +45,6 @@
 namespace flow {
 namespace {
 
-constexpr std::size_t kMaxIdempotencyKeyBytes = 1024;
-
-/// A request to start a run, read as far as that needs no database.
-struct StartPlan {
-  RunRequest run;
-  std::vector<ParsedFile> files;
-  std::optional<Duration> longest_wait;
-  std::optional<Place> caller_place;
-  /// Fills in the target, and whatever else the route decides.
-  std::function<void(Transaction&, const StartPlan&, RunRequest&)> aim;
-};
-
-Data take_object(Json& body, const char* key) {
-  const auto member = body.find(key);
-  if (member == body.end() || member->is_null()) return nullptr;
-  if (!member->is_object()) throw invalid(fmt::format("'{}' must be a JSON object", key));
-  return std::make_shared<const Json>(std::move(*member));
-}
-
-ExecutorKind read_executor(const Json& body) {
-  const std::string name = optional_string(body, "executor").value_or("local");
-  const auto* known = std::ranges::find(kExecutorNames, name);
-  if (known == kExecutorNames.end()) {
-    throw invalid(fmt::format("No executor '{}': use {}", name, fmt::join(kExecutorNames, " or ")));
-  }
-  return static_cast<ExecutorKind>(known - kExecutorNames.begin());
-}
-
-void read_slot_wait(const Json& body, StartPlan& plan) {
-  const Json wait = body.value("wait_for_slot", Json());
-  if (wait.is_null() || wait == false) return;
-  plan.run.waits_for_slot = true;
-  if (wait != true) plan.longest_wait = parse_duration(json_as_text(wait));
-}
-
-StartPlan read_start_plan(Services& services, const Request& request, const Json& body) {
-  StartPlan plan{.files = read_files(services, request, body)};
-  plan.run.org = request.org;
-  plan.run.caller = read_caller(request, body);
-  if (plan.run.caller) {
-    plan.caller_place = Place::of(plan.run.caller->directory);
-    plan.run.started_in = plan.caller_place->checkout;
-  }
-  plan.run.from_file = !plan.files.empty();
-  plan.run.idempotency_key = optional_string(body, "idempotency_key");
-  plan.run.no_retry = optional_flag(body, "no_retry");
-  plan.run.executor = read_executor(body);
-  plan.run.caller_waits = request.query_flag("wait") || request.query_flag("stream");
-  read_slot_wait(body, plan);
-  const auto& key = plan.run.idempotency_key;
-  if (key && (key->empty() || key->size() > kMaxIdempotencyKeyBytes)) {
-    throw invalid(
-        fmt::format("An idempotency key must have 1 to {} bytes", kMaxIdempotencyKeyBytes));
-  }
-  return plan;
-}
-
-/// Any other version may have looser limits, or code that nobody chose to offer.
-void require_may_run(const Request& request, const Target& target) {
-  if (request.admin || (target.flow.applied && target.version.key == target.flow.current_version)) {
-    return;
-  }
-  throw forbidden(fmt::format(
-      "The scope `run` starts only the applied, current version of '{}': apply this one first",
-      target.flow.name));
-}
-
-Json create_planned_run(Transaction& tx, const Request& request, const StartPlan& plan) {
-  RunRequest run = plan.run;
-  plan.aim(tx, plan, run);
-  require_may_run(request, run.target);
-  if (const auto id = request.header("x-flow-attempt"); id && request.on_socket) {
-    const auto attempt = find_calling_attempt(tx.db, *id);
-    if (attempt) run.calling_run = store::get_step(tx.db, attempt->step).run;
-  }
-  run.masks = callers_secrets(tx, request);
-  const CreatedRun created = create_run(tx, run);
-  return Json::array({number_of(created.key), created.joined});
-}
-
-struct StartedRun {
-  RunKey key;
-  bool joined;
-};
-
-StartedRun carry_out(Services& services, const Request& request, const StartPlan& plan,
-                     Sink* sink) {
-  const auto work = [&](Transaction& tx) { return create_planned_run(tx, request, plan); };
-  const auto waiting = [&](const Error& refusal) {
-    if (sink != nullptr && write_json_line(*sink, WaitingEvent{error_text(refusal)})) sink->flush();
-  };
-  const Json created =
-      plan.run.waits_for_slot
-          ? write_when_admitted(services, request, plan.longest_wait, work, waiting)
-          : write_once(services, request, work);
-  return {created.at(0).get<RunKey>(), created.at(1).get<bool>()};
-}
-
-void stream_started_run(Services& services, const Request& request, StartedRun run, Sink& sink) {
-  if (run.joined) write_json_line(sink, JoinedEvent{});
-  stream_run(services, request, run.key, sink);
-}
-
-Response start_and_reply(Services& services, const Request& request, StartPlan plan) {
-  if (plan.run.caller_waits || plan.run.waits_for_slot) request.will_wait();
-  plan.run.host = enrol_host(services, request);
-  const bool streams = request.query_flag("stream");
-  if (streams && plan.run.waits_for_slot) {
-    return stream_events(request, [&services, &request, plan = std::move(plan)](Sink& sink) {
-      stream_started_run(services, request, carry_out(services, request, plan, &sink), sink);
-    });
-  }
-  const StartedRun run = carry_out(services, request, plan, nullptr);
-  const auto produce = [&services, &request, run](Sink& sink) {
-    stream_started_run(services, request, run, sink);
-  };
-  Response reply = streams ? stream_events(request, produce, 201)
-                           : run_reply(read_run(services, request, run.key), 201);
-  if (run.joined) reply.headers.emplace_back("Idempotent-Replayed", "true");
-  return reply;
-}
-
 /// With both a name and files, the files are what the caller's own project has under that name.
 void aim_at_flow(Transaction& tx, const StartPlan& plan, const FlowName& name,
                  std::optional<std::int64_t> version, RunRequest& run) {
@@ -184,6 +55,7 @@ void aim_at_flow(Transaction& tx, const StartPlan& plan, const FlowName& name,
     stored = find_applied_instead_of(tx.db, name, plan.files.front());
   }
   run.from_file = !stored;
+  run.follows_current = stored && !version;
   run.target = stored ? std::move(*stored) : store_files(tx, run.org, plan.files, run.caller);
 }
 
@@ -198,11 +70,7 @@ Response start_new_run(Services& services, const Request& request) {
   plan.run.input_text = take_object(body, "input_text");
 
   if (plan.run.caller && !plan.run.caller->command.empty() && plan.files.size() == 1) {
-    const Data limits = take_object(body, "exec_limits");
-    plan.aim = [limits](Transaction& tx, const StartPlan& self, RunRequest& run) {
-      run.target =
-          store_exec_file(tx, run.org, self.files.front(), limits ? *limits : Json::object());
-    };
+    aim_at_exec(plan, std::move(body));
     return start_and_reply(services, request, std::move(plan));
   }
   // A place that no file is in stands for a caller whose folder is on another machine.
@@ -277,6 +145,12 @@ std::vector<std::string> notices_of_newer_code(Database& db, const RunRecord& ru
 
 void require_retryable(const Predecessor& earlier) {
   const RunRecord& run = earlier.run;
+  require_run(run);
+  if (run.runner) {
+    throw conflict(fmt::format(
+        "Run {} ran on the runner {}, which alone has its command: repeat the `flowctl exec` there",
+        run.id.text, run.runner.host));
+  }
   if (!has_ended(run.status)) {
     throw conflict(fmt::format("Run {} is still {}: wait for it, or cancel it first", run.id.text,
                                name_of(run.status)));

@@ -35,7 +35,11 @@ Response post_signal(Services& services, const Request& request) {
   const auto id = optional_string(body, "id");
   if (body.contains("payload")) signal.payload = std::make_shared<const Json>(body["payload"]);
   return Response::json(write_once(services, request, [&](Transaction& tx) {
-    if (run) signal.correlation = find_run_to_change(tx.db, request.org, *run).id.text;
+    if (run) {
+      const RunRecord addressee = find_run_to_change(tx.db, request.org, *run);
+      if (!has_ended(addressee.status)) require_run(addressee);
+      signal.correlation = addressee.id.text;
+    }
     signal.masks = callers_secrets(tx, request);
     if (id) signal.id = tx.vault.storable_id(*id, signal.masks);
     const SignalOutcome outcome = send_signal(tx, signal);

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "daemon/api/run_view.hpp"
+#include "daemon/engine/admission/pools.hpp"
 #include "daemon/engine/flows/catalog.hpp"
 #include "daemon/engine/steps/group_output.hpp"
 #include "daemon/engine/steps/step.hpp"
@@ -29,6 +30,10 @@ class StepPager {
   std::vector<store::ShownStep> read_page(Database& db) {
     auto page = store::page_of_steps(db, run_.key, std::span(keys_).subspan(next_key_));
     next_key_ += page.size();
+    for (store::ShownStep& step : page) {
+      if (step.row.phase == Phase::kAwaitingPlace)
+        step.row.waiting = wait_for_place(db, step.row.key);
+    }
     return page;
   }
 

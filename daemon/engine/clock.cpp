@@ -3,15 +3,11 @@
 #include <ctime>
 
 #include "shared/os/file.hpp"
+#include "shared/os/processes.hpp"
 
 namespace flow {
 
-Duration SystemClock::uptime() const {
-  timespec now{};
-  ::clock_gettime(CLOCK_BOOTTIME, &now);
-  return std::chrono::seconds(now.tv_sec) +
-         std::chrono::floor<Duration>(std::chrono::nanoseconds(now.tv_nsec));
-}
+Duration SystemClock::uptime() const { return uptime_now(); }
 
 std::string SystemClock::boot_id() const {
   constexpr std::size_t kUuidLength = 36;

@@ -23,10 +23,15 @@ struct Performer {
   }
 
   void operator()(const effect::CancelAttempt& cancel) const {
-    state.executor.cancel(cancel.id, cancel.force);
+    if (!state.leases.cancel(cancel.id, cancel.force))
+      state.executor.cancel(cancel.id, cancel.force);
   }
 
-  void operator()(const effect::ForgetAttempt& forget) const { state.executor.forget(forget.id); }
+  void operator()(const effect::ForgetAttempt& forget) const {
+    if (!state.leases.forget(forget.id)) state.executor.forget(forget.id);
+  }
+
+  void operator()(effect::GrantLease& grant) const { state.leases.grant(std::move(grant.lease)); }
 
   void operator()(const effect::CloseSandbox& close) const {
     close.occupied ? state.executor.release(close.id) : state.executor.discard(close.id);

@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "daemon/engine/admission/leases.hpp"
 #include "daemon/engine/changes.hpp"
 #include "daemon/engine/rotation.hpp"
 #include "daemon/store/records.hpp"
@@ -25,6 +26,10 @@ struct StartAttempt {
 struct WatchHost {
   HostId host{};
   RunId run;
+};
+
+struct GrantLease {
+  Lease lease;
 };
 
 struct CancelAttempt {
@@ -56,9 +61,9 @@ struct Checkpoint {};
 
 }  // namespace effect
 
-using Effect = std::variant<effect::WatchHost, effect::StartAttempt, effect::CancelAttempt,
-                            effect::ForgetAttempt, effect::CloseSandbox, effect::Log,
-                            effect::ReportEnd, effect::Checkpoint>;
+using Effect = std::variant<effect::WatchHost, effect::StartAttempt, effect::GrantLease,
+                            effect::CancelAttempt, effect::ForgetAttempt, effect::CloseSandbox,
+                            effect::Log, effect::ReportEnd, effect::Checkpoint>;
 
 /// All that a transaction leaves to the engine.
 struct Effects {

@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include <future>
-#include <ranges>
 
 #include "daemon/base/log.hpp"
-#include "daemon/engine/admission/admission.hpp"
+#include "daemon/engine/admission/waiting_line.hpp"
 #include "daemon/engine/executor_events.hpp"
 #include "daemon/engine/extension.hpp"
 #include "daemon/engine/flows/storing.hpp"
@@ -40,7 +39,9 @@ Engine::Engine(const Home& home, std::int64_t workers, const Clock& clock, Execu
       db_(storage == Storage::kHome ? home.database() : "", Database::Mode::kWrite),
       reserve_(storage == Storage::kHome ? home.file("flowd.reserve") : ""),
       time_(db_, clock),
-      state_{db_, catalog_, vault_, reserve_, waiters_, executor, home.path(), time_.boot_id()},
+      leases_(clock),
+      state_{db_,         catalog_, vault_,   reserve_,    lines_,
+             attendance_, leases_,  executor, home.path(), time_.boot_id()},
       workers_(workers),
       slice_(slice) {
   look_up_missing_projects(db_);
@@ -64,18 +65,13 @@ void Engine::submit_and_wait(std::function<void(Transaction&)> work) {
   if (const std::exception_ptr error = future.get()) std::rethrow_exception(error);
 }
 
-void Engine::withdraw(std::uint64_t ticket) {
-  const std::scoped_lock lock(posted_mutex_);
-  withdrawn_.push_back(ticket);
-  posted_waker_.wake();
-}
-
 Alarms Engine::alarms() const {
   if (resting_until_) return {time_.uptime_at(*resting_until_)};
   if (workers_left_ || !events_.empty() || !commands_.empty() || !rotation_.empty())
     return {Duration::zero()};
-  const auto next = earlier_of(next_timer_, waiters_.next_due());
-  return {next ? std::optional(time_.uptime_at(*next)) : std::nullopt, next_extension_};
+  const auto next = earlier_of(next_timer_, lines_.next_due());
+  const auto uptime = next.transform([&](Instant time) { return time_.uptime_at(time); });
+  return {earlier_of(uptime, leases_.next_end()), next_extension_};
 }
 
 void Engine::turn() {
@@ -98,26 +94,17 @@ void Engine::turn() {
 void Engine::take_work() {
   std::vector<ExecutorEvent> events = state_.executor.take_events();
   move_to_end(events_, events);
+  for (AttemptEnded& ended : leases_.take_ended()) events_.emplace_back(std::move(ended));
   posted_waker_.clear();
   const std::scoped_lock lock(posted_mutex_);
   move_to_end(commands_, posted_);
-  // One that is not parked yet is in this batch, so its ticket is tried again in the next.
-  std::erase_if(withdrawn_, [&](std::uint64_t ticket) {
-    if (auto command = waiters_.take(ticket)) {
-      command->done(std::make_exception_ptr(
-          Error(ErrorKind::kConflict, "withdrawn", "Gave up waiting for a slot")));
-    }
-    return std::ranges::none_of(commands_, [&](const Operation& command) {
-      return command.wait && command.wait->arrival.ticket == ticket;
-    });
-  });
-  if (!withdrawn_.empty()) posted_waker_.wake();
 }
 
 void Engine::commit_batch() {
   now_ = time_.now();
   const int unchanged = db_.change_mark();
   db_.begin_write();
+  work_on_lines_ = 0;
   apply_events();
   // Before any command, so that what was due first happens first.
   find_due_runs();
@@ -199,7 +186,7 @@ void Engine::give_out_workers() {
     serve_waiters();
     if (!store::next_queued_org(db_, "")) break;
     apply_own([&](Transaction& tx) { workers_left_ = !workers_.give_out(tx); }, kSlicesInShare);
-  } while (waiters_.next_due().value_or(Instant::max()) <= now_.instant);
+  } while (may_serve_a_line());
 }
 
 /// Work that nobody waits for: a fault in it is logged, and spares the rest of the batch.
@@ -238,39 +225,44 @@ void Engine::apply_in_savepoint(const std::function<void(Transaction&)>& work,
   move_to_end(effects_.actions, effects.actions);
 
   move_to_end(effects_.changes, effects.changes);
-  for (const BudgetKey budget : effects.freed_slots) waiters_.slot_freed(budget);
+  for (const BudgetKey budget : effects.freed_slots) lines_.slot_freed(budget);
   for (const auto& [root, streak] : effects.backlogs) rotation_.add(root, streak);
-  if (effects.limits_changed) waiters_.make_all_due();
+  if (effects.limits_changed) lines_.wake_all();
 }
 
 void Engine::apply_command(Operation command) {
   std::exception_ptr error;
   try {
-    apply_in_savepoint([&](Transaction& tx) {
-      if (command.wait) tx.arrival = command.wait->arrival;
-      command.apply(tx);
-    });
+    apply_in_savepoint(command.apply);
   } catch (const StorageError&) {
     commands_.push_front(std::move(command));
     throw;
-  } catch (const RunRefused& refused) {
-    const Refusal& refusal = refused.refusal();
-    if (command.wait && refusal.worth_waiting) {
-      command.wait->refused(refused);
-      const std::vector<BudgetKey> budgets(
-          std::from_range, refusal.budgets.used | std::views::transform(&Budget::limited));
-      return waiters_.park(std::move(command), refusal.budgets.line, budgets, refusal.allowed_at);
-    }
-    error = std::current_exception();
   } catch (...) {
     error = std::current_exception();
   }
   answers_.push_back({std::move(command), error});
 }
 
-/// In the transaction that freed the slot.
+bool Engine::may_serve_a_line() const {
+  return work_on_lines_ < kSlicesInShare * slice_ &&
+         lines_.next_due().value_or(Instant::max()) <= now_.instant;
+}
+
+/// In the transaction that freed the slot, as far as the lines' share of it lasts.
 void Engine::serve_waiters() {
-  while (auto first = waiters_.take_due(now_.instant)) apply_command(std::move(*first));
+  while (may_serve_a_line()) {
+    const std::int64_t before = db_.work_done();
+    if (const auto line = lines_.take_due(db_, now_.instant)) serve_line(*line);
+    work_on_lines_ += db_.work_done() - before;
+  }
+}
+
+void Engine::serve_line(const WaitingLine& line) try {
+  apply_in_savepoint([&](Transaction& tx) { serve_first_in_line(tx, line); });
+} catch (const StorageError&) {
+  throw;
+} catch (const std::exception& cause) {
+  apply_own([&](Transaction& tx) { fail_first_in_line(tx, line, cause); });
 }
 
 void Engine::plan_next_turn() {
@@ -286,7 +278,7 @@ void Engine::undo_batch(const StorageError& error) {
   effects_ = {};
   state_.forget_cached();
   time_.forget_record();
-  waiters_.make_all_due();  // The run that one waits behind may never have existed.
+  lines_.wake_all();  // The run that one waits behind may never have existed.
   rotation_ = {};
   timers_seen_until_.reset();
   next_timer_ = Instant{};

@@ -7,7 +7,8 @@
 #include <type_traits>
 #include <vector>
 
-#include "daemon/engine/admission/slot_queue.hpp"
+#include "daemon/engine/admission/attendance.hpp"
+#include "daemon/engine/admission/line_alarms.hpp"
 #include "daemon/engine/changes.hpp"
 #include "daemon/engine/engine_time.hpp"
 #include "daemon/engine/flows/catalog.hpp"
@@ -54,9 +55,9 @@ class Engine {
   /// throws is thrown here and undoes its writes; a storage fault is an Error (503).
   template <typename Apply>
   auto submit(Apply apply);
-  /// Ends a command's wait for a slot with an Error, unless it has been admitted.
-  void withdraw(std::uint64_t ticket);
 
+  Attendance& attendance() { return attendance_; }
+  Leases& leases() { return leases_; }
   Catalog& catalog() { return catalog_; }
   Changes& changes() { return changes_; }
   [[nodiscard]] const Vault& vault() const { return vault_; }
@@ -93,6 +94,8 @@ class Engine {
   void apply_in_savepoint(const std::function<void(Transaction&)>& work, std::int64_t slices = 1);
   void apply_command(Operation command);
   void serve_waiters();
+  void serve_line(const WaitingLine& line);
+  [[nodiscard]] bool may_serve_a_line() const;
   void plan_next_turn();
   void undo_batch(const StorageError& error);
   void refuse_batch(const StorageError& error);
@@ -104,7 +107,9 @@ class Engine {
   Catalog catalog_;
   Changes changes_;
   EngineTime time_;
-  SlotQueue waiters_;
+  LineAlarms lines_;
+  Attendance attendance_{time_.now().instant};
+  Leases leases_;
   EngineState state_;
   Workers workers_;
   std::int64_t slice_;
@@ -113,7 +118,7 @@ class Engine {
 
   std::mutex posted_mutex_;
   std::deque<Operation> posted_;
-  std::vector<std::uint64_t> withdrawn_;
+
   Waker posted_waker_;
 
   // The batch. Events stay until a commit has taken them in.
@@ -121,6 +126,7 @@ class Engine {
   std::deque<ExecutorEvent> events_;
   std::size_t events_applied_ = 0;
   bool workers_left_ = false;
+  std::int64_t work_on_lines_ = 0;
   std::deque<Operation> commands_;
   std::vector<Answer> answers_;
   Effects effects_;

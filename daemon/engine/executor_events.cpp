@@ -4,6 +4,7 @@
 #include "daemon/engine/runs/sandbox.hpp"
 #include "daemon/engine/steps/command.hpp"
 #include "daemon/engine/steps/command_result.hpp"
+#include "daemon/engine/steps/leased_command.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
@@ -12,6 +13,7 @@ namespace flow {
 namespace {
 
 void on_attempt_event(Transaction& tx, AttemptRecord& attempt, const AttemptEnded& event) {
+  if (attempt.fence > 0) return end_leased_attempt(tx, event, false);
   command_ended(tx, active_step(tx, attempt.step), attempt, event.result);
 }
 
@@ -53,6 +55,10 @@ void resume_owed_effects(EngineState& state) {
   std::vector<Orphan> orphans;
   orphans.reserve(attempts.size());
   for (const AttemptRecord& attempt : attempts) {
+    if (attempt.fence > 0) {
+      state.leases.adopt(lease_of(store::get_run(state.db, attempt.run_id), attempt));
+      continue;
+    }
     orphans.push_back({attempt.id(), SandboxId{attempt.run_id, attempt.sandbox_generation},
                        attempt.executor.value_or(ExecutorKind::kLocal),
                        attempt.boot_id == state.boot_id});
@@ -68,7 +74,7 @@ void resume_owed_effects(EngineState& state) {
   for (const AttemptRecord& attempt : attempts) {
     const CancelLevel level = store::get_step(state.db, attempt.step).cancel_level;
     if (level == CancelLevel::kNone) continue;
-    state.executor.cancel(attempt.id(), level == CancelLevel::kForced);
+    perform(state, {effect::CancelAttempt{attempt.id(), level == CancelLevel::kForced}});
   }
   for (const RunRecord& run : runs) {
     if (run.sandbox_state == SandboxState::kReleasing) state.executor.release(run.sandbox());

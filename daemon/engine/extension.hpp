@@ -27,6 +27,9 @@ class Extension {
 
   /// A run limit has held back this run, which does not exist. No commit follows.
   virtual void run_refused(const RunRecord& /*run*/, const std::string& /*limit*/) {}
+  /// A request that waited has become this run, or has ended as its status says.
+  virtual void left_line(Transaction& /*tx*/, const RunRecord& /*request*/) {}
+
   /// `before` is the version that was applied until now, if any. It may add to `reply`, whose
   /// `triggers` and `notices` are lists.
   virtual void flow_applied(Transaction& /*tx*/, const FlowRecord& /*flow*/, VersionKey /*before*/,

@@ -1,6 +1,7 @@
 #include "daemon/engine/transaction.hpp"
 
 #include <stdexcept>
+#include "daemon/engine/admission/pools.hpp"
 #include "daemon/engine/flows/catalog.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_status.hpp"
@@ -172,7 +173,8 @@ void Transaction::settle() {
 }
 
 Effects Transaction::finish() {
-  settle();
+  for (settle(); !freed_pools.empty(); settle())
+    give_out_places(*this, freed_pools.extract(freed_pools.begin()).value());
   for (auto& [key, change] : changes_) effects.changes.push_back(std::move(change));
   for (auto& [root, its_streak] : effects.backlogs) its_streak = streak;
   return std::move(effects);

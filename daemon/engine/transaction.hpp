@@ -15,14 +15,16 @@
 
 namespace flow {
 
+class Attendance;
 class Catalog;
 class Database;
 class Executor;
 class Extension;
 class Reserve;
-class SlotQueue;
+class LineAlarms;
 class Vault;
 struct RunContext;
+enum class PoolKey : std::int64_t;
 
 /// What outlives a transaction.
 struct EngineState {
@@ -30,7 +32,9 @@ struct EngineState {
   Catalog& catalog;
   const Vault& vault;
   Reserve& reserve;
-  const SlotQueue& waiters;
+  LineAlarms& lines;
+  const Attendance& attendance;
+  Leases& leases;      ///< Changed only by effects.
   Executor& executor;  ///< A transaction asks only for its traits; the rest are effects.
   std::string home;
   std::string boot_id;
@@ -61,7 +65,7 @@ class Transaction {
   Database& db;
   const Vault& vault;
   const Moment now;
-  Arrival arrival;  ///< Of the caller.
+  std::set<PoolKey> freed_pools;  ///< Their places are given out as this finishes.
   Effects effects;
   Streak streak;
 

@@ -1,7 +1,6 @@
 #include "daemon/engine/workers.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "daemon/engine/steps/command.hpp"
 #include "daemon/store/attempts.hpp"
@@ -67,11 +66,7 @@ bool Workers::give_out(Transaction& tx) {
 }
 
 std::optional<AttemptRecord> find_attempt_named(Database& db, std::string_view attempt_id) {
-  const std::size_t dash = attempt_id.find('-');
-  if (dash == std::string_view::npos) return std::nullopt;
-  std::int64_t number = 0;
-  std::from_chars(attempt_id.data() + dash + 1, attempt_id.data() + attempt_id.size(), number);
-  return store::find_attempt(db, {{std::string(attempt_id.substr(0, dash))}, AttemptKey{number}});
+  return store::find_attempt(db, AttemptId::parse(attempt_id).value_or(AttemptId{}));
 }
 
 std::optional<AttemptRecord> find_calling_attempt(Database& db, std::string_view attempt_id) {

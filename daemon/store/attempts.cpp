@@ -15,7 +15,8 @@ const Table<AttemptRecord>& attempt_table() {
                                {"executor", &R::executor},
                                {"sandbox_generation", &R::sandbox_generation},
                                {"child_id", &R::child_id},
-                               {"started_at", &R::started_at}},
+                               {"started_at", &R::started_at},
+                               {"fence", &R::fence}},
                               {{"status", &R::status},
                                {"boot_id", &R::boot_id},
                                {"holds_worker", &R::holds_worker},
@@ -80,6 +81,11 @@ void set_inline_log(Database& db, AttemptKey attempt, const Blob& log) {
 
 Blob get_inline_log(Database& db, AttemptKey attempt) {
   return db.one<Blob>("SELECT log FROM attempts WHERE key = ?", attempt).value_or(Blob{});
+}
+
+std::int64_t next_fence(Database& db, WallTime now) {
+  db.execute("UPDATE last_fence SET number = max(number + 1, ?)", now);
+  return db.one<std::int64_t>("SELECT number FROM last_fence").value();
 }
 
 }  // namespace flow::store

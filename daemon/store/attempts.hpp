@@ -29,4 +29,7 @@ std::vector<RunKey> roots_with_workers(Database& db);
 void set_inline_log(Database& db, AttemptKey attempt, const Blob& log);
 Blob get_inline_log(Database& db, AttemptKey attempt);
 
+/// Larger than any before. It keeps up with the clock, so a restored backup does not set it back.
+std::int64_t next_fence(Database& db, WallTime now);
+
 }  // namespace flow::store

@@ -18,6 +18,7 @@ struct Task {
     kTellEnd = 1,  ///< Tell the step's group, or its run, that it has ended.
     kAdvanceGroup = 2,
     kResumeHeldSteps = 3,
+    kUsePlace = 4,  ///< The step has been given a place in its pool.
   };
 
   Kind kind = Kind::kBeginRun;

@@ -60,6 +60,14 @@ std::vector<RunId> slot_holders(Database& db, const Budget& budget, std::size_t 
       budget.whole, budget.split, last_split_of(budget), limit);
 }
 
+std::vector<RunKey> lasting_slot_holders(Database& db, const Budget& budget) {
+  return db.all<RunKey>(
+      "SELECT key FROM runs INDEXED BY runs_in_flight WHERE status < {run_succeeded} AND budget = "
+      "? "
+      "AND split_budget BETWEEN ? AND ? AND outcome IS NULL"_sql,
+      budget.whole, budget.split, last_split_of(budget));
+}
+
 std::optional<Admission> last_admission(Database& db, BudgetKey budget) {
   std::optional<Admission> last;
   db.each(

@@ -44,6 +44,9 @@ std::vector<std::string> budget_splits(Database& db, FlowKey flow, const std::st
 std::int64_t count_slot_holders(Database& db, const Budget& budget);
 std::vector<RunId> slot_holders(Database& db, const Budget& budget, std::size_t limit);
 
+/// Those that have not begun to end.
+std::vector<RunKey> lasting_slot_holders(Database& db, const Budget& budget);
+
 std::optional<Admission> last_admission(Database& db, BudgetKey budget);
 std::optional<Instant> admitted_at(Database& db, BudgetKey budget, std::int64_t number);
 /// The newest first, at most `limit` of them.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "daemon/store/sql.hpp"
 #include "daemon/store/table.hpp"
 
 namespace flow::store {
@@ -25,10 +26,11 @@ const Table<DeliveryRecord>& delivery_table() {
                                {"replay_of", &R::cause, &Cause::replay_of},
                                {"event_depth", &R::cause, &Cause::event_depth},
                                {"payload", &R::cause, &Cause::payload},
-                               {"outcome", &R::outcome},
-                               {"status", &R::status},
                                {"run_id", &R::run_id}},
-                              {{"message", &R::message}, {"retry_at", &R::retry_at}});
+                              {{"outcome", &R::outcome},
+                               {"status", &R::status},
+                               {"message", &R::message},
+                               {"retry_at", &R::retry_at}});
   return table;
 }
 
@@ -85,9 +87,15 @@ std::optional<DeliveryRecord> find_delivery(Database& db, DeliveryKey key) {
   return delivery_table().find(db, key);
 }
 
+std::optional<DeliveryRecord> find_queued_delivery(Database& db, const RunId& request) {
+  return delivery_table().one(
+      db, "INDEXED BY deliveries_queued WHERE outcome = {delivery_queued} AND run_id = ?"_sql,
+      request);
+}
+
 std::vector<DeliveryRecord> list_deliveries(Database& db, const DeliveryFilter& filter) {
   std::vector<DeliveryKey> keys;
-  for (int number = 0; number <= static_cast<int>(DeliveryOutcome::kUnmatched); ++number) {
+  for (int number = 0; number <= static_cast<int>(DeliveryOutcome::kCancelled); ++number) {
     const auto outcome = static_cast<DeliveryOutcome>(number);
     if (filter.outcome.value_or(outcome) != outcome) continue;
     std::ranges::copy(newest_with_outcome(db, filter, outcome), std::back_inserter(keys));

@@ -23,6 +23,9 @@ enum class DeliveryOutcome : std::uint8_t {
   kMissed = 3,
   kIgnored = 4,
   kUnmatched = 5,
+  kQueued = 6,  ///< Until its request leaves the waiting line.
+  kSuperseded = 7,
+  kCancelled = 8,
 };
 
 /// Why a trigger fires.
@@ -76,6 +79,7 @@ Blob sealed_payload(Database& db, std::optional<PayloadKey> key);
 void insert_delivery(Database& db, DeliveryRecord& delivery);
 void update_delivery(Database& db, const DeliveryRecord& delivery);
 std::optional<DeliveryRecord> find_delivery(Database& db, DeliveryKey key);
+std::optional<DeliveryRecord> find_queued_delivery(Database& db, const RunId& request);
 /// Newest first.
 std::vector<DeliveryRecord> list_deliveries(Database& db, const DeliveryFilter& filter);
 

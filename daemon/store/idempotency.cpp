@@ -12,6 +12,10 @@ void insert_reply(Database& db, const std::string& request_id, WallTime now, con
   db.execute("INSERT INTO requests VALUES (?, ?, ?)", request_id, now, reply);
 }
 
+void forget_reply(Database& db, const std::string& request_id) {
+  db.execute("DELETE FROM requests WHERE id = ?", request_id);
+}
+
 void forget_some_replies(Database& db, WallTime before) {
   db.execute("DELETE FROM requests WHERE id IN (SELECT id FROM requests WHERE at < ? LIMIT 128)",
              before);
@@ -37,6 +41,10 @@ void put_keyed_run(Database& db, const IdempotencyKey& key, const KeyedRun& run)
 
 void move_idempotency_keys(Database& db, RunKey from, RunKey to) {
   db.execute("UPDATE idempotency_keys SET run = ? WHERE run = ?", to, from);
+}
+
+void forget_idempotency_keys(Database& db, RunKey run) {
+  db.execute("DELETE FROM idempotency_keys WHERE run = ?", run);
 }
 
 bool claim_signal_id(Database& db, const std::string& org, const std::string& id, WallTime now,

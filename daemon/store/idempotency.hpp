@@ -33,6 +33,7 @@ namespace flow::store {
 
 std::optional<Blob> find_reply(Database& db, const std::string& request_id);
 void insert_reply(Database& db, const std::string& request_id, WallTime now, const Blob& reply);
+void forget_reply(Database& db, const std::string& request_id);
 /// Takes only a few, so it costs the same however many there are.
 void forget_some_replies(Database& db, WallTime before);
 
@@ -41,6 +42,8 @@ void put_keyed_run(Database& db, const IdempotencyKey& key, const KeyedRun& run)
 
 /// Gives the keys of one run to another.
 void move_idempotency_keys(Database& db, RunKey from, RunKey to);
+
+void forget_idempotency_keys(Database& db, RunKey run);
 
 /// False where the id has been seen since `since`.
 bool claim_signal_id(Database& db, const std::string& org, const std::string& id, WallTime now,

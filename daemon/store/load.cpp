@@ -2,6 +2,7 @@
 
 #include "daemon/store/database.hpp"
 #include "daemon/store/sql.hpp"
+#include "daemon/store/waiters.hpp"
 
 namespace flow::store {
 
@@ -20,6 +21,7 @@ OrgLoad load_of(Database& db, const std::string& org) {
             "SELECT count(*) FROM steps INDEXED BY steps_queued WHERE org = ? AND phase = {step_queued}"_sql,
             org)
           .value_or(0);
+  load.requests_queued = count_waiters(db, org);
   return load;
 }
 

@@ -21,6 +21,7 @@ struct OrgLoad {
 
   std::vector<Runs> in_flight;
   std::int64_t steps_queued = 0;
+  std::int64_t requests_queued = 0;
 };
 
 }  // namespace flow

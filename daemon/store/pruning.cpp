@@ -118,6 +118,7 @@ bool delete_some_deliveries(Database& db, const PruneScope& scope, DeliverySweep
   sweep.created_at = delivery->created_at;
   sweep.key = delivery->key;
   if (scope.org && scope.org != delivery->org) return true;
+  if (delivery->outcome == DeliveryOutcome::kQueued) return true;
   db.execute("DELETE FROM deliveries WHERE key = ?", delivery->key);
   db.execute(
       "DELETE FROM payloads WHERE key = ?1 AND NOT EXISTS "

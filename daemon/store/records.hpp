@@ -20,9 +20,18 @@ enum class RunStatus : std::uint8_t {
   kSucceeded = 4,
   kFailed = 5,
   kCancelled = 6,
+  // Of a request that is no run: see waiters.hpp. Queries tell runs by the numbers above.
+  kQueued = 7,
+  kWithdrawn = 8,
+  kSuperseded = 9,
+  kRefused = 10,
 };
 
-constexpr bool has_ended(RunStatus status) { return status >= RunStatus::kSucceeded; }
+constexpr bool has_ended(RunStatus status) {
+  return status >= RunStatus::kSucceeded && status != RunStatus::kQueued;
+}
+constexpr bool is_request(RunStatus status) { return status >= RunStatus::kQueued; }
+constexpr bool was_turned_away(RunStatus status) { return status >= RunStatus::kSuperseded; }
 
 enum class Stage : std::uint8_t {
   kSteps = 0,
@@ -50,9 +59,10 @@ enum class Phase : std::uint8_t {
   kChildApproval = 7,
   kPaused = 8,
   kChildPaused = 9,
-  kGroup = 10,    ///< Its members are at work.
-  kReady = 11,    ///< A member that only `max_parallel` holds back.
-  kBlocked = 12,  ///< A member with unmet `needs`.
+  kGroup = 10,          ///< Its members are at work.
+  kReady = 11,          ///< A member that only `max_parallel` holds back.
+  kBlocked = 12,        ///< A member with unmet `needs`.
+  kAwaitingPlace = 13,  ///< In a pool. Despite its number, it keeps its run from resting.
   kSucceeded = 20,
   kFailed = 21,
   kSkipped = 22,
@@ -82,6 +92,15 @@ struct GuardedJson {
   Blob sealed;        ///< The real text, where that differs.
 };
 
+/// The other machine that runs an `exec`'s command, under a lease.
+struct RunnerRecord {
+  std::string host;
+  std::string holder;  ///< The digest of what it shows with each request.
+  std::int64_t lease_ms = 0;
+
+  explicit operator bool() const { return lease_ms > 0; }
+};
+
 struct RunRecord {
   RunKey key{};
   RunId id;
@@ -96,6 +115,7 @@ struct RunRecord {
   /// The checkout of the flowctl that started it, or empty for none. Schema 1 did not record it.
   std::optional<std::string> started_in;
   WallTime created_at{};
+  std::optional<WallTime> queued_at;
   BudgetKey budget{};        ///< None for a child.
   BudgetKey split_budget{};  ///< Where the version has `run_limits.key`.
   RunKey parent{};
@@ -103,12 +123,13 @@ struct RunRecord {
   StepKey parent_step{};
   std::string label;        ///< The steps that lead to a child, each followed by a slash.
   bool concurrent = false;  ///< A child that runs beside other steps.
-  RunKey calling_run{};     ///< The run whose step started this one with flowctl, and waits.
+  StepKey calling_step{};   ///< The step that started this one with flowctl, and waits.
   std::optional<RunId> retry_of;
   bool asks_again = false;  ///< A retry of something that has changed, so it reuses no approval.
   bool takes_earlier_signals = false;  ///< A retry that stands in for the run that it repeats.
   std::int64_t event_depth = 0;        ///< How many flow.* events led to it.
   bool no_retry = false;
+  RunnerRecord runner;
   ExecutorKind executor = ExecutorKind::kLocal;
 
   RunStatus status = RunStatus::kPending;
@@ -173,6 +194,7 @@ struct StepRecord {
   bool left_processes = false;
   bool left_files = false;
   bool reused = false;
+  bool in_pool = false;  ///< It holds a place, or waits for one.
   std::optional<WallTime> started_at;
   std::optional<WallTime> finished_at;
   Failure error;
@@ -192,6 +214,7 @@ struct AttemptRecord {
   std::int64_t sandbox_generation = 0;
   std::optional<RunId> child_id;
   WallTime started_at{};
+  std::int64_t fence = 0;  ///< Only one that runs under a lease has it.
 
   AttemptStatus status = AttemptStatus::kRunning;
   std::string boot_id;

@@ -32,10 +32,14 @@ const Table<RunRecord>& run_table() {
                                {"parent_step", &R::parent_step},
                                {"label", &R::label},
                                {"concurrent", &R::concurrent},
-                               {"calling_run", &R::calling_run},
+                               {"calling_step", &R::calling_step},
+                               {"queued_at", &R::queued_at},
                                {"retry_of", &R::retry_of},
                                {"event_depth", &R::event_depth},
                                {"no_retry", &R::no_retry},
+                               {"runner", &R::runner, &RunnerRecord::host},
+                               {"lease_holder", &R::runner, &RunnerRecord::holder},
+                               {"lease_ms", &R::runner, &RunnerRecord::lease_ms},
                                {"executor", &R::executor}},
                               {{"status", &R::status},
                                {"stage", &R::stage},
@@ -119,6 +123,23 @@ std::optional<RunRecord> find_run(Database& db, const RunId& id) {
   return run_table().one(db, "WHERE id = ? AND NOT being_pruned", id);
 }
 
+RunRecord get_run(Database& db, const RunId& id) {
+  return get_run(db, db.one<RunKey>("SELECT key FROM runs WHERE id = ?", id).value_or(RunKey{}));
+}
+
+std::optional<RunRecord> find_run_of_step(Database& db, StepKey step) {
+  return run_table().one(db, "WHERE key = (SELECT run FROM steps WHERE key = ?)", step);
+}
+
+std::vector<RunRecord> runs_called_by(Database& db, StepKey step) {
+  return run_table().all(
+      db,
+      "INDEXED BY runs_by_caller WHERE calling_step = ? AND calling_step <> 0 AND status < {run_succeeded}"_sql,
+      step);
+}
+
+void delete_request(Database& db, RunKey key) { db.execute("DELETE FROM runs WHERE key = ?", key); }
+
 std::vector<RunRecord> runs_with_prefix(Database& db, const std::string& org,
                                         const std::string& prefix) {
   return run_table().all(
@@ -127,10 +148,11 @@ std::vector<RunRecord> runs_with_prefix(Database& db, const std::string& org,
 }
 
 std::optional<RunRecord> last_run(Database& db, const std::string& org) {
-  return run_table().one(db,
-                         "WHERE org = ? AND parent = 0 AND event_depth = 0 AND NOT being_pruned "
-                         "ORDER BY key DESC LIMIT 1",
-                         org);
+  return run_table().one(
+      db,
+      "WHERE org = ? AND parent = 0 AND event_depth = 0 AND NOT being_pruned "
+      "AND key NOT IN (SELECT request FROM waiters WHERE attached) ORDER BY key DESC LIMIT 1",
+      org);
 }
 
 std::vector<RunRecord> list_runs(Database& db, const RunFilter& filter) {

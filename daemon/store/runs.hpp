@@ -45,10 +45,16 @@ void update_run(Database& db, const RunRecord& run);
 RunRecord get_run(Database& db, RunKey key);
 std::optional<RunRecord> find_run(Database& db, RunKey key);
 std::optional<RunRecord> find_run(Database& db, const RunId& id);
+RunRecord get_run(Database& db, const RunId& id);
+std::optional<RunRecord> find_run_of_step(Database& db, StepKey step);
+/// Those in flight for which the step's command waits.
+std::vector<RunRecord> runs_called_by(Database& db, StepKey step);
+/// For a row that has never been a run.
+void delete_request(Database& db, RunKey key);
 /// At most two, which is enough to tell that a prefix is not unique.
 std::vector<RunRecord> runs_with_prefix(Database& db, const std::string& org,
                                         const std::string& prefix);
-/// The newest that neither a parent nor a flow.* event started.
+/// The newest that neither a parent nor a flow.* event started. It may be a stored request.
 std::optional<RunRecord> last_run(Database& db, const std::string& org);
 /// Newest first.
 std::vector<RunRecord> list_runs(Database& db, const RunFilter& filter);

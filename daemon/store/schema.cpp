@@ -226,6 +226,39 @@ CREATE TRIGGER drop_unused_input AFTER DELETE ON run_data WHEN old.input_digest 
     AND NOT EXISTS (SELECT 1 FROM run_data WHERE input_digest = old.input_digest);
 END;
 
+-- A request's place in line. The request itself is a row of runs.
+CREATE TABLE waiters (
+  key INTEGER PRIMARY KEY AUTOINCREMENT,
+  request INTEGER NOT NULL UNIQUE REFERENCES runs ON DELETE CASCADE, id TEXT,
+  flow INTEGER, org TEXT, split TEXT, debounced_by TEXT, limit_key TEXT, attached INTEGER,
+  asked_by TEXT, request_key TEXT, calling_step INTEGER, follows_current INTEGER,
+  defaulted_inputs TEXT, retry_from TEXT, idempotency_key TEXT, not_before INTEGER, held_by TEXT,
+  allowed_at INTEGER);
+CREATE INDEX waiters_by_line ON waiters (flow, org, split, debounced_by);
+CREATE INDEX waiters_by_caller ON waiters (calling_step) WHERE calling_step <> 0;
+ALTER TABLE runs ADD COLUMN queued_at INTEGER;
+ALTER TABLE runs ADD COLUMN calling_step INTEGER;
+CREATE INDEX runs_by_caller ON runs (calling_step)
+  WHERE calling_step <> 0 AND status < {run_succeeded};
+CREATE INDEX deliveries_queued ON deliveries (run_id) WHERE outcome = {delivery_queued};
+
+CREATE TABLE pools (
+  key INTEGER PRIMARY KEY, org TEXT NOT NULL, name TEXT NOT NULL, size INTEGER NOT NULL,
+  UNIQUE (org, name));
+CREATE TABLE pool_places (
+  key INTEGER PRIMARY KEY, pool INTEGER NOT NULL REFERENCES pools, run INTEGER NOT NULL,
+  step INTEGER NOT NULL UNIQUE, held INTEGER NOT NULL, since INTEGER);
+CREATE INDEX pool_places_in_order ON pool_places (pool, held);
+CREATE INDEX pool_places_by_run ON pool_places (run, pool) WHERE NOT held;
+ALTER TABLE steps ADD COLUMN in_pool INTEGER;
+
+ALTER TABLE runs ADD COLUMN runner TEXT;
+ALTER TABLE runs ADD COLUMN lease_holder TEXT;
+ALTER TABLE runs ADD COLUMN lease_ms INTEGER;
+ALTER TABLE attempts ADD COLUMN fence INTEGER;
+CREATE TABLE last_fence (number INTEGER NOT NULL);
+INSERT INTO last_fence VALUES (0);
+
 -- What a pause answers to beside its own wait_key, or did until it ended.
 CREATE TABLE signal_addresses (
   wait_key BLOB, step INTEGER NOT NULL REFERENCES steps ON DELETE CASCADE,

@@ -50,6 +50,7 @@ const Table<StepRecord>& step_table() {
                                {"finishes_run", &R::finishes_run},
                                {"left_processes", &R::left_processes},
                                {"reused", &R::reused},
+                               {"in_pool", &R::in_pool},
                                {"started_at", &R::started_at},
                                {"finished_at", &R::finished_at},
                                {"error_type", &R::error, &Failure::type},

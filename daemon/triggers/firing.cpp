@@ -1,5 +1,6 @@
 #include "daemon/triggers/firing.hpp"
 
+#include "daemon/engine/admission/admission.hpp"
 #include "daemon/engine/runs/create_run.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/transaction.hpp"
@@ -21,6 +22,12 @@ DeliveryRecord delivery_for(Transaction& tx, const Trigger& trigger, const Cause
           .cause = cause};
 }
 
+/// Whoever replays a delivery means that one, and now.
+std::optional<Debounce> debounce_of(const Trigger& trigger, const Cause& cause) {
+  if (trigger.spec.debounce == Duration::zero() || cause.replay_of) return std::nullopt;
+  return Debounce{trigger.row.id, trigger.spec.debounce};
+}
+
 RunRequest run_request_for(Transaction& tx, const Trigger& trigger, const Cause& cause,
                            Json input) {
   if (trigger.spec.input) input.update(*trigger.spec.input);
@@ -30,7 +37,27 @@ RunRequest run_request_for(Transaction& tx, const Trigger& trigger, const Cause&
           .input = input,
           .unknown_inputs = UnknownInputs::kKeep,
           .event_depth = cause.event_depth,
-          .masks = secrets_in(tx.vault, {.sealed = store::sealed_payload(tx.db, cause.payload)})};
+          .masks = secrets_in(tx.vault, {.sealed = store::sealed_payload(tx.db, cause.payload)}),
+          .asked_by = trigger.row.name.value_or(trigger.row.id),
+          .follows_current = true,
+          .debounce = debounce_of(trigger, cause)};
+}
+
+void note_start(Transaction& tx, DeliveryRecord& delivery, TriggerRecord* trigger) {
+  delivery.outcome = DeliveryOutcome::kStarted;
+  delivery.status = 201;
+  delivery.message = "Started run " + delivery.run_id.value().text;
+  if (trigger == nullptr) return;
+  trigger->last_run_at = tx.now.wall;
+  trigger->last_run_id = delivery.run_id;
+  store::update_trigger(tx.db, *trigger);
+}
+
+std::pair<DeliveryOutcome, int> outcome_of_unstarted(RunStatus request) {
+  if (request == RunStatus::kSuperseded) return {DeliveryOutcome::kSuperseded, 409};
+  if (request == RunStatus::kWithdrawn) return {DeliveryOutcome::kCancelled, 410};
+  if (request == RunStatus::kRefused) return {DeliveryOutcome::kRefused, 429};
+  return {DeliveryOutcome::kFailed, 400};
 }
 
 }  // namespace
@@ -39,13 +66,15 @@ Firing try_to_start(Transaction& tx, Trigger& trigger, const Cause& cause, const
   Firing firing{delivery_for(tx, trigger, cause)};
   DeliveryRecord& delivery = firing.delivery;
   try {
-    const RunId run = create_run(tx, run_request_for(tx, trigger, cause, payload)).id;
-    delivery.status = 201;
-    delivery.run_id = run;
-    delivery.message = "Started run " + run.text;
-    trigger.row.last_run_at = tx.now.wall;
-    trigger.row.last_run_id = run;
-    store::update_trigger(tx.db, trigger.row);
+    const CreatedRun run = create_run(tx, run_request_for(tx, trigger, cause, payload));
+    delivery.run_id = run.id;
+    if (run.queued) {
+      delivery.outcome = DeliveryOutcome::kQueued;
+      delivery.status = 202;
+      delivery.message = "Queued as " + run.id.text;
+    } else {
+      note_start(tx, delivery, &trigger.row);
+    }
   } catch (const Error& error) {
     delivery.outcome =
         error.kind() == ErrorKind::kRefused ? DeliveryOutcome::kRefused : DeliveryOutcome::kFailed;
@@ -66,6 +95,25 @@ Firing fire(Transaction& tx, Trigger& trigger, const Cause& cause, const Json& p
   Firing firing = try_to_start(tx, trigger, cause, payload);
   record_firing(tx, firing);
   return firing;
+}
+
+void settle_queued_delivery(Transaction& tx, const RunRecord& request) {
+  auto delivery = store::find_queued_delivery(tx.db, request.id);
+  if (!delivery) return;
+  auto trigger = store::find_trigger(tx.db, delivery->trigger_id.value_or(""));
+  if (has_ended(request.status)) {
+    std::tie(delivery->outcome, delivery->status) = outcome_of_unstarted(request.status);
+    delivery->message = request.error.message;
+  } else {
+    note_start(tx, *delivery, trigger ? &*trigger : nullptr);
+  }
+  const bool refused = delivery->outcome == DeliveryOutcome::kRefused;
+  // A built-in event has no sender that could be asked to send it again.
+  if (refused && delivery->cause.event_depth > 0)
+    delivery->retry_at = tx.now.wall + kFiringRetryDelay;
+  store::update_delivery(tx.db, *delivery);
+  tx.announce_change(delivery->org);
+  announce_delivery(tx, *delivery);
 }
 
 Firing fire_slot(Transaction& tx, Trigger& trigger, WallTime slot) {

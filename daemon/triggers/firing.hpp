@@ -15,7 +15,8 @@ struct Firing {
 
   bool found_paused = false;  ///< It would have fired, so the message may be sent again.
 
-  [[nodiscard]] bool started() const { return delivery.outcome == DeliveryOutcome::kStarted; }
+  /// Its run has started, or is queued.
+  [[nodiscard]] bool accepted() const { return delivery.run_id.has_value(); }
   [[nodiscard]] bool refused() const { return delivery.outcome == DeliveryOutcome::kRefused; }
   /// A run limit or a full disk stood in the way, and both pass.
   [[nodiscard]] bool may_succeed_later() const { return refused() || delivery.status == 503; }
@@ -30,6 +31,8 @@ void record_firing(Transaction& tx, Firing& firing);
 /// Both of the above.
 Firing fire(Transaction& tx, Trigger& trigger, const Cause& cause, const Json& payload);
 
+/// Brings the delivery of a request that was queued up to date, if a trigger made it.
+void settle_queued_delivery(Transaction& tx, const RunRecord& request);
 /// Fires a schedule's slot, and logs it where a run limit skips it.
 Firing fire_slot(Transaction& tx, Trigger& trigger, WallTime slot);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/engine/admission/limits.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/flows.hpp"
 #include "daemon/store/secrets.hpp"
@@ -25,7 +26,8 @@ bool may_supply_input(const TriggerSpec& spec, const std::string& name) {
 
 std::vector<std::string> trigger_notices(Transaction& tx, const Trigger& trigger) {
   std::vector<std::string> notices;
-  const Flow& flow = tx.definition(store::get_flow(tx.db, trigger.row.flow).current_version);
+  const FlowRecord stored = store::get_flow(tx.db, trigger.row.flow);
+  const Flow& flow = tx.definition(stored.current_version);
   for (const std::string& name : flow.secrets) {
     if (store::find_secret(tx.db, trigger.row.org, name)) continue;
     notices.push_back(fmt::format(
@@ -40,6 +42,14 @@ std::vector<std::string> trigger_notices(Transaction& tx, const Trigger& trigger
                       "'{}'. Give it in the trigger's `input`, or give it a default",
                       trigger.row.name.value_or(trigger.row.id), flow.name, name));
     }
+  }
+  const RunLimits limits = limits_in_force(tx, stored, stored.current_version);
+  if (trigger.spec.kind == TriggerKind::kWebhook && limits.any() &&
+      limits.on_limit == OnLimit::kRefuse) {
+    notices.push_back(fmt::format(
+        "'{}' refuses a delivery that does not fit its run limits, and GitHub never sends one "
+        "again. With `on_limit: latest` in its run_limits, the newest delivery waits and runs next",
+        flow.name));
   }
   if (trigger.spec.kind == TriggerKind::kCron) {
     if (auto notice = either_day_notice(trigger.spec.cron)) notices.push_back(std::move(*notice));

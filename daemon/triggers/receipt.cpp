@@ -74,6 +74,8 @@ Json Receipt::to_json() const {
                    .earlier_run_ids = earlier_runs};
   for (const auto& [delivery, error, found_paused] : firings) {
     if (delivery.run_id) view.run_ids.push_back(delivery.run_id->text);
+    if (delivery.outcome == DeliveryOutcome::kQueued)
+      view.queued_ids.push_back(delivery.run_id->text);
     if (error) view.errors.push_back({delivery.flow_name, delivery.status, delivery.message});
   }
   return view;
@@ -112,7 +114,7 @@ Receipt receive_once(Transaction& tx, const Inbound& message,
             started);
   for (const Firing& firing : receipt.firings) {
     note_started_run(started, firing.delivery);
-    receipt.matched = receipt.matched || firing.started() || firing.error;
+    receipt.matched = receipt.matched || firing.accepted() || firing.error;
   }
   record.at = tx.now.wall;
   record.accepted = std::ranges::none_of(

@@ -17,7 +17,7 @@ Firing replay_unmatched(Transaction& tx, const std::string& org, const Cause& ca
                         const Json& payload) {
   const std::vector<Firing> firings = offer_event(tx, org, cause, payload, Json::object());
   auto told = std::ranges::find_if(firings, [](const Firing& one) { return bool(one.error); });
-  if (told == firings.end()) told = std::ranges::find_if(firings, &Firing::started);
+  if (told == firings.end()) told = std::ranges::find_if(firings, &Firing::accepted);
   if (told != firings.end()) return *told;
   throw conflict(fmt::format("No trigger takes this '{}' event: add one with `flowctl trigger add`",
                              cause.event.value_or("")));
@@ -60,7 +60,7 @@ Firing replay_delivery(Transaction& tx, DeliveryRecord original) {
   }
   Trigger trigger = Trigger::load(std::move(*row));
   Firing firing = fire(tx, trigger, cause, payload);
-  if (firing.started()) settle_replayed(tx, trigger, original, firing.delivery);
+  if (firing.accepted()) settle_replayed(tx, trigger, original, firing.delivery);
   return firing;
 }
 

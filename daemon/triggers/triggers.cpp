@@ -117,6 +117,10 @@ void Triggers::run_due(Transaction& tx) {
 
 void Triggers::run_ended(Transaction& tx, const RunRecord& run) { announce_run_end(tx, run); }
 
+void Triggers::left_line(Transaction& tx, const RunRecord& request) {
+  settle_queued_delivery(tx, request);
+}
+
 void Triggers::flow_applied(Transaction& tx, const FlowRecord& flow, VersionKey before,
                             Json& reply) {
   std::set<TriggerKind> armed_kinds;

@@ -13,8 +13,9 @@
 namespace flow {
 namespace {
 
-constexpr std::array<std::string_view, 6> kDeliveryOutcomeNames{"started", "refused", "failed",
-                                                                "missed",  "ignored", "unmatched"};
+constexpr std::array<std::string_view, 9> kDeliveryOutcomeNames{
+    "started",   "refused", "failed",     "missed",   "ignored",
+    "unmatched", "queued",  "superseded", "cancelled"};
 
 std::string_view trigger_status(const TriggerRecord& row, TriggerKind kind) {
   const bool scheduled = !rules_of(kind).has_payload;

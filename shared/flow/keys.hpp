@@ -51,6 +51,7 @@ inline constexpr auto kStepKeys = std::to_array<std::string_view>({"name",
                                                                    "retry",
                                                                    "continue_on_error",
                                                                    "keep_processes",
+                                                                   "pool",
                                                                    "interactive",
                                                                    "executor",
                                                                    "resources",
@@ -61,8 +62,9 @@ inline constexpr auto kActionKeys = std::to_array<std::string_view>(
     {"run", "parallel", "flow", "approval", "pause", "sleep_seconds"});
 inline constexpr auto kInputKeys = std::to_array<std::string_view>(
     {"type", "description", "required", "secret", "enum", "default"});
-inline constexpr auto kRunLimitKeys = std::to_array<std::string_view>(
-    {"max_concurrent_runs", "max_runs_per_window", "window_seconds", "cooldown_seconds", "key"});
+inline constexpr auto kRunLimitKeys =
+    std::to_array<std::string_view>({"max_concurrent_runs", "max_runs_per_window", "window_seconds",
+                                     "cooldown_seconds", "key", "on_limit"});
 inline constexpr auto kRetryKeys = std::to_array<std::string_view>({"attempts", "backoff_seconds"});
 inline constexpr auto kResourceKeys =
     std::to_array<std::string_view>({"cpus", "memory", "gpus", "partition", "account"});
@@ -70,8 +72,9 @@ inline constexpr auto kApprovalKeys =
     std::to_array<std::string_view>({"message", "timeout_seconds"});
 inline constexpr auto kPauseKeys =
     std::to_array<std::string_view>({"signal", "correlation", "timeout_seconds"});
-inline constexpr auto kTriggerKeys = std::to_array<std::string_view>(
-    {"name", "cron", "timezone", "catch_up", "at", "event", "webhook", "events", "match", "input"});
+inline constexpr auto kTriggerKeys =
+    std::to_array<std::string_view>({"name", "cron", "timezone", "catch_up", "at", "event",
+                                     "webhook", "events", "match", "debounce_seconds", "input"});
 /// By OnLimit.
 inline constexpr auto kOnLimitNames =
     std::to_array<std::string_view>({"refuse", "queue", "latest", "cancel_older"});

@@ -134,22 +134,32 @@ void read_trigger_input(TriggerSpec& spec, const Json& value) {
   spec.input = std::make_shared<const Json>(value);
 }
 
+void read_trigger_debounce(TriggerSpec& spec, const Json& value) {
+  if (spec.kind != TriggerKind::kEvent && spec.kind != TriggerKind::kWebhook) {
+    throw invalid(
+        "'debounce_seconds' goes with 'event' or 'webhook' only, as a schedule has no bursts");
+  }
+  spec.debounce = parse_duration(json_as_text(value));
+}
+
 struct TriggerKeyReader {
   std::string_view key;
   void (*read)(TriggerSpec&, const Json&);
 };
 
 // In the order of reading: a reader may look at what an earlier one has set.
-constexpr std::array<TriggerKeyReader, 10> kTriggerKeyReaders{{{"name", read_trigger_name},
-                                                               {"cron", read_trigger_cron},
-                                                               {"timezone", read_trigger_timezone},
-                                                               {"catch_up", read_trigger_catch_up},
-                                                               {"at", read_trigger_at},
-                                                               {"event", read_trigger_event},
-                                                               {"webhook", read_trigger_webhook},
-                                                               {"events", read_trigger_events},
-                                                               {"match", read_trigger_match},
-                                                               {"input", read_trigger_input}}};
+constexpr std::array<TriggerKeyReader, 11> kTriggerKeyReaders{
+    {{"name", read_trigger_name},
+     {"cron", read_trigger_cron},
+     {"timezone", read_trigger_timezone},
+     {"catch_up", read_trigger_catch_up},
+     {"at", read_trigger_at},
+     {"event", read_trigger_event},
+     {"webhook", read_trigger_webhook},
+     {"events", read_trigger_events},
+     {"match", read_trigger_match},
+     {"debounce_seconds", read_trigger_debounce},
+     {"input", read_trigger_input}}};
 
 void refuse_unknown_trigger_keys(const Json& trigger) {
   std::array<std::string_view, kTriggerKeyReaders.size()> known;

@@ -38,6 +38,7 @@ struct TriggerSpec {
 
   Data match;  ///< An object: dotted paths, each with a scalar or a list of alternatives.
   Data input;  ///< An object.
+  Duration debounce{};
 };
 
 /// Checks an object with the keys name, cron, timezone, catch_up, at, event, webhook, events, match

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <sys/syscall.h>
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
@@ -195,6 +196,23 @@ std::optional<SupervisorRecord> SupervisorRecord::parse(std::string_view text) {
 
 std::optional<ProcessHandle> SupervisorRecord::process() const {
   return scope == pid_scope() ? ProcessHandle::open(pid, alive_at) : std::nullopt;
+}
+
+Duration uptime_now() {
+  timespec now{};
+  ::clock_gettime(CLOCK_BOOTTIME, &now);
+  return std::chrono::floor<Duration>(std::chrono::seconds(now.tv_sec) +
+                                      std::chrono::nanoseconds(now.tv_nsec));
+}
+
+int make_continuing_timer(clockid_t clock) {
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = SIGCONT;
+  int timer = -1;
+  // Older C libraries keep the wrapper in a library of its own.
+  ::syscall(SYS_timer_create, clock, &event, &timer);
+  return timer;
 }
 
 }  // namespace flow

@@ -107,4 +107,10 @@ struct SupervisorRecord {
   [[nodiscard]] std::optional<ProcessHandle> process() const;
 };
 
+/// Counts through sleep, and is never set.
+Duration uptime_now();
+
+/// The kernel's number for a new timer that sends this process CONT; negative where it has none.
+int make_continuing_timer(clockid_t clock);
+
 }  // namespace flow

@@ -14,7 +14,9 @@ struct RunLimitsView {
   double window_seconds = 0;
   double cooldown_seconds = 0;
   std::string key;
-  FLOW_FIELDS(max_concurrent_runs, max_runs_per_window, window_seconds, cooldown_seconds, key)
+  std::string on_limit = "refuse";
+  FLOW_FIELDS(max_concurrent_runs, max_runs_per_window, window_seconds, cooldown_seconds, key,
+              on_limit)
 };
 
 struct FlowSummary {
@@ -76,14 +78,15 @@ struct BudgetView {
   std::optional<std::string> key;
   std::int64_t in_progress = 0;
   std::vector<std::string> holders;
+  std::int64_t waiting = 0;
   std::int64_t started_in_window = 0;
   std::optional<WallTime> window_slides_at;
   std::optional<WallTime> last_started_at;
   bool allowed = false;
   std::optional<WallTime> allowed_at;
   TextOrNull refusal;
-  FLOW_FIELDS(key, in_progress, holders, started_in_window, window_slides_at, last_started_at,
-              allowed, allowed_at, refusal)
+  FLOW_FIELDS(key, in_progress, holders, waiting, started_in_window, window_slides_at,
+              last_started_at, allowed, allowed_at, refusal)
 };
 
 /// It repeats its first budget, which for most flows is the only one.
@@ -94,8 +97,9 @@ struct LimitsView : BudgetView {
   RawJson pinned;
   WithJson<RunLimitsView> run_limits;
   std::vector<BudgetView> budgets;
-  FLOW_FIELDS(key, in_progress, holders, started_in_window, window_slides_at, last_started_at,
-              allowed, allowed_at, refusal, flow, project, version, pinned, run_limits, budgets)
+  FLOW_FIELDS(key, in_progress, holders, waiting, started_in_window, window_slides_at,
+              last_started_at, allowed, allowed_at, refusal, flow, project, version, pinned,
+              run_limits, budgets)
 };
 
 }  // namespace flow

@@ -2,7 +2,10 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
+#include "shared/base/split.hpp"
 
 namespace flow {
 
@@ -39,6 +42,13 @@ struct AttemptId {
 
   /// Safe as a file name; also the value of FLOW_ATTEMPT_ID.
   [[nodiscard]] std::string text() const { return run.text + '-' + std::to_string(number_of(key)); }
+  static std::optional<AttemptId> parse(std::string_view text) {
+    const std::size_t dash = text.find('-');
+    if (dash == std::string_view::npos) return std::nullopt;
+    const auto number = parse_all_as<std::int64_t>(text.substr(dash + 1));
+    if (!number) return std::nullopt;
+    return AttemptId{{std::string(text.substr(0, dash))}, AttemptKey{*number}};
+  }
   auto operator<=>(const AttemptId&) const = default;
 };
 

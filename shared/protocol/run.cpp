@@ -3,9 +3,9 @@
 namespace flow {
 namespace {
 
-constexpr std::array<std::string_view, 11> kStatusNames{
-    "UNKNOWN",          "PENDING",   "RUNNING", "RETRYING", "SLEEPING", "PAUSED",
-    "WAITING_APPROVAL", "SUCCEEDED", "FAILED",  "SKIPPED",  "CANCELLED"};
+constexpr std::array<std::string_view, 14> kStatusNames{
+    "UNKNOWN",          "QUEUED",    "PENDING", "RUNNING", "RETRYING",  "SLEEPING",   "PAUSED",
+    "WAITING_APPROVAL", "SUCCEEDED", "FAILED",  "SKIPPED", "CANCELLED", "SUPERSEDED", "REFUSED"};
 
 }  // namespace
 

@@ -10,6 +10,7 @@ namespace flow {
 /// Of a run, a step or an attempt.
 enum class Status : std::uint8_t {
   kUnknown,  ///< One that only a later flowd has.
+  kQueued,   ///< A request that waits for a slot, and is no run yet.
   kPending,
   kRunning,
   kRetrying,
@@ -20,6 +21,9 @@ enum class Status : std::uint8_t {
   kFailed,
   kSkipped,
   kCancelled,
+  // Of a request that never became a run.
+  kSuperseded,
+  kRefused,
 };
 
 constexpr bool has_ended(Status status) { return status >= Status::kSucceeded; }
@@ -64,7 +68,9 @@ struct WaitView {
   Omittable<std::string> correlation;
   Omittable<std::string> question;
   Omittable<std::string> message;
-  FLOW_FIELDS(until, signal, correlation, question, message)
+  Omittable<std::string> pool;
+  Omittable<std::vector<std::string>> holders;
+  FLOW_FIELDS(until, signal, correlation, question, message, pool, holders)
 };
 
 struct ProgressView {
@@ -118,6 +124,8 @@ struct RunView : Outcome {
   TextOrNull parent_id;
   TextOrNull retry_of;
   WallTime created_at{};
+  std::optional<WallTime> queued_at;
+  TextOrNull host;  ///< The runner, where its command ran on another machine.
   std::vector<std::string> notices;
   // A brief run has none of these three.
   Omittable<RawJson> input;
@@ -125,7 +133,8 @@ struct RunView : Outcome {
   Omittable<Streamed<std::vector<StepView>>> steps;
   Omittable<QuestionView> answered;  ///< Only in the reply to a decision.
   FLOW_FIELDS(status, error, started_at, finished_at, id, flow, project, folder, version, org,
-              trigger, parent_id, retry_of, created_at, notices, input, output, steps, answered)
+              trigger, parent_id, retry_of, created_at, queued_at, host, notices, input, output,
+              steps, answered)
 };
 
 struct RunPage {

@@ -25,10 +25,10 @@ struct TriggerView {
   Omittable<std::vector<std::string>> notices;
   // From its definition, as its kind has them.
   Omittable<std::string> cron, timezone, catch_up, at, event, webhook;
-  Omittable<RawJson> events, match, input;
+  Omittable<RawJson> events, match, debounce_seconds, input;
   FLOW_FIELDS(id, name, flow, project, org, kind, status, declared, created_at, last_run_at,
               last_run_id, next_run_at, path, secret, notices, cron, timezone, catch_up, at, event,
-              webhook, events, match, input)
+              webhook, events, match, debounce_seconds, input)
 };
 
 struct TriggerList {
@@ -79,9 +79,10 @@ struct ReceiptView {
   std::string outcome;
   bool duplicate = false;
   std::vector<std::string> run_ids;
+  std::vector<std::string> queued_ids;  ///< Those of `run_ids` that wait for a slot.
   std::vector<std::string> earlier_run_ids;
   std::vector<UnstartedFlow> errors;
-  FLOW_FIELDS(receipt_id, outcome, duplicate, run_ids, earlier_run_ids, errors)
+  FLOW_FIELDS(receipt_id, outcome, duplicate, run_ids, queued_ids, earlier_run_ids, errors)
 };
 
 struct SignalReply {

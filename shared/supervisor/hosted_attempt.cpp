@@ -82,6 +82,7 @@ Placement HostedAttempt::place(Capture& capture) {
   if (!joined && hosting_.stores[1]) placement.errors = open_output(capture, OutputStream::kStderr);
   placement.errors_follow_output = joined;
   placement.group = group();
+  placement.dies_with_supervisor = hosting_.lease != nullptr;
   if (placement.group == Placement::Group::kOwnTerminal) {
     placement.input = terminal_->commands_end();
     attend(false);

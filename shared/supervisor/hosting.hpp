@@ -28,6 +28,8 @@ class Announced {
   std::atomic<std::uint32_t> attempt_ = 0;
 };
 
+class SharedLease;
+
 /// What a host tells each supervisor that it forks.
 struct Hosting {
   /// For `exec`: the command gets the host's environment and `stdio`, and signals are its own
@@ -45,6 +47,7 @@ struct Hosting {
   bool shares_group = false;
   bool interactive = false;  ///< Each step that runs alone reads the terminal.
   Announced* announced = nullptr;
+  const SharedLease* lease = nullptr;  ///< Where the daemon is on another machine.
 
   SignalState signals;  ///< As the host found them.
   std::string directory;

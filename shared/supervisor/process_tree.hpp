@@ -38,6 +38,7 @@ struct Placement {
   Group group = Group::kOwn;
   SignalState signals;
   bool keeps_directory = false;
+  bool dies_with_supervisor = false;  ///< Where no daemon could find it afterwards.
 };
 
 /// Starts the spec's arguments, with its environment, directory, umask and open-file limit. The

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
@@ -92,6 +93,7 @@ void take_place(const Placement& placement) {
   if (placement.output) ::dup2(placement.output.get(), STDOUT_FILENO);
   if (placement.errors) ::dup2(placement.errors.get(), STDERR_FILENO);
   if (placement.errors_follow_output) ::dup2(STDOUT_FILENO, STDERR_FILENO);
+  if (placement.dies_with_supervisor) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (placement.group == Group::kOwn) ::setpgid(0, 0);
   if (placement.group == Group::kOwnSession || placement.group == Group::kOwnTerminal) ::setsid();
   if (placement.group == Group::kOwnTerminal) ::ioctl(STDIN_FILENO, TIOCSCTTY, 0);

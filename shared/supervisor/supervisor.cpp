@@ -68,16 +68,6 @@ void continue_on_message(int channel) {
   ::fcntl(channel, F_SETFL, O_ASYNC);
 }
 
-int make_continuing_timer() {
-  sigevent event{};
-  event.sigev_notify = SIGEV_SIGNAL;
-  event.sigev_signo = SIGCONT;
-  int timer = -1;
-  // Older C libraries keep the wrapper in a library of its own.
-  ::syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer);
-  return timer;
-}
-
 }  // namespace
 
 SupervisorPost SupervisorPost::take_up(Fd channel, std::optional<Hosting> hosting) {
@@ -95,7 +85,7 @@ SupervisorPost SupervisorPost::take_up(Fd channel, std::optional<Hosting> hostin
   return {.signals = Fd(::signalfd(-1, &heeded, SFD_CLOEXEC | SFD_NONBLOCK)),
           .channel = std::move(channel),
           .in_job = in_job,
-          .timer = make_continuing_timer(),
+          .timer = make_continuing_timer(CLOCK_MONOTONIC),
           .hosting = std::move(hosting)};
 }
 
@@ -119,6 +109,7 @@ Supervisor::Supervisor(SupervisorPost& post, Assignment assignment, Fd attempt_f
       deadline_(limit_from_now(spec_.timeout)),
       sandbox_end_(limit_from_now(spec_.sandbox_remaining)) {
   if (post.hosting) hosted_.emplace(*post.hosting, spec_, tree_);
+  if (post.hosting && post.hosting->lease != nullptr) lease_.emplace(*post.hosting->lease);
 }
 
 Supervisor::~Supervisor() {
@@ -130,6 +121,7 @@ Supervisor::~Supervisor() {
 bool Supervisor::run() {
   post_.continue_from(std::min(deadline_, sandbox_end_));
   std::optional<AttemptResult> ended = execute();
+  lease_.reset();
   if (!ended) {
     send_message(post_.channel.get(), MessageKind::kShortage);
     return false;
@@ -354,6 +346,7 @@ void Supervisor::wait(SteadyTime deadline) {
   const bool printed = capture_.pump({fds[0].revents != 0, fds[1].revents != 0});
   if (fds[2].revents != 0) read_signals();
   if (fds[3].revents != 0) read_channel();
+  if (lease_) heed_lease();
   if (fds[5].revents != 0) hosted_->resume();  // No host is left to do it.
   if (hosted_) hosted_->attend(fds[4].revents != 0);
   if (announcement_ == kNever && printed) {
@@ -361,6 +354,13 @@ void Supervisor::wait(SteadyTime deadline) {
   } else if (announcement_ <= steady_now()) {
     announce_output();
   }
+}
+
+void Supervisor::heed_lease() {
+  const LeaseWatch::State state = lease_->look();
+  if (state != LeaseWatch::State::kHeld)
+    stop(Ending::kLost, "The command was ended, as its lease could not be renewed");
+  forced_ = forced_ || state == LeaseWatch::State::kOver;
 }
 
 void Supervisor::read_signals() {

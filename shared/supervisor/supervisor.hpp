@@ -10,6 +10,7 @@
 #include "shared/supervisor/capture.hpp"
 #include "shared/supervisor/channel.hpp"
 #include "shared/supervisor/hosted_attempt.hpp"
+#include "shared/supervisor/lease_watch.hpp"
 #include "shared/supervisor/process_tree.hpp"
 #include "shared/supervisor/spool.hpp"
 #include "shared/supervisor/step_files.hpp"
@@ -67,6 +68,7 @@ class Supervisor {
 
   /// Waits for one round of events, or the deadline.
   void wait(SteadyTime deadline);
+  void heed_lease();
   void read_signals();
   void read_channel();
   void obey(Order order);
@@ -88,6 +90,7 @@ class Supervisor {
 
   ProcessTree tree_;
   std::optional<HostedAttempt> hosted_;
+  std::optional<LeaseWatch> lease_;
   std::optional<AttemptResult> stopped_;  ///< Why the command was not left to finish.
   bool forced_ = false;
   bool released_ = false;

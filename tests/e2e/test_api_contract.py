@@ -32,6 +32,11 @@ BODIES = {
     ("PATCH", "/v1/flows/{flow}/limits"): {"max_concurrent_runs": 100},
     ("POST", "/v1/triggers"): {"flow": "owned", "cron": "@yearly"},
     ("PUT", "/v1/secrets/{name}"): {"value": "private"},
+    ("POST", "/v1/leases"): {"name": "leased", "program": "true", "host": "h", "holder": "mine"},
+    ("POST", "/v1/leases/{lease}/renew"): {"holder": "mine"},
+    ("POST", "/v1/leases/{lease}/log"): {"holder": "mine", "bytes": "TwEAAAAK"},
+    ("POST", "/v1/leases/{lease}/end"): {"holder": "mine", "ending": "exited"},
+    ("PUT", "/v1/pools/{pool}"): {"size": 2},
     ("POST", "/v1/prune"): {"older_than": "1d"},
 }
 
@@ -87,10 +92,13 @@ class Owner:
         home.ctl("apply", home.write("owned.json", OWNED))
         home.ctl("secret", "set", "OWNED", input="private")
         home.ctl("event", "owned.event")
+        home.ctl("pool", "set", "owned", "1")
         self.admin = self.server.token("admin", "owner")
         self.names = {
             "flow": "owned",
             "name": "OWNED",
+            "pool": "owned",
+            "lease": "none-1",
             "trigger": home.json("trigger", "add", "owned", "--webhook", "standard")["id"],
             "delivery": home.json("deliveries")[0]["id"],
             "token": home.json("token", "create")["id"],
@@ -103,6 +111,10 @@ class Owner:
         self.names["run"] = started[1]["id"]
         run = self.home.wait_status(self.names["run"], "WAITING_APPROVAL")
         self.names["attempt"] = run["steps"][0]["attempts"][0]["id"]
+
+    def take_lease(self):
+        self.json("POST", "/v1/leases")
+        self.names["lease"] = self.json("GET", "/v1/leases")[1]["leases"][0]["id"]
 
     def ask(self, token, route, org="owner", body=None, query=""):
         """The status and text of a reply, which must fit its description. Of a stream, one line."""
@@ -158,6 +170,7 @@ def test_every_route_refuses_each_caller_without_its_scope(owner):
 
 
 def test_every_route_serves_a_caller_with_only_its_scope(owner):
+    owner.take_lease()
     tokens = {scope: owner.server.token(scope, "owner") for scope in SCOPES}
     # Deletions last, and of them the flow's, which takes its triggers along.
     for route in sorted(OPERATIONS, key=lambda r: (r[0] == "DELETE", r[1] == "/v1/flows/{flow}")):
@@ -173,6 +186,7 @@ def test_every_route_serves_a_caller_with_only_its_scope(owner):
 
 
 def test_no_route_shows_or_changes_another_organizations_things(owner):
+    owner.take_lease()
     stranger = owner.server.token("read,run,signal,approve", "stranger")
     before = [owner.home.json(command) for command in ("runs", "deliveries")]
     for route, operation in OPERATIONS.items():

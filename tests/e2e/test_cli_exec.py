@@ -174,7 +174,8 @@ def test_a_bad_name_is_refused_with_no_word_of_a_file(home):
         (["--timeout", "5min"], "ms, s, m, h and d"),
         (["--attempts", "0"], "1 or more"),
         (["--attempts", "2", "--backoff", "1s,,2s"], "--backoff"),
-        (["--server", "http://127.0.0.1:1"], "this machine"),
+        (["--server", "http://127.0.0.1:1", "--detach"], "renew"),
+        (["--lease", "5s"], "needs --server"),
     ],
 )
 def test_bad_flags_are_refused_before_anything_starts(home, flags, said):

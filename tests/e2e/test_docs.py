@@ -42,6 +42,8 @@ def test_a_flow_runs(home, name):
     env = {**stand_ins(home, FLOWS[name]), **dict.fromkeys(flow.get("secrets", []), "a-secret")}
     required = [key for key, spec in flow.get("inputs", {}).items() if spec.get("required")]
     home.ctl("apply", file, env=env)
+    for pool in re.findall(r"pool: (\w+)", FLOWS[name]):
+        home.ctl("pool", "set", pool, "1")
     run = home.detach(
         file, "--no-retry", *(f'--input={{"{key}": "1"}}' for key in required), env=env
     )
@@ -69,7 +71,7 @@ def test_each_command_and_flag_in_a_shell_example_exists(home):
     assert calls
     for call in calls:
         own = re.split(r" -- | # |[|;)]", call)[0]
-        command = re.match(r"(?:daemon|token|trigger|secret|step) [a-z]+|[a-z]+", own)[0]
+        command = re.match(r"(?:daemon|token|trigger|secret|step|pool) [a-z]+|[a-z]+", own)[0]
         manual = home.ctl(*command.split(), "--help").stdout
         assert [flag for flag in re.findall(r"--[a-z-]+", own) if flag not in manual] == [], call
 

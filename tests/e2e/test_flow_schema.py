@@ -52,6 +52,7 @@ CONTEXTUAL = {
     "events",
     "event",
     "match",
+    "on_limit",
 }
 
 

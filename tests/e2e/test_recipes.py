@@ -1,10 +1,12 @@
 """Runs the recipes of docs/recipes.md as they are written."""
 
+import json
 import re
 
 import yaml
-from support.home import ROOT
-from support.server import free_port
+from support.home import ROOT, until
+from support.hooks import post_hook
+from support.server import Server, free_port
 
 GATE = "until [ -e go ]; do sleep 0.02; done"
 ACTIONS = {"GITHUB_ACTIONS": "true", "GITHUB_SHA": "abc123", "GITHUB_RUN_ID": "42"}
@@ -12,6 +14,11 @@ ACTIONS = {"GITHUB_ACTIONS": "true", "GITHUB_SHA": "abc123", "GITHUB_RUN_ID": "4
 
 def recipes(language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.S)
+
+
+def recipe(language, holding):
+    (found,) = [text for text in recipes(language) if holding in text]
+    return found
 
 
 def job_step(job):
@@ -51,6 +58,34 @@ def test_the_deploy_lock_outlives_its_caller(home):
     assert (second.wait(), home.read("prod").split()) == (0, ["in", "out", "in", "out"])
 
 
+def test_ten_pushes_in_a_burst_leave_the_tenth_deployed_after_two_runs(home):
+    script(home.work / "deploy.sh", f"#!/bin/sh\n{GATE}; echo $1 >>deployed")
+    flow = home.write("deploy.yaml", recipe("yaml", "on_limit: latest"))
+    (hook,) = home.json("apply", flow)["triggers"]
+    for number in range(1, 11):
+        push = json.dumps({"ref": "refs/heads/main", "after": f"commit{number}"})
+        status, receipt, _ = post_hook(home, hook, f"delivery{number}", push)
+        assert status == 202
+    home.write("go", "")
+    home.ctl("wait", *receipt["queued_ids"])
+    assert (home.read("deployed").split(), len(home.json("runs"))) == (["commit1", "commit10"], 2)
+    outcomes = [delivery["outcome"] for delivery in home.json("deliveries")]
+    assert outcomes == ["started", *["superseded"] * 8, "started"]
+
+
+def test_the_database_never_has_more_than_two_users(home):
+    for name in ("import.sh", "report.sh"):
+        script(home.work / name, f"#!/bin/sh\necho 1 >>users; {GATE}; echo -1 >>users")
+    home.write("import.yaml", recipe("yaml", "pool: db"))
+    both = home.spawn("sh", "-c", recipe("sh", "pool set"))
+    until(lambda: [pool["waiting"] for pool in home.json("pool", "list")] == [2], "two waiters")
+    until(lambda: home.read("users").split() == ["1", "1"], "two users")
+    home.write("go", "")
+    assert both.wait() == 0
+    changes = [int(change) for change in home.read("users").split()]
+    assert (len(changes), max(sum(changes[:end]) for end in range(9))) == (8, 2)
+
+
 def test_the_ci_job_folds_and_reports(home):
     home.write("ci.yaml", "steps: [{name: unit, run: echo ok}]")
     assert "::group::unit" in home.sh(job_step("test")["run"], env=ACTIONS).stderr
@@ -69,3 +104,17 @@ def test_a_repeated_deploy_job_joins_the_run_on_the_server(home):
     for _ in range(2):
         assert home.sh(step["run"], env={**ACTIONS, **env}).stdout == "abc123 unseen\n"
     assert home.read("deployed") == "abc123 unseen\n"
+
+
+def test_two_hosted_jobs_take_turns_with_their_own_files_and_variables(home):
+    server = Server(home)
+    env = {"FLOW_SERVER": server.url, "FLOW_TOKEN": server.token("run")}
+    step = job_step("ship")
+    assert step["env"].keys() == env.keys()
+    script(home.work / "deploy.sh", f"#!/bin/sh\necho $JOB >>ran; {GATE}; echo $JOB >>ran")
+    first = home.spawn("sh", "-c", step["run"], env={**ACTIONS, **env, "JOB": "a"})
+    home.wait_file("ran")
+    second = home.spawn("sh", "-c", step["run"], env={**ACTIONS, **env, "JOB": "b"})
+    assert "waiting for a slot" in second.stderr.readline()
+    home.write("go", "")
+    assert (first.wait(), second.wait(), home.read("ran").split()) == (0, 0, list("aabb"))

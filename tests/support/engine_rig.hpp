@@ -106,6 +106,7 @@ class EngineRig {
     request.trigger = "cli";
     request.target = !flow.contains(' ') ? find_target(tx.db, find_flow(tx.db, {org, flow}))
                                          : store_files(tx, org, files(flow), request.caller);
+    request.follows_current = !flow.contains(' ');
     return create_run(tx, request).id;
   }
 

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "daemon/engine/admission/attendance.hpp"
+#include "daemon/engine/admission/endless_waits.hpp"
+#include "daemon/engine/admission/limits.hpp"
 #include "daemon/engine/flows/source.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/records.hpp"
@@ -73,9 +76,43 @@ std::optional<Breach> check_cooldown(Transaction& tx, const RunLimits& limits, c
                 *usage.last_start + limits.cooldown};
 }
 
-std::optional<Breach> check_waiting_line(Transaction& tx, const Budgets& budgets) {
-  if (!tx.state.waiters.has_anyone_before(budgets.line, tx.arrival)) return std::nullopt;
-  return Breach{"waiting_line", "Callers that came earlier are waiting for this flow"};
+Breach waiting_line_breach() {
+  return {"waiting_line", "Callers that came earlier are waiting for this flow"};
+}
+
+/// After a restart the line may hold callers that have died. One who waits loses only a moment
+/// behind them, but nobody is refused for their sake.
+bool anyone_in_line(Transaction& tx, const WaitingLine& line, bool would_wait) {
+  const auto counts = [&](const WaiterRecord& waiter) {
+    return would_wait || !waiter.attached || tx.state.attendance.is_attended(waiter.id);
+  };
+  const auto first = store::first_waiter(tx.db, line);
+  return first && (counts(*first) || std::ranges::any_of(store::waiters_in(tx.db, line), counts));
+}
+
+bool binds(const RunLimits& limits, const Budgets& budgets) {
+  return limits.any() && (limits.key.empty() || budgets.line.split);
+}
+
+Refusal refusal_for(Transaction& tx, const Breach& breach, const Budgets& budgets) {
+  return {.limit = breach.limit,
+          .message = "Run limit reached: " + breach.message,
+          .blocking_runs = breach.until ? std::vector<RunId>() : slot_holders(tx.db, budgets),
+          .budgets = budgets};
+}
+
+std::optional<Refusal> first_breach(Transaction& tx, const RunLimits& limits,
+                                    const Budgets& budgets, bool behind_others) {
+  const Usage usage = usage_of(tx.db, budgets);
+  std::optional<Refusal> refusal;
+  for (const auto& breach : {check_concurrency(limits, usage), check_window(tx, limits, budgets),
+                             check_cooldown(tx, limits, usage),
+                             behind_others ? std::optional(waiting_line_breach()) : std::nullopt}) {
+    if (!breach) continue;
+    if (!refusal) refusal = refusal_for(tx, *breach, budgets);
+    refusal->allowed_at = std::max(refusal->allowed_at, breach->until);
+  }
+  return refusal;
 }
 
 std::int64_t admissions_since(Database& db, BudgetKey budget, Instant time, std::int64_t likely) {
@@ -91,20 +128,6 @@ std::int64_t admissions_since(Database& db, BudgetKey budget, Instant time, std:
     counted(middle) ? low = middle : high = middle - 1;
   }
   return low;
-}
-
-/// The slots of runs that cannot end before the calling step does.
-std::int64_t slots_held_by_callers(Transaction& tx, RunKey calling_run, const Budgets& budgets) {
-  std::int64_t held = 0;
-  while (is_set(calling_run)) {
-    const auto run = store::find_run(tx.db, calling_run);
-    if (!run || has_ended(run->status)) break;
-    held += std::ranges::count_if(budgets.used, [&](const Budget& budget) {
-      return run->budget == budget.limited() || run->split_budget == budget.limited();
-    });
-    calling_run = is_set(run->parent) ? run->parent : run->calling_run;
-  }
-  return held;
 }
 
 /// Where it is not known that two files are one flow, the refusal must say which one is in the way.
@@ -133,14 +156,71 @@ std::string other_file_in_the_way(Transaction& tx, const AdmissionRequest& reque
       other->file);
 }
 
-void explain(Transaction& tx, const AdmissionRequest& request, Refusal& refusal) {
-  refusal.message += other_file_in_the_way(tx, request, refusal);
-  const std::int64_t most = request.limits.max_concurrent_runs;
-  if (most == 0 || slots_held_by_callers(tx, request.waiting_run, refusal.budgets) < most) return;
-  refusal.worth_waiting = false;
-  refusal.message +=
-      ". The run that this step belongs to holds the slot, so waiting for it would "
-      "never end: use a `flow` step, or raise the limit";
+/// The oldest runs that must end for one more to fit, less those that are ending already.
+std::vector<RunKey> runs_in_the_way(Transaction& tx, const AdmissionRequest& request,
+                                    const Refusal& reason) {
+  // While a window or cooldown holds it back too, cancelling would only leave the slot empty.
+  if (reason.allowed_at || request.limits.max_concurrent_runs == 0) return {};
+  std::vector<RunKey> staying;
+  for (const Budget& budget : reason.budgets.used)
+    staying.append_range(store::lasting_slot_holders(tx.db, budget));
+  const std::int64_t excess = std::ssize(staying) - request.limits.max_concurrent_runs + 1;
+  const std::set<RunKey> own = runs_waiting_for(tx.db, request.calling_step);
+  std::erase_if(staying, [&](RunKey run) { return own.contains(run); });
+  std::ranges::sort(staying);
+  staying.resize(
+      static_cast<std::size_t>(std::clamp<std::int64_t>(excess, 0, std::ssize(staying))));
+  return staying;
+}
+
+bool may_wait(const AdmissionRequest& request) {
+  if (request.first_in_line || request.patience == Patience::kWaits) return true;
+  return request.patience == Patience::kByPolicy && request.limits.on_limit != OnLimit::kRefuse;
+}
+
+AdmissionDecision queue_unless_full(Transaction& tx, const AdmissionRequest& request,
+                                    Refusal reason) {
+  if (request.attached || request.first_in_line ||
+      store::count_stored_waiters(tx.db, reason.budgets.line) < kMostStoredRequests) {
+    return Wait{std::move(reason)};
+  }
+  reason.limit = "queue_full";
+  reason.message += fmt::format(", and its queue is full, with {} requests", kMostStoredRequests);
+  return Refuse{std::move(reason)};
+}
+
+AdmissionDecision follow_policy(Transaction& tx, const AdmissionRequest& request, Refusal reason) {
+  reason.message += other_file_in_the_way(tx, request, reason);
+  if (!may_wait(request)) return Refuse{std::move(reason)};
+  if (slot_wait_is_endless(tx, reason.budgets, request.limits.max_concurrent_runs,
+                           request.calling_step)) {
+    reason.message +=
+        ". The run that this step belongs to holds the slot, or the holder waits for it, so "
+        "waiting would never end: use a `flow` step, or raise the limit";
+    return Refuse{std::move(reason)};
+  }
+  const OnLimit policy = request.limits.on_limit;
+  if (policy == OnLimit::kRefuse || policy == OnLimit::kQueue)
+    return queue_unless_full(tx, request, std::move(reason));
+  Supersede decision{std::move(reason)};
+  if (!request.first_in_line)
+    decision.replaced = store::waiters_in(tx.db, decision.reason.budgets.line);
+  if (policy == OnLimit::kCancelOlder)
+    decision.in_the_way = runs_in_the_way(tx, request, decision.reason);
+  return decision;
+}
+
+Refusal debouncing(WaitingLine line, Instant until) {
+  return {.limit = "debounce_seconds",
+          .message = "Its trigger waits to see whether a newer message follows",
+          .allowed_at = until,
+          .budgets = {std::move(line)}};
+}
+
+Supersede debounce(Transaction& tx, const AdmissionRequest& request) {
+  const Debounce& asked = request.debounce.value();
+  const WaitingLine line{request.target.flow.key, request.org, request.split, asked.trigger_id};
+  return {debouncing(line, tx.now.instant + asked.length), store::waiters_in(tx.db, line)};
 }
 
 BudgetKey spend(Transaction& tx, BudgetKey budget, const AdmissionRequest& request,
@@ -218,37 +298,34 @@ std::vector<RunId> slot_holders(Database& db, const Budgets& budgets) {
 
 std::optional<Refusal> check_limits(Transaction& tx, const RunLimits& limits,
                                     const Budgets& budgets) {
-  if (!limits.any() || (!limits.key.empty() && !budgets.line.split)) return std::nullopt;
-  const Usage usage = usage_of(tx.db, budgets);
-  std::optional<Refusal> refusal;
-  for (const auto& breach : {check_concurrency(limits, usage), check_window(tx, limits, budgets),
-                             check_cooldown(tx, limits, usage), check_waiting_line(tx, budgets)}) {
-    if (!breach) continue;
-    if (!refusal) {
-      refusal = {
-          .limit = breach->limit,
-          .message = "Run limit reached: " + breach->message,
-          .blocking_runs = breach->until ? std::vector<RunId>() : slot_holders(tx.db, budgets),
-          .budgets = budgets};
-    }
-    refusal->allowed_at = std::max(refusal->allowed_at, breach->until);
-  }
-  return refusal;
+  if (!binds(limits, budgets)) return std::nullopt;
+  return first_breach(tx, limits, budgets, anyone_in_line(tx, budgets.line, false));
+}
+
+Refusal reason_to_wait(Transaction& tx, const WaiterRecord& waiter) {
+  const WaitingLine& line = waiter.line;
+  if (!line.debounced_by.empty()) return debouncing(line, waiter.not_before);
+  const FlowRecord flow = store::get_flow(tx.db, line.flow);
+  const Budgets budgets = find_budgets(tx.db, flow, line.org, line.split);
+  return first_breach(tx, limits_for_waiter(tx, flow, waiter), budgets, true).value();
+}
+
+Error refusal_error(const Refusal& refusal, Moment now) {
+  return {ErrorKind::kRefused, kRunLimitCode, refusal.message, refusal_details(refusal, now)};
 }
 
 AdmissionDecision admit(Transaction& tx, const AdmissionRequest& request) {
+  if (request.debounce) return debounce(tx, request);
   const Budgets budgets = find_budgets(tx.db, request.target.flow, request.org, request.split);
-  if (auto refusal = check_limits(tx, request.limits, budgets)) {
-    explain(tx, request, *refusal);
-    return std::move(*refusal);
+  if (binds(request.limits, budgets)) {
+    const bool behind_others =
+        !request.first_in_line && anyone_in_line(tx, budgets.line, may_wait(request));
+    if (auto reason = first_breach(tx, request.limits, budgets, behind_others))
+      return follow_policy(tx, request, std::move(*reason));
   }
   Budget spent{spend(tx, budgets.own.whole, request, std::nullopt)};
   if (request.split) spent.split = spend(tx, budgets.own.split, request, request.split);
-  return spent;
+  return Admit{spent};
 }
-
-RunRefused::RunRefused(Refusal refusal, Moment now)
-    : Error(ErrorKind::kRefused, "run_limit", refusal.message, refusal_details(refusal, now)),
-      refusal_(std::make_shared<const Refusal>(std::move(refusal))) {}
 
 }  // namespace flow

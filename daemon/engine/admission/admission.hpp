@@ -1,18 +1,18 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "daemon/base/instant.hpp"
-#include "daemon/engine/admission/slot_queue.hpp"
+
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/store/budgets.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/flows.hpp"
+#include "daemon/store/waiters.hpp"
 #include "shared/base/error.hpp"
 #include "shared/flow/definition.hpp"
 #include "shared/protocol/ids.hpp"
@@ -40,42 +40,72 @@ Usage usage_of(Database& db, const Budgets& budgets);
 std::int64_t admissions_in_window(Transaction& tx, const RunLimits& limits, const Budgets& budgets);
 std::vector<RunId> slot_holders(Database& db, const Budgets& budgets);
 
+inline constexpr const char* kRunLimitCode = "run_limit";
+inline constexpr const char* kSupersededCode = "superseded";
+/// In one line, not counting those whose callers wait with them.
+inline constexpr std::int64_t kMostStoredRequests = 1'000;
+
+/// Why a request does not fit.
 struct Refusal {
-  std::string limit;  ///< The key of `run_limits`, or "waiting_line".
+  /// The key of `run_limits`, or "waiting_line", "queue_full" or "debounce_seconds".
+  std::string limit;
   std::string message;
   std::vector<RunId> blocking_runs;
   std::optional<Instant> allowed_at;  ///< When window and cooldown allow a run, if not now.
-  bool worth_waiting = true;          ///< Not where the caller's own run holds the slots.
   Budgets budgets;
 };
 
-/// Why a run would be refused now, if it would.
+/// Why a newcomer that cannot wait would be refused now, if it would.
 std::optional<Refusal> check_limits(Transaction& tx, const RunLimits& limits,
                                     const Budgets& budgets);
+/// What keeps a request waiting now.
+Refusal reason_to_wait(Transaction& tx, const WaiterRecord& waiter);
+/// A refusal as its caller is told of it.
+Error refusal_error(const Refusal& refusal, Moment now);
+
+/// Whether a request that does not fit may wait.
+enum class Patience : std::uint8_t { kByPolicy, kWaits, kNone };
+
+/// A trigger's request waits this long for a newer one, before it asks for a slot.
+struct Debounce {
+  std::string trigger_id;
+  Duration length{};
+};
 
 struct AdmissionRequest {
   Target target;
   std::string org;
   RunLimits limits;
   std::optional<std::string> split;  ///< The value of `run_limits.key`.
-  RunKey waiting_run{};              ///< The run whose step would wait for the slot.
+  Patience patience = Patience::kByPolicy;
+  bool attached = false;       ///< Its caller would wait with it.
+  StepKey calling_step{};      ///< The step whose command that caller is.
+  bool first_in_line = false;  ///< It has waited, and is asked about again.
+  std::optional<Debounce> debounce;
 };
 
-/// The budget that has been spent, or why none was.
-using AdmissionDecision = std::variant<Budget, Refusal>;
+struct Admit {
+  Budget spent;
+};
 
-/// The one gate. It writes nothing for a refusal.
+struct Refuse {
+  Refusal reason;
+};
+
+struct Wait {
+  Refusal reason;
+};
+
+/// It waits, and others give way to it.
+struct Supersede {
+  Refusal reason;
+  std::vector<WaiterRecord> replaced;
+  std::vector<RunKey> in_the_way;  ///< To be cancelled.
+};
+
+using AdmissionDecision = std::variant<Admit, Refuse, Wait, Supersede>;
+
+/// The one gate. It writes only where it admits: the rest is for waiting_line.hpp to carry out.
 AdmissionDecision admit(Transaction& tx, const AdmissionRequest& request);
-
-/// A refusal as its caller is told of it, with the code "run_limit".
-class RunRefused : public Error {
- public:
-  RunRefused(Refusal refusal, Moment now);
-
-  [[nodiscard]] const Refusal& refusal() const { return *refusal_; }
-
- private:
-  std::shared_ptr<const Refusal> refusal_;
-};
 
 }  // namespace flow

@@ -3,11 +3,17 @@
 #include "daemon/base/nullable_json.hpp"
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/transaction.hpp"
+#include "daemon/store/runs.hpp"
 #include "shared/base/json.hpp"
 #include "shared/base/time.hpp"
+#include "shared/flow/keys.hpp"
 
 namespace flow {
 namespace {
+
+OnLimit on_limit_named(std::string_view name) {
+  return static_cast<OnLimit>(std::ranges::find(kOnLimitNames, name) - kOnLimitNames.begin());
+}
 
 Json seconds_json(Duration duration) { return Json::parse(format_seconds(duration)); }
 
@@ -30,6 +36,7 @@ RunLimits with_pinned(RunLimits limits, const Json& pinned) {
     if (name == "window_seconds") limits.window = parse_duration(json_as_text(value));
     if (name == "cooldown_seconds") limits.cooldown = parse_duration(json_as_text(value));
     if (name == "key") limits.key = json_as_text(value);
+    if (name == "on_limit") limits.on_limit = on_limit_named(json_as_text(value));
   }
   return limits;
 }
@@ -40,12 +47,32 @@ RunLimits limits_in_force(Transaction& tx, const FlowRecord& flow, VersionKey ve
   return with_pinned(tx.definition(version).run_limits, pinned_limits_of(tx.db, flow));
 }
 
+RunLimits limits_for_waiter(Transaction& tx, const FlowRecord& flow, const WaiterRecord& waiter) {
+  return limits_in_force(tx, flow,
+                         waiter.follows_current ? flow.current_version
+                                                : store::get_run(tx.db, waiter.request).version);
+}
+
+ParsedFile with_run_limits(Catalog& catalog, const ParsedFile& file, const Json& limits,
+                           const Json& asked) {
+  const bool has_policy =
+      limits.contains("on_limit") || file.flow->run_limits.on_limit != OnLimit::kRefuse;
+  if (has_policy && !asked.contains("on_limit")) {
+    Json bare = limits;
+    bare["on_limit"] = nullptr;
+    ParsedFile amended = catalog.amend(file, {{"run_limits", bare}});
+    if (!amended.flow->run_limits.any()) return amended;
+  }
+  return catalog.amend(file, {{"run_limits", limits}});
+}
+
 Json run_limits_json(const RunLimits& limits) {
   return {{"max_concurrent_runs", limits.max_concurrent_runs},
           {"max_runs_per_window", limits.max_runs_per_window},
           {"window_seconds", seconds_json(limits.window)},
           {"cooldown_seconds", seconds_json(limits.cooldown)},
-          {"key", text_or_null(limits.key)}};
+          {"key", text_or_null(limits.key)},
+          {"on_limit", kOnLimitNames.at(static_cast<std::size_t>(limits.on_limit))}};
 }
 
 }  // namespace flow

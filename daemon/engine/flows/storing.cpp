@@ -15,6 +15,7 @@
 #include "daemon/store/budgets.hpp"
 #include "daemon/store/triggers.hpp"
 #include "daemon/store/vault.hpp"
+#include "daemon/store/waiters.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/base/split.hpp"
@@ -100,11 +101,12 @@ void record_source(Transaction& tx, VersionRecord& version, const std::string& s
   store::update_version(tx.db, version);
 }
 
-VersionRecord version_with_limits(Transaction& tx, const FlowRecord& flow, const Json& limits) {
+VersionRecord version_with_limits(Transaction& tx, const FlowRecord& flow, const Json& limits,
+                                  const Json& asked = {}) {
   const ParsedFile stated{.flow = tx.state.catalog.load(tx.db, flow.stated_version),
                           .digest = store::get_version(tx.db, flow.stated_version).digest};
   VersionRecord version = store_version(
-      tx, flow.key, tx.state.catalog.amend(stated, {{"run_limits", limits}}), flow.source);
+      tx, flow.key, with_run_limits(tx.state.catalog, stated, limits, asked), flow.source);
   record_source(tx, version, flow.source);
   return version;
 }
@@ -194,6 +196,7 @@ void take_over_from(Transaction& tx, const FlowRecord& old, FlowRecord& flow,
   }
   store::move_triggers(tx.db, old.key, flow.key, flow.name);
   store::move_budgets(tx.db, old.key, flow.key);
+  store::move_waiters(tx.db, old.key, flow.key);
   if (flow.pinned_limits.empty()) flow.pinned_limits = old.pinned_limits;
   delete_flow(tx, old);
 }
@@ -319,7 +322,13 @@ Target store_exec_file(Transaction& tx, const std::string& org, ParsedFile file,
   Json stated = flow.exec_limits.empty() ? Json::object() : Json::parse(flow.exec_limits);
   stated.merge_patch(limits);
   if (limits == Json{{"max_concurrent_runs", 0}}) stated = Json::object();
-  if (!stated.empty()) file = tx.state.catalog.amend(std::move(file), {{"run_limits", stated}});
+  if (!stated.empty()) {
+    Json laid = stated;
+    // A policy that comes alone acts on the pinned limits.
+    if (stated.size() == 1 && stated.contains("on_limit"))
+      laid.update(pinned_limits_of(tx.db, flow));
+    file = with_run_limits(tx.state.catalog, file, laid, limits);
+  }
   if (!limits.empty()) {
     flow.exec_limits = dump_json(stated);
     store::update_flow(tx.db, flow);
@@ -388,7 +397,7 @@ Target pin_limits(Transaction& tx, FlowRecord flow, const Json& limits) {
   Json wanted = pinned;
   wanted.update(limits);
   const Json checked =
-      run_limits_json(tx.definition(version_with_limits(tx, flow, wanted).key).run_limits);
+      run_limits_json(tx.definition(version_with_limits(tx, flow, wanted, limits).key).run_limits);
   for (const auto& [name, value] : limits.items()) pinned[name] = checked.at(name);
   // Or a file could get around a limit by counting in another way.
   if (member(pinned, "max_runs_per_window") > 0)

@@ -1,16 +1,17 @@
 #include "daemon/engine/runs/create_run.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <sys/resource.h>
 
 #include "daemon/engine/admission/admission.hpp"
 #include "daemon/engine/admission/limits.hpp"
+#include "daemon/engine/admission/pools.hpp"
+#include "daemon/engine/admission/waiting_line.hpp"
 #include "daemon/engine/extension.hpp"
 #include "daemon/engine/flows/source.hpp"
 #include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/run_context.hpp"
-#include "daemon/engine/runs/scope.hpp"
+#include "daemon/engine/runs/run_draft.hpp"
 #include "daemon/engine/steps/child.hpp"
 #include "daemon/engine/steps/environment.hpp"
 #include "daemon/engine/steps/step.hpp"
@@ -19,16 +20,13 @@
 #include "daemon/store/flows.hpp"
 #include "daemon/store/idempotency.hpp"
 #include "daemon/store/reserve.hpp"
-#include "daemon/store/reusable.hpp"
 #include "daemon/store/runs.hpp"
-#include "daemon/store/secrets.hpp"
 #include "daemon/store/vault.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/base/time.hpp"
 #include "shared/flow/definition.hpp"
-#include "shared/flow/reference.hpp"
 #include "shared/protocol/caller.hpp"
 #include "shared/protocol/ids.hpp"
 
@@ -38,32 +36,6 @@ namespace {
 constexpr std::size_t kRunIdLength = 14;
 constexpr Duration kIdempotencyKeyLifetime = std::chrono::days(7);
 
-std::vector<Secret> gather_secrets(Transaction& tx, const std::string& org, const Flow& definition,
-                                   const Caller& caller) {
-  std::vector<Secret> secrets;
-  std::vector<std::string> missing;
-  for (const std::string& name : definition.secrets) {
-    // CI systems set a secret that they withhold to nothing, so empty counts as missing.
-    if (const auto given = caller.variable(name); given && !given->empty()) {
-      secrets.push_back({name, std::string(*given)});
-    } else if (const auto sealed = store::find_secret(tx.db, org, name)) {
-      secrets.push_back({name, tx.vault.open(*sealed)});
-    } else {
-      missing.push_back(name);
-    }
-  }
-  if (missing.empty()) return secrets;
-  throw Error(ErrorKind::kInvalid, "missing_secret",
-              fmt::format("The flow '{}' needs the secret {}: set it in the environment, or with "
-                          "`flowctl secret set {}`",
-                          definition.name, fmt::join(missing, ", "), missing.front()));
-}
-
-Caller baseline_of(Transaction& tx, const FlowRecord& flow) {
-  if (!flow.baseline.bytes.empty()) return Caller::decode(tx.vault.open(flow.baseline));
-  return {.environment = {"PATH=/usr/local/bin:/usr/bin:/bin"}};
-}
-
 RunContext context_for(const Target& target, Caller caller, JsonText input) {
   RunContext context;
   context.source = Source::decode(target.source);
@@ -72,57 +44,11 @@ RunContext context_for(const Target& target, Caller caller, JsonText input) {
   return context;
 }
 
-void give_secrets(Transaction& tx, const std::string& org, const Flow& definition,
-                  RunContext& context) {
-  context.set_secrets(gather_secrets(tx, org, definition, context.caller));
-  context.also_mask(secret_inputs(definition, context.input));
-}
-
 RunRecord record_for(Transaction& tx, const std::string& org, const Target& target,
                      const Source& source) {
-  const bool by_folder = target.flow.project.empty() && source.recorded_place;
-  return {.id = {random_id(kRunIdLength)},
-          .org = org,
-          .flow = target.flow.key,
-          .flow_name = flow_name_for(target.flow, org),
-          .project = by_folder ? source.recorded_place->project : target.flow.project,
-          .file = source.path,
-          .version = target.version.key,
-          .version_number = target.version.number,
-          .created_at = tx.now.wall};
-}
-
-void store_input(Transaction& tx, const RunRecord& record, const RunContext& context,
-                 RunData& data) {
-  const JsonText& input = context.input;
-  const bool is_exec = is_exec_flow(record.flow_name);
-  if (!is_exec && input.text().size() > ValueCache::kLargeInputBytes &&
-      context.shows_as_it_is(input)) {
-    data.input_digest = tx.state.values.keep_input(tx.db, input);
-    return;
-  }
-  data.input = context.guard(tx.vault, input);
-  if (!is_exec) return;
-  // A command's arguments may hold a password that nobody has declared, so all of them are sealed.
-  if (data.input.sealed.bytes.empty()) data.input.sealed = tx.vault.seal(data.input.shown);
-  data.input.shown = dump_json(without_arguments(shown(data.input)));
-}
-
-RunRecord& insert_and_begin(Transaction& tx, RunRecord record, RunContext context,
-                            const Target& target, const std::optional<Predecessor>& predecessor) {
-  RunData data{.source = target.source, .variables = fingerprint_variables(tx, record, context)};
-  std::vector<ReusableStep> reusable;
-  if (predecessor) {
-    context.also_mask(
-        secrets_in(tx.vault, store::get_small_run_data(tx.db, predecessor->run.key).input));
-    reusable = plan_retry(tx, record, context, data, *predecessor);
-  }
-  store_input(tx, record, context, data);
-  store::insert_run(tx.db, record, data, context.seal(tx.vault));
-  RunRecord& run = tx.adopt(std::move(record), std::move(context));
-  for (const ReusableStep& result : reusable) store::insert_reusable(tx.db, run.key, result);
-  tx.defer({Task::Kind::kBeginRun, run.key});
-  return run;
+  RunRecord record{.id = {random_id(kRunIdLength)}, .org = org, .created_at = tx.now.wall};
+  aim_record(record, target, source);
+  return record;
 }
 
 KeyedRun identify_request(Transaction& tx, const RunRequest& request, const RunContext& context) {
@@ -163,18 +89,13 @@ std::optional<CreatedRun> join_keyed_run(Transaction& tx, const IdempotencyKey& 
   if (!keyed || keyed->expires <= tx.now.wall) return std::nullopt;
   const RunRecord& run = tx.run(keyed->run);
   const std::string difference = difference_from(tx, *keyed, asked, context);
-  if (difference.empty()) return CreatedRun{run.key, run.id, true};
+  if (difference.empty())
+    return CreatedRun{run.key, run.id, true, run.status == RunStatus::kQueued};
   throw Error(
       ErrorKind::kConflict, "idempotency_conflict",
       fmt::format("The idempotency key '{}' belongs to run {}, which {}: repeat that request "
                   "exactly, or give another key",
                   key.name, run.id.text, difference));
-}
-
-std::optional<std::string> split_for(const RunLimits& limits, const RunContext& context) {
-  if (limits.key.empty()) return std::nullopt;
-  InputScope scope(context.input);
-  return render_text(limits.key, scope);
 }
 
 void require_disk_space(Transaction& tx) {
@@ -201,18 +122,94 @@ std::string notices_for(Transaction& tx, const RunRequest& request) {
   return lines;
 }
 
-void admit_or_throw(Transaction& tx, const RunRequest& request, const RunContext& context,
-                    RunRecord& record) {
-  const RunLimits limits = limits_in_force(tx, request.target.flow, request.target.version.key);
-  AdmissionDecision decision =
-      admit(tx, {request.target, request.org, limits, split_for(limits, context),
-                 request.waits_for_slot ? request.calling_run : RunKey{}});
-  if (auto* refusal = std::get_if<Refusal>(&decision)) {
-    for (Extension* extension : tx.state.extensions) extension->run_refused(record, refusal->limit);
-    throw RunRefused(std::move(*refusal), tx.now);
+/// The declared inputs that the caller gave no value.
+std::string defaulted_inputs(const Flow& definition, const RunRequest& request) {
+  Json names = Json::array();
+  if (!definition.inputs || !request.follows_current) return dump_json(names);
+  const JsonText::Members given = request.input.members();
+  for (const auto& [name, declared] : *definition.inputs) {
+    const bool as_text = request.input_text && request.input_text->contains(name);
+    if (!as_text && !given.contains(name)) names.push_back(name);
   }
-  record.budget = std::get<Budget>(decision).whole;
-  record.split_budget = std::get<Budget>(decision).split;
+  return dump_json(names);
+}
+
+/// Carries out the decision about a request that has just arrived.
+struct Arrival {
+  Transaction& tx;
+  const RunRequest& request;
+  const AdmissionRequest& asked;
+  RunRecord& record;
+  RunContext& context;
+  std::optional<std::string> key_name;
+
+  CreatedRun operator()(const Admit& decision) const {
+    record.budget = decision.spent.whole;
+    record.split_budget = decision.spent.split;
+    const RunRecord& run = insert_and_begin(tx, std::move(record), std::move(context),
+                                            request.target, request.predecessor);
+    return {run.key, run.id};
+  }
+
+  CreatedRun operator()(const Refuse& decision) const {
+    count_refusal(decision.reason);
+    throw refusal_error(decision.reason, tx.now);
+  }
+
+  CreatedRun operator()(const Wait& decision) const {
+    if (asked.limits.on_limit == OnLimit::kRefuse) count_refusal(decision.reason);
+    return wait_in_line(decision.reason);
+  }
+
+  CreatedRun operator()(const Supersede& decision) const {
+    make_way(tx, decision, record.id);
+    return wait_in_line(decision.reason);
+  }
+
+  void count_refusal(const Refusal& reason) const {
+    for (Extension* extension : tx.state.extensions) extension->run_refused(record, reason.limit);
+  }
+
+  [[nodiscard]] CreatedRun wait_in_line(const Refusal& reason) const {
+    if (const auto& earlier = request.predecessor) {
+      // Its plan is made again at its turn. This one only finds a mistake while its caller listens.
+      RunRecord trial = record;
+      plan_retry(tx, trial, context, {.source = request.target.source}, *earlier);
+      record.retry_of = earlier->run.id;
+      context.also_mask(
+          secrets_in(tx.vault, store::get_small_run_data(tx.db, earlier->run.key).input));
+    }
+    insert_request(tx, record, context, request.target);
+    join_line(tx,
+              {.request = record.key,
+               .id = record.id,
+               .limit_key = asked.limits.key,
+               .attached = asked.attached,
+               .asked_by = request.asked_by,
+               .request_key = request.request_key,
+               .calling_step = asked.calling_step,
+               .follows_current = request.follows_current,
+               .defaulted_inputs = defaulted_inputs(tx.definition(record.version), request),
+               .retry_from = request.predecessor.and_then(
+                   [](const Predecessor& earlier) { return earlier.from; }),
+               .idempotency_key = key_name,
+               .not_before = request.debounce ? reason.allowed_at.value() : Instant{}},
+              reason);
+    return {record.key, record.id, false, true};
+  }
+};
+
+AdmissionRequest admission_request(Transaction& tx, const RunRequest& request,
+                                   const RunContext& context) {
+  const RunLimits limits = limits_in_force(tx, request.target.flow, request.target.version.key);
+  return {.target = request.target,
+          .org = request.org,
+          .limits = limits,
+          .split = split_for(limits, context),
+          .patience = request.patience,
+          .attached = request.is_attached(),
+          .calling_step = request.is_attached() ? request.calling_step : StepKey{},
+          .debounce = request.debounce};
 }
 
 }  // namespace
@@ -241,32 +238,37 @@ CreatedRun create_run(Transaction& tx, const RunRequest& request) {
   std::optional<KeyedRun> keyed;
   if (request.idempotency_key) {
     keyed = identify_request(tx, request, context);
-    if (auto joined = join_keyed_run(tx, key, *keyed, context)) return std::move(*joined);
+    if (auto joined = join_keyed_run(tx, key, *keyed, context)) {
+      if (joined->queued && !request.is_attached()) keep_without_caller(tx, joined->key);
+      return std::move(*joined);
+    }
   }
   give_secrets(tx, request.org, definition, context);
   context.also_mask(request.masks);
+  require_pools(tx, request.org, target);
   require_disk_space(tx);
 
   RunRecord record = record_for(tx, request.org, target, context.source);
   record.trigger = request.trigger;
   record.started_in = request.started_in;
-  record.calling_run = request.caller_waits ? request.calling_run : RunKey{};
+  record.calling_step = request.caller_waits ? request.calling_step : StepKey{};
   record.event_depth = request.event_depth;
   record.no_retry = request.no_retry;
+  record.runner = request.runner;
   record.executor = context.caller.needs_host ? ExecutorKind::kCaller : request.executor;
   record.host = request.host;
   if (is_set(record.host)) record.host_boot_id = tx.state.boot_id;
   record.notices = notices_for(tx, request);
-  admit_or_throw(tx, request, context, record);
-  if (is_set(record.host)) tx.after_commit(effect::WatchHost{record.host, record.id});
 
-  const RunRecord& run =
-      insert_and_begin(tx, std::move(record), std::move(context), target, request.predecessor);
+  const AdmissionRequest asked = admission_request(tx, request, context);
+  CreatedRun run = std::visit(
+      Arrival{tx, request, asked, record, context, keyed ? std::optional(key.name) : std::nullopt},
+      admit(tx, asked));
   if (keyed) {
     keyed->run = run.key;
     store::put_keyed_run(tx.db, key, *keyed);
   }
-  return {run.key, run.id};
+  return run;
 }
 
 RunRecord& create_child_run(Transaction& tx, const ActiveStep& parent, const Target& target,

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "daemon/engine/admission/admission.hpp"
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/store/records.hpp"
 #include "shared/base/json_text.hpp"
@@ -30,26 +31,36 @@ struct RunRequest {
   std::optional<Caller> caller;  ///< Without one, the flow's baseline.
   std::optional<std::string> idempotency_key;
   bool no_retry = false;
+  RunnerRecord runner;
   ExecutorKind executor = ExecutorKind::kLocal;
   HostId host{};
-  RunKey calling_run{};       ///< The run whose step asks.
+  StepKey calling_step{};     ///< The step whose command asks.
   bool caller_waits = false;  ///< For the run to end.
-  bool waits_for_slot = false;
+  Patience patience = Patience::kByPolicy;
   std::int64_t event_depth = 0;
   std::optional<Predecessor> predecessor;
   std::string started_in;  ///< The checkout that the caller is in, if it is a local flowctl.
   bool from_file = false;  ///< The caller sent the definition, and did not only name it.
   std::vector<std::string> masks;  ///< Secrets that the input or the environment may hold.
   std::vector<std::string> notices;
+
+  // In case it has to wait: see WaiterRecord.
+  std::string asked_by;
+  bool follows_current = false;
+  std::optional<Debounce> debounce;
+  std::string request_key;
+
+  [[nodiscard]] bool is_attached() const { return caller_waits || patience == Patience::kWaits; }
 };
 
 struct CreatedRun {
   RunKey key{};
   RunId id;
   bool joined = false;  ///< The idempotency key named a run that exists.
+  bool queued = false;  ///< It waits in line, and its run will have this id but another key.
 };
 
-/// Every entry point starts runs here. Throws RunRefused, or another Error for a wrong input, a
+/// Every entry point starts runs here. Throws Error for a refusal, a wrong input, a
 /// missing secret or a full disk (503). It has written nothing by then, so a caller may catch that
 /// and go on in the same transaction.
 CreatedRun create_run(Transaction& tx, const RunRequest& request);

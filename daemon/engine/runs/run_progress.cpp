@@ -1,5 +1,6 @@
 #include "daemon/engine/runs/run_progress.hpp"
 
+#include "daemon/engine/admission/waiting_line.hpp"
 #include "daemon/engine/runs/abandon.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/scope.hpp"
@@ -126,6 +127,7 @@ void cancel_run(Transaction& tx, RunRecord& run, CancelLevel level) {
 
 void request_cancel(Transaction& tx, RunRecord& run, std::optional<bool> force) {
   if (run.stage == Stage::kClosing) return;
+  if (run.status == RunStatus::kQueued) return cancel_request(tx, run);
   try {
     tx.definition(run.version);
   } catch (const Error& error) {

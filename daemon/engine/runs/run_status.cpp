@@ -15,14 +15,19 @@
 namespace flow {
 namespace {
 
-constexpr std::array<std::string_view, 7> kRunStatusNames{
-    "PENDING", "RUNNING", "PAUSED", "WAITING_APPROVAL", "SUCCEEDED", "FAILED", "CANCELLED"};
+constexpr std::array<std::string_view, 11> kRunStatusNames{
+    "PENDING",   "RUNNING", "PAUSED",    "WAITING_APPROVAL", "SUCCEEDED", "FAILED",
+    "CANCELLED", "QUEUED",  "CANCELLED", "SUPERSEDED",       "REFUSED"};
 
 /// The status that the run takes once its sandbox is released, if it has no more use for one.
 std::optional<RunStatus> resting_status(Transaction& tx, const RunRecord& run) {
   if (run.stage == Stage::kClosing) return run.outcome;
   const auto phase = store::lowest_open_phase(tx.db, run.key);
   if (phase < Phase::kApproval || store::has_own_tasks(tx.db, run.key)) return std::nullopt;
+  if (phase >= Phase::kApproval && phase <= Phase::kChildPaused &&
+      store::first_open_step(tx.db, run.key, Phase::kAwaitingPlace)) {
+    return std::nullopt;
+  }
   if (phase == Phase::kApproval || phase == Phase::kChildApproval) {
     return RunStatus::kWaitingApproval;
   }
@@ -54,7 +59,8 @@ std::string_view name_of(RunStatus status) {
 
 std::optional<RunStatus> run_status_named(std::string_view name) {
   const auto* found = std::ranges::find(kRunStatusNames, name);
-  if (found == kRunStatusNames.end()) return std::nullopt;
+  if (found - kRunStatusNames.begin() > static_cast<int>(RunStatus::kCancelled))
+    return std::nullopt;
   return static_cast<RunStatus>(found - kRunStatusNames.begin());
 }
 

@@ -1,5 +1,6 @@
 #include "daemon/engine/runs/tasks.hpp"
 
+#include "daemon/engine/admission/pools.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/runs/sandbox.hpp"
 #include "daemon/engine/steps/group.hpp"
@@ -19,6 +20,8 @@ void do_task(Transaction& tx, const Task& task) {
       return tell_of_end(tx, active_step(tx, task.step));
     case Task::Kind::kAdvanceGroup:
       return advance_group(tx, active_step(tx, task.step));
+    case Task::Kind::kUsePlace:
+      return use_place(tx, active_step(tx, task.step));
     case Task::Kind::kResumeHeldSteps:
       return resume_held_steps(tx, run);
   }

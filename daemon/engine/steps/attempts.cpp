@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "daemon/engine/admission/pools.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/base/error.hpp"
@@ -43,6 +44,7 @@ void open_attempt(Transaction& tx, const ActiveStep& step, AttemptRecord& attemp
 void close_attempt(Transaction& tx, AttemptRecord& attempt, AttemptStatus status) {
   attempt.status = status;
   attempt.holds_worker = false;
+  give_up_place(tx, tx.step(attempt.step));
   attempt.boot_id.clear();
   attempt.finished_at = attempt.finished_at.value_or(tx.now.wall);
   store::update_attempt(tx.db, attempt);

@@ -1,9 +1,11 @@
 #include "daemon/engine/steps/command.hpp"
 
+#include "daemon/engine/admission/pools.hpp"
 #include "daemon/engine/runs/sandbox.hpp"
 #include "daemon/engine/steps/attempts.hpp"
 #include "daemon/engine/steps/command_result.hpp"
 #include "daemon/engine/steps/command_spec.hpp"
+#include "daemon/engine/steps/leased_command.hpp"
 #include "daemon/executors/executor.hpp"
 #include "daemon/store/attempts.hpp"
 #include "shared/base/error.hpp"
@@ -16,6 +18,8 @@ void begin_action(Transaction& tx, const ActiveStep& step, const RunAction& /*ac
 void queue_command(Transaction& tx, const ActiveStep& step) {
   step.row.max_attempts =
       attempts_allowed(step, step.flow.retry.attempts.value_or(kDefaultAttempts));
+  if (!take_place(tx, step)) return;
+  if (step.run.runner) return grant_lease(tx, step);
   if (!tx.state.executor.traits(executor_of(step)).takes_worker) return launch_command(tx, step);
   enter_phase(tx, step, Phase::kQueued);
 }

@@ -72,7 +72,8 @@ void member_failed(Transaction& tx, const ActiveStep& group, const Failure& erro
 void stop_member(Transaction& tx, const ActiveStep& group, const ActiveStep& member) {
   const Phase phase = member.row.phase;
   const bool never_had_a_worker =
-      (phase == Phase::kQueued || phase == Phase::kHeld) && !is_set(member.row.attempt);
+      (phase == Phase::kQueued || phase == Phase::kHeld || phase == Phase::kAwaitingPlace) &&
+      !is_set(member.row.attempt);
   const bool unstarted = phase == Phase::kReady || phase == Phase::kBlocked || never_had_a_worker;
   if (unstarted && (group.row.error || group.run.finishing))
     return end_step(tx, member, Phase::kSkipped);

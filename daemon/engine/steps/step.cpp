@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "daemon/engine/admission/pools.hpp"
 #include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
@@ -107,8 +108,8 @@ void enter_phase(Transaction& tx, const ActiveStep& step, Phase phase, Duration 
     step.row.due_at = tx.now.wall + timer;
   }
   tx.save(step.row);
-  // A run is PENDING until a step does more than wait for its first worker.
-  if (phase != Phase::kQueued) mark_run_started(tx, step.run);
+  // A run is PENDING until a step does more than wait for its first worker, or its place.
+  if (phase != Phase::kQueued && phase != Phase::kAwaitingPlace) mark_run_started(tx, step.run);
 }
 
 void succeed_step(Transaction& tx, const ActiveStep& step, const JsonText& output) {
@@ -135,6 +136,7 @@ void record_step_end(Transaction& tx, StepRecord& row, Phase ending) {
   if (row.wait_key && ending != Phase::kSucceeded)
     store::add_signal_address(tx.db, *row.wait_key, row.key);
   stop_waiting(row);
+  give_up_place(tx, row);
   if (ending != Phase::kFailed) row.error = {};
   if (ending != Phase::kSucceeded) row.output = {};
   row.phase = ending;

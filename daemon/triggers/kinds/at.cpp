@@ -11,7 +11,7 @@ void arm_one_time(Transaction& /*tx*/, Trigger& trigger) {
 void run_one_time(Transaction& tx, Trigger& trigger, WallTime /*serving_since*/) {
   trigger.row.next_run_at.reset();
   // Whatever stood in its way may be mended, and it has no later slot.
-  if (!fire_slot(tx, trigger, trigger.spec.at).started()) {
+  if (!fire_slot(tx, trigger, trigger.spec.at).accepted()) {
     trigger.row.next_run_at = tx.now.wall + kFiringRetryDelay;
   }
 }

@@ -9,7 +9,7 @@ from bench.engines.base import ONE_STEP, Argv
 from bench.engines.flowd import FLOWCTL, Flowd, started_flowd
 from bench.measure import Action, Scale, medians_ms, time_ms, until
 from bench.processes import memory_mb
-from bench.report import FLAT, Figures, Ratios, Table, Target
+from bench.report import FLAT, Ratios, Table, Target
 
 MB = 1_000_000
 AS_FAST_AS_FLOCK = Target(at_most=1.3)
@@ -85,27 +85,10 @@ def relay_memory_mb(megabytes: int) -> float:
         return memory_mb(flowd.processes(), "VmHWM")
 
 
-def handover_ms(flowd: Flowd, wrapper: Argv, callers: int) -> float:
-    """From the last act of a command that holds the lock to the first act of the next."""
-    marks = flowd.folder / "marks"
-    marks.write_text("")
-    holder = 'echo $EPOCHREALTIME >> "$0"; sleep 0.05; echo $EPOCHREALTIME >> "$0"'
-    for pid in [flowd.spawn(*wrapper, "bash", "-c", holder, marks) for _ in range(callers)]:
-        flowd.wait(pid, wrapper)
-    times = [float(mark) * 1000 for mark in marks.read_text().split()]
-    return statistics.median(start - end for end, start in zip(times[1::2], times[2::2]))
-
-
 def run(scale: Scale) -> Iterator[Table]:
     with started_flowd() as flowd:
         yield added_latency(flowd, scale)
         yield beside_flock_with_timeout(flowd, scale)
-        handover = Figures("From one holder's end to the next one's start, ms")
-        callers = scale.size(40)
-        handover.figure("`flock`", handover_ms(flowd, ["flock", flowd.folder / "lock"], callers))
-        ours = handover_ms(flowd, [*LOCKED, "--"], callers)
-        handover.figure("`flowctl exec --wait-for-slot`", ours, Target(at_most=5))
-        yield handover
         yield throughput(flowd, scale)
     large = scale.size(1000)
     memory = Ratios("Peak memory while `run` relays, MB", f"{large // 10} MB", f"{large:,} MB")

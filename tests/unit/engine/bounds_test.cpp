@@ -62,18 +62,6 @@ TEST_CASE_FIXTURE(EngineRig, "a run with no process cancels at once, and twice f
   CHECK(refusal("flow")["code"] == "run_limit");
 }
 
-TEST_CASE_FIXTURE(EngineRig, "a waiter is not left behind a run that was rolled back") {
-  apply("{run_limits: {max_concurrent_runs: 1}, steps: [{run: x}]}");
-  const auto ask = [this](Transaction& tx) { create(tx, "flow"); };
-  engine().post({ask});
-  engine().post({ask, nullptr, SlotWait{{clock.wall(), 1}, [](const Error&) {}}});
-  engine().post({[](Transaction&) { throw StorageError("disk I/O error", false); }});
-  settle();
-  CHECK(running().empty());
-  advance(seconds(2));
-  CHECK(running() == "step1");
-}
-
 TEST_CASE_FIXTURE(EngineRig, "a member that fails as it starts keeps the next from starting") {
   apply("{name: child, steps: [{run: x}]}");
   const RunId run = start("{steps: [{parallel: [{flow: missing}, {name: next, flow: child}]}]}");

@@ -1,8 +1,10 @@
 #include "tests/unit/simulation/callers.hpp"
 
+#include "daemon/engine/admission/pools.hpp"
 #include "daemon/engine/flows/storing.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/steps/approval.hpp"
+#include "daemon/engine/steps/leased_command.hpp"
 #include "daemon/engine/steps/pause.hpp"
 #include "daemon/store/pruning.hpp"
 #include "daemon/store/runs.hpp"
@@ -67,17 +69,22 @@ void Callers::ask_for_run(std::function<void(Transaction&, RunRequest&)> aim) {
   if (dice_.percent(10)) common.executor = ExecutorKind::kSlurm;
   if (dice_.percent(15)) common.idempotency_key = dice_.one_of({"this", "that"});
   if (!common.idempotency_key && dice_.percent(35)) common.host = world_.machine.add_host();
-  const auto work = [common, aim = std::move(aim)](Transaction& tx, Call& call) {
+  if (dice_.percent(30)) common.patience = Patience::kWaits;
+  common.caller_waits = dice_.percent(20);
+  if (dice_.percent(15)) common.runner = {"host", Runners::kHolder, Runners::kLease.count()};
+  const auto work = [this, common, aim = std::move(aim)](Transaction& tx, Call& call) {
     RunRequest request = common;
     aim(tx, request);
     const Target& target = request.target;
     call.claim = {journal_position(tx.db), number_of(target.flow.key), request.org,
                   std::stoul(tx.definition(target.version.key).description),
                   request.input.member("target").value().as_text()};
-    if (create_run(tx, request).joined || !request.idempotency_key) return;
+    const CreatedRun created = create_run(tx, request);
+    if (created.queued && request.is_attached()) return world_.attend(tx, created.id);
+    if (created.joined || created.queued || !request.idempotency_key) return;
     add_to_journal(tx.db, "once", request.org + target.flow.name + *request.idempotency_key);
   };
-  world_.send({work, dice_.percent(35)});
+  world_.send({work, common.patience == Patience::kWaits});
 }
 
 void Callers::start_run() {
@@ -91,6 +98,7 @@ void Callers::start_run() {
     request.org = org;
     request.input = *input;
     request.trigger = file.empty() ? "api" : "cli";
+    request.follows_current = file.empty() && !version;
     const FlowRecord named = find_flow(tx.db, {org, "shared/f" + std::to_string(flow)});
     request.target = file.empty() ? find_target(tx.db, named, version)
                                   : store_files(tx, kFlowOwner, simulated_files(tx, file), {});
@@ -113,11 +121,44 @@ void Callers::retry_run() {
 }
 
 void Callers::give_up_waiting() {
-  std::vector<std::uint64_t> waiting;
-  for (const auto& [number, call] : world_.calls) {
-    if (call.waits_for_slot) waiting.push_back(number);
+  if (world_.count_attached() > 0) world_.give_up(dice_.below(world_.count_attached()));
+}
+
+void Callers::cancel_request() {
+  const std::vector<std::string> waiting = world_.lines.waiting();
+  if (waiting.empty()) return;
+  send(
+      [id = dice_.one_of(waiting)](Transaction& tx) { request_cancel(tx, simulated_run(tx, id)); });
+}
+
+void Callers::size_pools() {
+  for (const char* org : {kFlowOwner, "guest"}) {
+    send([org, size = dice_.between(1, 2)](Transaction& tx) { set_pool(tx, org, "db", size); });
   }
-  if (!waiting.empty()) world_.withdraw(dice_.one_of(waiting));
+}
+
+void Callers::cut_runner_off() {
+  auto& runners = world_.runners.all;
+  if (!runners.empty()) runners[dice_.below(runners.size())].cut_off = true;
+}
+
+void Callers::report_end(Runners::Runner& runner, int code) {
+  if (!world_.runners.is_running(runner)) return;
+  runner.finished = true;
+  if (runner.cut_off) return;
+  const AttemptEnded report{
+      runner.attempt,
+      {.ending = runner.told_to_stop ? Ending::kCancelled : Ending::kExited, .code = code}};
+  send([report](Transaction& tx) { end_leased_attempt(tx, report, false); });
+}
+
+void Callers::finish_leased_command() {
+  auto& runners = world_.runners.all;
+  if (!runners.empty()) report_end(runners[dice_.below(runners.size())], dice_.one_of({0, 0, 1}));
+}
+
+void Callers::finish_leased_commands() {
+  for (Runners::Runner& runner : world_.runners.all) report_end(runner, 0);
 }
 
 void Callers::cancel() {

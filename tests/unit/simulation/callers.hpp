@@ -16,6 +16,11 @@ class Callers {
   void retry_run();
   void give_up_waiting();
   void cancel();
+  void cancel_request();
+  void size_pools();
+  void cut_runner_off();
+  void finish_leased_command();
+  void finish_leased_commands();
   void signal();
   void decide();
   void send_event();
@@ -32,6 +37,7 @@ class Callers {
   const Model::Run* pick_run(bool ended);
   void ask_for_run(std::function<void(Transaction&, RunRequest&)> aim);
   void send(std::function<void(Transaction&)> work);
+  void report_end(Runners::Runner& runner, int code);
 
   Dice& dice_;
   World& world_;

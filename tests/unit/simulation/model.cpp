@@ -7,7 +7,7 @@ namespace {
 
 constexpr Duration kLongestWaitForRetry = std::chrono::minutes(10);
 
-bool is_under_way(Phase phase) { return phase <= Phase::kGroup; }
+bool is_under_way(Phase phase) { return phase <= Phase::kGroup || phase == Phase::kAwaitingPlace; }
 
 bool is_timed_wait(Phase phase) {
   return phase == Phase::kSleeping || phase == Phase::kPaused || phase == Phase::kApproval;
@@ -15,40 +15,49 @@ bool is_timed_wait(Phase phase) {
 
 }  // namespace
 
-void Model::catch_up(Database& db) {
-  for (const Entry& entry : journal_after(db, position_)) {
-    position_ = entry.position;
-    ++tally_[entry.what];
-    if (entry.what == "new run") add_run(entry);
-    if (entry.what == "run") change_run(entry);
-    if (entry.what == "new step") add_step(entry);
-    if (entry.what == "step") change_step(entry);
-    if (entry.what == "new attempt") add_attempt(entry);
-    if (entry.what == "attempt") close_attempt(entry);
-    if (entry.what == "once") promise(once_.insert(entry.name).second, "A repeat", entry.name);
-    if (entry.what == "refused firing") {
-      const Claim claim{position_, entry.owner, entry.org, std::size_t(entry.number), "b"};
-      promise(!fits(claim), "A trigger's run fits, and is refused");
-    }
+void Model::observe(const Entry& entry) {
+  position_ = entry.position;
+  ++tally_[entry.what];
+  if (entry.what == "new run") add_run(entry);
+  if (entry.what == "run") change_run(entry);
+  if (entry.what == "new step") add_step(entry);
+  if (entry.what == "step") change_step(entry);
+  if (entry.what == "new attempt") add_attempt(entry);
+  if (entry.what == "attempt") close_attempt(entry);
+  if (entry.what == "once") promise(once_.insert(entry.name).second, "A repeat", entry.name);
+  if (entry.what == "refused firing") {
+    const Claim claim{position_, entry.owner, entry.org, std::size_t(entry.number), "b"};
+    promise(!fits(claim), "A trigger's run fits, and is refused");
+    promise(plans_.flows.at(claim.plan).policy == "refuse",
+            "A firing is refused against its policy");
   }
-  check_processes();
+  if (entry.what == "run ending" || entry.what == "makes way") runs_.at(entry.key).is_ending = true;
+  if (entry.what == "request failed")
+    promise(entry.detail.contains("pruned"), "A request fails", entry.detail);
 }
 
-bool Model::fits(const Claim& claim) const {
+Model::Use Model::use_of(const Claim& claim) const {
   const FlowPlan& limits = plans_.flows.at(claim.plan);
-  int in_flight = 0;
+  Use use;
   int in_window = 0;
   for (const auto& [key, run] : runs_) {
     const bool counts = run.claim.flow == claim.flow && run.claim.org == claim.org &&
                         (!limits.split_by_target || same_budget(run.claim, claim));
     if (!counts || run.parent != 0 || run.claim.position > claim.position) continue;
     const Duration age = machine_.elapsed - run.created;
-    if (age < limits.cooldown) return false;
-    if (age < limits.window) ++in_window;
-    if (!run.end_position || *run.end_position > claim.position) ++in_flight;
+    if (age < limits.cooldown) use.held_by_time = true;
+    if (age < limits.window && ++in_window == limits.max_in_window) use.held_by_time = true;
+    if (run.end_position && *run.end_position <= claim.position) continue;
+    ++use.in_flight;
+    if (!run.is_ending) ++use.staying;
   }
-  return (limits.max_concurrent == 0 || in_flight < limits.max_concurrent) &&
-         (limits.max_in_window == 0 || in_window < limits.max_in_window);
+  return use;
+}
+
+bool Model::fits(const Claim& claim) const {
+  const Use use = use_of(claim);
+  const int most = plans_.flows.at(claim.plan).max_concurrent;
+  return !use.held_by_time && (most == 0 || use.in_flight < most);
 }
 
 bool Model::same_budget(const Claim& one, const Claim& other) const {
@@ -59,7 +68,7 @@ bool Model::same_budget(const Claim& one, const Claim& other) const {
 }
 
 void Model::add_run(const Entry& entry) {
-  const Claim claim{position_, entry.owner, entry.org, std::size_t(entry.number), entry.detail};
+  const Claim claim = claim_of(entry);
   if (entry.parent == 0) {
     promise(fits(claim), "A run limit is exceeded", entry.name);
   } else {
@@ -166,6 +175,7 @@ void Model::close_attempt(const Entry& entry) {
   const AttemptId id{{entry.name}, AttemptKey{entry.key}};
   commands_.erase(id);
   if (!entry.detail.empty()) ++tally_[entry.detail];
+  if (entry.state != 0) return;  // A runner's.
   const auto result = machine_.results.find(id);
   const bool exited = result != machine_.results.end() && result->second.ending == Ending::kExited;
   promise(entry.number == (exited ? result->second.code : -1), "A result is lost", id.text());

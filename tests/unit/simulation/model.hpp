@@ -21,6 +21,12 @@ struct Claim {
   std::string target;
 };
 
+/// For the entry of a new run, or of a request that joins a line.
+inline Claim claim_of(const Entry& entry) {
+  return {entry.position, entry.owner, entry.org, static_cast<std::size_t>(entry.number),
+          entry.detail};
+}
+
 /// Knows the promises, and shares no logic with the engine. Everything throws Violation.
 class Model {
  public:
@@ -33,16 +39,26 @@ class Model {
     std::optional<std::int64_t> end_position;
     std::vector<std::int64_t> steps;  ///< Those of the top level.
     int open_parts = 0;               ///< Steps and children.
+    bool is_ending = false;
+  };
+
+  /// What a claim is up against.
+  struct Use {
+    int in_flight = 0;
+    int staying = 0;  ///< Those in flight that have not begun to end.
+    bool held_by_time = false;
   };
 
   Model(const Plans& plans, const Machine& machine, Tally& tally)
       : plans_(plans), machine_(machine), tally_(tally) {}
 
+  void observe(const Entry& entry);
   /// After each turn of the engine, before any time passes.
-  void catch_up(Database& db);
+  void check_processes() const;
   /// What must hold once a healthy engine has nothing more to do.
   void check_rest(std::int64_t workers) const;
 
+  [[nodiscard]] Use use_of(const Claim& claim) const;
   [[nodiscard]] bool fits(const Claim& claim) const;
   /// Whether two claims wait in one line.
   [[nodiscard]] bool same_budget(const Claim& one, const Claim& other) const;
@@ -74,7 +90,6 @@ class Model {
   void check_start(const Step& step) const;
   void add_attempt(const Entry& entry);
   void close_attempt(const Entry& entry);
-  void check_processes() const;
 
   const Plans& plans_;
   const Machine& machine_;

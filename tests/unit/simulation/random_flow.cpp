@@ -41,6 +41,9 @@ class FlowInventor {
     limits["cooldown_seconds"] = seconds(plan_.cooldown, {0, 0, 0, 1, 30});
     plan_.split_by_target = dice_.percent(25);
     if (plan_.split_by_target) limits["key"] = "${{ input.target }}";
+    if (plan_.has_limits() && dice_.percent(55))
+      plan_.policy = dice_.one_of({"queue", "latest", "cancel_older"});
+    limits["on_limit"] = plan_.policy;
     return limits;
   }
 
@@ -54,6 +57,8 @@ class FlowInventor {
     add(25, "often", "cron", "*/10 * * * *");
     add(25, "once", "at", format_time(now + std::chrono::seconds(dice_.between(1, 200))));
     add(50, "told", "event", "ping");
+    if (!all.empty() && all.back().contains("event") && dice_.percent(40))
+      all.back()["debounce_seconds"] = format_duration(kSimulatedDebounce);
     add(50, "posted", "webhook", "standard");
     // Only the last flow has no children, so this chain of events cannot multiply.
     if (number_ == kSimulatedFlows - 1) add(30, "alarm", "event", "flow.run.failed");
@@ -93,6 +98,8 @@ class FlowInventor {
       step["sleep_seconds"] = seconds(plan.wait, {0, 1, 40});
     } else {
       step["run"] = "true";
+      plan.pooled = dice_.percent(35);
+      if (plan.pooled) step["pool"] = "db";
       step["timeout_seconds"] = dice_.one_of({0, 10, 20});
       if (dice_.percent(30)) step["retry"]["attempts"] = plan.attempts = dice_.between(1, 3);
     }

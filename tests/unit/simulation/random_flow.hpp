@@ -12,6 +12,8 @@ namespace flow::test {
 /// They are f0, f1, ..., and each may have later ones as children.
 inline constexpr int kSimulatedFlows = 3;
 
+inline constexpr Duration kSimulatedDebounce = std::chrono::seconds(4);
+
 /// What the model holds a step to. Zero means no limit.
 struct StepPlan {
   int attempts = 0;
@@ -19,6 +21,7 @@ struct StepPlan {
   int items_at_once = 0;
   Duration wait{};  ///< A sleep's length, or the timeout of a pause or approval.
   bool may_fail = false;
+  bool pooled = false;
   bool in_finally = false;
   std::string needs;
   std::string next;
@@ -33,6 +36,11 @@ struct FlowPlan {
   Duration cooldown{};
   bool split_by_target = false;
   bool has_finally = false;
+  std::string policy = "refuse";
+
+  [[nodiscard]] bool has_limits() const {
+    return max_concurrent > 0 || max_in_window > 0 || cooldown > Duration::zero();
+  }
 };
 
 struct Plans {

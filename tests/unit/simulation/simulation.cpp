@@ -46,6 +46,10 @@ class Simulation {
     return {{18, "start", [this] { callers_.start_run(); }},
             {3, "retry", [this] { callers_.retry_run(); }},
             {1, "give up", [this] { callers_.give_up_waiting(); }},
+            {1, "cancel request", [this] { callers_.cancel_request(); }},
+            {1, "size pools", [this] { callers_.size_pools(); }},
+            {1, "cut a link", [this] { callers_.cut_runner_off(); }},
+            {3, "leased command ends", [this] { callers_.finish_leased_command(); }},
             {2, "apply", [this] { callers_.apply_any(); }},
             {4, "cancel", [this] { callers_.cancel(); }},
             {3, "a caller dies", [this] { kill_a_host(); }},
@@ -68,6 +72,7 @@ class Simulation {
   }
 
   void live() {
+    callers_.size_pools();
     for (int flow = 0; flow < kSimulatedFlows; ++flow) callers_.apply(flow);
     world_.settle();
     std::vector<Move> moves;
@@ -159,7 +164,8 @@ class Simulation {
 
   [[nodiscard]] bool is_busy() const {
     const auto in_flight = [](const auto& entry) { return !has_ended(entry.second.status); };
-    return !world_.calls.empty() || std::ranges::any_of(world_.model.runs(), in_flight);
+    return !world_.calls.empty() || !world_.lines.waiting().empty() ||
+           std::ranges::any_of(world_.model.runs(), in_flight);
   }
 
   /// With no more faults and no cancel, every run must end and every waiter must get its turn.
@@ -174,6 +180,7 @@ class Simulation {
       const std::int64_t before = world_.model.position();
       machine.carry_out_releases();
       while (!machine.processes.empty()) machine.end(0, {});
+      callers_.finish_leased_commands();
       world_.settle();
       if (world_.model.position() != before) continue;
       callers_.let_everything_go_on();

@@ -8,6 +8,7 @@
 
 #include "daemon/base/log.hpp"
 #include "daemon/engine/admission/admission.hpp"
+#include "daemon/engine/admission/waiting_line.hpp"
 #include "daemon/engine/resent_requests.hpp"
 #include "shared/base/json.hpp"
 
@@ -30,6 +31,8 @@ std::string request_of(const Call& call) { return "request " + std::to_string(ca
 
 World::World(std::int64_t workers, std::int64_t slice, Tally& tally)
     : model(plans, machine, tally),
+      lines(model, plans, machine, tally),
+      runners(machine, tally),
       workers_(workers),
       slice_(slice),
       tally_(tally),
@@ -42,6 +45,7 @@ World::World(std::int64_t workers, std::int64_t slice, Tally& tally)
 }
 
 World::~World() {
+  attendants_.clear();
   engine_.reset();
   std::error_code ignored;
   std::filesystem::remove_all(home_.path(), ignored);
@@ -68,29 +72,42 @@ void World::post(Call& call) {
     machine.brink();
     answers_.emplace_back(number, error);
   };
-  if (call.waits_for_slot) {
-    command.wait = {{WallTime{}, call.number}, [this](const Error&) { ++tally_["wait"]; }};
-  }
   engine_->post(std::move(command));
 }
 
-void World::withdraw(std::uint64_t call) {
-  if (engine_) engine_->withdraw(call);
+void World::attend(Transaction& tx, const RunId& request) {
+  if (!std::ranges::contains(attached_, request)) attached_.push_back(request);
+  const auto caller = attendants_.try_emplace(request, engine_->attendance(), [] { return true; });
+  attend_request(tx, caller.first->second, request);
+}
+
+void World::give_up(std::size_t caller) {
+  const RunId request = attached_.at(caller);
+  std::erase(attached_, request);
+  attendants_.erase(request);
+  lines.note_departure(request.text);
+  send({[request](Transaction& tx, Call& /*call*/) { leave_line(tx, request); }});
+}
+
+void World::check_refusal(const Call& call, const Error& refusal) {
+  ++tally_["refusal"];
+  const Claim& claim = call.claim.value();
+  promise(!model.has_happened(request_of(call)), "A refused run exists", request_of(call));
+  promise(!call.waits_for_slot && plans.flows.at(claim.plan).policy == "refuse",
+          "A request is refused against its policy", request_of(call));
+  if (refusal.details()["limit"] == "waiting_line") {
+    promise(tally_["joins line"] > 0, "A run is refused for a line that nobody stood in",
+            request_of(call));
+  } else {
+    promise(!model.fits(claim), "A run fits, and is refused", request_of(call));
+  }
 }
 
 void World::answer(const Call& call, const std::exception_ptr& error) try {
   if (error) std::rethrow_exception(error);
   promise(model.has_happened(request_of(call)), "An answer has nothing on disk", request_of(call));
-} catch (const RunRefused& refused) {
-  ++tally_["refusal"];
-  promise(!model.has_happened(request_of(call)), "A refused run exists", request_of(call));
-  if (refused.refusal().limit == "waiting_line") {
-    promise(tally_["wait"] > 0, "A run is refused for a line that nobody stood in",
-            request_of(call));
-    return;
-  }
-  promise(!call.claim || !model.fits(*call.claim), "A run fits, and is refused", request_of(call));
 } catch (const Error& refusal) {
+  if (refusal.code() == kRunLimitCode) return check_refusal(call, refusal);
   ++tally_["answer " + std::to_string(http_status(refusal.kind()))];
   promise(refusal.kind() != ErrorKind::kInvalid, "A good request is called bad", refusal.what());
   // Where the first sending was stored, a daemon that cannot use its store cannot say so.
@@ -101,6 +118,7 @@ void World::answer(const Call& call, const std::exception_ptr& error) try {
 
 void World::kill_daemon() {
   ++tally_["crash"];
+  attendants_.clear();
   engine_.reset();
   fault_kills = false;
 }
@@ -110,7 +128,14 @@ void World::start_daemon() {
   engine_ = std::make_unique<Engine>(home_, workers_, machine.clock, machine, slice_);
   triggers_ = std::make_unique<Triggers>(home_, true, machine.clock);
   engine_->add(*triggers_);
+  lines.note_restart();
+  runners.note_restart();
   for (auto& [number, call] : calls) post(call);
+  for (const RunId& request : attached_) {
+    engine_->post({[this, request](Transaction& tx) {
+      if (std::ranges::contains(attached_, request)) attend(tx, request);
+    }});
+  }
 }
 
 Duration World::time_to_alarm() const {
@@ -120,7 +145,9 @@ Duration World::time_to_alarm() const {
                   alarms.wall ? *alarms.wall - machine.clock.wall_time : Duration::max());
 }
 
-Duration World::quiet_time() const { return std::min(time_to_alarm(), machine.time_to_deadline()); }
+Duration World::quiet_time() const {
+  return std::min({time_to_alarm(), machine.time_to_deadline(), runners.time_to_renewal()});
+}
 
 bool World::would_wake() const {
   if (!machine.events.empty() || time_to_alarm() <= Duration::zero()) return true;
@@ -138,7 +165,7 @@ void World::turn() {
     kill_daemon();
   }
   if (faults.struck) ++tally_["storage fault"];
-  model.catch_up(*reader_);
+  catch_up();
   for (const auto& [number, error] : std::exchange(answers_, {})) {
     answer(calls.at(number), error);
     calls.erase(number);
@@ -152,20 +179,23 @@ void World::settle() {
   }
   if (faults.struck) return;  // It rests, and then tries again.
   model.check_rest(workers_);
-  check_waiters();
+  promise(calls.empty(), "A request has no answer");
+  lines.check_rest();
+  pools.check_rest();
+  runners.check_rest();
+  runners.renew(engine_->leases());
+  std::erase_if(attached_, [&](const RunId& request) { return !lines.is_waiting(request.text); });
 }
 
-void World::check_waiters() const {
-  std::vector<Claim> firsts;
-  for (const auto& [number, call] : calls) {
-    promise(call.waits_for_slot && call.claim, "A request has no answer", request_of(call));
-    Claim claim = call.claim.value();
-    claim.position = model.position();
-    const auto ahead = [&](const Claim& first) { return model.same_budget(first, claim); };
-    if (std::ranges::any_of(firsts, ahead)) continue;
-    promise(!model.fits(claim), "The first in line fits, and still waits", request_of(call));
-    firsts.push_back(std::move(claim));
+void World::catch_up() {
+  for (const Entry& entry : journal_after(*reader_, model.position())) {
+    lines.observe(entry);
+    pools.observe(entry);
+    runners.observe(entry);
+    model.observe(entry);
   }
+  lines.check_turn();
+  model.check_processes();
 }
 
 void World::advance(Duration time) {

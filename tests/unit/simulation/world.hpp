@@ -5,7 +5,11 @@
 
 #include "daemon/engine/engine.hpp"
 #include "daemon/triggers/triggers.hpp"
+#include "shared/base/error.hpp"
+#include "tests/unit/simulation/line_model.hpp"
 #include "tests/unit/simulation/model.hpp"
+#include "tests/unit/simulation/pool_model.hpp"
+#include "tests/unit/simulation/runners.hpp"
 #include "tests/unit/simulation/store_faults.hpp"
 
 namespace flow::test {
@@ -31,13 +35,19 @@ class World {
   Plans plans;
   Machine machine;
   Model model;
+  LineModel lines;
+  PoolModel pools{plans};
+  Runners runners;
   StoreFaults faults;
   bool fault_kills = false;             ///< The daemon dies at the next storage fault.
   std::map<std::uint64_t, Call> calls;  ///< Those with no answer yet.
 
   /// The next `settle` takes it, in one batch with whatever else has happened.
   void send(Call call);
-  void withdraw(std::uint64_t call);
+  /// From the work of a call whose caller waits with its request.
+  void attend(Transaction& tx, const RunId& request);
+  [[nodiscard]] std::size_t count_attached() const { return attached_.size(); }
+  void give_up(std::size_t caller);
   /// Turns the engine for as long as its real loop would wake, and starts it again if it dies.
   void settle();
   /// Stops at each alarm and deadline.
@@ -55,7 +65,8 @@ class World {
   [[nodiscard]] Duration time_to_alarm() const;
   [[nodiscard]] bool would_wake() const;
   void turn();
-  void check_waiters() const;
+  void catch_up();
+  void check_refusal(const Call& call, const Error& refusal);
 
   std::int64_t workers_;
   std::int64_t slice_;
@@ -64,6 +75,8 @@ class World {
   std::unique_ptr<Database> reader_;
   std::unique_ptr<Triggers> triggers_;
   std::unique_ptr<Engine> engine_;
+  std::vector<RunId> attached_;
+  std::map<RunId, Attendant> attendants_;  ///< Of the present daemon.
   std::uint64_t calls_made_ = 0;
   std::vector<std::pair<std::uint64_t, std::exception_ptr>> answers_;
 };

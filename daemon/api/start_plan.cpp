@@ -1,0 +1,180 @@
+#include "daemon/api/start_plan.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "daemon/api/await.hpp"
+#include "daemon/api/caller.hpp"
+#include "daemon/api/flow_body.hpp"
+#include "daemon/api/run_stream.hpp"
+#include "daemon/api/slot_wait.hpp"
+#include "daemon/api/write.hpp"
+#include "daemon/engine/engine.hpp"
+#include "daemon/engine/flows/storing.hpp"
+#include "daemon/engine/resent_requests.hpp"
+#include "daemon/engine/workers.hpp"
+#include "daemon/store/runs.hpp"
+#include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
+#include "shared/flow/keys.hpp"
+#include "shared/protocol/error_view.hpp"
+#include "shared/protocol/events.hpp"
+
+namespace flow {
+namespace {
+
+constexpr std::size_t kMaxIdempotencyKeyBytes = 1024;
+
+ExecutorKind read_executor(const Json& body) {
+  const std::string name = optional_string(body, "executor").value_or("local");
+  const auto* known = std::ranges::find(kExecutorNames, name);
+  if (known == kExecutorNames.end()) {
+    throw invalid(fmt::format("No executor '{}': use {}", name, fmt::join(kExecutorNames, " or ")));
+  }
+  return static_cast<ExecutorKind>(known - kExecutorNames.begin());
+}
+
+/// Any other version may have looser limits, or code that nobody chose to offer.
+void require_may_run(const Request& request, const Target& target) {
+  if (request.admin || (target.flow.applied && target.version.key == target.flow.current_version)) {
+    return;
+  }
+  throw forbidden(fmt::format(
+      "The scope `run` starts only the applied, current version of '{}': apply this one first",
+      target.flow.name));
+}
+
+void read_slot_wait(const Json& body, StartPlan& plan) {
+  const Json wait = body.value("wait_for_slot", Json());
+  if (wait.is_null() || wait == false) return;
+  if (wait != true) plan.longest_wait = parse_duration(json_as_text(wait));
+  plan.run.patience = plan.longest_wait == Duration::zero() ? Patience::kNone : Patience::kWaits;
+}
+
+StepKey calling_step_of(Database& db, const Request& request) {
+  const auto id = request.header("x-flow-attempt");
+  const auto attempt = id ? find_calling_attempt(db, *id) : std::nullopt;
+  if (!attempt) return {};
+  // From another machine, only a runner's command can be calling.
+  const bool believed =
+      request.on_socket ||
+      (attempt->fence > 0 && store::get_run(db, attempt->run_id).org == request.org);
+  return believed ? attempt->step : StepKey{};
+}
+
+/// In the form that is kept for a resend.
+Json create_planned_run(Transaction& tx, const Request& request, const StartPlan& plan) {
+  RunRequest run = plan.run;
+  plan.aim(tx, plan, run);
+  if (!run.runner) require_may_run(request, run.target);  // Nothing of a runner's runs here.
+  run.calling_step = calling_step_of(tx.db, request);
+  run.masks = callers_secrets(tx, request);
+  const CreatedRun created = create_run(tx, run);
+  return Json::array({number_of(created.key), created.joined, created.id.text, created.queued});
+}
+
+/// A request that has been made, and its caller's wait for its turn.
+class Start {
+ public:
+  Start(Services& services, const Request& request, const StartPlan& plan)
+      : services_(services),
+        request_(request),
+        caller_(services, request),
+        attached_(plan.run.is_attached()),
+        longest_wait_(plan.longest_wait) {
+    services.engine.submit([&](Transaction& tx) {
+      request.require_caller();
+      const Json made = unless_resent(tx, plan.run.request_key,
+                                      [&] { return create_planned_run(tx, request, plan); });
+      run_ = {made.at(0), {made.at(2)}, made.at(1), made.at(3)};
+      if (run_.queued && attached_) caller_.attend(tx, run_.id);
+    });
+  }
+
+  [[nodiscard]] bool joined() const { return run_.joined; }
+  [[nodiscard]] bool is_admitted() const { return !run_.queued; }
+
+  void stream(Sink& sink) {
+    if (const auto& reason = caller_.reason()) {
+      if (write_json_line(sink, WaitingEvent{error_text(*reason)})) sink.flush();
+    }
+    const RunKey run = await_turn();
+    if (run_.joined) write_json_line(sink, JoinedEvent{});
+    stream_run(services_, request_, run, sink);
+  }
+
+  Response reply() {
+    if (run_.queued && !attached_) return run_reply(read_run(services_, request_, run_.id), 202);
+    return run_reply(read_run(services_, request_, await_turn()), 201);
+  }
+
+ private:
+  RunKey await_turn() { return run_.queued ? caller_.await_turn(longest_wait_) : run_.key; }
+
+  Services& services_;
+  const Request& request_;
+  WaitingCaller caller_;
+  bool attached_;
+  std::optional<Duration> longest_wait_;
+  CreatedRun run_;
+};
+
+}  // namespace
+
+Data take_object(Json& body, const char* key) {
+  const auto member = body.find(key);
+  if (member == body.end() || member->is_null()) return nullptr;
+  if (!member->is_object()) throw invalid(fmt::format("'{}' must be a JSON object", key));
+  return std::make_shared<const Json>(std::move(*member));
+}
+
+StartPlan read_start_plan(Services& services, const Request& request, const Json& body) {
+  StartPlan plan{.files = read_files(services, request, body)};
+  plan.run.org = request.org;
+  plan.run.request_key = request_key(request);
+  if (!request.token_name.empty()) plan.run.asked_by = "token " + request.token_name;
+  plan.run.caller = read_caller(request, body);
+  if (plan.run.caller) {
+    plan.caller_place = Place::of(plan.run.caller->directory);
+    plan.run.asked_by = "in " + plan.run.caller->directory;
+    plan.run.started_in = plan.caller_place->checkout;
+  }
+  plan.run.from_file = !plan.files.empty();
+  plan.run.idempotency_key = optional_string(body, "idempotency_key");
+  plan.run.no_retry = optional_flag(body, "no_retry");
+  plan.run.executor = read_executor(body);
+  plan.run.caller_waits = request.query_flag("wait") || request.query_flag("stream");
+  read_slot_wait(body, plan);
+  const auto& key = plan.run.idempotency_key;
+  if (key && (key->empty() || key->size() > kMaxIdempotencyKeyBytes)) {
+    throw invalid(
+        fmt::format("An idempotency key must have 1 to {} bytes", kMaxIdempotencyKeyBytes));
+  }
+  return plan;
+}
+
+void aim_at_exec(StartPlan& plan, Json body) {
+  plan.aim = [limits = take_object(body, "exec_limits")](Transaction& tx, const StartPlan& self,
+                                                         RunRequest& run) {
+    run.target =
+        store_exec_file(tx, run.org, self.files.front(), limits ? *limits : Json::object());
+  };
+}
+
+Response start_and_reply(Services& services, const Request& request, StartPlan plan) {
+  if (plan.run.is_attached()) request.will_wait();
+  plan.run.host = enrol_host(services, request);
+  const auto start = std::make_shared<Start>(services, request, plan);
+  const auto produce = [start](Sink& sink) { start->stream(sink); };
+  // flowctl takes 201 to mean that a run exists.
+  Response reply = request.query_flag("stream")
+                       ? stream_events(request, produce, start->is_admitted() ? 201 : 200)
+                       : start->reply();
+  if (start->joined()) reply.headers.emplace_back("Idempotent-Replayed", "true");
+  return reply;
+}
+
+}  // namespace flow
