@@ -11,6 +11,7 @@
 #include "daemon/executors/executor.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
+#include "daemon/store/step_pages.hpp"
 #include "daemon/store/steps.hpp"
 #include "daemon/store/vault.hpp"
 #include "shared/base/error.hpp"
@@ -79,7 +80,11 @@ Response list_waiting(Services& services, const Request& request) {
   if (const auto number = request.query_integer("before")) before = StepKey{*number};
   return Response::json(services.readers.read([&](Database& db) {
     WaitingPage reply;
-    const std::vector<StepRecord> steps = store::waiting_steps(db, request.org, before, limit);
+    const auto top = request.query("run");
+    const std::vector<StepRecord> steps =
+        top ? store::waiting_steps_below(db, find_run_named(db, request.org, *top).key, before,
+                                         limit)
+            : store::waiting_steps(db, request.org, before, limit);
     for (const StepRecord& step : steps) {
       const RunRecord run = store::get_run(db, step.run);
       reply.steps.emplace_back(step_view(run.id, step, {})).flow = run.flow_name;

@@ -4,6 +4,8 @@
 #include <iterator>
 
 #include "daemon/store/attempts.hpp"
+#include "daemon/store/sql.hpp"
+#include "daemon/store/steps.hpp"
 #include "daemon/store/table.hpp"
 
 namespace flow::store {
@@ -26,6 +28,7 @@ const Table<StepRecord>& shown_step_table() {
                                {"members_done", &R::members_done},
                                {"due_at", &R::due_at},
                                {"waiting", &R::waiting},
+                               {"question", &R::question},
                                {"child", &R::child},
                                {"child_id", &R::child_id},
                                {"reused", &R::reused},
@@ -118,6 +121,23 @@ std::vector<StepRecord> page_of_members(Database& db, const StepRecord& group,
   add_consecutive_steps(db, member_output_table(), group.run,
                         group.member(static_cast<std::size_t>(position)), count, bytes_left, page);
   return page;
+}
+
+std::vector<StepRecord> waiting_steps_below(Database& db, RunKey run, std::optional<StepKey> before,
+                                            std::size_t limit) {
+  const std::vector<StepKey> keys = db.all<StepKey>(R"(
+      WITH RECURSIVE family (member) AS (
+        SELECT ?1 UNION ALL
+        SELECT child FROM family CROSS JOIN steps INDEXED BY steps_open
+        WHERE run = member AND finished_at IS NULL AND child <> 0)
+      SELECT key FROM family CROSS JOIN steps INDEXED BY steps_open
+      WHERE run = member AND finished_at IS NULL AND phase IN ({step_approval}, {step_paused})
+        AND (?2 IS NULL OR key < ?2) ORDER BY key DESC LIMIT ?3)"_sql,
+                                                    run, before, limit);
+  std::vector<StepRecord> steps;
+  steps.reserve(keys.size());
+  for (const StepKey key : keys) steps.push_back(get_step(db, key));
+  return steps;
 }
 
 }  // namespace flow::store

@@ -34,4 +34,8 @@ std::vector<ShownStep> page_of_steps(Database& db, RunKey run, std::span<const S
 std::vector<StepRecord> page_of_members(Database& db, const StepRecord& group,
                                         std::int64_t position);
 
+/// The pauses and approvals of a run and of its children at every depth, newest first.
+std::vector<StepRecord> waiting_steps_below(Database& db, RunKey run, std::optional<StepKey> before,
+                                            std::size_t limit);
+
 }  // namespace flow::store
