@@ -7,6 +7,7 @@
 #include "daemon/engine/admission/limits.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/flows.hpp"
+#include "daemon/store/pools.hpp"
 #include "daemon/store/secrets.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/cron.hpp"
@@ -33,6 +34,12 @@ std::vector<std::string> trigger_notices(Transaction& tx, const Trigger& trigger
     notices.push_back(fmt::format(
         "No trigger can start '{0}' until its secret {1} is stored: `flowctl secret set {1}`",
         flow.name, name));
+  }
+  for (const std::string& pool : flow.pools) {
+    if (store::find_pool(tx.db, trigger.row.org, pool)) continue;
+    notices.push_back(fmt::format(
+        "No trigger can start '{0}' until its pool {1} exists: `flowctl pool set {1} SIZE`",
+        flow.name, pool));
   }
   if (flow.inputs) {
     for (const auto& [name, input] : *flow.inputs) {
