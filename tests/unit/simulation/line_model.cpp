@@ -121,7 +121,8 @@ void LineModel::check_first(const Waiter& first) const {
   const Model::Use use = model_.use_of(claim);
   const FlowPlan& plan = plans_.flows.at(claim.plan);
   if (plan.policy != "cancel_older" || use.held_by_time) return;
-  promise(use.staying < plan.max_concurrent, "The run in its way is not cancelled", first.id);
+  // A version with another `key` may start runs meanwhile, which it meets when a slot is freed.
+  promise(use.staying < use.in_flight, "The run in its way is not cancelled", first.id);
 }
 
 void LineModel::note_restart() {

@@ -16,7 +16,7 @@ void PoolModel::observe(const Entry& entry) {
   User& user = found->second;
   Pool& pool = pools_[user.org];
   if (entry.what == "new attempt" && entry.number > 0) start_attempt(user, entry);
-  if (entry.what == "attempt") user = {.org = user.org, .room = pool.size};
+  if (entry.what == "attempt") user = {.org = user.org, .phase = user.phase, .room = pool.size};
   if (entry.what == "awaits place") pool.line.push_back(entry.key);
   if (entry.what == "takes place") {
     promise(pool.line.empty() || pool.line.front() == entry.key, "A step is overtaken in a pool");
