@@ -20,6 +20,7 @@
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/waiters.hpp"
+#include "daemon/tester/tester.hpp"
 #include "daemon/triggers/triggers.hpp"
 #include "daemon/ui/dashboard.hpp"
 #include "daemon/upkeep/backup.hpp"
@@ -160,6 +161,8 @@ int main(int argc, char** argv) {
   constexpr int kExitUnavailable = 69;
   try {
     flow::Launcher launcher = flow::start_launcher(argc, argv);
+    const std::span arguments(argv, static_cast<std::size_t>(argc));
+    if (flow::is_asked_to_test(arguments)) return flow::run_tests(arguments, std::move(launcher));
     flow::prepare_process();
     if (const auto config = flow::read_config(argc, argv)) {
       flow::serve_home(*config, std::move(launcher));

@@ -60,7 +60,7 @@ def ship_to_production(home, flow):
 
 def test_every_example_is_valid(home):
     checked = home.json("validate", *EXAMPLES.glob("*.yaml"))
-    assert "build-and-test" in [flow["name"] for flow in checked]
+    assert "build-and-test" in [flow.get("name") for flow in checked]
 
 
 def test_hello(home):

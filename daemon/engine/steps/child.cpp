@@ -11,6 +11,7 @@
 #include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/steps/attempts.hpp"
+#include "daemon/engine/steps/child_chooser.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/triggers.hpp"
@@ -68,6 +69,18 @@ void require_fixed_code(Transaction& tx, const RunRecord& parent, const FlowReco
       fmt::format("The flow '{}' is not applied, so only a run from the command line may use it: "
                   "run `flowctl apply {}`, or name its file",
                   child.name, Source::decode(child.source).path));
+}
+
+Target target_for_step(Transaction& tx, const ActiveStep& step, const ChildAction& action) {
+  for (Extension* extension : tx.state.extensions) {
+    auto* chooser = dynamic_cast<ChildChooser*>(extension);
+    auto other = chooser != nullptr ? chooser->child_instead(tx, step) : std::nullopt;
+    if (other) return std::move(*other);
+  }
+  Target target =
+      child_target(tx, store::get_flow(tx.db, step.run.flow), tx.context(step.run).source, action);
+  if (action.file.empty() && !action.version) require_fixed_code(tx, step.run, target.flow);
+  return target;
 }
 
 /// Whether the run has only done again what an ancestor did just now. With no command in between,
@@ -147,9 +160,7 @@ void child_ended(Transaction& tx, const ActiveStep& step, const RunRecord& child
 
 void begin_action(Transaction& tx, const ActiveStep& step, const ChildAction& action) {
   check_child_bounds(tx, step.run);
-  const Target target =
-      child_target(tx, store::get_flow(tx.db, step.run.flow), tx.context(step.run).source, action);
-  if (action.file.empty() && !action.version) require_fixed_code(tx, step.run, target.flow);
+  const Target target = target_for_step(tx, step, action);
   RunScope scope(tx, step.run, &step.row);
   const RunRecord& child = create_child_run(
       tx, step, target, action.input ? render_data(*action.input, scope) : JsonText(),

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cctype>
 
 #include "shared/base/json.hpp"
 #include "shared/flow/testing/case_reader.hpp"
@@ -14,9 +15,15 @@ constexpr auto kExpectKeys = std::to_array<std::string_view>(
 constexpr auto kExpectedErrorKeys = std::to_array<std::string_view>({"type", "message", "step"});
 
 std::optional<Status> read_expected_status(const Field& field) {
-  constexpr std::array kEndings{Status::kSucceeded, Status::kFailed, Status::kCancelled};
-  const std::array names{name_of(kEndings[0]), name_of(kEndings[1]), name_of(kEndings[2])};
-  return field.choice(names).transform([&](std::size_t index) { return kEndings.at(index); });
+  std::string word = field.text().value_or("");
+  for (char& letter : word)
+    letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  for (const Status status : {Status::kSucceeded, Status::kFailed, Status::kCancelled}) {
+    if (word == name_of(status)) return status;
+  }
+  if (field.filled() && field.node().is_scalar())
+    field.report_not("SUCCEEDED, FAILED or CANCELLED");
+  return std::nullopt;
 }
 
 Data read_expected_error(const Field& field) {

@@ -26,7 +26,7 @@ namespace {
 constexpr std::string_view kTestMark = ".test";
 constexpr auto kTestFileKeys = std::to_array<std::string_view>({"tests", "flow"});
 constexpr auto kTestCaseKeys = std::to_array<std::string_view>(
-    {"name", "flow", "input", "env", "starts", "mock", "real", "expect"});
+    {"name", "flow", "input", "env", "starts", "pools", "mock", "real", "expect"});
 constexpr auto kTestStartKeys = std::to_array<std::string_view>({"at", "input"});
 
 /// `stem` with the first of a flow file's extensions that makes it a file.
@@ -117,11 +117,23 @@ class TestFileReader {
     if (!test.tested.flow) return;
     test.starts = read_test_starts(field, *test.tested.flow);
     read_test_environment(field["env"], test);
+    read_pools(field["pools"], test);
     CaseReader reader(*file_.flows, test);
     reader.read_real(field["real"]);
     reader.read_mocks(field["mock"]);
     reader.read_expectations(field);
     file_.cases.push_back(std::move(test));
+  }
+
+  void read_pools(const Field& field, TestCase& test) const {
+    for_each_field(field, [&](const Field& name, const Field& size) {
+      test.pools[name.node().text] = size.integer(1).value_or(1);
+      const auto names_it = [&](const FlowPtr& flow) {
+        return flow->pools.contains(name.node().text);
+      };
+      if (std::ranges::any_of(file_.flows->all(), names_it)) return;
+      name.report(fmt::format("no step has the pool '{}'; remove it", excerpt(name.node().text)));
+    });
   }
 
   std::string read_name(const Field& test) {

@@ -68,11 +68,13 @@ struct TestCase {
   std::size_t line = 0;
   TestedFlow tested;
   std::vector<TestStart> starts;  ///< One at least, in order of time.
+
   /// Over the caller's. No value means "not set".
   std::map<std::string, std::optional<std::string>> env;
   /// The last of a list stands for all later attempts and turns.
   std::map<std::string, std::vector<Mock>> mocks;
   std::vector<std::string> real;
+  std::map<std::string, std::int64_t> pools;  ///< Sizes. Any other pool always has room.
   Expectations expect;
 };
 

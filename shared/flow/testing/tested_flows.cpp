@@ -35,6 +35,7 @@ void TestedFlows::add(std::vector<FlowFile> files) {
     if (files_.emplace(kept->path, kept).second) added.push_back(kept.get());
   }
   for (const FlowFile* file : added) {
+    all_.append_range(file->flows);
     for (const FlowPtr& flow : file->flows) {
       for (const Step* step : flow->all_steps) {
         const auto* child = std::get_if<ChildAction>(&step->action);

@@ -33,6 +33,8 @@ class TestedFlows {
   [[nodiscard]] const std::shared_ptr<const FlowFile>& first() const { return first_; }
   [[nodiscard]] const auto& by_path() const { return files_; }
 
+  [[nodiscard]] const std::vector<FlowPtr>& all() const { return all_; }
+
   /// Nothing for a name that no file here has.
   [[nodiscard]] std::optional<TestedFlow> child_of(const std::string& parent_path,
                                                    const ChildAction& action) const;
@@ -49,6 +51,7 @@ class TestedFlows {
 
   std::shared_ptr<const FlowFile> first_;
   std::map<std::string, std::shared_ptr<const FlowFile>> files_;
+  std::vector<FlowPtr> all_;
   /// By the parent's path and the name.
   std::map<std::pair<std::string, std::string>, FlowAddress> named_;
 };
