@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "daemon/api/dotenv_files.hpp"
 #include "daemon/engine/admission/pools.hpp"
 #include "daemon/engine/flows/storing.hpp"
 #include "daemon/engine/runs/create_run.hpp"
@@ -106,13 +107,15 @@ void CasePlayer::make_pools() {
 void CasePlayer::start_run(const TestStart& start) {
   StartHistory& noted = history_.starts.emplace_back(start.at);
   try {
-    world_.commit([&](Transaction& tx) {
-      noted.id = create_run(tx, {.org = org_,
-                                 .target = store_tested(tx, test_.tested),
-                                 .trigger = "cli",
-                                 .input = with_secret_inputs(*start.input, *test_.tested.flow),
-                                 .caller = caller_})
-                     .id;
+    RunRequest request{.org = org_,
+                       .trigger = "cli",
+                       .input = with_secret_inputs(*start.input, *test_.tested.flow),
+                       .caller = caller_};
+    with_dotenv_files(request.caller, [&] {
+      world_.commit([&](Transaction& tx) {
+        request.target = store_tested(tx, test_.tested);
+        noted.id = create_run(tx, request).id;
+      });
     });
   } catch (const Error& error) {
     noted.refusal = {error.code(), error.what()};
@@ -210,11 +213,18 @@ std::optional<Director::Pretence> CasePlayer::pretend(const AttemptSpec& spec) {
     if (!*mock->condition) take_mock(step, path);
     return Pretence{.result = {.code = *mock->condition ? 0 : 1}};
   }
+  if (step.kind == "server") {
+    const bool real = is_real(run.label + store::get_step(db_, step.parent).name);
+    return real ? std::nullopt : std::optional(Pretence{.takes = Pretence::kForEver});
+  }
   note_gifts(step, path, spec);
   const Mock* mock = latest_mock_[step.key] = take_mock(step, path);
-  const auto names_it = [&](const std::string& written) { return path_matches(written, path); };
-  const bool is_real = std::ranges::any_of(test_.real, names_it);
-  return is_real ? std::nullopt : std::optional(pretence_of(mock, false));
+  return is_real(path) ? std::nullopt : std::optional(pretence_of(mock, false));
+}
+
+bool CasePlayer::is_real(const std::string& path) const {
+  return std::ranges::any_of(
+      test_.real, [&](const std::string& written) { return path_matches(written, path); });
 }
 
 void CasePlayer::really_ended(const AttemptId& id, const std::string& output) {
@@ -227,7 +237,7 @@ void CasePlayer::note_gifts(const StepRecord& step, const std::string& path,
   if (std::ranges::none_of(test_.expect.gifts, names_it)) return;
   if (store::get_run(db_, step.root).id != history_.starts.front().id) return;
   Json& gifts = history_.gifts[path] = {{"stdin", spec.stdin_text}};
-  gifts["args"] = spec.script ? std::vector<std::string>() : spec.arguments;
+  gifts["args"] = spec.script ? spec.script_arguments : spec.arguments;
   for (std::string_view entry : spec.environment) {
     const std::string_view name = take_until(entry, '=');
     gifts["env"][name] = entry;

@@ -35,6 +35,7 @@ class CasePlayer final : private Director {
   const Mock* next_mock(const StepRecord& step, const std::string& path);
   /// The same, and that one is then used up.
   const Mock* take_mock(const StepRecord& step, const std::string& path);
+  [[nodiscard]] bool is_real(const std::string& path) const;
   void note_gifts(const StepRecord& step, const std::string& path, const AttemptSpec& spec);
   void plan_answers();
   void answer(StepKey key, const Mock& mock);

@@ -114,6 +114,7 @@ void VirtualWorld::start(AttemptSpec spec) try {
   auto [takes, result] = within_deadlines(spec, std::move(*pretence));
   pretending_.emplace(spec.id, spec.sandbox);
   if (takes == Duration::zero()) return end(spec.id, std::move(result));
+  if (takes == Director::Pretence::kForEver) return;
   after(takes, [this, id = spec.id, result = std::move(result)] { end(id, result); });
 } catch (...) {
   fault_ = std::current_exception();

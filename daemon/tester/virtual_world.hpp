@@ -16,6 +16,8 @@ class RealCommands;
 class Director : public ChildChooser {
  public:
   struct Pretence {
+    static constexpr Duration kForEver = Duration::max();
+
     Duration takes{};
     AttemptResult result;
   };
