@@ -86,6 +86,7 @@ paths:
         - {name: bytes, in: query, schema: {type: integer, default: 65536, minimum: 1, maximum: 1048576}}
         - {name: from, in: query, schema: {type: integer, minimum: 0}}
         - {name: follow, in: query, schema: {type: boolean}}
+        - {name: whole, in: query, description: All of the log as text/plain, schema: {type: boolean}}
       responses:
         "200": {$ref: "#/components/responses/Stream"}
         default: {$ref: "#/components/responses/Error"}
@@ -205,6 +206,7 @@ paths:
       summary: List the steps that wait for a signal or an approval
       security: [token: [read]]
       parameters:
+        - {name: run, in: query, description: Only this run and those below it, schema: {type: string}}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/before"
       responses:
@@ -403,6 +405,8 @@ paths:
     get:
       summary: List the stored flows
       security: [token: [read]]
+      parameters:
+        - {name: recent, in: query, schema: {type: integer, minimum: 0, maximum: 100}}
       responses:
         "200":
           description: The flows
@@ -1063,6 +1067,8 @@ components:
         started_at: {$ref: "#/components/schemas/TimeOrNull"}
         finished_at: {$ref: "#/components/schemas/TimeOrNull"}
         notices: {type: array, items: {type: string}}
+        cancel_requested: {enum: [graceful, forced, null], description: "Forced also stops `finally`"}
+        retried_by: {type: array, items: {type: string}, description: Its retries; not with `brief`}
     Step:
       required:
         [id, name, kind, status, parent, run_id, visit, error, started_at, finished_at, reused,
@@ -1091,6 +1097,8 @@ components:
             holders: {type: array, items: {type: string}, description: The runs that hold its places}
             until: {$ref: "#/components/schemas/TimeOrNull"}
         attempts: {type: array, items: {$ref: "#/components/schemas/Attempt"}}
+        condition: {$ref: "#/components/schemas/Attempt", description: "Its `if` command, once that has run"}
+        asked: {type: string, description: "An approval's question, also after it has ended"}
         run_id: {type: string}
         visit: {type: integer}
         max_attempts: {type: integer}
@@ -1169,6 +1177,10 @@ components:
         scheduled_at: {$ref: "#/components/schemas/TimeOrNull"}
         retry_at: {$ref: "#/components/schemas/TimeOrNull"}
         replay_of: {type: [integer, "null"]}
+        other_run_ids:
+          description: The runs of the same firing, from its original and its replays. Not in a replay's reply.
+          type: array
+          items: {type: string}
     Token:
       required: [id, name, org, scopes, created_at]
       properties:
@@ -1282,6 +1294,18 @@ components:
         pinned: {$ref: "#/components/schemas/StatedLimits", description: Only those that are pinned}
         in_flight: {type: integer}
         last_run: {anyOf: [{$ref: "#/components/schemas/RunSummary"}, type: "null"]}
+        stated_version: {type: integer, description: The current version before any limit was pinned}
+        recent_runs:
+          description: With `recent`; newest first
+          type: array
+          items:
+            required: [id, status, created_at, started_at, finished_at]
+            properties:
+              id: {type: string}
+              status: {type: string}
+              created_at: {$ref: "#/components/schemas/Time"}
+              started_at: {$ref: "#/components/schemas/TimeOrNull"}
+              finished_at: {$ref: "#/components/schemas/TimeOrNull"}
     FlowList:
       required: [flows]
       properties:

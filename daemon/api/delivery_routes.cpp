@@ -5,6 +5,7 @@
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/readers.hpp"
+#include "daemon/store/repeats.hpp"
 #include "daemon/triggers/registry.hpp"
 #include "daemon/triggers/replay.hpp"
 #include "daemon/triggers/views.hpp"
@@ -25,6 +26,12 @@ DeliveryFilter requested_deliveries(Database& db, const Request& request) {
   return filter;
 }
 
+DeliveryView view_with_other_runs(Database& db, const DeliveryRecord& row) {
+  DeliveryView delivery = delivery_view(db, row);
+  delivery.other_run_ids = store::other_runs_of(db, row);
+  return delivery;
+}
+
 Response get_deliveries(Services& services, const Request& request) {
   return Response::json(services.readers.read([&](Database& db) {
     DeliveryFilter filter = requested_deliveries(db, request);
@@ -34,7 +41,7 @@ Response get_deliveries(Services& services, const Request& request) {
     if (more) rows.pop_back();
     DeliveryPage page;
     if (more) page.next = number_of(rows.back().key);
-    for (const DeliveryRecord& row : rows) page.deliveries.push_back(delivery_view(db, row));
+    for (const DeliveryRecord& row : rows) page.deliveries.push_back(view_with_other_runs(db, row));
     return page;
   }));
 }
@@ -42,7 +49,7 @@ Response get_deliveries(Services& services, const Request& request) {
 Response get_delivery(Services& services, const Request& request) {
   return Response::json(services.readers.read([&](Database& db) {
     const DeliveryRecord row = find_delivery(db, request.org, request.parameter("delivery"));
-    DeliveryView delivery = delivery_view(db, row);
+    DeliveryView delivery = view_with_other_runs(db, row);
     delivery.payload = RawJson{store::get_payload(db, row.cause.payload).shown};
     return delivery;
   }));

@@ -54,10 +54,11 @@ struct DeliveryView {
   std::optional<WallTime> scheduled_at;
   std::optional<WallTime> retry_at;
   std::optional<std::int64_t> replay_of;
-  Omittable<RawJson> payload;  ///< Not in a list.
+  Omittable<std::vector<std::string>> other_run_ids;  ///< Not in the reply to a replay.
+  Omittable<RawJson> payload;                         ///< Not in a list.
   FLOW_FIELDS(id, created_at, kind, trigger_id, trigger_name, flow, project, outcome, status,
               message, run_id, event, event_id, receipt_id, scheduled_at, retry_at, replay_of,
-              payload)
+              other_run_ids, payload)
 };
 
 struct DeliveryPage {
