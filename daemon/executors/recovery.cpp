@@ -24,7 +24,7 @@ std::vector<std::string> order_release(const SupervisorRecord& supervisor) {
   std::vector<std::string> described;
   const std::optional<ProcessHandle> process = supervisor.process();
   if (!process) return described;
-  for (const Process& each : descendants_of(supervisor.pid)) described.push_back(each.describe());
+  for (const Process& each : descendants_of(process->pid())) described.push_back(each.describe());
   std::ignore = process->send(signal_for(Order::kRelease)) && process->send(SIGCONT);
   return described;
 }

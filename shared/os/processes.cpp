@@ -67,6 +67,24 @@ std::vector<pid_t> possible_children(pid_t parent) {
   return pids;
 }
 
+/// This process's number for the one that has `pid` in `scope`: a pid namespace within its own.
+std::optional<pid_t> translate_pid(pid_t pid, std::string_view scope) {
+  const std::string_view own = pid_scope();
+  if (take_until(scope, '.') != own.substr(0, own.find('.'))) return std::nullopt;
+  const std::string innermost = '\t' + std::to_string(pid);
+  for (const std::string& name : list_folder("/proc")) {
+    struct stat space{};
+    if (::stat(("/proc/" + name + "/ns/pid").c_str(), &space) != 0 ||
+        std::to_string(space.st_ino) != scope)
+      continue;
+    const std::string status = read_proc_file("/proc/" + name + "/status");
+    std::string_view rest =
+        std::string_view(status).substr(std::min(status.find("NSpid:"), status.size()));
+    if (take_until(rest, '\n').ends_with(innermost)) return std::stoi(name);
+  }
+  return std::nullopt;
+}
+
 void append_children(pid_t parent, std::vector<Process>& found) {
   for (const pid_t pid : possible_children(parent)) {
     std::optional<Process> child = find_process(pid);
@@ -195,7 +213,9 @@ std::optional<SupervisorRecord> SupervisorRecord::parse(std::string_view text) {
 }
 
 std::optional<ProcessHandle> SupervisorRecord::process() const {
-  return scope == pid_scope() ? ProcessHandle::open(pid, alive_at) : std::nullopt;
+  // An attached caller in a container may host a supervisor for a daemon outside it.
+  const std::optional<pid_t> here = scope == pid_scope() ? pid : translate_pid(pid, scope);
+  return here ? ProcessHandle::open(*here, alive_at) : std::nullopt;
 }
 
 Duration uptime_now() {

@@ -64,6 +64,8 @@ class ProcessHandle {
   /// The process that had `pid` at the time `alive_at`, unless it has gone.
   static std::optional<ProcessHandle> open(pid_t pid, std::uint64_t alive_at);
 
+  [[nodiscard]] pid_t pid() const { return pid_; }
+
   /// False where it has gone, or belongs to another user.
   [[nodiscard]] bool send(int signal) const;
   void await_exit(SteadyTime deadline) const;

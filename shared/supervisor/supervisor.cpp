@@ -204,8 +204,11 @@ std::optional<AttemptResult> Supervisor::check_sources() {
 }
 
 /// That is better than to wait here, where supervisors could come to hold every process there is.
-/// But a job has no other supervisor to go to, and a host's shortage may be its own for good.
-bool Supervisor::may_hand_back() const { return !post_.in_job && !hosted_; }
+/// But a job has no other supervisor to go to, and a host's shortage may be its own for good,
+/// unless steps beside this one are its cause.
+bool Supervisor::may_hand_back() const {
+  return !post_.in_job && (!hosted_ || (!post_.hosting->transparent && !spec_.alone));
+}
 
 AttemptResult Supervisor::see_through(const std::optional<StepFiles>& files) {
   await_command();

@@ -144,6 +144,26 @@ def test_a_command_that_hides_from_its_killed_supervisor_is_ended_before_the_slo
     assert child.wait() == 1 and not alive(command)
 
 
+def test_a_killed_process_group_frees_the_slot_once_all_its_processes_have_gone(home):
+    script = "setsid sh -c 'echo $$ >&2; exec sleep 600' & wait"
+    child = home.start("exec", "--attempts", "3", "sh", "-c", script, start_new_session=True)
+    escaped = int(child.stderr.readline())
+    os.killpg(child.pid, signal.SIGKILL)
+    assert last_run_at_end(home)["status"] == "FAILED" and not alive(escaped)
+
+
+def test_a_new_daemon_can_cancel_a_command_in_another_pid_namespace(home):
+    apart = ("unshare", "-Urpf", "--mount-proc")
+    if home.call(*apart, "true", code=None).returncode != 0:
+        pytest.skip("needs user namespaces")
+    home.ctl("daemon", "start")
+    child = home.spawn(*apart, BIN / "flowctl", "exec", "sh", "-c", "echo; sleep 600")
+    child.stdout.readline()
+    home.ctl("daemon", "restart")
+    home.ctl("cancel", "last")
+    assert child.wait() == 130
+
+
 def test_a_caller_that_cannot_start_its_command_keeps_no_slot(home):
     limited = ("exec", "--name", "job", "--max-concurrent", "1", "--wait-for-slot", "true")
     home.ctl(*limited)

@@ -79,11 +79,7 @@ void end_backoff(Transaction& tx, const AttemptId& attempt, bool give_up) {
   if (step.row.phase != Phase::kBackoff || step.row.attempt != attempt.key) {
     throw conflict(fmt::format("Step '{}' is not waiting to follow that attempt", step.row.name));
   }
-  if (give_up) return give_up_retries(tx, step);
-  // By its timer, which waits for any failure or cancel that is still on its way to the step.
-  step.row.due = tx.now.instant;
-  step.row.due_at = tx.now.wall;
-  tx.save(step.row);
+  give_up ? give_up_retries(tx, step) : fire_step_timer(tx, step);
 }
 
 void end_backoffs(Transaction& tx, const RunRecord& run, bool give_up) {

@@ -85,6 +85,15 @@ void Hosts::give_back(HostId id, Fd channel) {
   changed_.insert(id);
 }
 
+bool Hosts::note_shortage(HostId id) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = hosts_.find(id);
+  if (found == hosts_.end()) return false;
+  found->second.idle.clear();
+  rest(id, found->second);
+  return found->second.lent > 1;
+}
+
 void Hosts::attend() {
   const std::scoped_lock lock(mutex_);
   for (const int fd : poller_.ready()) {
@@ -109,7 +118,7 @@ void Hosts::read_link(HostId id) {
   if (host.asked > 0) --host.asked;
   changed_.insert(id);
   if (message.kind == MessageKind::kOffer) return accept_offer(id, host, std::move(message.file));
-  note_shortage(id, host, std::move(message.body));
+  accept_refusal(id, host, std::move(message.body));
 }
 
 void Hosts::accept_offer(HostId id, Host& host, Fd channel) {
@@ -118,7 +127,7 @@ void Hosts::accept_offer(HostId id, Host& host, Fd channel) {
   host.idle.push_back(std::move(channel));
 }
 
-void Hosts::note_shortage(HostId id, Host& host, std::string cause) {
+void Hosts::accept_refusal(HostId id, Host& host, std::string cause) {
   if (host.lent > 0 || !host.idle.empty()) return rest(id, host);
   // Nothing of its own will make room, and its run must not keep a slot.
   if (host.waiting.empty()) return;

@@ -41,6 +41,10 @@ class Hosts {
   /// Ends a loan. `channel` is unset unless its supervisor can take another attempt.
   void give_back(HostId id, Fd channel);
 
+  /// One of its supervisors could start no command. Gives whether others are at work, whose end
+  /// may make room.
+  bool note_shortage(HostId id);
+
   struct News {
     std::vector<HostLeft> left;
     std::vector<AttemptId> stranded;  ///< They waited for a host that has left.
@@ -66,7 +70,7 @@ class Hosts {
 
   void read_link(HostId id);
   void accept_offer(HostId id, Host& host, Fd channel);
-  void note_shortage(HostId id, Host& host, std::string cause);
+  void accept_refusal(HostId id, Host& host, std::string cause);
   void rest(HostId id, Host& host);
   void unlink(Host& host);
   void seek(HostId id, Duration delay);

@@ -116,7 +116,7 @@ void LocalExecutor::read_channel(Attempt& attempt) {
       events_.emplace_back(OutputAvailable{attempt.id});
       return;
     case MessageKind::kShortage:
-      attempt.launches = 0;
+      if (!is_set(attempt.host) || hosts_.note_shortage(attempt.host)) attempt.launches = 0;
       return postpone(attempt);
     default:
       return read_report(attempt, std::move(message));

@@ -214,7 +214,7 @@ void LocalExecutor::queue_again(Attempt& attempt) {
   if (!attempt.orders.empty()) {
     jobs_.post([this, id = attempt.id] { accept_outcome(id, {}); });
   } else if (attempt.launches == kMostLaunches) {
-    fail_launch(attempt, "each supervisor that it was given to died before it began");
+    fail_launch(attempt, "each supervisor that it was given to died or could start no process");
   } else {
     enqueue(attempt, true);
   }
