@@ -8,13 +8,24 @@
 #include <system_error>
 
 namespace flow {
+namespace {
+
+/// An `exec` is transparent, and leaves CI's logs and pages to its command.
+bool reports_to_ci(Voice voice) {
+  return (voice == Voice::kFull || voice == Voice::kQuiet) && CiLog::detect().folds();
+}
+
+}  // namespace
 
 Follower::Follower(Context& context, Voice voice, Host* host, JunitReport* report)
     : context_(context),
       host_(host),
       report_(report),
+      github_(reports_to_ci(voice) && runs_on_github_actions()),
+      tails_(report != nullptr || reports_to_ci(voice) ? std::make_optional<FailureTails>()
+                                                       : std::nullopt),
       screen_(context.out(), context.err()),
-      narrator_(screen_, context.err(), voice, context.invocation()),
+      narrator_(screen_, context.err(), voice, context.invocation(), tails_ ? &*tails_ : nullptr),
       relay_([this](bool is_stderr, std::string_view bytes) {
         screen_.write(is_stderr || context_.json(), bytes);
       }),
@@ -29,6 +40,8 @@ WithJson<RunView> Follower::follow(Call call) {
   if (links_to_daemon()) call.query.emplace_back("host", std::to_string(number_of(host_->id())));
   if (host_ != nullptr && host_->hosting().announced != nullptr)
     call.query.emplace_back("at_once", "true");
+  if (github_.has_summary())
+    std::erase_if(call.query, [](const auto& option) { return option.first == "brief"; });
   WithJson<RunView> run = context_.client().stream(call, *this);
   run_id_.clear();  // Nothing is left to cancel.
   if (host_ != nullptr) host_->close();
@@ -36,6 +49,7 @@ WithJson<RunView> Follower::follow(Call call) {
   relay_.end_all();
   tell_of_trouble();
   narrator_.conclude(run);
+  write_reports(run);
   return run;
 }
 
@@ -69,9 +83,8 @@ void Follower::on_event(const ProgressEvent& event) {
     in_attempt_ = false;
     narrator_.make_way(false);
     relay_.end(ended->attempt);
-    if (report_ != nullptr)
-      end_in_report(ended->attempt, ended->result.status == Status::kSucceeded);
   }
+  if (tails_) tails_->on_event(event);
   send_cancels();
   narrator_.on_event(event);
   prompts_.on_event(event);
@@ -91,29 +104,22 @@ void Follower::on_sent() {
 }
 
 void Follower::on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) {
-  if (report_ != nullptr) {
-    std::vector<OutputPiece> pieces;
-    mask_finders_[attempt].at(is_stderr ? 1 : 0).feed(bytes, pieces);
-    add_to_report(attempt, pieces);
-  }
+  if (tails_) tails_->on_output(attempt, is_stderr, bytes);
   relay_.write(attempt, is_stderr, bytes);
   tell_of_trouble();
   narrator_.redraw();
 }
 
-// The value in an `::add-mask::` line is for GitHub's runner alone, which masks nothing in a file.
-void Follower::add_to_report(std::int64_t attempt, const std::vector<OutputPiece>& pieces) {
-  for (const OutputPiece& piece : pieces) {
-    report_->add_output(attempt, piece.mask_line.empty() ? piece.text : kHiddenMaskLine);
+void Follower::write_reports(const RunView& run) {
+  for (const StepView& step : run.steps.or_empty()) {
+    if (report_ != nullptr && step.status == Status::kFailed && !step.attempts.empty())
+      report_->add_output(step.attempts.back().id, tails_->of_last_try(step));
   }
-}
-
-void Follower::end_in_report(std::int64_t attempt, bool succeeded) {
-  std::vector<OutputPiece> pieces;
-  for (MaskLineFinder& finder : mask_finders_[attempt]) finder.finish(pieces);
-  add_to_report(attempt, pieces);
-  mask_finders_.erase(attempt);
-  if (succeeded) report_->drop_output(attempt);
+  try {
+    github_.summarize(run);
+  } catch (const std::system_error& error) {
+    screen_.say(std::string("flowctl: cannot write to $GITHUB_STEP_SUMMARY: ") + error.what());
+  }
 }
 
 StreamListener::Interest Follower::interest() {

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <array>
-#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "cli/attach/failure_tails.hpp"
+#include "cli/attach/github_job.hpp"
 #include "cli/attach/host.hpp"
 #include "cli/attach/narrator.hpp"
 #include "cli/attach/prompts.hpp"
@@ -12,7 +13,6 @@
 #include "cli/client/interrupts.hpp"
 #include "cli/framework/context.hpp"
 #include "cli/render/junit.hpp"
-#include "shared/supervisor/mask_lines.hpp"
 
 namespace flow {
 
@@ -20,7 +20,7 @@ namespace flow {
 /// at each Ctrl-C, TERM or HUP.
 class Follower : protected StreamListener {
  public:
-  /// Without `host`, the daemon runs the steps. `report`, where given, gets their output.
+  /// Without `host`, the daemon runs the steps. `report`, where given, gets failed steps' output.
   Follower(Context& context, Voice voice, Host* host, JunitReport* report = nullptr);
 
   /// Gives the run as it ended.
@@ -49,8 +49,7 @@ class Follower : protected StreamListener {
   Fd enclosure() override { return links_to_daemon() ? host_->new_link() : Fd(); }
   void on_sent() override;
 
-  void add_to_report(std::int64_t attempt, const std::vector<OutputPiece>& pieces);
-  void end_in_report(std::int64_t attempt, bool succeeded);
+  void write_reports(const RunView& run);
   void give_terminal_to(const AttemptStartedEvent& attempt);
   [[nodiscard]] bool leaves_interrupts_to_command() const;
   void send_cancels();
@@ -59,7 +58,8 @@ class Follower : protected StreamListener {
   Context& context_;
   Host* host_;
   JunitReport* report_;
-  std::map<std::int64_t, std::array<MaskLineFinder, 2>> mask_finders_;  ///< By attempt and stream.
+  GithubJob github_;  ///< Before `screen_`, which notes where the outputs lead.
+  std::optional<FailureTails> tails_;
   Interrupts interrupts_;
   Screen screen_;
   Narrator narrator_;

@@ -25,12 +25,14 @@ bool is_loop_item(std::string_view label) { return label.ends_with(']'); }
 
 }  // namespace
 
-Narrator::Narrator(Screen& screen, const Terminal& err, Voice voice, std::string invocation)
+Narrator::Narrator(Screen& screen, const Terminal& err, Voice voice, std::string invocation,
+                   const FailureTails* tails)
     : screen_(screen),
       err_(err),
       voice_(voice),
       invocation_(std::move(invocation)),
       ci_(CiLog::detect()),
+      tails_(tails),
       live_(voice == Voice::kFull && screen.can_be_live()),
       next_redraw_(std::chrono::steady_clock::now() + kSpinnerFrame) {}
 
@@ -85,6 +87,7 @@ void Narrator::on(const AttemptStartedEvent& event) {
   }
   close_group();
   open_group_ = event.attempt;
+  folded_.insert(event.attempt);
   screen_.say(group);
 }
 
@@ -159,6 +162,7 @@ void Narrator::tell_end(const std::string& label, const StepView& step) {
     text += " in " + elapsed_text(step, wall_now());
   } else if (status == Status::kFailed) {
     text += ": " + describe_error(step.error);
+    if (!step.attempts.empty()) unfold(label, step.attempts.back());
   }
   tell(status, text);
 }
@@ -179,6 +183,13 @@ void Narrator::close_group() {
   open_group_.reset();
 }
 
+/// A fold cannot be undone, and holding output back until its step ends would hide progress.
+void Narrator::unfold(const std::string& label, const AttemptView& failed) {
+  if (tails_ == nullptr || !folded_.contains(failed.id)) return;
+  const std::string lines = CiLog::unfolded(label, tails_->of_attempt(failed.id));
+  if (!lines.empty()) screen_.say(lines);
+}
+
 void Narrator::conclude(const RunView& run) {
   live_ = false;
   screen_.show_live({});
@@ -191,8 +202,10 @@ void Narrator::conclude(const RunView& run) {
   if (status != Status::kFailed) return;
   if (voice_ == Voice::kFull) tell_commands(recovery_commands(run, invocation_));
 
-  const std::string annotation = ci_.error(
-      run.flow + " failed at " + run.error.value_or(FailureView{}).step, describe_error(run.error));
+  const std::string step = run.error.value_or(FailureView{}).step;
+  const std::string annotation =
+      ci_.error(run.flow + " failed at " + step, describe_error(run.error),
+                tails_ != nullptr ? tails_->of_step(step) : "");
   if (!annotation.empty()) screen_.say(annotation);
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/attach/failure_tails.hpp"
 #include "cli/attach/live_steps.hpp"
 #include "cli/attach/screen.hpp"
 #include "cli/render/ci.hpp"
@@ -24,8 +25,9 @@ enum class Voice : std::uint8_t {
 /// Tells on stderr what a run does. It says each thing once, though events may come again.
 class Narrator {
  public:
-  /// Suggested commands start with `invocation`.
-  Narrator(Screen& screen, const Terminal& err, Voice voice, std::string invocation);
+  /// Suggested commands start with `invocation`. A CI's log is given failed steps' `tails`.
+  Narrator(Screen& screen, const Terminal& err, Voice voice, std::string invocation,
+           const FailureTails* tails = nullptr);
 
   void on_event(const ProgressEvent& event);
   /// A line that only the full voice says.
@@ -57,6 +59,7 @@ class Narrator {
   void tell(Status status, const std::string& text);
   void tell_commands(const std::vector<std::string>& commands);
   void close_group();
+  void unfold(const std::string& label, const AttemptView& failed);
   bool first_time(const std::string& what) { return told_.insert(what).second; }
 
   Screen& screen_;
@@ -64,11 +67,13 @@ class Narrator {
   Voice voice_;
   std::string invocation_;
   CiLog ci_;
+  const FailureTails* tails_;
   bool live_;
   bool makes_way_ = false;
   LiveSteps live_steps_;
   std::chrono::steady_clock::time_point next_redraw_;
   std::optional<std::int64_t> open_group_;
+  std::set<std::int64_t> folded_;                        ///< Attempts.
   std::map<std::string, std::string> child_labels_;      ///< By run id: "deploy/".
   std::map<std::int64_t, std::string> untold_failures_;  ///< By step id.
   std::set<std::string> told_;

@@ -1,10 +1,14 @@
 #include "cli/render/ci.hpp"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 #include <ctime>
 
 #include "cli/render/text.hpp"
 #include "shared/base/bytes.hpp"
+#include "shared/base/split.hpp"
 #include "shared/os/program.hpp"
 
 namespace flow {
@@ -58,9 +62,24 @@ std::string CiLog::close_group(std::int64_t id) const {
   return service_ == Service::kNone ? "" : gitlab_section("end", id, "");
 }
 
-std::string CiLog::error(std::string_view title, std::string_view message) const {
+std::string CiLog::unfolded(std::string_view step, std::string_view output) {
+  std::string lines;
+  while (!output.empty()) {
+    if (!lines.empty()) lines += '\n';
+    lines.append("[").append(printable(step)).append("] ").append(take_until(output, '\n'));
+  }
+  // GitHub's runner obeys this older form of a command anywhere in a line.
+  return absl::StrReplaceAll(lines, {{"##[", "## ["}});
+}
+
+std::string CiLog::error(std::string_view title, std::string_view message,
+                         std::string_view output) const {
+  // The runner keeps only the first 4,096 characters.
+  constexpr std::size_t kQuotedBytes = 2000;
   if (service_ == Service::kGitHub) {
-    return "::error title=" + github_escape(title, "%\n:,") + "::" + github_escape(message);
+    std::string text = std::string(message).append("\n\n").append(last_lines(output, kQuotedBytes));
+    absl::StripTrailingAsciiWhitespace(&text);
+    return "::error title=" + github_escape(title, "%\n:,") + "::" + github_escape(text);
   }
   if (service_ == Service::kNone) return "";
   return "\033[31;1mERROR: " + printable(title) + ": " + printable(message) + "\033[0m";

@@ -19,9 +19,15 @@ class CiLog {
   explicit CiLog(Service service) : service_(service) {}
   static CiLog detect();
 
+  [[nodiscard]] bool folds() const { return service_ != Service::kNone; }
+
   [[nodiscard]] std::string open_group(std::int64_t id, std::string_view title) const;
   [[nodiscard]] std::string close_group(std::int64_t id) const;
-  [[nodiscard]] std::string error(std::string_view title, std::string_view message) const;
+  /// A failed step's plain output once more, outside its fold, and with no power to give commands.
+  [[nodiscard]] static std::string unfolded(std::string_view step, std::string_view output);
+  /// GitHub shows it on the run's page, so there it has the last lines of `output` too.
+  [[nodiscard]] std::string error(std::string_view title, std::string_view message,
+                                  std::string_view output) const;
 
  private:
   Service service_;

@@ -1,11 +1,13 @@
 #include "cli/render/text.hpp"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <clocale>
 #include <cwchar>
 
+#include "shared/base/split.hpp"
 #include "shared/flow/syntax/encoding.hpp"
 
 namespace flow {
@@ -52,6 +54,38 @@ std::size_t glyph_columns(char32_t code) {
   return columns < 0 ? 1 : static_cast<std::size_t>(columns);
 }
 
+/// Takes an escape sequence off the front of a line. ECMA-48 gives their forms.
+void drop_escape_sequence(std::string_view& line) {
+  const char kind = line.size() > 1 ? line[1] : '\0';
+  std::size_t last = 1;
+  if (std::string_view("]PX^_").contains(kind)) {
+    last = std::min(line.find_first_of("\a\033", 2), line.size());
+    if (line.substr(last).starts_with("\033\\")) ++last;
+  } else {
+    const char lowest_final = kind == '[' ? '@' : '0';
+    last = kind == '[' ? 2 : 1;
+    while (last < line.size() && line[last] >= ' ' && line[last] < lowest_final) ++last;
+    if (last < line.size() && !absl::ascii_isgraph(line[last])) --last;  // It was broken off.
+  }
+  line.remove_prefix(std::min(last + 1, line.size()));
+}
+
+std::string plain_line(std::string_view line) {
+  std::string shown;
+  for (bool is_at_start = false; !line.empty();) {
+    if (line.front() == '\033') {
+      drop_escape_sequence(line);
+      continue;
+    }
+    const bool returns = line.front() == '\r';
+    if (is_at_start && !returns) shown.clear();
+    is_at_start = returns;
+    shown += line.front();
+    line.remove_prefix(1);
+  }
+  return printable_lines(shown);
+}
+
 std::string two_units(std::int64_t count, std::int64_t ratio, char large, char small) {
   const std::int64_t rest = count % ratio;
   return std::to_string(count / ratio) + large + (ratio == 60 && rest < 10 ? "0" : "") +
@@ -76,6 +110,22 @@ std::string printable(std::string_view text) {
   std::string clean = printable_lines(text);
   std::ranges::replace_if(clean, [](char c) { return c == '\n' || c == '\t'; }, ' ');
   return clean;
+}
+
+std::string plain_output(std::string_view output) {
+  std::string plain;
+  for (std::string_view rest = output; !rest.empty();) {
+    plain += plain_line(take_until(rest, '\n'));
+    if (!rest.empty() || output.ends_with('\n')) plain += '\n';
+  }
+  return plain;
+}
+
+std::string_view last_lines(std::string_view text, std::size_t most_bytes) {
+  if (text.size() <= most_bytes) return text;
+  text.remove_prefix(text.size() - most_bytes - 1);
+  take_until(text, '\n');
+  return text;
 }
 
 std::size_t whole_characters(std::string_view text) {

@@ -16,6 +16,12 @@ std::string printable(std::string_view text);
 /// The same, but it keeps newlines and tabs.
 std::string printable_lines(std::string_view text);
 
+/// A command's output as a terminal would leave it, in printable lines: with no colours or other
+/// escape sequences, and only the last state of a line that was drawn again.
+std::string plain_output(std::string_view output);
+/// As many whole lines from the end as fit.
+std::string_view last_lines(std::string_view text, std::size_t most_bytes);
+
 /// The length of `text` without a last character that is cut short.
 std::size_t whole_characters(std::string_view text);
 

@@ -13,7 +13,7 @@ from support.home import BIN, ROOT
 from support.server import Server
 from support.tls import start_nginx
 
-BUILD = BIN.parent
+
 PLACE = "/opt/a $place"
 
 # usage: ROOT FOLDER COMMAND...   The folder is shared, and is the working directory.
@@ -28,7 +28,7 @@ ENTER = """
 @pytest.fixture(scope="session")
 def packages():
     """The archive and the Debian package."""
-    env = {**os.environ, "FLOW_BUILD_DIR": str(BUILD)}
+    env = {**os.environ, "FLOW_BUILD_DIR": str(BIN.parent)}
     built = subprocess.check_output(ROOT / "scripts/package", env=env, text=True)
     deb, archive = map(Path, re.findall(r"package: (.*) generated", built))
     return archive, deb
@@ -92,8 +92,15 @@ def test_the_archive_reaches_a_server_over_tls_by_the_systems_certificates(
     assert flowctl("run", "far", env=env).stdout == "from afar\n"
 
 
-def test_the_archive_has_its_checksum_and_licences(home, packages, bare_root):
-    home.call("sha256sum", "--check", f"{packages[0]}.sha256", cwd=BUILD)
+def test_the_ci_recipe_installs_the_archive(home, packages):
+    script = re.search(r"```bash\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.S)[1]
+    env = {"RUNNER_TEMP": str(home.work), "GITHUB_PATH": str(home.work / "path")}
+    home.call("bash", "-ec", script, "install", packages[0].parent.as_uri(), env=env)
+    installed = Path(home.read("path").strip()) / "flowctl"
+    assert home.call(installed, "exec", "--", "echo", "hi").stdout == "hi\n"
+
+
+def test_the_archive_has_its_libraries_licences(bare_root):
     notices = os.listdir(f"{bare_root}{PLACE}/share/doc/flowctl/licenses")
     for library in "libc6", "libssl3", "libsqlite3-0", "libsodium", "libstdc++6", "zlib1g":
         assert any(name.startswith(library) for name in notices), library

@@ -93,11 +93,11 @@ TEST_CASE("limits read as a phrase") {
 }
 
 TEST_CASE("text in a CI annotation stays text") {
-  CHECK(CiLog(CiLog::Service::kGitHub).error("a, b: c", "100%\r\n::warning::x") ==
+  CHECK(CiLog(CiLog::Service::kGitHub).error("a, b: c", "100%\r\n::warning::x", "") ==
         "::error title=a%2C b%3A c::100%25%0A::warning::x");
-  CHECK(CiLog(CiLog::Service::kGitLab).error("a", "\033[0Ksection_end\r\nb") ==
+  CHECK(CiLog(CiLog::Service::kGitLab).error("a", "\033[0Ksection_end\r\nb", "") ==
         "\033[31;1mERROR: a: [0Ksection_end b\033[0m");
-  CHECK(CiLog(CiLog::Service::kNone).error("a", "b").empty());
+  CHECK(CiLog(CiLog::Service::kNone).error("a", "b", "").empty());
 }
 
 }  // namespace flow

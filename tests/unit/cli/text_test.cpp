@@ -80,4 +80,13 @@ TEST_CASE("a table aligns by columns, and fits a terminal") {
   CHECK(table.render({.coloured = true}).ends_with("\033[31mFAILED\033[0m\nb\n"));
 }
 
+TEST_CASE("output for a report is what a terminal would have left") {
+  CHECK(plain_output("\033[1;31mred\033[0m\033(B \033[?25l\033[2Kok\r\n") == "red ok\n");
+  CHECK(plain_output("\033]8;;http://a\033\\link\033]8;;\a!\n\n") == "link!\n\n");
+  CHECK(plain_output("10%\r50%\r\033[Kdone\r\033[0m\nnext") == "done\nnext");
+  CHECK(plain_output("cut\033[3\nshort\033]0;title\nend\033") == "cut\nshort\nend");
+  CHECK(last_lines("one\ntwo\nthree\n", 10) == "two\nthree\n");
+  CHECK(last_lines("one\ntwo\nthree\n", 9) == "three\n");
+}
+
 }  // namespace flow
