@@ -86,6 +86,7 @@ paths:
         - {name: bytes, in: query, schema: {type: integer, default: 65536, minimum: 1, maximum: 1048576}}
         - {name: from, in: query, schema: {type: integer, minimum: 0}}
         - {name: follow, in: query, schema: {type: boolean}}
+        - {name: times, in: query, schema: {type: boolean}}
         - {name: whole, in: query, description: All of the log as text/plain, schema: {type: boolean}}
       responses:
         "200": {$ref: "#/components/responses/Stream"}
@@ -718,6 +719,34 @@ paths:
         "200": {$ref: "#/components/responses/Token"}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/logs:
+    get:
+      summary: Search logs, the newest run first
+      security: [token: [read]]
+      parameters:
+        - {name: grep, in: query, required: true, description: In RE2's syntax, schema: {type: string}}
+        - {name: fixed, in: query, schema: {type: boolean}}
+        - {name: ignore_case, in: query, schema: {type: boolean}}
+        - {name: flow, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/project"
+        - $ref: "#/components/parameters/folder"
+        - {name: since, in: query, description: A duration, schema: {type: string}}
+        - {name: run, in: query, description: With its children, schema: {type: string}}
+        - {name: step, in: query, schema: {type: string}}
+        - {name: attempt, in: query, description: An id in that run, schema: {type: integer}}
+        - {name: from, in: query, description: An offset in that attempt's log, schema: {type: integer}}
+        - {name: limit, in: query, schema: {type: integer, default: 1000, maximum: 100000}}
+      responses:
+        "200":
+          description: The lines that match
+          content:
+            application/json:
+              schema:
+                required: [matches, more]
+                properties:
+                  matches: {type: array, items: {$ref: "#/components/schemas/LogMatch"}}
+                  more: {type: boolean}
+        default: {$ref: "#/components/responses/Error"}
   /v1/prune:
     post:
       summary: Delete the runs that ended before a time
@@ -1214,6 +1243,22 @@ components:
       properties:
         runs: {type: array, items: {$ref: "#/components/schemas/ListedRun"}}
         next: {type: [integer, "null"]}
+    LogMatch:
+      type: object
+      required: [run_id, flow, project, step, attempt, attempt_id, stream, time, line_offset, offset, length, text]
+      properties:
+        run_id: {type: string}
+        flow: {type: string}
+        project: {type: [string, "null"]}
+        step: {type: string}
+        attempt: {type: integer, description: Its number}
+        attempt_id: {type: integer}
+        stream: {enum: [stdout, stderr]}
+        time: {type: [string, "null"]}
+        line_offset: {type: integer, description: Of the line in the attempt's log}
+        offset: {type: integer, description: Of the line's first match}
+        length: {type: integer}
+        text: {type: string}
     WaitingStep:
       allOf: [$ref: "#/components/schemas/Step"]
       required: [flow]
@@ -1228,6 +1273,8 @@ components:
       description: A line of a stream. api.md says which keys each event has.
       required: [event]
       properties:
+        time: {$ref: "#/components/schemas/Time"}
+        times: {type: array, items: {required: [offset, time], properties: {offset: {type: integer}, time: {type: string}}}}
         event: {enum: [waiting, joined, run, attempt_started, output, attempt_ended, step, changed, end, error]}
         run: {anyOf: [{$ref: "#/components/schemas/Run"}, {$ref: "#/components/schemas/RunSummary"}]}
         step: {anyOf: [{$ref: "#/components/schemas/Step"}, {type: string}]}

@@ -12,6 +12,7 @@
 #include "daemon/triggers/kinds/event.hpp"
 #include "daemon/triggers/kinds/webhook.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/http_status.hpp"
 
 namespace flow {
 namespace {
@@ -69,24 +70,34 @@ class Ingress {
     return Response::json(receipt.to_json(), 202);
   }
 
+  /// A stranger may not write to the history, but a hook's owner needs a trace of what was turned
+  /// away.
+  void log_rejection(const Request& request, const Error& error) {
+    const auto hook = requested_hook(request);
+    if (!hook) return;
+    log_event("webhook_rejected", {{"trigger_id", hook->id},
+                                   {"source", request.source},
+                                   {"status", http_status(error.kind())},
+                                   {"message", error.what()}});
+  }
+
  private:
+  std::optional<TriggerRecord> requested_hook(const Request& request) {
+    return services_.readers.read(
+        [&](Database& db) { return store::find_trigger(db, request.parameter("trigger")); });
+  }
+
   void admit(std::initializer_list<Rate> rates) {
     limiter_.admit(rates, std::chrono::steady_clock::now());
   }
 
   Inbound authenticate(const Request& request) {
-    const std::optional<TriggerRecord> hook = services_.readers.read(
-        [&](Database& db) { return store::find_trigger(db, request.parameter("trigger")); });
     const auto header = [&request](std::string_view name) { return request.header(name); };
     try {
-      return authenticate_hook(hook, services_.engine.vault(), {header, request.body}, wall_now());
+      return authenticate_hook(requested_hook(request), services_.engine.vault(),
+                               {header, request.body}, wall_now());
     } catch (const Error& error) {
-      // A stranger may not write to the history, but the owner of a wrong secret needs a trace.
-      if (hook) {
-        log_event(
-            "webhook_rejected",
-            {{"trigger_id", hook->id}, {"source", request.source}, {"message", error.what()}});
-      }
+      log_rejection(request, error);
       throw;
     }
   }
@@ -111,7 +122,8 @@ void add_ingress_routes(Router& router, Services& services) {
               .access = Access::kPublic,
               .handler = std::bind_front(&Ingress::post_hook, ingress),
               .max_body = static_cast<std::size_t>(services.config.max_hook_bytes),
-              .screen = std::bind_front(&Ingress::screen_hook, ingress)});
+              .screen = std::bind_front(&Ingress::screen_hook, ingress),
+              .on_too_large = std::bind_front(&Ingress::log_rejection, ingress)});
 }
 
 }  // namespace flow

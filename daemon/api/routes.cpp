@@ -6,6 +6,7 @@ void add_routes(Router& router, Services& services) {
   add_start_routes(router, services);
   add_run_routes(router, services);
   add_log_routes(router, services);
+  add_search_routes(router, services);
   add_waiting_routes(router, services);
   add_queue_routes(router, services);
   add_pool_routes(router, services);

@@ -17,6 +17,7 @@ void add_log_routes(Router& router, Services& services);
 void add_pool_routes(Router& router, Services& services);
 void add_queue_routes(Router& router, Services& services);
 void add_run_routes(Router& router, Services& services);
+void add_search_routes(Router& router, Services& services);
 void add_secret_routes(Router& router, Services& services);
 void add_start_routes(Router& router, Services& services);
 void add_trigger_routes(Router& router, Services& services, const Triggers& triggers);

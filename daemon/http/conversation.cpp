@@ -156,13 +156,15 @@ class HttpExchange {
   }
 
  private:
-  [[nodiscard]] Error body_too_large() const {
-    return too_large(
+  [[noreturn]] void refuse_large_body() const {
+    const Error error = too_large(
         fmt::format("The body is larger than this route's limit of {} bytes", route_->max_body));
+    if (route_->on_too_large) route_->on_too_large(request_, error);
+    throw Error(error);
   }
 
   void ask_for_body(httplib::Request& parsed) {
-    if (framing_.length > route_->max_body) throw body_too_large();
+    if (framing_.length > route_->max_body) refuse_large_body();
     if (parsed.method == "HEAD") throw invalid("HEAD takes no body");
     parsed.method = "POST";
     if (framing_.gzip) parsed.set_header("Content-Encoding", "gzip");
@@ -184,7 +186,7 @@ class HttpExchange {
       if (fits) request_.body.append(bytes, size);
       return fits;
     });
-    if (std::exchange(stream_.wire_left, 0) == 0 || !fits) throw body_too_large();
+    if (std::exchange(stream_.wire_left, 0) == 0 || !fits) refuse_large_body();
     if (connection_.timed_out()) {
       throw Error(ErrorKind::kTooSlow, "timeout",
                   "Send the whole body within " + format_duration(bounds_.body));

@@ -26,6 +26,8 @@ struct Route {
   bool socket_only = false;
   /// Runs before authentication and before the body is read; it refuses by throwing an Error.
   std::function<void(const Request&)> screen;
+  /// Told of a request whose body was too large, which the handler never sees.
+  std::function<void(const Request&, const Error&)> on_too_large;
 };
 
 /// Filled before any listener uses it, and then only read.

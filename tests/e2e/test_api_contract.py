@@ -24,6 +24,9 @@ OWNED = {
     "steps": [{"run": "echo private"}, {"approval": {"message": "private"}}],
     "triggers": [{"name": "owned", "event": "owned.event"}],
 }
+QUERIES = {
+    ("GET", "/v1/logs"): "?grep=private",
+}
 BODIES = {
     ("POST", "/v1/runs"): {"flow": "owned"},
     ("POST", "/v1/signals"): {"name": "go", "correlation": "any"},
@@ -123,7 +126,7 @@ class Owner:
         connection = http.client.HTTPConnection("127.0.0.1", self.server.port, timeout=60)
         with contextlib.closing(connection):
             body = body or BODIES.get(route)
-            address = path.format(**self.names) + query
+            address = path.format(**self.names) + (query or QUERIES.get(route, ""))
             connection.request(method, address, body and json.dumps(body), headers)
             reply = connection.getresponse()
             kind = reply.headers.get_content_type()
