@@ -986,7 +986,10 @@ components:
       type: array
       items:
         required: [path, text]
-        properties: {path: {type: string}, text: {type: string}}
+        properties:
+          path: {type: string}
+          text: {type: string}
+          flow: {type: string, description: "In the first: which of the flows that it lists"}
     StatedLimits:
       description: Zero means no limit
       properties:
@@ -1064,6 +1067,10 @@ components:
           description: From flowctl exec alone, laid over the limits last stated for its name
         input: {type: object}
         input_text: {type: object, additionalProperties: {type: string}}
+        arguments: {type: array, items: {type: string}, description: Read as $@; needs admin}
+        only: {type: array, items: {type: string}, description: The steps to run; needs admin}
+        from: {type: string, description: The step to start at; needs admin}
+        force: {type: boolean, description: Run steps that are up to date}
     Failure:
       type: [object, "null"]
       required: [type, message]
@@ -1101,19 +1108,23 @@ components:
     Step:
       required:
         [id, name, kind, status, parent, run_id, visit, error, started_at, finished_at, reused,
+         item, cached, why_it_ran,
          next_attempt_at, max_attempts, waiting, progress, child_run_id, attempts]
       properties:
         id: {type: [integer, "null"]}
         parent: {type: [integer, "null"]}
         name: {type: string}
-        kind: {enum: [run, parallel, for_each, flow, approval, pause, sleep]}
+        kind: {enum: [run, parallel, for_each, flow, approval, pause, sleep, need, service, server]}
         status:
           enum:
             [PENDING, RUNNING, RETRYING, SLEEPING, PAUSED, WAITING_APPROVAL, SUCCEEDED, FAILED, SKIPPED, CANCELLED]
         output: {}
         error: {$ref: "#/components/schemas/Failure"}
         next_attempt_at: {$ref: "#/components/schemas/TimeOrNull"}
+        item: {type: [string, "null"], description: "The values of an item, in short"}
         reused: {type: boolean}
+        cached: {type: boolean, description: No command ran as it was up to date}
+        why_it_ran: {type: [string, "null"], description: For a step with sources}
         waiting:
           type: [object, "null"]
           required: [until]
@@ -1284,6 +1295,7 @@ components:
         run_id: {type: string}
         step_id: {type: integer}
         prefixed: {type: boolean}
+        item: {type: [string, "null"]}
         stream: {enum: [stdout, stderr]}
         offset: {type: integer}
         line: {type: integer}

@@ -1,4 +1,5 @@
 #include "cli/attach/follower.hpp"
+#include "cli/render/step_title.hpp"
 #include "shared/base/json.hpp"
 
 #include <poll.h>
@@ -197,7 +198,7 @@ Call start_call(const std::string& route, const Json& body, bool brief) {
 }
 
 std::string line_prefix(const AttemptStartedEvent& attempt, const Terminal& terminal) {
-  return terminal.paint('[' + printable(attempt.step) + ']', Colour::kDim) + ' ';
+  return terminal.paint('[' + printable(step_title(attempt.step)) + ']', Colour::kDim) + ' ';
 }
 
 int exit_code_of_run(const RunView& run) {

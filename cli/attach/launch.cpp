@@ -9,8 +9,8 @@
 #include "cli/attach/terminal_guard.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/json.hpp"
+#include "shared/flow/dotenv.hpp"
 #include "shared/flow/keys.hpp"
-#include "shared/flow/loader.hpp"
 #include "shared/os/terminal_mode.hpp"
 
 namespace flow {
@@ -53,6 +53,18 @@ RawJson await_admission(Context& context, const std::string& route, const Json& 
   } catch (const AdmissionWatcher::Admitted& admitted) {
     return context.get(run_route(admitted.run_id) + '?' + context.brevity());
   }
+}
+
+/// They join the environment, so as to win over `dotenv`, and are also marked as from a file.
+Caller with_env_files(Caller caller, const std::vector<std::string>& paths) {
+  Variables read;
+  for (const std::string& path : paths)
+    read_dotenv_file(path, std::bind_front(&Caller::variable, &caller), read);
+  for (const auto& [name, value] : read) {
+    if (!caller.variable(name)) caller.environment.push_back((name + '=').append(value));
+  }
+  caller.defaults.insert(read.begin(), read.end());
+  return caller;
 }
 
 /// Opened before the run, so that a bad path costs no run, and an old report cannot pass for new.
@@ -120,6 +132,11 @@ std::vector<Option> with_admission_options(std::vector<Option> own) {
 std::vector<Option> with_run_options(std::vector<Option> own) {
   own.insert(own.end(),
              {{"--no-retry", "", "Give each step one attempt"},
+              {.name = "--env-file",
+               .value = "FILE",
+               .help = "Add a dotenv file's variables behind your own; may be repeated",
+               .repeatable = true,
+               .complete = Complete::kFile},
               {.name = "--executor",
                .value = "KIND",
                .help = "Where to run the steps that name no executor",
@@ -148,16 +165,14 @@ Json new_run_body(Context& context, const Arguments& arguments, const Caller& ca
   }
   if (arguments.has("--no-retry")) body["no_retry"] = true;
   if (const auto executor = arguments.find("--executor")) body["executor"] = *executor;
-  if (!context.client().is_remote()) body["caller"] = to_base64(caller.encode());
-  return body;
-}
-
-Json flow_files_json(const std::string& path) {
-  Json files = Json::array();
-  for (const FlowFile& file : load_flow_files(path)) {
-    files.push_back({{"path", require_utf8("A flow's path", file.path)}, {"text", file.text}});
+  if (!context.client().is_remote()) {
+    body["caller"] = to_base64(with_env_files(caller, arguments.all("--env-file")).encode());
+  } else if (arguments.has("--env-file")) {
+    throw invalid(
+        "A daemon behind --server is sent no variables: leave out --env-file, and use inputs or "
+        "secrets");
   }
-  return files;
+  return body;
 }
 
 int launch_detached(Context& context, const std::string& route, const Json& body) {

@@ -17,9 +17,6 @@ std::vector<Option> with_run_options(std::vector<Option> own);
 /// The body of a new run, as far as those options give it. A remote daemon is not sent `caller`.
 Json new_run_body(Context& context, const Arguments& arguments, const Caller& caller);
 
-/// `files` for the API: a flow's file and its children's, checked.
-Json flow_files_json(const std::string& path);
-
 /// Posts `body` to `route`, and prints the run's id once it is admitted.
 int launch_detached(Context& context, const std::string& route, const Json& body);
 

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "cli/render/describe.hpp"
+#include "cli/render/step_title.hpp"
 #include "cli/render/text.hpp"
+#include "shared/base/split.hpp"
 
 namespace flow {
 namespace {
@@ -20,8 +22,18 @@ std::string_view status_mark(Status status) {
   return has_ended(status) ? "-" : "…";
 }
 
-/// A `for_each` may have thousands of items, so only their troubles get a line.
-bool is_loop_item(std::string_view label) { return label.ends_with(']'); }
+std::string ending_of(const std::string& run, const std::string& label, Status status) {
+  return fmt::format("end {} {} {}", run, label, name_of(status));
+}
+
+/// A `for_each` may have thousands of items, so past the first ones only their troubles get a line.
+bool is_late_item(std::string_view label) {
+  constexpr int kItemsTold = 100;
+  if (!label.ends_with(']')) return false;
+  label.remove_suffix(1);
+  const std::string_view index = label.substr(label.find('[', label.rfind('/') + 1) + 1);
+  return parse_all_as<int>(index).value_or(kItemsTold) >= kItemsTold;
+}
 
 }  // namespace
 
@@ -70,7 +82,7 @@ void Narrator::on_run(const RunView& run) {
 }
 
 void Narrator::on(const AttemptStartedEvent& event) {
-  std::string title = event.step;
+  std::string title = step_title(event.step, event.item);
   const auto untold = untold_failures_.extract(event.step_id);
   if (!first_time("attempt " + std::to_string(event.attempt))) return;
   // A short backoff can be over before the stream has shown it.
@@ -78,7 +90,7 @@ void Narrator::on(const AttemptStartedEvent& event) {
     tell_retry(title, untold.mapped(),
                fmt::format("attempt {} of {} starts now", event.number, event.max_attempts));
   }
-  if (voice_ != Voice::kFull || event.number == 0 || is_loop_item(title)) return;
+  if (voice_ != Voice::kFull || event.number == 0 || is_late_item(event.step)) return;
   if (event.number > 1) title += fmt::format(" (attempt {})", event.number);
   const std::string group = event.prefixed ? "" : ci_.open_group(event.attempt, title);
   if (group.empty()) {
@@ -100,14 +112,17 @@ void Narrator::on(const StepEvent& event) {
   const StepView& step = event.step;
   const Status status = step.status;
   const std::int64_t id = step.id.value_or(0);
-  const std::string label = child_labels_[step.run_id] + step.name;
-  if (!step.child_run_id.empty()) child_labels_[step.child_run_id] = label + '/';
+  const std::string path = child_labels_[step.run_id] + step.name;
+  const std::string label = step_title(path, step.item);
+  if (!step.child_run_id.empty() && !is_met_need(step))
+    child_labels_[step.child_run_id] = path + '/';
+  if (is_needs_group(step) || (is_met_need(step) && path != step.name)) return;
   if (live_) live_steps_.update(label, step);
   if (status == Status::kRetrying || has_ended(status)) untold_failures_.erase(id);
-  if (status == Status::kRunning && !is_loop_item(label)) tell_placement(label, step);
+  if (status == Status::kRunning && !is_late_item(path)) tell_placement(label, step);
   if (status == Status::kPending && step.waiting) tell_pool_wait(label, step);
   if (status == Status::kRunning || status == Status::kPending) return;
-  if (is_loop_item(label) && (status == Status::kSucceeded || status == Status::kSkipped)) return;
+  if (is_late_item(path) && (status == Status::kSucceeded || status == Status::kSkipped)) return;
   const bool only_holds_waiters =
       !has_ended(status) && status != Status::kRetrying && !step.waiting;
   if (only_holds_waiters) return;
@@ -116,6 +131,10 @@ void Narrator::on(const StepEvent& event) {
   if (status == Status::kRetrying) {
     tell_backoff(label, step);
   } else if (voice_ == Voice::kFull && has_ended(status)) {
+    // The step of that name in its child has said it all.
+    if (!step.child_run_id.empty() && !first_time(ending_of(step.child_run_id, label, status)))
+      return;
+    if (path != label) first_time(ending_of(step.run_id, label, status));
     tell_end(label, step);
   } else if (voice_ == Voice::kFull) {
     const auto since = status == Status::kSleeping ? step.started_at : std::nullopt;
@@ -158,11 +177,19 @@ void Narrator::tell_end(const std::string& label, const StepView& step) {
   std::string text = label + ' ' + status_words(status);
   if (step.reused) {
     text = label + " reused from the earlier run";
+  } else if (step.cached) {
+    text = label + " is up to date";
+  } else if (step.kind == "server" && status == Status::kSucceeded) {
+    text = label + " stopped";
   } else if (status == Status::kSucceeded) {
     text += " in " + elapsed_text(step, wall_now());
   } else if (status == Status::kFailed) {
     text += ": " + describe_error(step.error);
     if (!step.attempts.empty()) unfold(label, step.attempts.back());
+  }
+  if (!step.why_it_ran.empty()) {
+    text += fmt::format(" ({}{})", status == Status::kSucceeded ? "" : "it ran as ",
+                        std::string_view(step.why_it_ran));
   }
   tell(status, text);
 }

@@ -5,61 +5,66 @@
 
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
-#include "shared/flow/export.hpp"
+#include "shared/flow/errors.hpp"
 #include "shared/flow/loader.hpp"
+#include "shared/flow/syntax/data.hpp"
+#include "shared/flow/syntax/source.hpp"
 #include "shared/os/file.hpp"
-#include "shared/protocol/caller.hpp"
 
 namespace flow {
 namespace {
 
-constexpr std::string_view kStarterFlow = R"yaml(description: Greets someone
+constexpr std::string_view kStarterFlows =
+    R"yaml(# `flowctl run NAME` runs a flow from here or any folder below. `man 5 flow` lists every key.
 
-# Set with -i who=Ada. Commands read it as $INPUT_WHO.
-inputs:
-  who: {type: string, default: world}
+# Settings at the top hold for every flow. With one attempt, a failing test is red at once.
+retry: {attempts: 1}
 
-# A run that would pass a limit is refused, with exit code 75.
-run_limits:
-  max_concurrent_runs: 1
-  # max_runs_per_window: 20
-  # window_seconds: 1h
-  # cooldown_seconds: 30s
+# A flow is a command, one step, or a list of steps. Commands run in this file's folder.
+flows:
+  lint: echo "Linting"
 
-# Each attempt has a deadline, and a step that fails is tried again.
-step_timeout_seconds: 15m
-retry: {attempts: 3, backoff_seconds: [1s, 5s]}
+  build:
+    run: echo "Building"
 
-# Steps run in order, in this file's directory. `man 5 flow` lists every key.
-steps:
-  - name: greet
-    run: |
-      echo "Hello, $INPUT_WHO"
-      echo "day=$(date +%A)" >> "$FLOW_OUTPUT"
+  test:
+    description: Run the tests
+    needs: [build]
+    run: echo "Testing"
 
-  - name: report
-    # Values reach a command through env, and never as part of its text.
-    env: {DAY: "${{ steps.greet.output.day }}"}
-    run: echo "Have a good $DAY"
+  # `flowctl run` alone runs this one. What it needs runs first, side by side.
+  default:
+    needs: [lint, test]
+
+  release:
+    # A second run is refused while one is under way, with exit code 75.
+    run_limits: {max_concurrent_runs: 1}
+    needs: [lint, test]
+    steps:
+      - approval: {message: "Ship it?"}
+      - run: echo "Shipping"
 )yaml";
+
+/// The same flows as JSON, which keeps neither the comments nor their order.
+std::string starter_json() {
+  SourceFile source(kStarterFlows, "flow.yaml", kInvalidDefinition);
+  return dump_json(to_data(parse_yaml_syntax(source)), 2) + '\n';
+}
 
 int write_starter_flow(Context& context, const Arguments& arguments) {
   const std::string path = arguments.find("FILE").value_or("flow.yaml");
-  // A name is the flow's identity in the whole home, so every project's cannot be "flow".
-  const std::string namesake = arguments.has("FILE") ? path : Caller::current().directory + ".yaml";
-  const FlowPtr flow = load_flow(kStarterFlow, namesake);
   const std::string text = path.ends_with(".json") || path.ends_with(".jsonc")
-                               ? dump_json(Json::parse(flow->canonical), 2) + '\n'
-                               : to_yaml({{"name", flow->name}}).append(kStarterFlow);
+                               ? starter_json()
+                               : std::string(kStarterFlows);
   try {
     write_all(open_file(path, O_WRONLY | O_CREAT | O_EXCL, 0666).get(), text);
   } catch (const std::system_error& error) {
     throw invalid(fmt::format("Cannot write {}: {}. Name another file: flowctl init FILE", path,
                               error.code().message()));
   }
-  context.result(
-      {{"file", path}, {"name", flow->name}},
-      printable(fmt::format("Wrote {}. Run it with: flowctl run {}", path, shell_quote(path))));
+  const std::string file = arguments.has("FILE") ? ' ' + shell_quote(path) : "";
+  context.result({{"file", path}, {"name", kDefaultFlow}},
+                 printable(fmt::format("Wrote {}. Run it with: flowctl run{}", path, file)));
   return 0;
 }
 
@@ -67,15 +72,13 @@ int write_starter_flow(Context& context, const Arguments& arguments) {
 
 Command init_command() {
   return {.name = "init",
-          .summary = "Write a small flow to start from",
-          .details =
-              "It overwrites nothing, and needs no daemon. The flow is named after FILE, "
-              "or without one after the directory.",
+          .summary = "Write a small file of flows to start from",
+          .details = "It overwrites nothing, and needs no daemon.",
           .positionals = {{.name = "FILE",
                            .help = "Where to write it (default: flow.yaml)",
                            .count = Count::kOptional,
                            .complete = Complete::kFile}},
-          .examples = {{"flowctl init deploy.yaml", "A flow named deploy"}},
+          .examples = {{"flowctl init", "Then try: flowctl run test"}},
           .handler = write_starter_flow,
           .offline = true};
 }

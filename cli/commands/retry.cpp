@@ -1,5 +1,6 @@
 #include "cli/attach/attached_command.hpp"
 #include "cli/attach/launch.hpp"
+#include "cli/commands/flow_files.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/exec_prefix.hpp"
 
@@ -9,7 +10,7 @@ namespace {
 /// An `exec` is repeated as one, so that it gets this caller's stdin and not an empty one.
 std::optional<AttachedCommand> as_attached_command(Context& context, const Arguments& arguments,
                                                    const std::string& run) {
-  for (const char* option : {"--detach", "--file", "--executor", "--junit"}) {
+  for (const char* option : {"--detach", "--file", "--executor", "--junit", "--env-file"}) {
     if (arguments.has(option)) return std::nullopt;
   }
   if (context.client().is_remote() || !context.brief_run(run).flow.starts_with(kExecPrefix))
@@ -25,7 +26,7 @@ std::optional<AttachedCommand> as_attached_command(Context& context, const Argum
 int retry_run(Context& context, const Arguments& arguments) {
   Json body = new_run_body(context, arguments, Caller::current());
   if (const auto from = arguments.find("--from")) body["from"] = *from;
-  if (const auto file = arguments.find("--file")) body["files"] = flow_files_json(*file);
+  if (const auto file = arguments.find("--file")) body["files"] = files_json(file_argument(file));
   const std::string run = context.run_to_change(arguments.text("RUN"));
   const std::string route = run_route(run) + "/retry";
   if (const auto command = as_attached_command(context, arguments, run)) {

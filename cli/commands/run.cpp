@@ -1,9 +1,12 @@
 
 #include <filesystem>
 #include "cli/attach/launch.hpp"
+#include "cli/commands/flow_files.hpp"
+#include "cli/render/table.hpp"
 #include "shared/base/json.hpp"
+#include "shared/flow/graph.hpp"
+#include "shared/flow/loader.hpp"
 #include "shared/protocol/error_view.hpp"
-#include "shared/protocol/place.hpp"
 
 namespace flow {
 namespace {
@@ -27,16 +30,19 @@ Json run_request(Context& context, const Arguments& arguments) {
     if (!body["input"].is_object()) throw invalid(R"(--input takes an object: {"key": "value"})");
   }
   if (arguments.has("--set")) body["input_text"] = run_input_texts(arguments);
+  for (const std::string& word : arguments.all("ARGUMENT"))
+    body["arguments"].push_back(require_utf8("An argument", word));
+  if (arguments.has("--only")) body["only"] = arguments.all("--only");
+  if (const auto from = arguments.find("--from")) body["from"] = *from;
+  if (arguments.has("--force")) body["force"] = true;
   return body;
 }
 
-/// Relative, so that its problems are shown with a short path.
-std::optional<std::string> own_file_named(const std::string& name) {
-  std::error_code deleted;
-  const std::filesystem::path here = std::filesystem::current_path(deleted);
-  const auto file = nearest_flow_file(here, name);
-  if (!file) return std::nullopt;
-  return std::filesystem::path(*file).lexically_relative(here);
+/// A typing slip is more likely than a flow that the daemon lacks.
+std::string hint_from_project_file(const std::string& name) {
+  const auto path = project_file_here();
+  const FlowFile file = path ? load_flow_files(*path).front() : FlowFile();
+  return file.is_list ? file.why_not_found(name) + ". No stored flow has that name either" : "";
 }
 
 /// The daemon knows what is applied, and decides between that and the caller's own file.
@@ -51,8 +57,8 @@ int run_by_name(Context& context, const Arguments& arguments, Json body) {
   std::optional<Error> unloadable;
   const bool may_be_file = !flow.version && !context.project() && !context.client().is_remote();
   try {
-    if (const auto own = may_be_file ? own_file_named(flow.name) : std::nullopt)
-      body["files"] = flow_files_json(*own);
+    if (const auto own = may_be_file ? own_flow_named(flow.name) : std::nullopt)
+      body["files"] = files_json(*own);
   } catch (const Error& error) {
     unloadable = error;  // It may be another tool's, beside an applied flow.
   }
@@ -64,17 +70,34 @@ int run_by_name(Context& context, const Arguments& arguments, Json body) {
     if (std::error_code absent; unknown && std::filesystem::is_regular_file(target, absent)) {
       throw not_found(error.what() + ("\nTo run the file of that name, write ./" + target));
     }
+    if (unknown && may_be_file) {
+      if (const auto hint = hint_from_project_file(flow.name); !hint.empty()) throw not_found(hint);
+    }
     if (error.code() != "not_applied") throw;
-    body["files"] = flow_files_json(view_of(error).file);
+    body["files"] = files_json(load_flow_files(view_of(error).file), flow.name);
   }
   return launch_run(context, arguments, "/v1/runs", body);
 }
 
+/// Not a success, or a script that meant to run something would pass having run nothing.
+int list_flows_of(Context& context, const FlowFile& file) {
+  if (context.json()) throw invalid(file.why_not_found(""));
+  Table table({"FLOW", "DOES"});
+  for (const FlowPtr& flow : file.flows) table.add({flow->name, summary_of(*flow)});
+  context.out().write(table.render(context.out()));
+  context.note(fmt::format("name one of these, as in: flowctl run {}",
+                           shell_quote(file.flows.front()->name)));
+  return kExitUsage;
+}
+
 int run_flow(Context& context, const Arguments& arguments) {
   Json body = run_request(context, arguments);
-  if (!names_flow_file(arguments.text("FLOW")))
-    return run_by_name(context, arguments, std::move(body));
-  body["files"] = flow_files_json(arguments.text("FLOW"));
+  const auto target = arguments.find("FLOW");
+  if (target && !names_flow_file(*target)) return run_by_name(context, arguments, std::move(body));
+  const FlowAddress address = file_argument(target);
+  const std::vector<FlowFile> files = load_flow_files(address.path);
+  if (address.name.empty() && !files.front().find("")) return list_flows_of(context, files.front());
+  body["files"] = files_json(files, files.front().get(address.name)->name);
   return launch_run(context, arguments, "/v1/runs", body);
 }
 
@@ -92,15 +115,28 @@ Command run_command() {
           "flowctl is killed, the run is cancelled, unless it has --detach or --idempotency-key.\n"
           "It exits 0 if the run succeeded, 1 if it failed, 75 if a run limit refused it and 130 "
           "if it was cancelled.\n"
-          "A NAME means the applied flow of that name, or else your own project's file of that "
-          "name. Where it could mean either, it is refused.",
-      .positionals = {{"FLOW", "A flow's file, or a stored flow's NAME or NAME@VERSION",
-                       Count::kOne, Complete::kFlowOrFile}},
+          "A NAME means the applied flow of that name, or else your own project's: one that the "
+          "nearest flow.yaml lists, or a file of that name. Where it could mean either, it is "
+          "refused. "
+          "With no FLOW it runs the only flow of flow.yaml, or the one named 'default', and else "
+          "lists them.",
+      .positionals = {{"FLOW", "A NAME, NAME@VERSION, a flow's file or FILE#NAME", Count::kOptional,
+                       Complete::kFlowOrFile},
+                      {"ARGUMENT", "For the flow's commands, which read them as \"$@\"",
+                       Count::kAfterDashes, Complete::kFile}},
       .options = with_run_options(
           {{"--set", "KEY=VALUE", "One input, read as its declared type; may be repeated", 'i',
             true},
-           {"--input", "JSON", "Inputs as an object: JSON, @FILE, or @- for stdin"}}),
-      .examples = {{"flowctl run release.yaml -i version=1.4.0", "Run a file with an input"},
+           {"--input", "JSON", "Inputs as an object: JSON, @FILE, or @- for stdin"},
+           {.name = "--only",
+            .value = "STEP",
+            .help = "Run only this step; may be repeated",
+            .repeatable = true},
+           {"--from", "STEP", "Leave out the steps before this one"},
+           {"--force", "", "Run steps with sources even if they are up to date"}}),
+      .examples = {{"flowctl run test -- -k login",
+                    "Run a flow that flow.yaml lists, with arguments"},
+                   {"flowctl run release.yaml -i version=1.4.0", "Run a file with an input"},
                    {"flowctl run deploy --wait-for-slot=10m", "Queue behind its run limits"},
                    {"id=$(flowctl run nightly --detach)", "Start it and keep its id"}},
       .handler = run_flow};

@@ -8,6 +8,7 @@
 
 #include "cli/render/case_text.hpp"
 #include "cli/render/describe.hpp"
+#include "cli/render/step_title.hpp"
 #include "cli/render/terminal.hpp"
 #include "cli/render/text.hpp"
 #include "shared/protocol/test_report.hpp"
@@ -84,17 +85,27 @@ std::string JunitReport::output_of(const StepView& step) const {
 std::string JunitReport::render(const RunView& run) const {
   JunitSuite suite{run.flow};
   std::set<std::optional<std::int64_t>> groups;
-  for (const StepView& step : run.steps.or_empty()) groups.insert(step.parent);
+  std::map<std::optional<std::int64_t>, std::string> items;
   for (const StepView& step : run.steps.or_empty()) {
-    if (step.id && groups.contains(step.id)) continue;
+    if (step.kind != "server") groups.insert(step.parent);
+  }
+  for (const StepView& step : run.steps.or_empty()) {
+    // A step in a group has the values of the items around it.
+    std::string values = step.parent ? items[step.parent] : "";
+    if (!step.item.empty()) values += (values.empty() ? "" : ", ") + step.item;
+    const std::string title = step_title(step.name, values);
+    if (step.id && groups.contains(step.id)) {
+      items[step.id] = std::move(values);
+      continue;
+    }
     if (step.status == Status::kSucceeded) {
-      suite.add(step.name, junit_elapsed(step), "", {});
+      suite.add(title, junit_elapsed(step), "", {});
     } else if (step.status == Status::kFailed) {
-      suite.add(step.name, junit_elapsed(step), "failure", step.error.value_or(FailureView{}),
+      suite.add(title, junit_elapsed(step), "failure", step.error.value_or(FailureView{}),
                 output_of(step));
     } else {
       const std::string why = step.id ? status_words(step.status) : "not reached";
-      suite.add(step.name, junit_elapsed(step), "skipped", {.message = why});
+      suite.add(title, junit_elapsed(step), "skipped", {.message = why});
     }
   }
   // A run can be cancelled, or fail, with no step to blame; its report must not look green.

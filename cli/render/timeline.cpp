@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cli/render/describe.hpp"
+#include "cli/render/step_title.hpp"
 #include "cli/render/table.hpp"
 #include "cli/render/text.hpp"
 
@@ -17,6 +18,8 @@ constexpr std::size_t kLongestBar = 40;
 std::string step_note(const StepView& step) {
   std::vector<std::string> notes;
   if (step.reused) notes.emplace_back("reused");
+  if (step.cached) notes.emplace_back("up to date");
+  if (!step.why_it_ran.empty()) notes.push_back(step.why_it_ran);
   if (step.visit > 1) notes.push_back("visit " + std::to_string(step.visit));
   if (step.progress) notes.push_back(describe_progress(*step.progress));
   if (step.attempts.size() > 1) notes.push_back(std::to_string(step.attempts.size()) + " attempts");
@@ -38,6 +41,12 @@ class StepTree {
   void add_run(const RunView& run, const std::string& indent, const std::string& path) {
     Families families;
     for (const StepView& step : run.steps.or_empty()) families[step.parent].push_back(&step);
+    // What a needed flow needs is shown once, where it ran.
+    std::erase_if(families[std::nullopt], [&](const StepView* step) {
+      return !path.empty() && is_needs_group(*step) && step->id &&
+             std::ranges::all_of(families[step->id],
+                                 [](const StepView* need) { return is_met_need(*need); });
+    });
     add_family(families, std::nullopt, indent, path);
   }
 
@@ -78,12 +87,13 @@ class StepTree {
       const bool last = step == family->second.back();
       const std::string& name = step->name;
       const std::string branch = top ? "" : indent + (last ? "└ " : "├ ");
-      rows_.push_back({branch + name, step->status, step->started_at,
-                       elapsed_of(*step, now_).value_or(Duration{}), step_note(*step)});
+      rows_.push_back({branch + name + (step->item.empty() ? "" : " (" + step->item + ')'),
+                       step->status, step->started_at, elapsed_of(*step, now_).value_or(Duration{}),
+                       step_note(*step)});
       add_remarks(*step, path + name);
       const std::string below = top ? "" : indent + (last ? "  " : "│ ");
       if (step->id) add_family(families, step->id, below, path);
-      if (!step->child_run_id.empty()) {
+      if (!step->child_run_id.empty() && !is_met_need(*step)) {
         add_run(fetch_child_(step->child_run_id), below, path + name + '/');
       }
     }

@@ -16,6 +16,25 @@
 #include "shared/supervisor/channel.hpp"
 
 namespace flow {
+namespace {
+
+std::optional<ParsedFile> flow_in_file(const std::optional<std::string>& path,
+                                       const std::string& name) {
+  if (!path) return std::nullopt;
+  try {
+    const auto file = std::make_shared<const FlowFile>(std::move(load_flow_files(*path).front()));
+    FlowPtr flow = name.empty() ? nullptr : file->find(name);
+    if (!flow) return std::nullopt;
+    return ParsedFile{.path = *path,
+                      .flow = std::move(flow),
+                      .place = Place::of(Source{*path}.directory()),
+                      .list = file->is_list ? file : nullptr};
+  } catch (const Error&) {
+    return std::nullopt;  // It may be another tool's.
+  }
+}
+
+}  // namespace
 
 std::optional<Caller> read_caller(const Request& request, const Json& body) {
   const auto encoded = optional_string(body, "caller");
@@ -30,15 +49,9 @@ std::optional<Place> caller_place(const Request& request) {
 }
 
 std::optional<ParsedFile> own_flow_file(const std::string& folder, const std::string& name) {
-  const auto path = nearest_flow_file(folder, name);
-  if (!path) return std::nullopt;
-  try {
-    const FlowPtr flow = load_flow_files(*path).front().flow;
-    if (flow->name != name) return std::nullopt;
-    return ParsedFile{.path = *path, .flow = flow, .place = Place::of(Source{*path}.directory())};
-  } catch (const Error&) {
-    return std::nullopt;  // It may be another tool's.
-  }
+  if (auto listed = flow_in_file(nearest_project_file(folder), name); listed && listed->list)
+    return listed;
+  return flow_in_file(nearest_flow_file(folder, name), name);
 }
 
 FlowName requested_flow_name(const Request& request, std::string name) {

@@ -1,4 +1,5 @@
 #include "daemon/api/caller.hpp"
+#include "daemon/api/dotenv_files.hpp"
 #include "daemon/api/flow_body.hpp"
 #include "daemon/api/limits_view.hpp"
 #include "daemon/api/routes.hpp"
@@ -91,11 +92,13 @@ Response apply_flow(Services& services, const Request& request) {
   require_known_keys(body, {"files", "force", "caller"});
   const std::vector<ParsedFile> files = read_files(services, request, body);
   if (files.empty()) throw invalid("'files' is required: a list of {path, text}");
-  const auto caller = read_caller(request, body);
+  auto caller = read_caller(request, body);
   const bool force = optional_flag(body, "force");
-  return Response::json(write_once(services, request, [&](Transaction& tx) {
+  const auto apply = [&](Transaction& tx) {
     return apply_files(tx, request.org, files, caller, force);
-  }));
+  };
+  return Response::json(
+      with_dotenv_files(caller, [&] { return write_once(services, request, apply); }));
 }
 
 Response remove_flow(Services& services, const Request& request) {

@@ -112,6 +112,7 @@ class RunStream {
                                .run_id = step.run_id.text,
                                .step_id = number_of(step.row.key),
                                .step = step.label,
+                               .item = item_in_short(step.row),
                                .prefixed = step.concurrent});
     }
     const bool running = attempt.status == AttemptStatus::kRunning;

@@ -16,6 +16,7 @@
 #include "shared/base/json.hpp"
 #include "shared/base/time.hpp"
 #include "shared/flow/definition.hpp"
+#include "shared/flow/syntax/encoding.hpp"
 #include "shared/protocol/ids.hpp"
 
 namespace flow {
@@ -42,6 +43,7 @@ Status shown_status(Phase phase) {
     case Phase::kAwaitingPlace:
       return Status::kPending;
     case Phase::kRunning:
+    case Phase::kServing:
     case Phase::kChildActive:
     case Phase::kGroup:
       return Status::kRunning;
@@ -184,7 +186,10 @@ StepView step_view(const RunId& run, const StepRecord& step,
   view.error = failure_view(step.error);
   view.started_at = step.started_at;
   view.finished_at = step.finished_at;
+  view.item = item_in_short(step);
   view.reused = step.reused;
+  view.cached = step.cached;
+  view.why_it_ran = step.why_it_ran;
   if (step.phase == Phase::kBackoff) view.next_attempt_at = step.due_at;
   view.max_attempts = step.max_attempts;
   view.waiting = wait_view(step);
@@ -210,6 +215,17 @@ AttemptView attempt_view(const AttemptRecord& attempt) {
     view.job = JobView{attempt.job_id, attempt.job_node, attempt.job_reason};
   }
   return view;
+}
+
+std::string item_in_short(const StepRecord& step) {
+  if (step.item.shown.size() > kLongestReadItem) return excerpt(step.item.shown);
+  const JsonText item = JsonText::stored(step.item.shown);
+  if (!item.is_object()) return excerpt(item.as_text());
+  std::string values;
+  for (const auto& [key, value] : item.members()) {
+    values += fmt::format("{}{}={}", values.empty() ? "" : ", ", key, value.as_text());
+  }
+  return excerpt(values, 160);
 }
 
 }  // namespace flow

@@ -8,6 +8,7 @@
 
 #include "daemon/api/await.hpp"
 #include "daemon/api/caller.hpp"
+#include "daemon/api/dotenv_files.hpp"
 #include "daemon/api/flow_body.hpp"
 #include "daemon/api/run_stream.hpp"
 #include "daemon/api/slot_wait.hpp"
@@ -131,8 +132,9 @@ Data take_object(Json& body, const char* key) {
   return std::make_shared<const Json>(std::move(*member));
 }
 
-StartPlan read_start_plan(Services& services, const Request& request, const Json& body) {
-  StartPlan plan{.files = read_files(services, request, body)};
+StartPlan read_start_plan(Services& services, const Request& request, const Json& body,
+                          const std::string& usual_flow) {
+  StartPlan plan{.files = read_files(services, request, body, usual_flow)};
   plan.run.org = request.org;
   plan.run.request_key = request_key(request);
   if (!request.token_name.empty()) plan.run.asked_by = "token " + request.token_name;
@@ -167,7 +169,8 @@ void aim_at_exec(StartPlan& plan, Json body) {
 Response start_and_reply(Services& services, const Request& request, StartPlan plan) {
   if (plan.run.is_attached()) request.will_wait();
   plan.run.host = enrol_host(services, request);
-  const auto start = std::make_shared<Start>(services, request, plan);
+  const auto start = with_dotenv_files(
+      plan.run.caller, [&] { return std::make_shared<Start>(services, request, plan); });
   const auto produce = [start](Sink& sink) { start->stream(sink); };
   // flowctl takes 201 to mean that a run exists.
   Response reply = request.query_flag("stream")

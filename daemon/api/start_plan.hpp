@@ -24,7 +24,8 @@ struct StartPlan {
 };
 
 /// Reads the options that every such route takes.
-StartPlan read_start_plan(Services& services, const Request& request, const Json& body);
+StartPlan read_start_plan(Services& services, const Request& request, const Json& body,
+                          const std::string& usual_flow = "");
 /// Null where it is left out. Throws Error where it is no object.
 Data take_object(Json& body, const char* key);
 /// For the one file that `exec` has made up, with the body's `exec_limits`.

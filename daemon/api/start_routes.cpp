@@ -45,6 +45,31 @@
 namespace flow {
 namespace {
 
+std::vector<std::string> read_texts(const Json& body, const char* key) {
+  const Json& list = member(body, key);
+  if (list.is_null()) return {};
+  const auto fits = [](const Json& text) {
+    return text.is_string() && !text.get_ref<const std::string&>().contains('\0');
+  };
+  if (!list.is_array() || !std::ranges::all_of(list, fits)) {
+    throw invalid(fmt::format("'{}' must be a list of strings, with no NUL", key));
+  }
+  return list;
+}
+
+RunOptions read_run_options(const Request& request, const Json& body) {
+  constexpr std::size_t kMaxOptionBytes = std::size_t{1} << 20;
+  RunOptions options{read_texts(body, "arguments"), read_texts(body, "only"),
+                     optional_string(body, "from"), optional_flag(body, "force")};
+  if (options.encode().size() > kMaxOptionBytes)
+    throw too_large("The arguments pass the limit of 1 MiB: list them in a file");
+  // A flow checks its inputs, but neither what a command makes of "$@" nor that its tests ran.
+  if (!request.admin && (!options.arguments.empty() || !options.only.empty() || options.from)) {
+    throw forbidden("The scope `run` starts a flow whole and with no arguments: use its inputs");
+  }
+  return options;
+}
+
 /// With both a name and files, the files are what the caller's own project has under that name.
 void aim_at_flow(Transaction& tx, const StartPlan& plan, const FlowName& name,
                  std::optional<std::int64_t> version, RunRequest& run) {
@@ -54,6 +79,13 @@ void aim_at_flow(Transaction& tx, const StartPlan& plan, const FlowName& name,
   } else if (!name.name.empty()) {
     stored = find_applied_instead_of(tx.db, name, plan.files.front());
   }
+  if (stored && !plan.files.empty() &&
+      store::get_version(tx.db, stored->flow.stated_version).digest != plan.files.front().digest) {
+    run.notices.push_back(
+        fmt::format("This runs '{0}' as it was applied, and its file has changed since. To run it "
+                    "as it is, name it as {1}",
+                    name.name, plan.files.front().address));
+  }
   run.from_file = !stored;
   run.follows_current = stored && !version;
   run.target = stored ? std::move(*stored) : store_files(tx, run.org, plan.files, run.caller);
@@ -61,10 +93,11 @@ void aim_at_flow(Transaction& tx, const StartPlan& plan, const FlowName& name,
 
 Response start_new_run(Services& services, const Request& request) {
   Json body = read_flow_body(request);
-  require_known_keys(
-      body, {"flow", "project", "version", "applied_only", "files", "exec_limits", "input",
-             "input_text", "idempotency_key", "wait_for_slot", "no_retry", "executor", "caller"});
+  require_known_keys(body, {"flow", "project", "version", "applied_only", "files", "exec_limits",
+                            "input", "input_text", "arguments", "only", "from", "force",
+                            "idempotency_key", "wait_for_slot", "no_retry", "executor", "caller"});
   StartPlan plan = read_start_plan(services, request, body);
+  plan.run.options = read_run_options(request, body);
   plan.run.trigger = plan.run.caller ? "cli" : "api";
   if (const Data input = take_object(body, "input")) plan.run.input = *input;
   plan.run.input_text = take_object(body, "input_text");
@@ -106,15 +139,19 @@ void require_same_kind_of_caller(const RunRecord& earlier, const RunRequest& req
 }
 
 /// Whether the files on the disk hold something else than any of `versions`, with its children.
-bool file_has_changed(Database& db, const Source& source, const std::set<VersionKey>& versions) {
+bool file_has_changed(Database& db, const Source& source, const std::string& name,
+                      const std::set<VersionKey>& versions) {
   if (std::error_code absent; !std::filesystem::is_regular_file(source.path, absent)) return false;
   try {
-    return std::ranges::any_of(load_flow_files(source.path), [&](const FlowFile& file) {
+    const std::vector<FlowFile> files = load_flow_files(source.path);
+    const std::vector<ReachedFlow> flows = reach_flows(files, name);
+    return std::ranges::any_of(flows, [&](const ReachedFlow& reached) {
       const auto holds = [&](VersionKey version) {
-        return store::get_version(db, version).digest.bytes == digest(file.flow->canonical);
+        return store::get_version(db, version).digest.bytes == digest(reached.flow->canonical);
       };
-      if (file.path == source.path) return std::ranges::none_of(versions, holds);
-      return !source.children.contains(file.path) || !holds(source.children.at(file.path));
+      if (&reached == &flows.front()) return std::ranges::none_of(versions, holds);
+      const auto child = source.children.find(reached.address.text());
+      return child == source.children.end() || !holds(child->second);
     });
   } catch (const Error&) {
     return true;
@@ -133,7 +170,7 @@ std::vector<std::string> notices_of_newer_code(Database& db, const RunRecord& ru
         run.version_number, run.flow_name, store::get_version(db, flow.current_version).number));
   }
   if (file_has_changed(
-          db, source,
+          db, source, flow.name,
           {run.version, run.version == flow.current_version ? flow.stated_version : run.version})) {
     notices.push_back(
         fmt::format("The file has changed since, and this retries it as it was. To use it as it "
@@ -176,16 +213,17 @@ Response start_retry(Services& services, const Request& request) {
   const Json body = read_flow_body(request);
   require_known_keys(body, {"from", "files", "idempotency_key", "wait_for_slot", "no_retry",
                             "executor", "caller"});
-  StartPlan plan = read_start_plan(services, request, body);
+  std::vector<std::string> notices;
+  const RunRecord first = services.readers.read([&](Database& db) {
+    RunRecord earlier = find_run_to_change(db, request.org, request.parameter("run"));
+    if (member(body, "files").is_null()) notices = notices_of_newer_code(db, earlier);
+    return earlier;
+  });
+  StartPlan plan = read_start_plan(services, request, body, first.flow_name);
   plan.run.trigger = "retry";
   plan.run.unknown_inputs = UnknownInputs::kKeep;
-  const RunId earlier_id = services.readers.read([&](Database& db) {
-    const RunRecord earlier = find_run_to_change(db, request.org, request.parameter("run"));
-    if (plan.files.empty()) plan.run.notices = notices_of_newer_code(db, earlier);
-    return earlier.id;
-  });
-
-  plan.aim = [earlier_id, from = optional_string(body, "from"),
+  plan.run.notices = std::move(notices);
+  plan.aim = [earlier_id = first.id, from = optional_string(body, "from"),
               own_executor = body.contains("executor")](Transaction& tx, const StartPlan& self,
                                                         RunRequest& run) {
     const Predecessor earlier{find_run_named(tx.db, run.org, earlier_id.text), from};
@@ -199,6 +237,8 @@ Response start_retry(Services& services, const Request& request) {
     run.input = input_to_repeat(tx, earlier.run, data);
     if (!own_executor && earlier.run.executor != ExecutorKind::kCaller)
       run.executor = earlier.run.executor;
+    run.options = open_options(tx.vault, data);
+    run.options.force = false;
     run.predecessor = earlier;
   };
   return start_and_reply(services, request, std::move(plan));

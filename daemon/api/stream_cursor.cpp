@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/api/run_view.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/runs.hpp"
@@ -116,8 +117,9 @@ void StreamCursor::add_next_step(Database& db, StreamUpdate& pass) {
   if (ended_.contains(key)) return;
   StreamedStep found{store::get_step(db, key)};
   const Owner& owner = owner_of(db, found.row.run);
-  // Neither is sent, and an assignment would keep their memory.
-  std::ignore = std::pair(std::exchange(found.row.item, {}), std::exchange(found.row.output, {}));
+  // Neither is sent whole, and an assignment would keep their memory.
+  std::ignore = std::exchange(found.row.output, {});
+  found.row.item = {std::exchange(found.row.item, {}).shown.substr(0, kLongestReadItem + 1)};
   found.run_id = owner.id;
   found.label = owner.label.substr(owners_.at(run_).label.size()) + found.row.name;
   // A child that is asked for by itself writes beside nothing else.

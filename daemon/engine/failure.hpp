@@ -14,6 +14,7 @@ inline constexpr const char* kPauseTimeout = "PauseTimeoutError";
 inline constexpr const char* kApprovalRejected = "ApprovalRejectedError";
 inline constexpr const char* kChildRunFailed = "ChildRunFailedError";
 inline constexpr const char* kRunSetup = "RunSetupError";
+inline constexpr const char* kServiceDied = "ServiceDiedError";
 inline constexpr const char* kInternal = "InternalError";
 inline constexpr const char* kCancelled = "CancelledError";
 

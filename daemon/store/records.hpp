@@ -63,6 +63,7 @@ enum class Phase : std::uint8_t {
   kReady = 11,          ///< A member that only `max_parallel` holds back.
   kBlocked = 12,        ///< A member with unmet `needs`.
   kAwaitingPlace = 13,  ///< In a pool. Despite its number, it keeps its run from resting.
+  kServing = 14,        ///< The server of a `service`, for which nothing waits.
   kSucceeded = 20,
   kFailed = 21,
   kSkipped = 22,
@@ -152,6 +153,8 @@ struct RunRecord {
   [[nodiscard]] SandboxId sandbox() const { return {id, sandbox_generation}; }
 };
 
+inline constexpr std::string_view kServerKind = "server";
+
 /// One visit of a step, or one item of it.
 struct StepRecord {
   StepKey key{};
@@ -194,12 +197,16 @@ struct StepRecord {
   bool left_processes = false;
   bool left_files = false;
   bool reused = false;
-  bool in_pool = false;  ///< It holds a place, or waits for one.
+  bool cached = false;     ///< It was up to date.
+  std::string why_it_ran;  ///< If it has `sources`.
+  bool in_pool = false;    ///< It holds a place, or waits for one.
   std::optional<WallTime> started_at;
   std::optional<WallTime> finished_at;
   Failure error;
   GuardedJson output;  ///< A group's is not stored: see group_output.hpp.
 
+  /// See engine/steps/service.hpp.
+  [[nodiscard]] bool is_server() const { return kind == kServerKind; }
   [[nodiscard]] StepKey member(std::size_t position) const {
     return StepKey{number_of(first_member) + static_cast<std::int64_t>(position)};
   }

@@ -101,9 +101,10 @@ void insert_run(Database& db, RunRecord& run, const RunData& data,
                 const RunEnvironment& environment) {
   run_table().insert(db, run);
   db.execute(
-      "INSERT INTO run_data (run, source, input, sealed_input, variables, input_digest) VALUES (?, "
-      "?, ?, ?, ?, ?)",
-      run.key, data.source, data.input.shown, data.input.sealed, data.variables, data.input_digest);
+      "INSERT INTO run_data (run, source, input, sealed_input, variables, input_digest, "
+      "sealed_options) VALUES (?, ?, ?, ?, ?, ?, ?)",
+      run.key, data.source, data.input.shown, data.input.sealed, data.variables, data.input_digest,
+      data.options);
   put_run_environment(db, run.key, environment);
 }
 
@@ -227,14 +228,15 @@ RunData get_run_data(Database& db, RunKey run) {
 RunData get_small_run_data(Database& db, RunKey run) {
   RunData data;
   db.each(
-      "SELECT source, input, sealed_input, output, sealed_output, variables, input_digest "
-      "FROM run_data WHERE run = ?",
+      "SELECT source, input, sealed_input, output, sealed_output, variables, input_digest, "
+      "sealed_options FROM run_data WHERE run = ?",
       [&](Query& row) {
         data = {row.read<std::string>(),
                 {row.read<std::string>(), row.read<Blob>()},
                 {row.read<std::string>(), row.read<Blob>()},
                 row.read<std::string>(),
-                row.read<std::optional<Blob>>()};
+                row.read<std::optional<Blob>>(),
+                row.read<Blob>()};
       },
       run);
   return data;

@@ -17,6 +17,7 @@ struct RunData {
   std::string variables;  ///< JSON: a fingerprint of each variable that its flow names.
   /// Of a large input, which is stored apart. `input` is then left out of what is inserted.
   std::optional<Blob> input_digest;
+  Blob options;  ///< Sealed, as arguments may hold a password. Empty for none.
 };
 
 /// Both sealed, and kept only while the run is in flight.

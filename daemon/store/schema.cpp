@@ -185,6 +185,9 @@ ALTER TABLE runs ADD COLUMN takes_earlier_signals INTEGER;
 ALTER TABLE runs ADD COLUMN being_pruned INTEGER NOT NULL DEFAULT FALSE;
 CREATE INDEX runs_being_pruned ON runs (parent) WHERE being_pruned;
 ALTER TABLE run_data ADD COLUMN variables TEXT;
+ALTER TABLE run_data ADD COLUMN sealed_options BLOB;
+ALTER TABLE steps ADD COLUMN cached INTEGER;
+ALTER TABLE steps ADD COLUMN why_it_ran TEXT;
 
 ALTER TABLE steps ADD COLUMN question TEXT;
 ALTER TABLE steps ADD COLUMN members_to_make INTEGER;
@@ -258,6 +261,13 @@ ALTER TABLE runs ADD COLUMN lease_ms INTEGER;
 ALTER TABLE attempts ADD COLUMN fence INTEGER;
 CREATE TABLE last_fence (number INTEGER NOT NULL);
 INSERT INTO last_fence VALUES (0);
+
+-- The child run that each step of a flow's `needs` started, or shares with another step.
+CREATE TABLE needed_runs (
+  step INTEGER PRIMARY KEY REFERENCES steps ON DELETE CASCADE, root INTEGER, what BLOB,
+  child INTEGER);
+CREATE INDEX needed_runs_by_what ON needed_runs (root, what, child);
+CREATE INDEX needed_runs_by_child ON needed_runs (child);
 
 -- What a pause answers to beside its own wait_key, or did until it ended.
 CREATE TABLE signal_addresses (

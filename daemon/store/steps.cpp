@@ -50,6 +50,8 @@ const Table<StepRecord>& step_table() {
                                {"finishes_run", &R::finishes_run},
                                {"left_processes", &R::left_processes},
                                {"reused", &R::reused},
+                               {"cached", &R::cached},
+                               {"why_it_ran", &R::why_it_ran},
                                {"in_pool", &R::in_pool},
                                {"started_at", &R::started_at},
                                {"finished_at", &R::finished_at},

@@ -23,6 +23,7 @@ inline constexpr auto kFlowKeys = std::to_array<std::string_view>({"name",
                                                                    "max_log_bytes",
                                                                    "retry",
                                                                    "secrets",
+                                                                   "dotenv",
                                                                    "env",
                                                                    "cwd",
                                                                    "shell",
@@ -30,14 +31,21 @@ inline constexpr auto kFlowKeys = std::to_array<std::string_view>({"name",
                                                                    "resources",
                                                                    "steps",
                                                                    "finally",
-                                                                   "output"});
+                                                                   "output",
+                                                                   "flows"});
 inline constexpr auto kStepKeys = std::to_array<std::string_view>({"name",
                                                                    "needs",
                                                                    "if",
                                                                    "for_each",
+                                                                   "matrix",
+                                                                   "exclude",
                                                                    "max_parallel",
                                                                    "fail_fast",
+                                                                   "keep_going",
+                                                                   "sources",
+                                                                   "generates",
                                                                    "run",
+                                                                   "service",
                                                                    "flow",
                                                                    "input",
                                                                    "approval",
@@ -57,9 +65,9 @@ inline constexpr auto kStepKeys = std::to_array<std::string_view>({"name",
                                                                    "resources",
                                                                    "next",
                                                                    "parallel"});
-/// By their place in Action.
+
 inline constexpr auto kActionKeys = std::to_array<std::string_view>(
-    {"run", "parallel", "flow", "approval", "pause", "sleep_seconds"});
+    {"run", "parallel", "flow", "approval", "pause", "sleep_seconds", "service"});
 inline constexpr auto kInputKeys = std::to_array<std::string_view>(
     {"type", "description", "required", "secret", "enum", "default"});
 inline constexpr auto kRunLimitKeys =

@@ -11,7 +11,6 @@
 #include "shared/base/json.hpp"
 #include "shared/flow/check/child_steps.hpp"
 #include "shared/flow/errors.hpp"
-#include "shared/flow/keys.hpp"
 #include "shared/flow/limits.hpp"
 #include "shared/flow/read/draft.hpp"
 #include "shared/flow/read/flow_list.hpp"
@@ -32,7 +31,7 @@ class LoadedFile {
              DefinitionAge age = DefinitionAge::kNew)
       : source_(text, path, kInvalidDefinition), age_(age) {
     const SyntaxNode& root = source_.parse();
-    const SyntaxNode* listed = lists_key(kFlowKeys, "flows") ? root.find("flows") : nullptr;
+    const SyntaxNode* listed = root.find("flows");
     file_ = {.path = path, .text = source_.text(), .is_list = listed != nullptr};
     for (const SyntaxNode* node : listed ? expand_flow_list(source_, root) : std::vector{&root}) {
       add_flow(*node, listed);

@@ -26,9 +26,10 @@ struct AttemptStartedEvent {
   std::string run_id;
   std::int64_t step_id = 0;
   std::string step;
+  TextOrNull item;
   bool prefixed = false;  ///< It writes beside others.
   std::string event = "attempt_started";
-  FLOW_FIELDS(event, attempt, number, max_attempts, run_id, step_id, step, prefixed)
+  FLOW_FIELDS(event, attempt, number, max_attempts, run_id, step_id, step, item, prefixed)
 };
 
 struct AttemptEndedEvent {

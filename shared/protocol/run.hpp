@@ -86,7 +86,10 @@ struct StepView : Outcome {
   std::string name;
   std::string kind;
   std::int64_t visit = 1;
+  TextOrNull item;  ///< Its values, in short.
   bool reused = false;
+  bool cached = false;
+  TextOrNull why_it_ran;
   std::optional<WallTime> next_attempt_at;
   std::int64_t max_attempts = 1;
   std::optional<WaitView> waiting;
@@ -95,9 +98,9 @@ struct StepView : Outcome {
   std::vector<AttemptView> attempts;    ///< In an event, only the latest.
   Omittable<Streamed<RawJson>> output;  ///< Only in a whole run.
   Omittable<std::string> flow;          ///< Only among the waiting steps.
-  FLOW_FIELDS(status, error, started_at, finished_at, id, parent, run_id, name, kind, visit, reused,
-              next_attempt_at, max_attempts, waiting, child_run_id, progress, attempts, output,
-              flow)
+  FLOW_FIELDS(status, error, started_at, finished_at, id, parent, run_id, name, kind, visit, item,
+              reused, cached, why_it_ran, next_attempt_at, max_attempts, waiting, child_run_id,
+              progress, attempts, output, flow)
 };
 
 /// The output of an approval.

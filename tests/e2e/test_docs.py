@@ -34,8 +34,13 @@ def stand_ins(home, text):
 def test_a_flow_runs(home, name):
     flow = yaml.safe_load(FLOWS[name])
     file = home.write(
-        "example.yaml", FLOWS[name] + ("" if "steps" in flow else "steps: [{run: make}]")
+        "example.yaml",
+        FLOWS[name] + ("" if flow.keys() & {"steps", "flows"} else "steps: [{run: make}]"),
     )
+    if "flows" in flow:
+        file += "#" + list(flow["flows"])[-1]
+    for source in "src/main.c", "Makefile", "dist/app":
+        home.write(source, "")
     if "executor: slurm" in FLOWS[name]:
         home.ctl("validate", file)
         return

@@ -66,10 +66,11 @@ def test_graph(home):
 
 
 def test_init_writes_a_flow_that_runs_and_overwrites_nothing(home):
-    assert home.json("init") == {"file": "flow.yaml", "name": "work"}
+    assert home.json("init") == {"file": "flow.yaml", "name": "default"}
     home.ctl("init", "other.json")
     for file in ("flow.yaml", "other.json"):
-        assert home.ctl("run", file, "-i", "who=Ada").stdout.startswith("Hello, Ada\nHave a good ")
+        assert "Testing" in home.ctl("run", file).stdout
+        assert home.json("export", "test")["retry"] == {"attempts": 1}
     home.write("flow.yaml", "mine")
     assert "File exists" in home.ctl("init", code=2).stderr
     assert home.read("flow.yaml") == "mine"

@@ -34,6 +34,11 @@ MAPPINGS = {
     "run_limits": (PARTS["run_limits"], lambda keys: flow(run_limits=keys)),
     "retry": (PARTS["retry"], lambda keys: flow(retry=keys)),
     "resources": (PARTS["resources"], lambda keys: flow(resources=keys)),
+    "service": (
+        STEP["service"],
+        lambda keys: with_step({"service": {**RUN, "ready": "x", **keys}}),
+    ),
+    "entry": (PARTS["entry"]["anyOf"][1], lambda keys: {"flows": {"a": {**RUN, **keys}}}),
     "approval": (STEP["approval"], lambda keys: with_step({"approval": keys})),
     "pause": (STEP["pause"], lambda keys: with_step({"pause": {"signal": "s", **keys}})),
     "trigger": (PARTS["trigger"], lambda keys: flow(triggers=[{"event": "e", **keys}])),
@@ -44,6 +49,7 @@ VALUES = SCALARS + ["${{ input.a }}", [], ["word"], [30, "5m"], [RUN], {}, {"wor
 # Whether these are right depends on other keys, which a schema cannot see: it may accept more.
 CONTEXTUAL = {
     "needs",
+    "matrix",
     "next",
     "default",
     "enum",
@@ -78,7 +84,11 @@ def test_the_schema_has_the_checkers_keys(home, mapping):
 def test_the_schema_and_the_checker_agree_on_values(home, mapping):
     schema, build = MAPPINGS[mapping]
     validator = jsonschema.Draft7Validator(SCHEMA)
-    keys = {"loop": ["max_parallel", "fail_fast"], "child": ["input", "run"]}
+    keys = {
+        "loop": ["max_parallel", "fail_fast", "keep_going"],
+        "child": ["input", "run"],
+        "entry": ["run", "description"],
+    }
     disagreements = []
     for key in keys.get(mapping, schema["properties"]):
         definitions = [build({key: value}) for value in VALUES]
@@ -91,7 +101,7 @@ def test_the_schema_and_the_checker_agree_on_values(home, mapping):
 
 def test_the_examples_fit_the_schema():
     jsonschema.Draft7Validator.check_schema(SCHEMA)
-    examples = list(ROOT.glob("examples/*.yaml"))
+    examples = [*ROOT.glob("examples/*.yaml"), ROOT / "flow.yaml"]
     assert examples
     for example in examples:
         jsonschema.validate(yaml.safe_load(example.read_text()), SCHEMA)

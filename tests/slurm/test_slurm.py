@@ -88,6 +88,15 @@ def test_logs_outputs_directives_and_retries_are_as_they_are_locally(home, clust
     assert not alive(home.read("background").strip())
 
 
+def test_a_job_gets_arguments_and_dotenv_and_is_skipped_while_up_to_date(home, cluster):
+    home.write(".env", "WHO=file")
+    build = {"matrix": {"n": [1]}, "sources": ".env", "run": 'echo "$WHO $1" >> log'}
+    file = flow(home, build, dotenv=".env")
+    runs = [home.json("run", file, "--", "word") for _ in range(2)]
+    assert [step(run, "step1[0]")["cached"] for run in runs] == [False, True]
+    assert home.read("log") == "file word\n"
+
+
 def test_a_queued_job_shows_why_holds_no_secret_in_clear_and_cancels(home, cluster):
     queued = {"run": "touch ran", "resources": {"partition": "closed"}, "timeout_seconds": 0.01}
     file = flow(home, queued, secrets=["TOKEN"])

@@ -10,6 +10,7 @@
 #include "daemon/engine/admission/limits.hpp"
 #include "daemon/engine/extension.hpp"
 #include "daemon/engine/flows/source.hpp"
+#include "daemon/engine/runs/dotenv.hpp"
 #include "daemon/engine/steps/child.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/budgets.hpp"
@@ -352,6 +353,7 @@ Json apply_files(Transaction& tx, const std::string& org, const ParsedFiles& fil
   if (before.applied && !force) require_same_file(before, file);
   const Target stated = store_versions(tx, before, files, caller, false);
 
+  if (caller) require_dotenv_read(tx, stated, *caller);
   FlowRecord flow = before;
   Json notices = child_limit_notices(tx, stated);
   VersionKey last_applied = before.applied ? before.stated_version : VersionKey{};

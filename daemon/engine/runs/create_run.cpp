@@ -9,11 +9,14 @@
 #include "daemon/engine/admission/waiting_line.hpp"
 #include "daemon/engine/extension.hpp"
 #include "daemon/engine/flows/source.hpp"
+#include "daemon/engine/runs/dotenv.hpp"
 #include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_draft.hpp"
+#include "daemon/engine/runs/selection.hpp"
 #include "daemon/engine/steps/child.hpp"
 #include "daemon/engine/steps/environment.hpp"
+#include "daemon/engine/steps/needs.hpp"
 #include "daemon/engine/steps/step.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/budgets.hpp"
@@ -36,10 +39,11 @@ namespace {
 constexpr std::size_t kRunIdLength = 14;
 constexpr Duration kIdempotencyKeyLifetime = std::chrono::days(7);
 
-RunContext context_for(const Target& target, Caller caller, JsonText input) {
+RunContext context_for(Transaction& tx, const Target& target, Caller caller, JsonText input) {
   RunContext context;
   context.source = Source::decode(target.source);
   context.caller = std::move(caller);
+  apply_dotenv(tx, target, context.source, context.caller);
   context.input = std::move(input);
   return context;
 }
@@ -52,7 +56,10 @@ RunRecord record_for(Transaction& tx, const std::string& org, const Target& targ
 }
 
 KeyedRun identify_request(Transaction& tx, const RunRequest& request, const RunContext& context) {
-  KeyedRun asked{.input_digest = {tx.vault.fingerprint(context.input.text())},
+  std::string options = request.options.encode();
+  const std::string_view input = context.input.text();
+  KeyedRun asked{.input_digest = {options.empty() ? tx.vault.fingerprint(input)
+                                                  : tx.vault.fingerprint(options.append(input))},
                  .expires = tx.now.wall + kIdempotencyKeyLifetime,
                  .source = request.target.source};
   if (!context.caller.command.empty()) {
@@ -74,7 +81,7 @@ std::string difference_from(Transaction& tx, const KeyedRun& keyed, const KeyedR
   // Schema 1 stored a plain hash.
   if (keyed.input_digest != asked.input_digest &&
       keyed.input_digest.bytes != digest(context.input.text())) {
-    return "has other input";
+    return "has other input or arguments";
   }
   // A retry that has taken the key over may have mended the file.
   const bool same_code = !keyed.code_digest || !asked.code_digest ||
@@ -225,13 +232,16 @@ CreatedRun create_run(Transaction& tx, const RunRequest& request) {
   const bool from_exec =
       request.caller && (!request.caller->command.empty() || request.predecessor);
   if (!from_exec) require_not_exec(target.flow.name);
+  if (request.caller) require_dotenv_read(tx, target, *request.caller);
   const Flow& definition = tx.definition(target.version.key);
   RunContext context =
-      context_for(target, request.caller ? *request.caller : baseline_of(tx, target.flow),
+      context_for(tx, target, request.caller ? *request.caller : baseline_of(tx, target.flow),
                   resolve_input(definition, request.input,
                                 request.input_text ? *request.input_text : Json::object(),
                                 request.unknown_inputs));
 
+  context.options = request.options;
+  const std::vector<std::string> kept = fit_options(tx, target, context.options);
   const IdempotencyKey key{
       request.org, target.flow.key,
       tx.vault.storable_id(request.idempotency_key.value_or(""), request.masks)};
@@ -259,6 +269,7 @@ CreatedRun create_run(Transaction& tx, const RunRequest& request) {
   record.host = request.host;
   if (is_set(record.host)) record.host_boot_id = tx.state.boot_id;
   record.notices = notices_for(tx, request);
+  for (const std::string& notice : kept) record.notices += notice + '\n';
 
   const AdmissionRequest asked = admission_request(tx, request, context);
   CreatedRun run = std::visit(
@@ -278,7 +289,8 @@ RunRecord& create_child_run(Transaction& tx, const ActiveStep& parent, const Tar
   Caller caller = inherited.caller;
   caller.environment = environment_for_child(tx, parent);
   RunContext context =
-      context_for(target, std::move(caller), resolve_child_input(definition, input));
+      context_for(tx, target, std::move(caller), resolve_child_input(definition, input));
+  context.options.force = inherited.options.force;
   give_secrets(tx, parent.run.org, definition, context);
   context.also_mask(inherited.secret_values());
 
@@ -289,7 +301,8 @@ RunRecord& create_child_run(Transaction& tx, const ActiveStep& parent, const Tar
   record.parent_id = parent.run.id;
   record.parent_step = parent.row.key;
   record.label = parent.run.label + parent.row.name + '/';
-  record.concurrent = parent.run.concurrent || is_set(parent.row.parent);
+  record.concurrent =
+      parent.run.concurrent || (is_set(parent.row.parent) && !is_needed_alone(parent.spec));
   record.event_depth = parent.run.event_depth;
   record.no_retry = parent.run.no_retry;
   record.executor = parent.run.executor;

@@ -5,6 +5,7 @@
 
 #include "daemon/engine/admission/admission.hpp"
 #include "daemon/engine/flows/lookup.hpp"
+#include "daemon/engine/runs/run_options.hpp"
 #include "daemon/store/records.hpp"
 #include "shared/base/json_text.hpp"
 #include "shared/flow/inputs.hpp"
@@ -31,6 +32,7 @@ struct RunRequest {
   std::optional<Caller> caller;  ///< Without one, the flow's baseline.
   std::optional<std::string> idempotency_key;
   bool no_retry = false;
+  RunOptions options;
   RunnerRecord runner;
   ExecutorKind executor = ExecutorKind::kLocal;
   HostId host{};

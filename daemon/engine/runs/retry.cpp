@@ -11,6 +11,7 @@
 #include "daemon/engine/runs/definition_changes.hpp"
 #include "daemon/engine/runs/selection.hpp"
 #include "daemon/engine/steps/approval.hpp"
+#include "daemon/engine/steps/sources.hpp"
 #include "daemon/store/blob.hpp"
 #include "daemon/store/flows.hpp"
 #include "daemon/store/steps.hpp"
@@ -50,8 +51,11 @@ std::vector<ReusableStep> results_of(Transaction& tx, const RunRecord& run,
       left_something.insert(spec.name);
       continue;
     }
+    // Only its supervisor can tell whether a step's sources have changed.
+    if (!spec.sources.empty()) continue;
+    const bool whole = succeeded && !(step.child_id && has_sources(tx, *step.child_id));
     results.push_back({step.name, step.visit, spec.name, digest_of_items(tx, step), step.next_step,
-                       step.finishes_run, step.output, succeeded ? std::nullopt : step.child_id,
+                       step.finishes_run, step.output, whole ? std::nullopt : step.child_id,
                        step.question});
   }
   // Where that run was a retry too, it may have ended before it came to all that it was offered.
@@ -130,18 +134,6 @@ bool may_change_what_was_approved(const Flow& flow, const std::vector<std::strin
   return std::ranges::any_of(variables, [&](const std::string& name) {
     return std::ranges::count(flow.secrets, name) == 0;
   });
-}
-
-/// Those of $NAME, ${NAME} and ${{ env.NAME }}.
-void find_variable_names(std::string_view text, std::set<std::string>& names) {
-  for (const std::string_view lead : {"$", "${", "env."}) {
-    for (auto at = text.find(lead); at != std::string_view::npos; at = text.find(lead, at + 1)) {
-      const std::string_view rest = text.substr(at + lead.size());
-      const auto* end = std::ranges::find_if(
-          rest, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; });
-      if (const std::string_view name(rest.begin(), end); is_secret_name(name)) names.emplace(name);
-    }
-  }
 }
 
 }  // namespace
@@ -235,6 +227,17 @@ std::string fingerprint_variables(Transaction& tx, const RunRecord& run,
         value ? to_hex(tx.vault.fingerprint(*value).substr(0, kFingerprintBytes)) : "";
   }
   return dump_json(fingerprints);
+}
+
+void find_variable_names(std::string_view text, std::set<std::string>& names) {
+  for (const std::string_view lead : {"$", "${", "env."}) {
+    for (auto at = text.find(lead); at != std::string_view::npos; at = text.find(lead, at + 1)) {
+      const std::string_view rest = text.substr(at + lead.size());
+      const auto* end = std::ranges::find_if(
+          rest, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; });
+      if (const std::string_view name(rest.begin(), end); is_secret_name(name)) names.emplace(name);
+    }
+  }
 }
 
 }  // namespace flow

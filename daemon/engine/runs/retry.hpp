@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,5 +30,8 @@ std::vector<RunRecord> runs_retried_by(Database& db, const RunRecord& run);
 
 /// For RunData::variables, so that a retry can say which differ without their being kept.
 std::string fingerprint_variables(Transaction& tx, const RunRecord& run, const RunContext& context);
+
+/// Adds those of $NAME, ${NAME} and ${{ env.NAME }}.
+void find_variable_names(std::string_view text, std::set<std::string>& names);
 
 }  // namespace flow

@@ -100,6 +100,7 @@ RunContext RunContext::load(Database& db, const Vault& vault, ValueCache& values
   const RunEnvironment environment = store::get_run_environment(db, run);
   RunContext context;
   context.source = Source::decode(data.source);
+  context.options = open_options(vault, data);
   context.caller = Caller::decode(vault.open(environment.caller));
   context.input =
       data.input_digest ? values.input(db, *data.input_digest) : reveal_text(vault, data.input);
@@ -149,5 +150,13 @@ std::vector<std::string> secrets_in(const Vault& vault, const GuardedJson& value
 }
 
 Json shown(const GuardedJson& value) { return JsonText::stored(value.shown).parse(); }
+
+Blob seal_options(const Vault& vault, const RunOptions& options) {
+  return options == RunOptions() ? Blob() : vault.seal(options.encode());
+}
+
+RunOptions open_options(const Vault& vault, const RunData& data) {
+  return data.options.bytes.empty() ? RunOptions() : RunOptions::decode(vault.open(data.options));
+}
 
 }  // namespace flow

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "daemon/engine/flows/source.hpp"
+#include "daemon/engine/runs/run_options.hpp"
 #include "daemon/store/runs.hpp"
 #include "shared/base/json_text.hpp"
 #include "shared/flow/definition.hpp"
@@ -26,6 +27,7 @@ struct RunContext {
   Source source;
   Caller caller;
   JsonText input;
+  RunOptions options;
 
   void set_secrets(std::vector<Secret> secrets);
   /// False where all were masked already.
@@ -44,6 +46,9 @@ struct RunContext {
   std::vector<Secret> secrets_;
   std::optional<Masker> masker_;
 };
+
+Blob seal_options(const Vault& vault, const RunOptions& options);
+RunOptions open_options(const Vault& vault, const RunData& data);
 
 /// For a value that belongs to no run.
 GuardedJson guard(const Vault& vault, const JsonText& value,

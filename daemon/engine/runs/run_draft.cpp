@@ -93,6 +93,7 @@ RunRecord& insert_and_begin(Transaction& tx, RunRecord record, RunContext contex
     reusable = plan_retry(tx, record, context, data, *predecessor);
   }
   store_input(tx, record, context, data);
+  data.options = seal_options(tx.vault, context.options);
   store::insert_run(tx.db, record, data, context.seal(tx.vault));
   RunRecord& run = tx.adopt(std::move(record), std::move(context));
   for (const ReusableStep& result : reusable) store::insert_reusable(tx.db, run.key, result);
@@ -107,6 +108,7 @@ void insert_request(Transaction& tx, RunRecord& record, const RunContext& contex
   record.status = RunStatus::kQueued;
   record.queued_at = tx.now.wall;
   store_input(tx, record, context, data);
+  data.options = seal_options(tx.vault, context.options);
   store::insert_run(tx.db, record, data, context.seal(tx.vault));
 }
 

@@ -125,6 +125,13 @@ void cancel_run(Transaction& tx, RunRecord& run, CancelLevel level) {
   }
 }
 
+void fail_run(Transaction& tx, RunRecord& run, Failure error) {
+  spoil_outcome(tx, run, RunStatus::kFailed, std::move(error));
+  const auto open = store::next_open_member(tx.db, run.key, StepKey{});
+  if (open && run.stage == Stage::kSteps)
+    cancel_step(tx, active_step(tx, *open), CancelLevel::kGraceful);
+}
+
 void request_cancel(Transaction& tx, RunRecord& run, std::optional<bool> force) {
   if (run.stage == Stage::kClosing) return;
   if (run.status == RunStatus::kQueued) return cancel_request(tx, run);

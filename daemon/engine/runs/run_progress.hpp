@@ -21,4 +21,7 @@ void request_cancel(Transaction& tx, RunRecord& run, std::optional<bool> force =
 /// A message without the run's secrets.
 std::string masked_for(Transaction& tx, const RunRecord& run, std::string message);
 
+/// For a cause outside the steps that are at work, which are cancelled. `finally` still runs.
+void fail_run(Transaction& tx, RunRecord& run, Failure error);
+
 }  // namespace flow

@@ -7,6 +7,7 @@
 #include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/sandbox.hpp"
 #include "daemon/engine/steps/child.hpp"
+#include "daemon/engine/steps/needs.hpp"
 #include "daemon/store/idempotency.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
@@ -69,7 +70,10 @@ void settle_run(Transaction& tx, RunRecord& run) {
   RunStatus status = run.started_at ? RunStatus::kRunning : RunStatus::kPending;
   if (const auto resting = resting_status(tx, run)) {
     release_sandbox(tx, run);
-    if (run.sandbox_state == SandboxState::kClosed) status = *resting;
+    if (run.sandbox_state == SandboxState::kClosed &&
+        !store::first_open_step(tx.db, run.key, Phase::kServing)) {
+      status = *resting;
+    }
     tx.state.contexts.erase(run.id);
     tx.state.values.forget(run.id);
   }
@@ -77,7 +81,9 @@ void settle_run(Transaction& tx, RunRecord& run) {
   run.status = status;
   tx.save(run);
   if (has_ended(status)) end_run(tx, run);
-  if (is_set(run.parent)) child_changed(tx, run);
+  if (!is_set(run.parent)) return;
+  child_changed(tx, run);
+  shared_child_changed(tx, run);
 }
 
 }  // namespace flow

@@ -4,7 +4,9 @@
 
 #include "daemon/engine/admission/limits.hpp"
 #include "daemon/engine/admission/pools.hpp"
+#include "daemon/engine/runs/dotenv.hpp"
 #include "daemon/engine/runs/run_draft.hpp"
+#include "daemon/engine/runs/selection.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/idempotency.hpp"
 #include "daemon/store/runs.hpp"
@@ -52,7 +54,9 @@ RunContext& WaitingRequest::context() {
   stored.source = Source::decode(target_.source);
   if (record_.started_in == "" && waiter_.follows_current)
     stored.caller = baseline_of(tx_, target_.flow);
+  apply_dotenv(tx_, target_, stored.source, stored.caller);
   if (has_other_version()) {
+    fit_options(tx_, target_, stored.options);
     stored.input = resolve_input(tx_.definition(target_.version.key), input_as_given(stored.input),
                                  Json::object(), UnknownInputs::kKeep);
   }

@@ -6,18 +6,21 @@
 #include "daemon/engine/steps/command_result.hpp"
 #include "daemon/engine/steps/command_spec.hpp"
 #include "daemon/engine/steps/leased_command.hpp"
+#include "daemon/engine/steps/service.hpp"
 #include "daemon/executors/executor.hpp"
 #include "daemon/store/attempts.hpp"
 #include "shared/base/error.hpp"
 
 namespace flow {
-void begin_action(Transaction& tx, const ActiveStep& step, const RunAction& /*action*/) {
-  queue_command(tx, step);
+void begin_action(Transaction& tx, const ActiveStep& step, const RunAction& action) {
+  action.ready ? begin_service(tx, step) : queue_command(tx, step);
 }
 
 void queue_command(Transaction& tx, const ActiveStep& step) {
   step.row.max_attempts =
-      attempts_allowed(step, step.flow.retry.attempts.value_or(kDefaultAttempts));
+      ready_test_of(step.spec) != nullptr
+          ? 1
+          : attempts_allowed(step, step.flow.retry.attempts.value_or(kDefaultAttempts));
   if (!take_place(tx, step)) return;
   if (step.run.runner) return grant_lease(tx, step);
   if (!tx.state.executor.traits(executor_of(step)).takes_worker) return launch_command(tx, step);
@@ -29,14 +32,15 @@ void launch_command(Transaction& tx, const ActiveStep& step) {
   fail_step_on_error(tx, step, [&] {
     AttemptSpec spec = describe_command(tx, step, step.row.attempts_used + 1);
     const ExecutorTraits traits = tx.state.executor.traits(spec.executor);
+    const bool is_server = step.row.is_server();
     AttemptRecord attempt{.executor = spec.executor,
                           .sandbox_generation = step.run.sandbox_generation,
                           .boot_id = tx.state.boot_id,
-                          .holds_worker = traits.takes_worker};
+                          .holds_worker = traits.takes_worker && !is_server};
     if (!is_set(step.row.attempt)) step.row.started_at = tx.now.wall;
     open_attempt(tx, step, attempt);
-    enter_phase(tx, step, Phase::kRunning);
-    if (traits.needs_release) occupy_sandbox(tx, step.run);
+    enter_phase(tx, step, is_server ? Phase::kServing : Phase::kRunning);
+    if (traits.needs_release || is_server) occupy_sandbox(tx, step.run);
     spec.id = attempt.id();
     tx.after_commit(effect::StartAttempt{std::move(spec)});
   });

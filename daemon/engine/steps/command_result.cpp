@@ -12,6 +12,8 @@
 #include "daemon/engine/steps/attempts.hpp"
 #include "daemon/engine/steps/command_failure.hpp"
 #include "daemon/engine/steps/pause.hpp"
+#include "daemon/engine/steps/service.hpp"
+#include "daemon/engine/steps/sources.hpp"
 #include "daemon/store/attempts.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
@@ -154,7 +156,12 @@ void command_ended(Transaction& tx, const ActiveStep& step, AttemptRecord& attem
   update_sandbox(tx, step, attempt, result);
   tx.also_mask(result.masks, step.run);
   if (result.interrupted) host_interrupted(tx, step);
-  CommandEnd(tx, step, attempt).conclude(result);
+  note_source_check(tx, step, result);
+  if (step.row.is_server()) {
+    server_ended(tx, step, attempt, result);
+  } else {
+    CommandEnd(tx, step, attempt).conclude(result);
+  }
   if (attempt.log_inline) store::set_inline_log(tx.db, attempt.key, {result.inline_log.value()});
   tx.after_commit(effect::ForgetAttempt{attempt.id()});
 }

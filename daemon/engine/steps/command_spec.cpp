@@ -7,6 +7,8 @@
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/steps/environment.hpp"
+#include "daemon/engine/steps/service.hpp"
+#include "daemon/engine/steps/sources.hpp"
 #include "daemon/store/vault.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
@@ -16,6 +18,7 @@ namespace flow {
 namespace {
 
 constexpr Duration kDefaultStepTimeout = std::chrono::minutes(15);
+constexpr Duration kDefaultWaitUntilReady = std::chrono::seconds(60);
 
 void set_interpreter(AttemptSpec& spec, const std::string& shell) {
   spec.arguments = absl::StrSplit(shell, ' ', absl::SkipEmpty());
@@ -48,6 +51,10 @@ std::vector<std::string> render_arguments(const std::vector<std::string>& writte
   }
   if (arguments.empty()) throw invalid("`run` is an empty list: it needs a program");
   return arguments;
+}
+
+bool waits_until_ready(const ActiveStep& step) {
+  return ready_test_of(step.spec) != nullptr && !step.row.is_server() && !step.awaits_condition();
 }
 
 void set_program(Transaction& tx, const ActiveStep& step, AttemptSpec& spec) {
@@ -98,6 +105,11 @@ Resources resources_of(const ActiveStep& step) {
 }  // namespace
 
 Deadline deadline_of(const ActiveStep& step) {
+  if (step.row.is_server()) return {};
+  if (waits_until_ready(step)) {
+    return {step.spec.timeout.value_or(kDefaultWaitUntilReady),
+            "the wait for `ready`; set timeout_seconds on the step"};
+  }
   if (const Step* level = stating(step.spec, [](const Step& s) { return s.timeout.has_value(); })) {
     return {level->timeout.value_or(Duration{}),
             fmt::format("timeout_seconds of step '{}'", level->name)};
@@ -120,9 +132,12 @@ AttemptSpec describe_command(Transaction& tx, const ActiveStep& step, std::int64
   spec.host = host_of(tx, step);
   spec.alone = !is_set(step.row.parent) && !step.run.concurrent;
   spec.is_condition = step.awaits_condition();
-  spec.is_clean_up = is_in_clean_up(tx, step.run);
+  spec.is_clean_up = step.row.is_server() || is_in_clean_up(tx, step.run);
   spec.resources = resources_of(step);
   set_program(tx, step, spec);
+  spec.script_arguments = context.options.arguments;
+  if (waits_until_ready(step)) describe_wait_until_ready(*ready_test_of(step.spec), spec);
+  describe_sources(tx, step, spec);
   spec.directory = directory_of(tx, step.run, &step.row);
   const std::string_view script = spec.script ? std::string_view(*spec.script) : std::string_view();
   spec.environment = StepEnvironment(tx, step.run, &step.row, spec.directory, script)

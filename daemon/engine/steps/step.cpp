@@ -11,8 +11,10 @@
 #include "daemon/engine/steps/command.hpp"
 #include "daemon/engine/steps/for_each.hpp"
 #include "daemon/engine/steps/group.hpp"
+#include "daemon/engine/steps/needs.hpp"
 #include "daemon/engine/steps/parallel.hpp"
 #include "daemon/engine/steps/pause.hpp"
+#include "daemon/engine/steps/service.hpp"
 #include "daemon/engine/steps/sleep.hpp"
 #include "daemon/store/signals.hpp"
 #include "shared/base/error.hpp"
@@ -58,7 +60,9 @@ ActiveStep active_step(Transaction& tx, StepKey key) {
 }
 
 std::string kind_of(const Step& spec, bool is_item) {
-  return spec.for_each && !is_item ? "for_each" : kActionNames.at(spec.action.index());
+  if (spec.for_each && !is_item) return "for_each";
+  if (spec.is_need) return kNeedKind;
+  return ready_test_of(spec) != nullptr ? "service" : kActionNames.at(spec.action.index());
 }
 
 StepRecord new_step(const RunRecord& run, const Step& spec, std::int64_t visit) {
@@ -71,6 +75,7 @@ StepRecord new_step(const RunRecord& run, const Step& spec, std::int64_t visit) 
 }
 
 std::vector<const StepRecord*> levels_of(Transaction& tx, const StepRecord& step) {
+  if (step.is_server()) return levels_of(tx, tx.step(step.parent));
   std::vector<const StepRecord*> levels{&step};
   for (const StepRecord* inner = &step; is_set(inner->parent);) {
     const StepRecord* outer = &tx.step(inner->parent);
@@ -81,6 +86,7 @@ std::vector<const StepRecord*> levels_of(Transaction& tx, const StepRecord& step
 }
 
 const StepRecord* nearest_item(Transaction& tx, const StepRecord& step) {
+  if (step.is_server()) return nearest_item(tx, tx.step(step.parent));
   if (step.is_item) return &step;
   return is_set(step.scope) ? &tx.step(step.scope) : nullptr;
 }
@@ -89,6 +95,8 @@ void start_step(Transaction& tx, const ActiveStep& step) {
   invariant(step.row.phase == Phase::kReady, "a step starts once");
   step.row.started_at = tx.now.wall;
   fail_step_on_error(tx, step, [&] {
+    if (tx.context(step.run).options.leaves_out(step.spec.index))
+      return end_step(tx, step, Phase::kSkipped);
     if (step.is_for_each()) return begin_for_each(tx, step);
     if (!reuse_earlier_success(tx, step)) continue_step(tx, step);
   });
@@ -97,6 +105,7 @@ void start_step(Transaction& tx, const ActiveStep& step) {
 void continue_step(Transaction& tx, const ActiveStep& step) {
   fail_step_on_error(tx, step, [&] {
     if (step.awaits_condition()) return queue_command(tx, step);
+    if (step.spec.is_need) return begin_need(tx, step);
     std::visit([&](const auto& action) { begin_action(tx, step, action); }, step.spec.action);
   });
 }
@@ -154,6 +163,7 @@ void end_step(Transaction& tx, const ActiveStep& step, Phase ending) {
 }
 
 void tell_of_end(Transaction& tx, const ActiveStep& step) {
+  if (step.row.is_server()) return;
   if (step.row.finishes_run) finish_run_early(tx, step.run);
   if (is_set(step.row.parent)) {
     member_ended(tx, active_step(tx, step.row.parent), step);
@@ -181,7 +191,8 @@ void cancel_step(Transaction& tx, const ActiveStep& step, CancelLevel level) {
   step.row.cancel_level = level;
   if (step.row.phase == Phase::kRunning) return cancel_command(tx, step);
   if (step.row.phase == Phase::kGroup) return stop_group(tx, step);
-  if (waits_for_child(step.row)) return cancel_child(tx, step, level);
+  // With no attempt, it only shares the child of another step.
+  if (waits_for_child(step.row) && is_set(step.row.attempt)) return cancel_child(tx, step, level);
   end_step(tx, step, Phase::kCancelled);
 }
 

@@ -19,7 +19,9 @@ struct ActiveStep {
   StepRecord& row;
 
   /// The row that stands for a whole `for_each`, not for one of its items.
-  [[nodiscard]] bool is_for_each() const { return spec.for_each && !row.is_item; }
+  [[nodiscard]] bool is_for_each() const {
+    return spec.for_each && !row.is_item && !row.is_server();
+  }
   [[nodiscard]] bool awaits_condition() const { return spec.condition && !row.condition_passed; }
 };
 

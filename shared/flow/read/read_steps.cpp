@@ -34,7 +34,10 @@ RunAction read_run_action(const Field& field) {
 
 ChildAction read_child_action(const Field& target, const Field& input) {
   ChildAction child;
-  if (names_flow_file(target.node().text) && !holds_reference(target.node().text)) {
+  const SyntaxNode* listed = target.draft().listed;
+  if (listed != nullptr && listed->find(target.node().text) != nullptr) {
+    child.file = '#' + target.node().text;
+  } else if (names_flow_file(target.node().text) && !holds_reference(target.node().text)) {
     child.file = target.text().value_or("");
   } else if (auto named = FlowVersion::parse(target.name().value_or(""))) {
     child.name = std::move(named->name);
@@ -92,7 +95,11 @@ void refuse_stray_keys(const Field& step) {
   });
 }
 
-RunAction read_service_action(const Field& field) {
+RunAction read_service_action(const Field& step) {
+  for (const char* key : {"pool", "interactive", "keep_processes"}) {
+    if (step[key]) step[key].report(fmt::format("'{}' does not go with 'service'; remove it", key));
+  }
+  const Field field = step["service"];
   const bool given = field.mapping(kServiceKeys);
   if ((given || !field.filled()) && !(field["run"] && field["ready"])) {
     field.report("'service' needs a command and a test, as in {run: ./server, ready: ./ping}");
@@ -131,7 +138,7 @@ std::vector<std::string> read_globs(const Field& field) {
 void read_step_action(const Field& field, Step& step) {
   check_one_action(field);
   refuse_stray_keys(field);
-  if (field["service"]) step.action = read_service_action(field["service"]);
+  if (field["service"]) step.action = read_service_action(field);
   if (field["run"]) step.action = read_run_action(field["run"]);
   if (field["flow"]) step.action = read_child_action(field["flow"], field["input"]);
   if (field["approval"]) step.action = read_approval_action(field["approval"]);
