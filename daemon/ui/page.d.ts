@@ -6,7 +6,10 @@ type Budget = import("./api.js").Budget;
 type Delivery = import("./api.js").Delivery;
 type ErrorBody = import("./api.js").ErrorBody;
 type FlowSummary = import("./api.js").FlowSummary;
+type Lease = import("./api.js").Lease;
 type Limits = import("./api.js").Limits;
+type Pool = import("./api.js").Pool;
+
 type Run = import("./api.js").Run;
 type RunLimits = import("./api.js").RunLimits;
 type RunList = import("./api.js").RunList;
@@ -19,6 +22,8 @@ type WaitingList = import("./api.js").WaitingList;
 type Time = import("./api.js").Time;
 type Failure = NonNullable<import("./api.js").Failure>;
 type Wait = NonNullable<Step["waiting"]>;
+type RecentRun = NonNullable<FlowSummary["recent_runs"]>[number];
+type QueuePage = { requests: import("./api.js").Queued[]; next: number | null };
 type Span = Pick<Step, "started_at" | "finished_at">;
 type FlowId = Pick<FlowSummary, "name" | "project">;
 type Flow = import("./api.js").StoredFlow & { definition: Definition };
@@ -72,8 +77,8 @@ interface Page {
   title: string;
   /** Fetches all that the page shows, and gives the function that shows it. */
   load(query: Route["query"]): Promise<() => View>;
-  /** Whether a change of these runs calls for another load. Without it, every change does. */
-  dependsOn?(runs: string[]): boolean;
+  /** Whether a change of these runs, or with null of anything, calls for a load. By default, yes. */
+  noteChange?(runs: string[] | null): boolean;
   close?(): void;
 }
 

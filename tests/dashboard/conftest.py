@@ -1,6 +1,7 @@
 import pytest
 
-from support.browser import Tab, start_chromium
+from support.browser import FirefoxTab, Tab, start_chromium
+from support.firefox import Firefox
 
 
 @pytest.fixture(scope="session")
@@ -11,11 +12,20 @@ def chromium(tmp_path_factory):
     driver.quit()
 
 
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    driver = Firefox(tmp_path_factory.mktemp("firefox"))
+    yield driver
+    driver.quit()
+
+
 @pytest.fixture
-def tab(chromium, home):
+def tab(request, home):
     """A tab that is signed in to this test's daemon. A script error or a breach of the content
     security policy fails the test."""
-    tab = Tab(chromium, home.json("ui")["url"])
+    browser = getattr(request, "param", "chromium")
+    kind = {"chromium": Tab, "firefox": FirefoxTab}[browser]
+    tab = kind(request.getfixturevalue(browser), home.json("ui")["url"])
     yield tab
     complaints = tab.complaints()
     tab.close()

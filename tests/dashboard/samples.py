@@ -1,5 +1,9 @@
 """Small flows and scripts for the dashboard's tests."""
 
+import pytest
+
+in_both_browsers = pytest.mark.parametrize("tab", ["chromium", "firefox"], indirect=True)
+
 PASS = {"name": "work", "run": "true"}
 FAIL = {"name": "work", "run": "exit 3", "retry": {"attempts": 1}}
 ASK = {"name": "ask", "approval": {"message": "Ship it?"}}

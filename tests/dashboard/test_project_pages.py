@@ -115,7 +115,7 @@ def test_settings_and_slots_are_those_of_one_flow(home, tab):
     tab.see("Saved as version 2")
     assert [flow["pinned"].get("max_concurrent_runs") for flow in home.json("flows")] == [None, 4]
     tab.click("Flows")
-    tab.see_all("[data-label='In progress']", ["1", "1 of 4"])
+    tab.see_all(".used", ["1", "1 of 4"])
 
     home.ctl("limits", "clean", "--project", A, "--max-concurrent", "2")
     tab.open(f"/flows/clean/settings?project={B}")
@@ -128,7 +128,7 @@ def test_a_flow_of_no_known_project_shows_the_slots_that_it_shares(home, tab, or
     home.ctl("limits", "clean", "--project", A, "--max-concurrent", "2")
     start(home, "a")
     tab.open("/flows")
-    tab.see_all("[data-label='In progress']", ["1 of 2", "1 of 2", "0"])
+    tab.see_all(".used", ["1 of 2", "1 of 2", "0"])
 
 
 def test_triggers_deliveries_and_questions_name_their_project(home, tab, origins):

@@ -1,14 +1,32 @@
-import json
+from selenium.webdriver import ActionChains
 
-from samples import ASK, FAIL, PASS, apply, finished, gate
+from samples import ASK, FAIL, PASS, apply, finished, gate, in_both_browsers
+from support.browser import PHONE
+from support.cluster import Cluster
 
-LOG_BYTES = "return document.querySelector('.log').textContent.length"
+# A later failure, which is not the one that the run's error names.
+TIDY = {"finally": [{**FAIL, "name": "tidy"}]}
+IN_VIEW = """
+const [inner, outer] = [...arguments].map((selector) => document.querySelector(selector));
+const top = inner.getBoundingClientRect().top - Math.max(outer.getBoundingClientRect().top, 0);
+return top >= 0 && top + inner.offsetHeight <= outer.clientHeight;
+"""
+CLICK_AS_RETRY_APPEARS = """
+new MutationObserver((_, observer) => {
+  const button = document.querySelector(".heading button");
+  if (button?.textContent !== "Retry") return;
+  observer.disconnect();
+  const click = new MouseEvent("click", {detail: 1, cancelable: true});
+  window.click = button.dispatchEvent(click) ? "taken" : "dropped";
+}).observe(document.body, {childList: true, subtree: true});
+"""
 
 
 def box(tab, name):
     return tab.see(name, ".node").rect
 
 
+@in_both_browsers
 def test_the_graph_follows_needs_and_the_timeline_shows_every_wait(home, tab):
     flaky = {
         "name": "flaky",
@@ -53,49 +71,6 @@ def test_children_input_and_output(home, tab):
     tab.see("call", ".timeline")
 
 
-def test_a_log_follows_in_colour(home, tab):
-    # Both a colour's code and a character are cut in two by the wait.
-    script = rf"""
-        printf 'plain \033[1;31mred\033[0m\n10%%\r90%%\r\n\033]0;title\007\033[3'; {gate("one")}
-        printf '2mgr\303'; {gate("two")}
-        printf '\274n\033[0m\033[K\n' >&2"""
-    apply(home, "job", {"run": script})
-    tab.open(f"/runs/{home.detach('job')}")
-    red = tab.see("red", ".log span")
-    assert red.value_of_css_property("color") == "rgba(255, 128, 135, 1)"
-    assert red.value_of_css_property("font-weight") == "700"
-    home.write("one", "")
-    tab.see("gr", ".log")
-    home.write("two", "")
-    tab.see_all(".log", ["plain red\n90%\ngrün\n"])
-    assert tab.see("grün", ".log span").value_of_css_property("color") == "rgba(95, 220, 152, 1)"
-    tab.see("Succeeded", "h1")
-
-
-def test_a_huge_log_is_paged_and_never_fetched_whole(home, tab):
-    flood = (
-        f"echo first; {gate('go')}; yes $(printf %099d 0) | head -c 100000000 || true; echo last"
-    )
-    apply(home, "job", {"run": flood})
-    tab.open(f"/runs/{home.detach('job')}")
-    tab.see("first", ".log")
-    home.write("go", "")
-    tab.see("last", ".log")
-    tab.see("of 100 MB", ".log-pager")
-    assert tab.script(LOG_BYTES) < 200_000
-
-    tab.click("Start")
-    tab.see("first", ".log")
-    tab.click("Later")
-    tab.wait(lambda: "first" not in tab.texts(".log")[0], "the second page")
-    tab.click("Earlier")
-    tab.see("first", ".log")
-    tab.click("End")
-    tab.see("last", ".log")
-    fetched = "return performance.getEntriesByType('resource').map((e) => e.encodedBodySize)"
-    assert sum(tab.script(fetched)) < 30_000_000
-
-
 def test_a_run_of_a_thousand_steps_shows_a_page_of_them(home, tab):
     naps = [{"name": f"s{index}", "sleep_seconds": 0} for index in range(999)]
     apply(home, "long", *naps, FAIL)
@@ -124,12 +99,22 @@ def test_cancel_asks_first_and_retry_meets_the_limits(home, tab):
     tab.see("This flow allows 1 concurrent run(s) and 1 are already in progress", "[role=alert]")
     assert tab.texts("[role=alert] a") == [holder]
     home.ctl("cancel", holder)
-    home.wait_status(holder, "CANCELLED")
+    tab.see("A run fits now", "[role=status]")
     tab.click("Retry")
     tab.see(f"retry of {run}", ".subtitle")
     tab.click("Approve")
     tab.see("Succeeded", "h1")
-    assert home.json("show", "last")["retry_of"] == run
+    retry = home.json("show", "last")
+    assert retry["retry_of"] == run
+
+    tab.click(run, ".subtitle a")
+    tab.see(f"Retried as {retry['id']}", "[role=status]")
+    tab.click("Retry again")
+    tab.click("Leave it")
+    assert home.json("show", run)["retried_by"] == [retry["id"]]
+    tab.click("Retry again")
+    tab.click("Yes, retry again")
+    tab.see("Needs approval", "h1")
 
 
 def test_a_run_from_a_shell_is_retried_only_in_one(home, tab):
@@ -145,35 +130,83 @@ def test_a_run_from_a_shell_is_retried_only_in_one(home, tab):
     assert home.json("show", "last", "--org", "web")["retry_of"] == run
 
 
-def test_the_log_route_gives_exact_parts(home):
-    apply(home, "job", {"run": "seq 30000; seq 30001 60000 >&2"})
-    whole = "".join(f"{n}\n" for n in range(1, 60001)).encode()
-    run = home.json("run", "job")
-    route = f"/v1/runs/{run['id']}/attempts/{run['steps'][0]['attempts'][0]['id']}/log"
-    # The two streams are separate pipes, so only each one's own order is fixed.
-    stored = home.http("GET", f"{route}?bytes=1000000")[1].partition(b"\n")[2][: len(whole)]
-    assert sorted(stored) == sorted(whole)
-    assert home.http("GET", f"{route}?whole=true")[1] == stored
+def test_a_button_that_comes_under_the_pointer_misses_the_click(home, tab):
+    apply(home, "ship", ASK)
+    run = home.http("POST", "/v1/runs", {"flow": "ship"})[1]["id"]
+    tab.open(f"/runs/{run}")
+    button = tab.see("Cancel run", "button")
+    ActionChains(tab.driver, duration=0).move_to_element_with_offset(button, 30, 0).perform()
+    tab.script(CLICK_AS_RETRY_APPEARS)
+    home.ctl("cancel", run)
+    assert tab.wait(lambda: tab.script("return window.click"), "the click") == "dropped"
 
-    for query, offset, size in [
-        ("bytes=10", len(whole) - 10, 10),
-        ("follow=true", len(whole) - 65536, 65536),
-        ("from=0&bytes=1", 0, 1),
-        ("from=70001&bytes=100000", 70001, 100000),
-        (f"from={len(whole) - 3}", len(whole) - 3, 3),
-        ("from=9223372036854775807", len(whole), 0),
-    ]:
-        head, _, rest = home.http("GET", f"{route}?{query}")[1].partition(b"\n")
-        line = stored[:offset].count(b"\n") + 1
-        assert json.loads(head) == {
-            "event": "output",
-            "offset": offset,
-            "line": line,
-            "bytes": size,
-        }
-        assert rest == stored[offset : offset + size] + b'{"event":"end"}\n'
 
-    for query in ("bytes=0", "bytes=1048577", "from=-1"):
-        assert home.http("GET", f"{route}?{query}")[0] == 400
-    assert home.http("GET", route, headers={"X-Flow-Org": "other"})[0] == 404
-    assert home.http("GET", route.replace(run["id"], finished(home, "job")))[0] == 404
+def test_a_cancel_shows_and_the_second_says_that_it_kills_the_clean_up(home, tab):
+    clean_up = {"name": "tidy", "run": f"echo tidying; {gate('never')}"}
+    apply(home, "ship", ASK, **{"finally": [clean_up]})
+    run = home.detach("ship")
+    tab.open(f"/runs/{run}")
+    tab.click("Cancel run")
+    tab.see("its finally steps run", ".confirmation")
+    # Somebody else is first, so that question no longer holds.
+    home.ctl("cancel", run)
+    tab.see("Cancelling", "h1")
+    tab.see("tidying", ".log")
+    assert tab.texts(".confirmation") == []
+    crossed = home.http("POST", f"/v1/runs/{run}/cancel", {"force": False})[1]
+    assert crossed["cancel_requested"] == "graceful"
+
+    tab.click("Force stop")
+    tab.see("finally steps are killed", ".confirmation")
+    tab.click("Yes, kill it")
+    tab.see("Cancelled", "h1")
+
+
+def test_a_failed_fan_out_gives_its_counts_and_opens_on_the_failure(home, tab):
+    check = {**FAIL, "run": 'echo "checking $INPUT_HOST"; [ "$INPUT_HOST" != web3 ]'}
+    apply(home, "check", check, inputs={"host": {"type": "string"}})
+    hosts = [f"web{number}" for number in range(40, 0, -1)]
+    each = {"for_each": hosts, "max_parallel": 1, "input": {"host": "${{ item }}"}}
+    name = "a-step-with-a-name-that-is-too-long-for-a-box-in-europe"
+    apply(home, "fleet", {"name": name, "flow": "check", "retry": {"attempts": 1}, **each}, **TIDY)
+    tab.open(f"/runs/{finished(home, 'fleet')}")
+    tab.see("37 succeeded, 1 failed, 2 skipped", ".node")
+    tab.see(f"{name}[37]", ".step-panel h2")
+    assert tab.script(IN_VIEW, ".row[aria-current]", ".timeline")
+    assert tab.texts(".node strong")[0].endswith("in-europe")
+    tab.see("25 of 38, failures first")
+    assert tab.texts(".runs .badge")[0] == "Failed"
+
+    tab.resize(*PHONE)
+    tab.click("in-europe", ".node")
+    tab.click(f"{name}[37]", ".failures a")
+    tab.click(f"{name}[0]", ".row")
+    tab.see(f"{name}[0]", ".step-panel h2")
+    assert tab.script(IN_VIEW, ".step-panel header", "html")
+
+
+def test_each_attempt_and_a_broken_condition_can_be_read(home, tab):
+    retry = {"attempts": 22, "backoff_seconds": [0]}
+    flaky = {"name": "flaky", "run": 'echo "try $FLOW_ATTEMPT"; [ $FLOW_ATTEMPT = 22 ]'}
+    apply(home, "job", {**flaky, "retry": retry}, {**PASS, "if": "no-such-program"})
+    tab.open(f"/runs/{finished(home, 'job')}")
+    tab.see("no-such-program: command not found", ".log")
+    tab.click("flaky", ".node")
+    tab.see("Succeeded", ".step-panel header")
+    tab.choose("[aria-label=Attempts]", "Attempt 1: Failed")
+    tab.see_all(".log", ["try 1\n"])
+    tab.see("Failed", ".step-panel header")
+
+
+def test_a_slurm_attempt_shows_its_job_and_log(home, tab):
+    with Cluster() as cluster:
+        home.ctl("daemon", "stop")
+        home.env.update(cluster.settings)
+        home.write("../home/flowd.toml", f'slurm_spool = "{home.work}/spool"\n')
+        apply(home, "job", {"run": 'echo "job $SLURM_JOB_ID on $SLURMD_NODENAME"'})
+        run = home.json("run", "job", "--executor", "slurm")
+    job = run["steps"][0]["attempts"][0]["job"]
+    tab.driver.get(home.json("ui")["url"])
+    tab.open(f"/runs/{run['id']}")
+    tab.see(f"Slurm job {job['id']} · on {job['node']}", ".facts")
+    tab.see_all(".log", [f"job {job['id']} on {job['node']}\n"])

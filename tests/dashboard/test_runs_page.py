@@ -4,6 +4,7 @@ from samples import ASK, FAIL, OVERFLOWING, PASS, apply, finished, gate
 from support.browser import PHONE
 
 IDS = "tbody .id"
+FOCUSED_ROW = "return document.activeElement.closest('tr')?.querySelector('.id').textContent"
 
 
 def test_a_run_appears_and_changes_without_a_reload_or_polling(home, tab):
@@ -32,6 +33,11 @@ def test_filters_and_pages_are_in_the_address(home, tab):
     failed = finished(home, "bad")
     runs = [home.http("POST", "/v1/runs?wait=true", {"flow": "good"})[1]["id"] for _ in range(51)]
     tab.see_all(IDS, runs[:0:-1])
+    tab.click("", f"a[href='#/runs/{runs[5]}']")
+    tab.see("Timeline")
+    tab.driver.back()
+    tab.wait(lambda: tab.script(FOCUSED_ROW) == runs[5], "the row that was opened")
+    assert tab.script("return scrollY") > 900
     tab.click("Older")
     tab.see_all(IDS, [runs[0], failed])
     tab.driver.refresh()
@@ -53,7 +59,9 @@ def test_the_organization_switch(home, tab):
     theirs = finished(home, "shared/common", "--org", "web")
     tab.see_all(IDS, [mine])
     tab.see_all(".tools option", ["default", "shared", "web"])
-    tab.choose(".tools select", "web")
+    tab.see("", ".tools select").send_keys(Keys.DOWN)
+    tab.see("No runs yet")
+    tab.press(Keys.DOWN)
     tab.see_all(IDS, [theirs])
     later = finished(home, "shared/common", "--org", "web")
     tab.see_all(IDS, [later, theirs])
@@ -106,6 +114,7 @@ def test_every_page_fits_a_phone(home, tab):
         f"/flows/{name}/settings": "Max concurrent runs",
         "/waiting": "Ship it?",
         "/triggers": "Replay",
+        "/deliveries/1": "Payload",
     }
     for path, text in pages.items():
         tab.open(path)
@@ -122,7 +131,8 @@ def test_a_stopped_daemon_is_told_and_a_new_link_resumes(home, tab):
     tab.see("Offline", ".live")
     assert tab.texts(IDS) == [run]
 
-    link = home.json("ui", "--port", tab.origin.rpartition(":")[2])["url"]
+    link = home.json("ui")["url"]
+    assert link.startswith(f"{tab.origin}/")
     tab.see("This link has expired")
     tab.driver.get(link)
     tab.see_all(IDS, [finished(home, "job"), run])

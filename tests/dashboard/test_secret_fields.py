@@ -64,9 +64,13 @@ def test_a_masked_correlation_is_asked_for(home, tab):
     tab.click("Send signal")
     tab.see("stands for a hidden value", ".problem")
 
+    tab.fill("correlation", "for-another")
+    tab.click("Send signal")
+    tab.see("The signal resumed no run", ".notice.warn")
+
     tab.fill("correlation", f"for-{SECRET}")
     tab.click("Send signal")
-    tab.see("Runs resumed: 1")
+    tab.see("The signal resumed 1 run")
     assert step(home.wait_status(run, "SUCCEEDED"), "pay")["output"] == {}
 
 

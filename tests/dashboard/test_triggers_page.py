@@ -1,4 +1,5 @@
 from samples import ASK, PASS, apply
+from support.hooks import post_hook
 
 OUTCOMES = ".deliveries .badge"
 
@@ -32,7 +33,30 @@ def test_deliveries_arrive_and_a_refused_one_is_replayed(home, tab):
     tab.click("Replay")
     tab.see("Run limit reached", "[role=alert]")
     home.ctl("approve", holder)
-    home.wait_status(holder, "SUCCEEDED")
+    tab.see("A run fits now", "[role=status]")
     tab.click("Replay")
-    tab.click("", "[role=status] a")
+    run = tab.see("", "[role=status] a").text
+    # Both the first refusal and the refused replay have now had their run.
+    tab.see_all(".deliveries .detail .id", [run, run])
+    tab.click("Replay again")
+    tab.see(f"It has already started {run}", ".confirmation")
+    tab.click(run, ".confirmation a")
     tab.see('"order": 7', ".json")
+
+
+def test_a_signed_delivery_is_opened_and_an_unmatched_one_is_replayed(home, tab):
+    apply(home, "ship", PASS)
+    hook = home.json("trigger", "add", "ship", "--webhook", "github")
+    post_hook(home, hook, "delivery-7", '{"ref": "main"}')
+    home.ctl("event", "order.lost", code=None)
+    tab.open("/triggers")
+    tab.click(hook["id"], ".deliveries a")
+    tab.see('"ref": "main"', ".json")
+    tab.see("delivery-7", "dd")
+
+    tab.driver.back()
+    home.ctl("trigger", "add", "ship", "--event", "order.lost")
+    tab.click("No trigger", ".deliveries a")
+    tab.see("None took it", "dd")
+    tab.click("Replay", "button")
+    tab.see("Replayed as", "dd")

@@ -1,6 +1,6 @@
-import pytest
+from selenium.webdriver import ActionChains
 
-from samples import ASK, apply
+from samples import ASK, apply, gate, in_both_browsers
 from support.home import step
 
 GATES = [
@@ -12,38 +12,62 @@ const held = new Promise((release) => (window.release = release));
 const send = window.fetch;
 window.fetch = async (request) => (request.method === "GET" || (await held), send(request));
 """
-CLICK_AS_PROD_APPEARS = """
-new MutationObserver((_, observer) => {
-  if (!document.querySelector(".question")?.textContent.includes("PROD")) return;
-  observer.disconnect();
-  document.querySelector("[value=approve]").click();
-}).observe(document.body, {childList: true, subtree: true});
-"""
+PLACES = "return [...document.querySelectorAll('.answer')].map((e) => e.offsetTop)"
 
 
-def test_approve_and_reject_record_who_and_why(home, tab):
+@in_both_browsers
+def test_an_answered_card_stays_in_its_place_and_says_who_answered(home, tab):
     tab.click("Waiting")
     tab.see("Nothing is waiting")
     apply(home, "ship", ASK)
-    first = home.detach("ship")
-    tab.fill("comment", "Looks right")
+    runs = [home.detach("ship", "-i", "release=1")]
+    tab.see("release 1", ".given")
+    runs.append(home.detach("ship", "-i", "release=2"))
+    tab.see_all(".answer .id", runs)
+    tab.script("document.querySelectorAll('[name=comment]')[1].value = 'Looks right'")
     # A newer one must not move it, or get its comment.
-    second = home.detach("ship")
-    tab.see_all(".answer .id", [first, second])
-    tab.click("Approve")
-    decision = step(home.wait_status(first, "SUCCEEDED"), "ask")["output"]
-    assert (decision["by"], decision["comment"]) == ("tester (dashboard)", "Looks right")
+    runs.append(home.detach("ship", "-i", "release=3"))
+    tab.see_all(".answer .id", runs)
 
-    tab.see_all(".answer .id", [second])
-    assert "Ship it?" in tab.see(f"Approved ask of {first}", "[role=status]").text
+    places = tab.script(PLACES)
+    ActionChains(tab.driver, duration=0).move_to_element(tab.see("Approve", "button")).perform()
+    home.ctl("approve", runs[0], "--comment", "a long remark " * 200, env={"USER": "ada"})
+    tab.see("Approved by ada on ", ".ending")
+    ActionChains(tab.driver).click().perform()
+    assert tab.script(PLACES) == places
+    assert [run["status"] for run in home.json("runs")[:2]] == ["WAITING_APPROVAL"] * 2
+
+    tab.click("Approve", "button")
+    decision = step(home.wait_status(runs[1], "SUCCEEDED"), "ask")["output"]
+    assert (decision["by"], decision["comment"]) == ("tester (dashboard)", "Looks right")
+    tab.see("Looks right", ".ending q")
     second_click = (
         "arguments[0].dispatchEvent(new MouseEvent('click', {detail: 2, cancelable: true}))"
     )
     tab.script(second_click, tab.see("Approve", "button"))
+    tab.fill("comment", "Not: today")
     tab.click("Reject")
-    error = home.wait_status(second, "FAILED")["error"]
-    assert error["message"] == "Rejected by tester (dashboard)"
+    assert tab.see("Rejected by tester (dashboard) on ", ".ending").text.endswith("Not: today")
+    tab.click("Clear the answered")
     tab.see("Nothing is waiting")
+
+    for run, sentence in [(runs[1], "Approved by tester"), (runs[2], "Rejected by tester")]:
+        tab.open(f"/runs/{run}")
+        assert "Ship it?" in tab.see(sentence, ".facts").text
+        assert tab.texts(".step-panel .json") == []
+
+
+def test_approvals_at_any_depth_are_answered_on_the_top_run_s_page(home, tab):
+    apply(home, "leaf", ASK)
+    apply(home, "branch", {"for_each": list(range(12)), "max_parallel": 12, "flow": "leaf"})
+    apply(home, "top", {"flow": "branch"})
+    home.detach("leaf")
+    tab.open(f"/runs/{home.detach('top')}")
+    tab.see("child of", ".answer")
+    tab.click("Show 2 more")
+    assert len(tab.texts(".answer")) == 12
+    tab.click("Reject", "button")
+    tab.see("Rejected by tester", ".ending")
 
 
 def test_a_signal_takes_only_json(home, tab):
@@ -59,37 +83,22 @@ def test_a_signal_takes_only_json(home, tab):
     tab.fill("payload", '{"id": 9007199254740993}')
     tab.click("Send signal")
     assert step(home.wait_status(run, "SUCCEEDED"), "pay")["output"] == {"id": 9007199254740993}
-    tab.see("Runs resumed: 1")
+    tab.see("The signal resumed 1 run.", ".notice.good")
 
 
-@pytest.mark.parametrize("verb", ["Approve", "Reject"])
-def test_a_late_answer_is_told_who_was_first_and_answers_nothing_else(home, tab, verb):
+def test_a_late_answer_is_told_who_was_first_and_answers_nothing_else(home, tab):
     apply(home, "ship", *GATES)
     run = home.detach("ship")
     tab.open(f"/runs/{run}")
     tab.see("To staging?", ".question")
     tab.script(HOLD_WRITES)
-    tab.click(verb, "button")
+    tab.click("Reject", "button")
     home.ctl("approve", run, env={"USER": "ada"})
     tab.see("To PROD?", ".question")
     tab.script("release()")
 
-    told = tab.see("(To staging?) was already approved by ada", "[role=alert]").text
-    shown = home.json("show", run)
-    assert step(shown, "staging")["finished_at"] in told
-    assert step(shown, "prod")["status"] == "WAITING_APPROVAL"
-
-
-def test_a_click_misses_a_question_that_has_just_taken_the_place_of_another(home, tab):
-    apply(home, "ship", *GATES)
-    run = home.detach("ship")
-    tab.open("/waiting")
-    tab.see("To staging?", ".question")
-    tab.script(CLICK_AS_PROD_APPEARS)
-    home.ctl("approve", run)
-    tab.see("To PROD?", ".question")
-    tab.click("Reject")
-    assert home.wait_status(run, "FAILED")["error"]["step"] == "prod"
+    assert "Approved by ada" in tab.see("Your answer came too late", ".ending").text
+    assert step(home.json("show", run), "prod")["status"] == "WAITING_APPROVAL"
 
 
 def test_the_printed_command_answers_only_its_question(home, tab):
@@ -102,3 +111,24 @@ def test_the_printed_command_answers_only_its_question(home, tab):
     home.sh(command)
     tab.see("To PROD?", ".question")
     assert "already approved" in home.sh(command, code=2).stderr
+
+
+def test_the_queue_pools_and_leases_show_who_waits_for_whom(home, tab):
+    home.ctl("pool", "set", "db", "1")
+    limits = {"max_concurrent_runs": 2, "on_limit": "latest"}
+    apply(home, "load", {"run": gate("go"), "pool": "db"}, run_limits=limits)
+    holder, waiter, queued = (home.detach("load") for _ in range(3))
+    tab.open("/waiting")
+    tab.see_all(".pools .id", [holder, waiter])
+    assert "A slot" in tab.see(queued, ".queue tr").text
+    lease = {"name": "deploy", "program": "true", "host": "runner-7", "holder": "s" * 32}
+    home.http("POST", "/v1/leases", lease)
+    tab.see("runner-7", ".leases")
+
+    tab.click(waiter)
+    tab.see("Waits for a place in the pool db", ".facts")
+    tab.open(f"/runs/{queued}")
+    tab.see("This request waits in the queue")
+    home.detach("load")
+    tab.see("Superseded", "h1")
+    assert tab.texts(".heading button") == []

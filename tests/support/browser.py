@@ -1,4 +1,4 @@
-"""Drives Chromium as a user of the dashboard would."""
+"""Drives a browser as a user of the dashboard would."""
 
 import os
 import shutil
@@ -83,7 +83,10 @@ class Tab:
     def click(self, text, selector="a, button"):
         def clicked():
             try:
-                return self.see(text, f":is({selector}):not([aria-disabled])").click() is None
+                return (
+                    self.see(text, f":is({selector}):not([aria-disabled], [data-settling])").click()
+                    is None
+                )
             except StaleElementReferenceException:
                 return False
 
@@ -91,7 +94,8 @@ class Tab:
 
     def fill(self, name, text):
         field = self.see("", f"[name='{name}']")
-        field.send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, text)
+        field.send_keys(Keys.CONTROL, "a")
+        field.send_keys(Keys.DELETE, text)
 
     def choose(self, selector, text):
         Select(self.see(text, selector)).select_by_visible_text(text)
@@ -109,3 +113,27 @@ class Tab:
     def complaints(self):
         """The console's errors, but for refused requests, which the page shows itself."""
         return [e["message"] for e in self.driver.get_log("browser") if e["source"] != "network"]
+
+
+class FirefoxTab(Tab):
+    """Firefox shows WebDriver no console, so the page notes its own errors."""
+
+    NOTE_ERRORS = """
+    window.errors ??= [];
+    for (const type of ["error", "unhandledrejection", "securitypolicyviolation"]) {
+      addEventListener(type, (e) => window.errors.push(`${e.message ?? e.reason ?? type}`));
+    }"""
+
+    def __init__(self, driver, link):
+        super().__init__(driver, link)
+        self.script(self.NOTE_ERRORS)
+
+    def close(self):
+        self.script("localStorage.clear()")
+        self.driver.get("about:blank")
+
+    def resize(self, width, height):
+        self.driver.set_window_size(width, height)
+
+    def complaints(self):
+        return self.script("return window.errors ?? []")

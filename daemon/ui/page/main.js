@@ -2,11 +2,13 @@ import { ApiError, get } from "./lib/api.js";
 import { draw } from "./lib/dom.js";
 import { handleShortcut } from "./lib/keys.js";
 import { paced, watchChanges } from "./lib/live.js";
+import { enterEntry, returnTo, watchPlace } from "./lib/places.js";
+import { guardingPointer, watchPointer } from "./lib/pointer.js";
 import { currentOrg, currentRoute, followAddress } from "./lib/route.js";
 import { takeTokenFromAddress } from "./lib/session.js";
-import { updates } from "./lib/updates.js";
+import { cancelReload, updates } from "./lib/updates.js";
 import { pageAt } from "./pages/index.js";
-import { ignoreDoubleClick } from "./parts/fields.js";
+
 import { shell } from "./parts/shell.js";
 import { applyTheme } from "./parts/theme.js";
 
@@ -23,10 +25,12 @@ let watching = new AbortController();
 let loadsBegun = 0;
 /** The reply to an earlier load than this is out of date. */
 let oldestWanted = 0;
+/** @type {import("./lib/places.js").Place | undefined} Where to go once the page has loaded. */
+let returning;
 
 function show() {
   document.title = `${page.title} · flowctl`;
-  draw(root, shell(state, place));
+  guardingPointer(() => draw(root, shell(state, place)));
 }
 
 async function loadPage() {
@@ -37,6 +41,8 @@ async function loadPage() {
   if (outcome instanceof ApiError) state.error = outcome;
   else Object.assign(state, { content: outcome, error: null });
   show();
+  if (returning) returnTo(returning);
+  returning = undefined;
 }
 
 const refreshPage = paced(loadPage);
@@ -58,7 +64,7 @@ const refreshShell = paced(async () => {
 function onChange(runs) {
   state.lost = null;
   refreshShell();
-  if (!runs || (page.dependsOn?.(runs) ?? true)) refreshPage();
+  if (page.noteChange?.(runs) ?? true) refreshPage();
 }
 
 /** A browser allows six connections to a server, so a hidden tab gives its own up. */
@@ -76,14 +82,18 @@ function watch() {
 function navigate() {
   const signedIn = takeTokenFromAddress();
   const { path, query } = followAddress();
+  returning = enterEntry();
   const next = JSON.stringify([currentOrg(), path, path[0] === "flows" && query.project]);
   if (next !== place) {
     const first = !place;
     page.close?.();
+    cancelReload();
     [page, place] = [pageAt(path), next];
     state.content = state.error = null;
     show();
-    if (!first) document.querySelector("main")?.focus({ preventScroll: true });
+    // Arrow keys go through the organizations one by one, so that switch keeps the focus.
+    const switching = document.activeElement?.matches(".tools select");
+    if (!first && !switching) document.querySelector("main")?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }
   if (signedIn || watchedOrg !== currentOrg()) watch();
@@ -95,7 +105,7 @@ updates.addEventListener("redraw", show);
 updates.addEventListener("reload", () => onChange(null));
 addEventListener("hashchange", navigate);
 addEventListener("keydown", handleShortcut);
-addEventListener("click", ignoreDoubleClick, { capture: true });
+
 // Another tab has opened a new link, or changed the theme.
 addEventListener("storage", () => {
   applyTheme();
@@ -105,4 +115,6 @@ document.addEventListener("visibilitychange", watch);
 // Ages and countdowns move on. This asks nothing of the daemon.
 setInterval(() => document.hidden || state.lost || show(), 1000);
 applyTheme();
+watchPointer();
+watchPlace();
 navigate();

@@ -1,4 +1,5 @@
-import { ApiError } from "./api.js";
+import { ApiError, nullIfGone } from "./api.js";
+import { loadLimits, refusingBudget } from "./limits.js";
 import { redraw, reload } from "./updates.js";
 
 /** Something that the user asked for, and how it went. A second click meanwhile does nothing. */
@@ -8,12 +9,29 @@ export class Action {
   error = null;
   /** @type {View} */
   result = null;
+  /** @type {{limits: RunLimits, budget: Budget} | null} What refused it, as that stands now. */
+  obstacle = null;
 
-  /** @param {() => Promise<View | void>} work Gives what to say of its success. */
+  /**
+   * Call it at each load, to keep a refusal by this flow's limits up to date.
+   * @param {FlowId | undefined} flow
+   */
+  async followRefusal(flow) {
+    const { error, obstacle } = this;
+    if (!flow || error?.body.code !== "run_limit") return;
+    const now = await loadLimits(flow).catch(nullIfGone);
+    if (!now || this.error !== error) return;
+    const budget = obstacle
+      ? now.budgets.find(({ key }) => key === obstacle.budget.key)
+      : refusingBudget(error.body, now.budgets);
+    this.obstacle = budget ? { limits: now.run_limits, budget } : null;
+  }
+
+  /** @param {() => Promise<View | void>} work Gives the notice of how it went. */
   async run(work) {
     if (this.busy) return;
     this.busy = true;
-    this.error = this.result = null;
+    this.error = this.result = this.obstacle = null;
     redraw();
     try {
       this.result = (await work()) ?? null;

@@ -1,7 +1,10 @@
 // Terminal output as text with colours. Every other escape sequence is dropped.
 
-/** @typedef {Partial<Record<"color" | "backgroundColor" | Emphasis, string>>} Pen */
+import { coloursFor, paletteColour } from "./colours.js";
+
+/** @import { Rgb } from "./colours.js" */
 /** @typedef {"fontWeight" | "opacity" | "fontStyle" | "textDecoration"} Emphasis */
+/** @typedef {{ink?: Rgb, paper?: Rgb, inverse?: boolean} & Partial<Record<Emphasis, string>>} Pen */
 
 const ESCAPE =
   // eslint-disable-next-line no-control-regex
@@ -13,23 +16,14 @@ const EFFECTS = {
   2: { opacity: "0.65" },
   3: { fontStyle: "italic" },
   4: { textDecoration: "underline" },
+  7: { inverse: true },
   22: { fontWeight: "", opacity: "" },
   23: { fontStyle: "" },
   24: { textDecoration: "" },
-  39: { color: "" },
-  49: { backgroundColor: "" },
+  27: { inverse: false },
+  39: { ink: undefined },
+  49: { paper: undefined },
 };
-
-/** @param {number} index One of a terminal's 256 colours. */
-function paletteColour(index) {
-  if (index < 16) return `var(--ansi-${index % 8})`;
-  const levels = [36, 6, 1].map((weight) => {
-    if (index >= 232) return 8 + (index - 232) * 10;
-    const level = Math.floor((index - 16) / weight) % 6;
-    return level && 55 + level * 40;
-  });
-  return `rgb(${levels.join(" ")})`;
-}
 
 /**
  * @param {Pen} start
@@ -39,13 +33,13 @@ function changed(start, codes) {
   let pen = { ...start };
   for (let code; (code = codes.shift()) !== undefined;) {
     const tens = Math.floor(code / 10);
-    const target = tens === 3 || tens === 9 ? "color" : "backgroundColor";
+    const target = tens === 3 || tens === 9 ? "ink" : "paper";
     if (code === 0) pen = {};
     else if (code in EFFECTS) Object.assign(pen, EFFECTS[code]);
     else if (code === 38 || code === 48) {
       const indexed = codes.shift() === 5;
       const values = codes.splice(0, indexed ? 1 : 3);
-      pen[target] = indexed ? paletteColour(values[0]) : `rgb(${values.join(" ")})`;
+      pen[target] = indexed ? paletteColour(values[0]) : values;
     } else if ([3, 4, 9, 10].includes(tens)) pen[target] = paletteColour(code % 10);
   }
   return pen;
@@ -57,22 +51,22 @@ function changed(start, codes) {
  */
 const lastDrawing = (line) => line.split("\r").findLast(Boolean) ?? "";
 
+/** @param {string} output */
+export const plainText = (output) =>
+  output.split("\n").map(lastDrawing).join("\n").replace(ESCAPE, "");
+
 /**
- * Appends `output` to `element`, and gives the pen that later output starts with.
+ * Appends a line to `element`, and gives the pen that the next one starts with.
  * @param {Element} element
- * @param {string} output
+ * @param {string} line Without its end.
  * @param {Pen} start
  */
-export function paint(element, output, start) {
-  const text = output.includes("\r") ? output.split("\n").map(lastDrawing).join("\n") : output;
+export function paint(element, line, start) {
+  const text = lastDrawing(line);
   let pen = start;
   let from = 0;
   const write = (/** @type {number} */ to) => {
-    if (to === from) return;
-    const span = document.createElement("span");
-    Object.assign(span.style, pen);
-    span.textContent = text.slice(from, to);
-    element.append(span);
+    if (to > from) element.append(styled(text.slice(from, to), pen));
   };
   for (const match of text.matchAll(ESCAPE)) {
     write(match.index);
@@ -81,4 +75,16 @@ export function paint(element, output, start) {
   }
   write(text.length);
   return pen;
+}
+
+/**
+ * @param {string} text
+ * @param {Pen} pen
+ */
+function styled(text, pen) {
+  if (!Object.values(pen).some(Boolean)) return text;
+  const { ink, paper, inverse, ...emphasis } = pen;
+  const span = Object.assign(document.createElement("span"), { textContent: text });
+  Object.assign(span.style, emphasis, coloursFor(ink, paper, inverse));
+  return span;
 }

@@ -1,5 +1,6 @@
 import { address, currentOrg } from "./route.js";
 import { token } from "./session.js";
+import { sleep } from "./updates.js";
 
 /** @import { Query } from "./route.js" */
 
@@ -25,18 +26,24 @@ function unreachable() {
   return new ApiError(0, { code: "unreachable", message: "flowd does not answer." });
 }
 
+/** @returns {never} */
+function brokeOff() {
+  throw unreachable();
+}
+
 /**
  * @param {(string | number)[]} path
  * @param {Query | undefined} query
- * @param {RequestInit} options
+ * @param {RequestInit & {headers?: Record<string, string>}} options
  */
 async function request(path, query, options) {
   const headers = {
+    ...options.headers,
     Authorization: `Bearer ${token() ?? ""}`,
     "X-Flow-Org": encodeURIComponent(currentOrg()),
   };
   const prepared = new Request(`/v1${address(path, query)}`, { ...options, headers });
-  const reply = await fetch(prepared).catch(() => Promise.reject(unreachable()));
+  const reply = await fetch(prepared).catch(brokeOff);
   if (!reply.ok) throw new ApiError(reply.status, (await reply.json()).error);
   return reply;
 }
@@ -63,18 +70,59 @@ export const parseJson = (text) => JSON.parse(text, /\d{16}/.test(text) ? keepDi
  * @param {Query} [query]
  */
 export async function get(path, query) {
-  return parseJson(await (await request(path, query, {})).text());
+  return parseJson(await (await request(path, query, {})).text().catch(brokeOff));
 }
 
 /**
+ * Handles a failure that only means "it is gone".
+ * @param {unknown} thrown
+ */
+export function nullIfGone(thrown) {
+  if (ApiError.from(thrown).status === 404) return null;
+  throw thrown;
+}
+
+/**
+ * @param {(string | number)[]} path
+ * @param {Query} query
+ */
+export const getFile = async (path, query) =>
+  (await request(path, query, {})).blob().catch(brokeOff);
+
+/** For this long, the same request again counts as a resend of one whose reply was lost. */
+const RESEND_WITHIN_MS = 10 * 60_000;
+const RESEND_DELAYS_MS = [200, 1000];
+
+/** @type {Map<string, string>} The ids of requests that got no reply, by what they asked. */
+const unanswered = new Map();
+
+/**
+ * A write. It has an id, which makes the daemon carry it out once however often it is sent.
  * @param {string} method
  * @param {(string | number)[]} path
- * @param {object} [body]
+ * @param {object} [content]
  * @param {Query} [query]
  */
-export async function send(method, path, body = {}, query = {}) {
-  const reply = await request(path, query, { method, body: JSON.stringify(body) });
-  return parseJson(await reply.text());
+export async function send(method, path, content = {}, query = {}) {
+  const body = JSON.stringify(content);
+  const asked = [currentOrg(), method, address(path, query), body].join(" ");
+  const id = unanswered.get(asked) ?? crypto.randomUUID();
+  unanswered.delete(asked);
+  const options = { method, body, headers: { "X-Flow-Request-Id": id } };
+  for (const delay of [0, ...RESEND_DELAYS_MS]) {
+    if (delay) await sleep(delay);
+    try {
+      return parseJson(await (await request(path, query, options)).text().catch(brokeOff));
+    } catch (thrown) {
+      if (ApiError.from(thrown).status !== 0) throw thrown;
+    }
+  }
+  unanswered.set(asked, id);
+  setTimeout(() => unanswered.get(asked) === id && unanswered.delete(asked), RESEND_WITHIN_MS);
+  const message =
+    "No reply came from flowd, so this may have been done. " +
+    "Trying again from this page does not do it twice.";
+  throw new ApiError(0, { code: "unreachable", message });
 }
 
 /**
@@ -91,7 +139,7 @@ export async function* stream(path, query, signal) {
 
   let unread = new Uint8Array();
   for (;;) {
-    const { value } = await reader.read().catch(() => Promise.reject(unreachable()));
+    const { value } = await reader.read().catch(brokeOff);
     if (!value) return;
     const joined = new Uint8Array(unread.length + value.length);
     joined.set(unread);

@@ -94,5 +94,6 @@ export function limitsInWords(limits) {
     slots ? `${slots} at once` : "",
     runs ? `${runs} per ${exactDuration(limits.window_seconds)}` : "",
     rest ? `${duration(rest * 1000)} apart` : "",
+    limits.on_limit === "refuse" ? "" : `then ${limits.on_limit}`,
   ].filter(Boolean);
 }

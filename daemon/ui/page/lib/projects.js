@@ -1,10 +1,16 @@
 // Several projects may each have a flow of one name, so a name alone addresses none of them.
 
 import { get } from "./api.js";
-import { href } from "./route.js";
+import { currentOrg, href } from "./route.js";
 
-/** @returns {Promise<FlowSummary[]>} */
-export const listFlows = async () => (await get(["flows"])).flows;
+/**
+ * @param {import("./route.js").Query} [query]
+ * @returns {Promise<FlowSummary[]>}
+ */
+export const listFlows = async (query) => (await get(["flows"], query)).flows;
+
+/** @param {string} name */
+export const isShared = (name) => name.startsWith("shared/") || currentOrg() === "shared";
 
 /** @param {string} name */
 export const isExec = (name) => /^(shared\/)?exec:/.test(name);
@@ -83,4 +89,21 @@ export function flowOfRun({ flow: name, project, folder }, flows) {
   const lasting = project && !project.startsWith("/");
   const beside = flowsNamed(flows, name).find(({ path }) => folderOf(path) === folder);
   return !lasting && beside ? beside : { name, project };
+}
+
+/**
+ * The flow of a trigger or a delivery, unless it has none or that has been deleted.
+ * @param {{flow: string | null, project: string | null} | undefined} owned
+ * @param {FlowSummary[]} flows
+ */
+export const flowOf = (owned, flows) =>
+  flows.find(({ name, project }) => name === owned?.flow && project === owned.project);
+
+/**
+ * @param {Parameters<typeof flowOf>[0]} owned
+ * @param {FlowSummary[]} flows
+ */
+export function tellingOriginOf(owned, flows) {
+  const flow = flowOf(owned, flows);
+  return flow ? tellingOrigin(flow, flows) : owned?.project;
 }

@@ -52,3 +52,12 @@ export const hrefWith = (changes) => href(route.path, { ...route.query, ...chang
 
 /** @param {string} link */
 export const go = (link) => location.assign(link);
+
+/**
+ * Changes part of the query, with no new entry in the history and no load.
+ * @param {Query} changes
+ */
+export function amendAddress(changes) {
+  history.replaceState(history.state, "", hrefWith(changes));
+  followAddress();
+}

@@ -1,7 +1,7 @@
 // The token is kept in local storage, which belongs to one port. A cookie would go to every
 // program that listens on this machine's loopback.
 
-import { followAddress, hrefWith } from "./route.js";
+import { amendAddress, followAddress } from "./route.js";
 
 export const token = () => localStorage.getItem("token");
 
@@ -10,6 +10,6 @@ export function takeTokenFromAddress() {
   const given = followAddress().query.token;
   if (!given) return false;
   localStorage.setItem("token", given);
-  history.replaceState(null, "", hrefWith({ token: null }));
+  amendAddress({ token: null });
   return true;
 }

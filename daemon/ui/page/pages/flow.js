@@ -1,18 +1,18 @@
 import { Action } from "../lib/action.js";
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { loadLimits } from "../lib/limits.js";
 import { flowHref, flowsNamed, inProject, isExec, listFlows, onlyFlow } from "../lib/projects.js";
 import { href } from "../lib/route.js";
-import { reload } from "../lib/updates.js";
+
 import { card, empty, heading, linkBar } from "../parts/basics.js";
 import { gauges } from "../parts/gauges.js";
-import { limitsForm } from "../parts/limits-form.js";
+import { LimitsForm } from "../parts/limits-form.js";
 import { filePath, projectChoice } from "../parts/projects.js";
+import { loadQueue, queueCard } from "../parts/queue.js";
 import { runTable } from "../parts/run-table.js";
-import { startForm } from "../parts/start-form.js";
+import { StartForm } from "../parts/start-form.js";
 import { loadVersions } from "../parts/versions.js";
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /**
  * @param {FlowId} flow
@@ -55,34 +55,24 @@ const recentRuns = (flow, runs) =>
   );
 
 /**
+ * Many would push the runs out of sight.
+ * @param {Limits} limits
+ */
+const budgetsComeFirst = ({ budgets }) => budgets.length === 1;
+
+/**
  * @param {string} name
  * @param {string} tab
  * @returns {Page}
  */
 export function flowPage(name, tab = "") {
   const action = new Action();
-  let timer = 0;
+  const [startForm, limitsForm] = [new StartForm(), new LimitsForm()];
   /**
    * Once shown, the flow stays the same one, whatever else comes to have its name.
    * @type {string | undefined}
    */
   let project;
-
-  /**
-   * The end of a window or cooldown is no change of a run, so nothing is pushed for it.
-   * @param {FlowId} flow
-   */
-  async function loadLimits(flow) {
-    /** @type {Limits} */
-    const limits = await get(["flows", name, "limits"], inProject(flow));
-    const ends = limits.budgets.flatMap(({ allowed_at }) =>
-      allowed_at ? Date.parse(allowed_at) : [],
-    );
-    const wait = Math.max(Math.min(...ends) - Date.now(), 0) + 50;
-    clearTimeout(timer);
-    if (wait < LONGEST_TIMER_MS) timer = setTimeout(reload, wait);
-    return limits;
-  }
 
   /**
    * @param {Flow & FlowSummary} flow
@@ -92,18 +82,29 @@ export function flowPage(name, tab = "") {
   async function loadTab(flow, query) {
     if (tab === "versions") return loadVersions(flow, query);
     const limits = await loadLimits(flow);
-    if (tab === "settings") return () => [limitsForm(action, flow, limits), gauges(flow, limits)];
+    if (tab === "settings") return () => [limitsForm.view(flow, limits), gauges(flow, limits)];
     /** @type {RunList} */
     const { runs } = await get(["runs"], { ...onlyFlow(flow), limit: 10, brief: "true" });
-    return () => [
-      gauges(flow, limits),
-      h("div.columns.narrow-first", {}, startForm(action, flow), recentRuns(flow, runs)),
-    ];
+    const [queue] = await Promise.all([loadQueue(onlyFlow(flow)), action.followRefusal(flow)]);
+    return () =>
+      h(
+        "div.columns.narrow-first",
+        {},
+        startForm.view(action, flow),
+        h(
+          "div.stack",
+          {},
+          budgetsComeFirst(limits) && gauges(flow, limits),
+          queueCard(queue, [flow]),
+          recentRuns(flow, runs),
+          !budgetsComeFirst(limits) && gauges(flow, limits),
+        ),
+      );
   }
 
   return {
     title: name,
-    close: () => clearTimeout(timer),
+
     async load(query) {
       project ??= query.project;
       const namesakes = flowsNamed(await listFlows(), name);

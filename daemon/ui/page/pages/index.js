@@ -1,6 +1,7 @@
 import { h } from "../lib/dom.js";
 import { href } from "../lib/route.js";
 import { empty } from "../parts/basics.js";
+import { deliveryPage } from "./delivery.js";
 import { flowPage } from "./flow.js";
 import { flowsPage } from "./flows.js";
 import { runPage } from "./run.js";
@@ -17,6 +18,7 @@ export function pageAt([section = "runs", name, tab]) {
   if (section === "flows") return name ? flowPage(name, tab) : flowsPage();
   if (section === "waiting") return waitingPage();
   if (section === "triggers") return triggersPage();
+  if (section === "deliveries" && name) return deliveryPage(name);
   const home = h("a", { href: href(["runs"]) }, "Go to the runs");
   return { title: "No such page", load: async () => () => empty("No such page", home) };
 }

@@ -1,23 +1,22 @@
-import { ApiError, get } from "../lib/api.js";
+import { get, nullIfGone } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { elapsed } from "../lib/format.js";
-import { flowHref, flowOfRun, inProject, listFlows } from "../lib/projects.js";
-import { currentRoute, href } from "../lib/route.js";
+import { flowOfRun, inProject, listFlows } from "../lib/projects.js";
+import { revealInLists, revealPanel } from "../lib/reveal.js";
+import { currentRoute } from "../lib/route.js";
+import { attemptsOf, foremostStep } from "../lib/steps.js";
 import { Answers } from "../parts/answers.js";
-import { card, heading, jsonBlock, runLink, when } from "../parts/basics.js";
+import { card, jsonBlock } from "../parts/basics.js";
+import { childList, loadChildren } from "../parts/children.js";
 import { graph } from "../parts/graph.js";
 import { Log } from "../parts/log.js";
-import { failureNotice, notice } from "../parts/notices.js";
-import { flowLink } from "../parts/projects.js";
+import { notice } from "../parts/notices.js";
 import { RunControls } from "../parts/run-controls.js";
+import { failureNotice, runHeading } from "../parts/run-heading.js";
 import { inputCard } from "../parts/run-input.js";
-import { runTable } from "../parts/run-table.js";
-import { awaitsAnswer, statusBadge } from "../parts/status.js";
-import { chosenAttempt, chosenStep, stepPanel } from "../parts/step-panel.js";
+import { stepPanel } from "../parts/step-panel.js";
 import { timeline } from "../parts/timeline.js";
 
-const MOST_ANSWERS = 10;
-const MOST_NOTICES = 5;
+const FIRST_ANSWERS = 10;
 
 /**
  * A deleted flow's runs stay, and show without their graph.
@@ -25,62 +24,54 @@ const MOST_NOTICES = 5;
  * @param {number} version
  * @returns {Promise<Definition>}
  */
-async function definitionOf(flow, version) {
-  try {
-    return (await get(["flows", flow.name], { ...inProject(flow), version })).definition;
-  } catch (error) {
-    if (ApiError.from(error).status === 404) return {};
-    throw error;
+const definitionOf = async (flow, version) =>
+  (await get(["flows", flow.name], { ...inProject(flow), version }).catch(nullIfGone))
+    ?.definition ?? {};
+
+/** Which step and attempt the page shows, and the log of that one. */
+class Focus {
+  /** @type {Step | undefined} */
+  step;
+  /** @type {Attempt | undefined} */
+  attempt;
+  /** @type {Log | null} */
+  log = null;
+  #asked = "";
+
+  /** @param {Run} run */
+  update(run) {
+    const { query } = currentRoute();
+    const asked = [query.step, query.attempt].join();
+    // The page follows a run from step to step, but takes no log away from its reader.
+    const stays = asked === this.#asked && this.log?.isBeingRead();
+    const [stepId, attemptId] = stays
+      ? [this.step?.id, this.attempt?.id]
+      : [Number(query.step), Number(query.attempt)];
+    const step = run.steps.find(({ id }) => id === stepId) ?? foremostStep(run);
+    const attempts = step ? attemptsOf(step) : [];
+    const attempt = attempts.find(({ id }) => id === attemptId) ?? attempts.at(-1);
+
+    if (step?.id !== this.step?.id) queueMicrotask(revealInLists);
+    const opensOnIt = !this.#asked && (run.status === "FAILED" || query.step);
+    if (opensOnIt) queueMicrotask(revealPanel);
+    [this.step, this.attempt, this.#asked] = [step, attempt, asked];
+
+    const logged = attempt?.child_run_id ? undefined : attempt;
+    if (this.log?.attempt !== logged?.id) {
+      this.log?.close();
+      this.log = step && logged ? new Log(step, logged) : null;
+    }
+    this.log?.goTo(query.at);
   }
 }
 
 /**
- * @param {Run} run
- * @returns {Promise<RunList>}
+ * On a phone, the panel is far from the link that chooses what it shows.
+ * @param {Event} event
  */
-const childrenOf = async ({ id, steps }) =>
-  steps.some((step) => step.child_run_id)
-    ? get(["runs"], { parent: id, limit: 25, brief: "true" })
-    : { runs: [], next: null };
-
-/**
- * @param {Run} run
- * @param {FlowId} flow
- */
-function subtitle(run, flow) {
-  const origin = run.parent_id ?? run.retry_of;
-  const facts = [
-    h("span.id", {}, run.id),
-    h(
-      "a.plain",
-      { href: flowHref(flow, "versions", { to: run.version }) },
-      `version ${run.version}`,
-    ),
-    origin
-      ? [run.parent_id ? "child of " : "retry of ", runLink(origin)]
-      : `started by ${run.trigger}`,
-    when(run.created_at),
-    run.started_at && run.finished_at && `took ${elapsed(run)}`,
-  ];
-  return [
-    facts.filter(Boolean).map((fact, index) => [index > 0 && " · ", fact]),
-    h(
-      "span.place",
-      {},
-      run.project && `Project ${run.project} · `,
-      "Folder ",
-      h("code", {}, run.folder),
-    ),
-  ];
-}
-
-/**
- * @param {Run} run
- * @param {RunList} children
- */
-function childList({ id }, { runs, next }) {
-  const all = next && h("a", { href: href(["runs"], { parent: id }) }, "All children");
-  return runs.length > 0 && card("Children", all, runTable(runs, []));
+function revealAfterChoice({ target }) {
+  if (!(target instanceof Element && target.closest("a.reveals[href]"))) return;
+  revealPanel();
 }
 
 /**
@@ -88,64 +79,71 @@ function childList({ id }, { runs, next }) {
  * @returns {Page}
  */
 export function runPage(given) {
-  const [answers, controls] = [new Answers(), new RunControls()];
-  let family = [given];
+  const [controls, focus] = [new RunControls(), new Focus()];
+  const answers = new Answers(FIRST_ANSWERS);
+  let id = given;
+  /** @type {string[] | null} The runs that it shows; null where any might be among them. */
+  let family = null;
   /** @type {Definition | undefined} */
   let definition;
   /** @type {FlowId | undefined} */
   let ownFlow;
-  /** @type {Log | null} */
-  let log = null;
-
-  /** @param {Attempt | undefined} attempt */
-  function showLogOf(attempt) {
-    const id = attempt && !attempt.child_run_id ? attempt.id : undefined;
-    if (log?.attempt === id) return;
-    log?.close();
-    log = id ? new Log(family[0], id) : null;
-  }
 
   /**
    * @param {Run} run
    * @param {FlowId} flow
-   * @param {RunList} children
+   * @param {RunSummary[]} children
    */
   function view(run, flow, children) {
-    const { query } = currentRoute();
-    const step = chosenStep(run, query);
-    const attempt = chosenAttempt(step, query);
-    showLogOf(attempt);
-    return [
-      heading([flowLink(flow), statusBadge(run.status)], subtitle(run, flow), controls.button(run)),
-      controls.outcome(run),
-      run.status === "FAILED" && run.error && failureNotice(run.error),
-      run.notices.slice(0, MOST_NOTICES).map((text) => notice("idle", text)),
-      answers.view(run.steps.filter(awaitsAnswer).slice(0, MOST_ANSWERS), () => null),
+    focus.update(run);
+    const { step, attempt, log } = focus;
+    const output = card("Output", null, jsonBlock(run.output, `show ${run.id} --json`));
+    return h(
+      "div.stack",
+      { onclick: revealAfterChoice },
+      runHeading(run, flow, controls.button(run)),
+      controls.notices(run),
+      failureNotice(run),
+      run.notices.map((text) => notice("idle", text)),
+      answers.view(run.id),
       definition?.steps && graph(definition, run.steps, step),
       step &&
-        h("div.columns.run", {}, timeline(run, step, query.from), stepPanel(step, attempt, log)),
+        h(
+          "div.columns.run",
+          {},
+          timeline(run, step, currentRoute().query.from),
+          stepPanel(run, step, attempt, log),
+        ),
       childList(run, children),
-      h("div.columns.run", {}, inputCard(run), card("Output", null, jsonBlock(run.output))),
-    ];
+      h("div.columns.run", {}, inputCard(run), output),
+    );
   }
 
   return {
     title: `Run ${given}`,
-    // Until the first reply, an id that is only a prefix could be any of them.
-    dependsOn: (runs) => !definition || runs.some((id) => family.includes(id)),
-    close: () => log?.close(),
+    noteChange(runs) {
+      answers.noteChange(runs);
+      return !runs || !family || runs.some((each) => family?.includes(each));
+    },
+    close: () => focus.log?.close(),
     async load() {
       /** @type {Run} */
-      const run = await get(["runs", family[0]]);
-      family[0] = run.id;
-      log?.recover();
+      const run = await get(["runs", id]);
+      id = run.id;
+      focus.log?.recover();
       const flow = (ownFlow ??= flowOfRun(run, await listFlows()));
       const [children, known] = await Promise.all([
-        childrenOf(run),
+        loadChildren(run),
         definition ?? definitionOf(flow, run.version),
+        answers.load({ run: id }),
+        controls.action.followRefusal(flow),
       ]);
-      [family, definition] = [[run.id, ...children.runs.map(({ id }) => id)], known];
-      this.title = `${run.flow} ${run.id}`;
+      definition = known;
+      // A new run may be a retry of this one, and a question may come from any depth below it.
+      const retryable = run.finished_at && run.status !== "SUCCEEDED";
+      const hasLiveChild = run.steps.some((step) => step.child_run_id && !step.finished_at);
+      family = retryable || hasLiveChild ? null : [id];
+      this.title = `${run.flow} ${id}`;
       return () => view(run, flow, children);
     },
   };

@@ -1,183 +1,118 @@
-import { Action } from "../lib/action.js";
-import { send } from "../lib/api.js";
+import { get, nullIfGone } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { capitalized, elapsed } from "../lib/format.js";
+import { flowOfRun, listFlows, tellingOriginOfRun } from "../lib/projects.js";
 import { redraw } from "../lib/updates.js";
-import { command, runLink, when } from "./basics.js";
-import { actionButton, field, fieldError, jsonField } from "./fields.js";
-import { outcomeOf } from "./notices.js";
-import { MASK, refuseMask, secretControl } from "./secrets.js";
-import { statusBadge, toneOf } from "./status.js";
+import { AnswerCard } from "./answer-card.js";
+import { jsonBlock, runLink } from "./basics.js";
+import { flowLink, originLine } from "./projects.js";
 
-/** Long enough for a click that was meant for the question before. */
-const SETTLING_MS = 1000;
+const PAGE = 50;
+/** An input that is longer than this, as JSON, is folded. */
+const MOST_INPUT_LETTERS = 240;
 
-/**
- * @param {Step} step
- * @param {Record<string, string>} values
- */
-async function decide({ run_id, name, waiting }, { verb, comment }) {
-  /** @type {{answered: {message: string}}} */
-  const { answered } = await send("POST", ["runs", run_id, verb], {
-    question: waiting?.question,
-    comment,
-  });
-  return [
-    h("p", {}, verb === "approve" ? "Approved " : "Rejected ", name, " of ", runLink(run_id)),
-    answered.message && h("p.message.muted", {}, answered.message),
-  ];
-}
-
-/**
- * The parts of a pause's address that hold a secret. The page has only their masks.
- * @param {Step} step
- */
-const hiddenParts = ({ waiting }) =>
-  /** @type {const} */ (["signal", "correlation"]).filter((part) =>
-    waiting?.[part]?.includes(MASK),
+/** @param {Omit<Run, "steps">} run */
+function inputOf({ id, input }) {
+  const entries = Object.entries(input ?? {});
+  if (JSON.stringify(entries).length > MOST_INPUT_LETTERS) {
+    return h("details.given", {}, h("summary", {}, "Input"), jsonBlock(input, `show ${id} --json`));
+  }
+  const pairs = entries.map(([name, value]) =>
+    h(
+      "span",
+      {},
+      `${name} `,
+      h("code", {}, typeof value === "string" ? value : JSON.stringify(value)),
+    ),
   );
-
-/**
- * @param {Step} step
- * @param {Record<string, string>} values
- */
-async function sendSignal(step, values) {
-  const address = { ...step.waiting };
-  for (const part of hiddenParts(step)) {
-    if (!values[part]) throw fieldError(part, "is required");
-    refuseMask(values, part);
-    address[part] = values[part];
-  }
-  const { matched } = await send("POST", ["signals"], {
-    name: address.signal,
-    correlation: address.correlation,
-    payload: jsonField(values, "payload"),
-  });
-  return `Sent ${step.waiting?.signal}. Runs resumed: ${matched}.`;
+  return pairs.length > 0 && h("p.inline.given", {}, pairs);
 }
 
 /**
- * @param {Action} action
- * @param {Step} step
- * @param {Tag["props"]} props Of the buttons.
+ * The cards of the steps that wait on one page. None moves while the page is open: a new one goes
+ * below, and one that has ended stays until it is cleared.
  */
-const approvalControls = (action, step, props) => [
-  field(
-    action,
-    { name: "comment", label: "Comment", scope: `step${step.id}` },
-    h("textarea", { rows: 1, placeholder: "Optional" }),
-  ),
-  actionButton(action, "primary", { name: "verb", value: "approve", ...props }, "Approve"),
-  actionButton(action, "danger", { name: "verb", value: "reject", ...props }, "Reject"),
-];
-
-/**
- * @param {Action} action
- * @param {Step} step
- * @param {Tag["props"]} props Of the button.
- */
-function signalControls(action, step, props) {
-  const scope = `step${step.id}`;
-  const hint = "In full: it holds a secret.";
-  return [
-    hiddenParts(step).map((name) =>
-      field(action, { name, label: capitalized(name), hint, scope }, secretControl(action, name)),
-    ),
-    field(
-      action,
-      { name: "payload", label: "Payload", scope },
-      h("textarea.mono", { rows: 1, placeholder: "Optional JSON" }),
-    ),
-    actionButton(action, "primary", props, "Send signal"),
-  ];
-}
-
-/** @param {Step} step */
-const approveCommand = ({ run_id, waiting }) =>
-  waiting?.question &&
-  h("p.in-shell", {}, command(`approve ${run_id} --question ${waiting.question}`));
-
-/** @param {Step} step */
-function question({ waiting, name, run_id }) {
-  if (waiting?.signal === undefined) return waiting?.message || `Approve ${name}?`;
-  const pair = waiting.correlation !== run_id && [" for ", h("code", {}, waiting.correlation)];
-  return ["Waits for the signal ", h("code", {}, waiting.signal), pair];
-}
-
-/** The forms that approve, reject and signal the steps that wait on one page. */
 export class Answers {
-  /** @type {Map<number | null, Action>} */
-  #actions = new Map();
-  #latest = new Action();
-  /**
-   * Which step was last shown at each place of the list, and whether it has only just come.
-   * @type {{step: number | null, settling: boolean}[]}
-   */
-  #places = [];
+  /** @type {Map<Step["id"], AnswerCard>} */
+  #cards = new Map();
+  /** @type {FlowSummary[]} */
+  #flows = [];
+  /** @type {Set<AnswerCard>} Those that newer ones pushed off the page, and that still wait. */
+  #unchanged = new Set();
+  /** @type {WaitingList["next"]} Where the next page begins. */
+  next = null;
 
-  /**
-   * When somebody else answers, another question may come under the pointer just before a click.
-   * @param {Step} step
-   * @param {number} index
-   */
-  #isSettling(step, index) {
-    const before = this.#places[index];
-    if (before?.step === step.id) return before.settling;
-    const place = (this.#places[index] = { step: step.id, settling: Boolean(before) });
-    const settle = () => {
-      place.settling = false;
-      redraw();
-    };
-    if (place.settling) setTimeout(settle, SETTLING_MS);
-    return place.settling;
+  /** @param {number} room How many to show before more are asked for. */
+  constructor(room = Infinity) {
+    this.room = room;
   }
 
-  /**
-   * @param {Step} step
-   * @param {number} index
-   * @param {View} origin Where the step is from.
-   */
-  #form(step, index, origin) {
-    const action = this.#actions.get(step.id) ?? new Action();
-    this.#actions.set(step.id, action);
-    const isApproval = step.waiting?.signal === undefined;
-    const [answer, controls] = isApproval
-      ? [decide, approvalControls]
-      : [sendSignal, signalControls];
-    const submit = action.submit((values) => {
-      this.#latest = action;
-      return answer(step, values);
-    });
-    const settling = this.#isSettling(step, index);
-    const onsubmit = settling ? (/** @type {Event} */ event) => event.preventDefault() : submit;
-    const deadline = step.waiting?.until && [" · times out ", when(step.waiting.until)];
-    return h(
-      "form.card.answer",
-      { key: step.id, class: toneOf(step.status), onsubmit },
-      h(
-        "div",
-        {},
-        h("div.inline", {}, statusBadge(step.status), origin),
-        h("p.question", {}, question(step)),
-        h("p.muted", {}, `${step.name} · waiting for ${elapsed(step)}`, deadline),
-        approveCommand(step),
-      ),
-      h("div.controls", {}, controls(action, step, settling ? { "aria-disabled": "true" } : {})),
-      outcomeOf(action),
+  get isEmpty() {
+    return this.#cards.size === 0;
+  }
+
+  /** @param {string[] | null} runs */
+  noteChange(runs) {
+    for (const card of this.#unchanged) {
+      if (!runs || runs.includes(card.run.id)) this.#unchanged.delete(card);
+    }
+  }
+
+  /** @param {import("../lib/route.js").Query} query */
+  async load(query) {
+    /** @type {WaitingList} */
+    const { steps, next } = await get(["waiting"], { ...query, limit: PAGE });
+    const fresh = steps.filter(({ id }) => !this.#cards.has(id)).reverse();
+    const missing = [...this.#cards.values()].filter(
+      (card) =>
+        card.isOpen && !this.#unchanged.has(card) && !steps.some(({ id }) => id === card.step.id),
     );
+    for (const card of missing) this.#unchanged.add(card);
+    const ids = new Set([...fresh, ...missing.map(({ step }) => step)].map(({ run_id }) => run_id));
+    /** @type {(Run | null)[]} */
+    const runs = await Promise.all([...ids].map((id) => get(["runs", id]).catch(nullIfGone)));
+    if (fresh.length) this.#flows = await listFlows();
+
+    const runOf = (/** @type {Step} */ step) => runs.find((run) => run?.id === step.run_id);
+    for (const card of missing) {
+      card.update(runOf(card.step)?.steps.find(({ id }) => id === card.step.id));
+    }
+    for (const step of fresh) {
+      const run = runOf(step);
+      if (run && !this.#cards.has(step.id)) this.#cards.set(step.id, new AnswerCard(step, run));
+    }
+    this.next = next;
   }
 
-  /**
-   * @template {Step} S
-   * @param {S[]} steps
-   * @param {(step: S) => View} originOf
-   */
-  view(steps, originOf) {
-    // An answered step leaves the list, also where somebody else was first. Its outcome stays.
-    const gone = !steps.some((step) => this.#actions.get(step.id) === this.#latest);
+  /** @param {AnswerCard} card */
+  #origin({ run }) {
+    const runs = [...this.#cards.values()].map((card) => card.run);
     return [
-      gone && outcomeOf(this.#latest),
-      steps.map((step, index) => this.#form(step, index, originOf(step))),
+      flowLink(flowOfRun(run, this.#flows)),
+      runLink(run.id, { "data-row": true }),
+      run.parent_id && h("span.muted", {}, "child of ", runLink(run.parent_id)),
+      originLine(tellingOriginOfRun(run, runs, this.#flows)),
+    ];
+  }
+
+  /** @param {string} [ownRun] The run that the page is about. */
+  view(ownRun) {
+    const cards = [...this.#cards.values()];
+    const unseen = cards.slice(this.room).filter((card) => card.isOpen).length;
+    const button = (/** @type {string} */ label, /** @type {() => void} */ change) =>
+      h("button.button.small", { key: label, onclick: () => (change(), redraw()) }, label);
+    const clear = () => {
+      for (const card of cards) if (!card.isOpen) this.#cards.delete(card.step.id);
+    };
+    const footer = [
+      unseen > 0 && button(`Show ${unseen} more`, () => (this.room = Infinity)),
+      cards.some((card) => !card.isOpen) && button("Clear the answered", clear),
+      ownRun && this.next && h("span.muted", {}, "More are waiting. They appear as these end."),
+    ];
+    return [
+      cards
+        .slice(0, this.room)
+        .map((card) => card.view(card.run.id !== ownRun && this.#origin(card), inputOf(card.run))),
+      footer.some(Boolean) && h("div.inline", {}, footer),
     ];
   }
 }

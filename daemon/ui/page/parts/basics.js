@@ -48,6 +48,16 @@ export function command(words, last) {
  */
 export const runLink = (id, props) => h("a.id", { href: href(["runs", id]), ...props }, id);
 
+/** @param {string[]} ids */
+export const runLinks = (ids) => ids.map((id, index) => [index > 0 && ", ", runLink(id)]);
+
+/**
+ * Those that there are, with a dot between two.
+ * @param {View[]} parts
+ */
+export const dotted = (...parts) =>
+  parts.filter(Boolean).map((part, index) => [index > 0 && " · ", part]);
+
 /** @param {Time | null} time */
 export const when = (time) =>
   time ? h("time", { datetime: time, title: localTime(time) }, relative(time)) : "–";
@@ -114,20 +124,17 @@ export const filterBar = (query, key, values) =>
     })),
   );
 
-/** @param {unknown} value */
-export function jsonBlock(value) {
+/**
+ * @param {unknown} value
+ * @param {string} whole The command that prints all of it.
+ */
+export function jsonBlock(value, whole) {
   const text = JSON.stringify(value ?? null, null, 2);
   if (text === "null" || text === "{}") return h("p.pad.muted", {}, "None");
   const cut = text.length > MOST_JSON_CHARACTERS;
   return [
     h("pre.json", { tabindex: 0 }, text.slice(0, MOST_JSON_CHARACTERS)),
     cut &&
-      h(
-        "p.pad.muted",
-        {},
-        `The start of ${size(text.length)}. `,
-        command("show RUN --json"),
-        " has it all.",
-      ),
+      h("p.pad.muted", {}, `The start of ${size(text.length)}. `, command(whole), " has it all."),
   ];
 }

@@ -7,12 +7,18 @@ import { capitalized } from "../lib/format.js";
 /**
  * A labelled control, marked where the last action's error names it.
  * @param {Action} action
- * @param {{name: string, label: View, hint?: View, scope?: string}} about `scope` keeps ids apart.
+ * @param {object} about
+ * @param {string} about.name
+ * @param {View} about.label
+ * @param {View} [about.hint]
+ * @param {string} [about.scope] Keeps the ids of several forms apart.
+ * @param {string} [about.reportedAs] What the daemon calls it, if not `name`.
  * @param {Tag} control
  */
-export function field(action, { name, label, hint, scope = "field" }, control) {
+export function field(action, { name, label, hint, scope = "field", reportedAs = name }, control) {
   const id = `${scope}-${encodeURIComponent(name)}`;
-  const problem = new Map(Object.entries(action.error?.body.fields ?? {})).get(name);
+  const problems = new Map(Object.entries(action.error?.body.fields ?? {}));
+  const problem = problems.get(name) ?? problems.get(reportedAs);
   const props = {
     id,
     name,
@@ -78,14 +84,3 @@ export function jsonField(values, name) {
  */
 export const actionButton = (action, look, props, ...label) =>
   h("button.button.acts", { class: look, "aria-disabled": action.busy && "true", ...props }, label);
-
-/**
- * By its second click, a list may have moved another run's button under the pointer.
- * @param {MouseEvent} event
- */
-export function ignoreDoubleClick(event) {
-  if (event.detail < 2 || !(event.target instanceof Element && event.target.closest(".acts")))
-    return;
-  event.preventDefault();
-  event.stopPropagation();
-}

@@ -1,10 +1,15 @@
 import { h } from "../lib/dom.js";
 import { countdown, duration, exactDuration } from "../lib/format.js";
+import { slotsAreFull } from "../lib/limits.js";
 import { onlyFlow } from "../lib/projects.js";
 import { href } from "../lib/route.js";
-import { card, runLink, when } from "./basics.js";
+import { card, runLink, table, when } from "./basics.js";
 
 const MOST_HOLDERS = 12;
+/** More budgets than this are rows of a table. */
+const MOST_CARDS = 2;
+/** The daemon lists no more. */
+const MOST_BUDGETS = 100;
 
 /**
  * @param {number} used
@@ -35,24 +40,32 @@ const gauge = (label, figure, unit, ...rest) =>
 
 /**
  * @param {FlowId} flow
- * @param {RunLimits} limits
  * @param {Budget} budget
  */
-function slotsGauge(flow, { max_concurrent_runs: slots }, { in_progress: used, holders }) {
+function holderLinks(flow, { in_progress: used, holders }) {
   const all = href(["runs"], {
     ...onlyFlow(flow),
     status: "PENDING,RUNNING,PAUSED,WAITING_APPROVAL",
   });
   const shown = holders.slice(0, MOST_HOLDERS);
   const more = used > shown.length && h("a", { href: all }, `and ${used - shown.length} more`);
-  const unit = slots ? `of ${slots} in use` : "in progress, no limit";
-  const links = h(
+  return h(
     "p.inline.holders",
     {},
     shown.map((id) => runLink(id)),
     more,
   );
-  return gauge("Slots", used, unit, meter(used, slots, "Slots"), links);
+}
+
+/**
+ * @param {FlowId} flow
+ * @param {RunLimits} limits
+ * @param {Budget} budget
+ */
+function slotsGauge(flow, { max_concurrent_runs: slots }, budget) {
+  const used = budget.in_progress;
+  const unit = slots ? `of ${slots} in use` : "in progress, no limit";
+  return gauge("Slots", used, unit, meter(used, slots, "Slots"), holderLinks(flow, budget));
 }
 
 /**
@@ -84,29 +97,69 @@ function cooldownGauge({ cooldown_seconds }, { last_started_at }) {
   return gauge("Cooldown", left || "Ready", unit, bar, last);
 }
 
-/** @param {Budget} budget */
-function verdict({ allowed, allowed_at, refusal }) {
+/**
+ * @param {RunLimits} limits
+ * @param {Budget} budget
+ */
+export function verdict(limits, budget) {
+  const { allowed, allowed_at, refusal } = budget;
   if (allowed) return h("span.badge.good", {}, "A run fits now");
-  const left = allowed_at && countdown(allowed_at);
+  if (budget.waiting)
+    return h("span.badge.warn", { title: refusal }, `At its limit, ${budget.waiting} queued`);
+  // While the slots are full, the end of a wait promises nothing.
+  const left = !slotsAreFull(limits, budget) && allowed_at && countdown(allowed_at);
   return h("span.badge.warn", { title: refusal }, left ? `Next run in ${left}` : "At its limit");
 }
 
 /**
- * A card for each of a flow's budgets.
+ * @param {FlowId} flow
+ * @param {RunLimits} limits
+ * @param {Budget} budget
+ */
+const budgetCard = (flow, limits, budget) =>
+  card(
+    ["Use of limits", budget.key && h("span.chip", {}, budget.key)],
+    verdict(limits, budget),
+    h(
+      "div.gauges",
+      {},
+      slotsGauge(flow, limits, budget),
+      windowGauge(limits, budget),
+      cooldownGauge(limits, budget),
+    ),
+  );
+
+/**
+ * @param {FlowId} flow
+ * @param {RunLimits} limits
+ * @param {Budget} budget
+ */
+function budgetRow(flow, limits, budget) {
+  const share = (/** @type {number} */ used, /** @type {number} */ most) =>
+    most ? `${used} of ${most}` : used;
+  const cells = [
+    h("span.name", {}, budget.key),
+    [share(budget.in_progress, limits.max_concurrent_runs), holderLinks(flow, budget)],
+    share(budget.started_in_window, limits.max_runs_per_window),
+    when(budget.last_started_at),
+    verdict(limits, budget),
+  ];
+  return { key: budget.key ?? "", cells };
+}
+
+/**
+ * How much of each of a flow's budgets is in use.
  * @param {FlowId} flow
  * @param {Limits} limits
  */
-export const gauges = (flow, { run_limits, budgets }) =>
-  budgets.map((budget) =>
-    card(
-      ["Use of limits", budget.key && h("span.chip", {}, budget.key)],
-      verdict(budget),
-      h(
-        "div.gauges",
-        {},
-        slotsGauge(flow, run_limits, budget),
-        windowGauge(run_limits, budget),
-        cooldownGauge(run_limits, budget),
-      ),
-    ),
+export function gauges(flow, { run_limits, budgets }) {
+  if (budgets.length <= MOST_CARDS) return budgets.map((one) => budgetCard(flow, run_limits, one));
+  const rows = budgets.map((budget) => budgetRow(flow, run_limits, budget));
+  return card(
+    "Use of limits",
+    rows.length < MOST_BUDGETS
+      ? `${rows.length} keys`
+      : `The ${rows.length} busiest or newest keys`,
+    table("budgets labelled", ["Key", "Slots", "Window", "Last start", ""], rows),
   );
+}

@@ -1,167 +1,173 @@
-import { ApiError, send } from "../lib/api.js";
+import { Action } from "../lib/action.js";
+import { send } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { exactDuration } from "../lib/format.js";
-import { flowHref, inProject } from "../lib/projects.js";
+import {
+  LABELS,
+  LIMIT_NAMES,
+  limitEdits,
+  limitText,
+  POLICY_LABEL,
+  rethrowWithLabels,
+} from "../lib/limit-edits.js";
+import { flowHref, inProject, isShared } from "../lib/projects.js";
 import { card } from "./basics.js";
-import { actionButton, field } from "./fields.js";
+import { Confirmation } from "./confirmation.js";
+import { actionButton, field, select } from "./fields.js";
 import { notice, outcomeOf } from "./notices.js";
 
-/** @import { Action } from "../lib/action.js" */
+const HINTS = {
+  max_concurrent_runs: "Runs in progress at once, paused ones too.",
+  cooldown_seconds: "The least time between two starts, such as 30s or 5m.",
+  max_runs_per_window: "Runs that may start within the window, however they end.",
+  window_seconds: "How far back those starts count, such as 1h or 1d.",
+};
 
-/** @type {{name: Exclude<keyof RunLimits, "key">, label: string, hint: string}[]} */
-const FIELDS = [
-  {
-    name: "max_concurrent_runs",
-    label: "Max concurrent runs",
-    hint: "Runs in progress at once, paused ones too. 0 is no limit.",
-  },
-  {
-    name: "cooldown_seconds",
-    label: "Cooldown",
-    hint: "The least time between two starts, such as 30s or 5m. 0 is none.",
-  },
-  {
-    name: "max_runs_per_window",
-    label: "Max runs per window",
-    hint: "Runs that may start within the window, however they end. 0 is no limit.",
-  },
-  {
-    name: "window_seconds",
-    label: "Window",
-    hint: "How far back those starts count, such as 1h or 1d.",
-  },
+const POLICIES = [
+  ["refuse", "Is refused"],
+  ["queue", "Waits its turn"],
+  ["latest", "Waits, and supersedes the one before"],
+  ["cancel_older", "Cancels the oldest run in its way"],
 ];
 
+const FOR_EVERYONE = {
+  title: "Change it for every organization?",
+  detail: "Each of them that runs this flow gets these limits.",
+  yes: "Yes, for all of them",
+  no: "Leave it",
+};
+
 /**
- * @param {RunLimits} limits
- * @param {(typeof FIELDS)[number]["name"]} name
+ * The new version may be one that was current before, so the link names both.
+ * @param {FlowId} flow
+ * @param {number} from
+ * @param {number} to
  */
-const textOf = (limits, name) =>
-  name.endsWith("_seconds") ? exactDuration(limits[name]) : String(limits[name]);
+const changeLink = (flow, from, to) =>
+  h("a", { href: flowHref(flow, "versions", { from, to }) }, `version ${to}`);
 
 /**
  * @param {FlowId} flow
- * @param {number} version
- */
-const versionLink = (flow, version) =>
-  h("a", { href: flowHref(flow, "versions", { to: version }) }, `version ${version}`);
-
-/**
- * The form has no field for `key`, so a problem that is put there shows as a message.
- * @param {unknown} thrown
- */
-function withoutKeyField(thrown) {
-  const { status, body } = ApiError.from(thrown);
-  throw new ApiError(status, body.fields?.key ? { ...body, fields: {} } : body);
-}
-
-/**
- * Sends only what was edited, as all that is sent gets pinned. Whatever is not a number goes as
- * text, for the daemon to judge.
- * @param {FlowId} flow
- * @param {RunLimits} limits
+ * @param {Limits} limits
  * @param {Record<string, string>} values
  */
 async function save(flow, limits, values) {
-  const edits = FIELDS.flatMap(({ name }) => {
-    const text = values[name].trim();
-    if (text === textOf(limits, name)) return [];
-    return [[name, /^-?\d{1,15}(\.\d+)?$/.test(text) ? Number(text) : text]];
-  });
-  if (!edits.length) return "Nothing was changed, so nothing was saved or pinned.";
+  const { on_limit } = values;
+  const policy = on_limit === limits.run_limits.on_limit ? {} : { on_limit };
+  const edits = { ...limitEdits(limits.run_limits, values), ...policy };
+  if (!Object.keys(edits).length) {
+    return notice("idle", "Nothing was changed, so nothing was saved or pinned.");
+  }
+  const path = ["flows", flow.name, "limits"];
   /** @type {Limits} */
-  const { version } = await send(
-    "PATCH",
-    ["flows", flow.name, "limits"],
-    Object.fromEntries(edits),
-    inProject(flow),
-  ).catch(withoutKeyField);
-  return h(
-    "p",
-    {},
-    "Saved as ",
-    versionLink(flow, version),
-    ". The next start is checked against it.",
-  );
+  const { version } = await send("PATCH", path, edits, inProject(flow)).catch(rethrowWithLabels);
+  const link = changeLink(flow, limits.version, version);
+  return notice("good", h("p", {}, "Saved as ", link, ". The next start is checked against it."));
 }
 
-/** @param {FlowId} flow */
-async function reset(flow) {
+/**
+ * @param {FlowId} flow
+ * @param {Limits} limits
+ */
+async function reset(flow, limits) {
   /** @type {Limits} */
   const { version } = await send("DELETE", ["flows", flow.name, "limits"], {}, inProject(flow));
-  return h("p", {}, "The limits are reset, and ", versionLink(flow, version), " is current.");
+  const link = changeLink(flow, limits.version, version);
+  return notice("good", h("p", {}, "The limits are reset, and ", link, " is current."));
 }
 
-/**
- * @param {Action} action
- * @param {FlowId} flow
- * @param {Limits} limits
- */
-function pinnedNotice(action, flow, { pinned, run_limits }) {
-  const pins = FIELDS.filter(({ name }) => name in pinned).map(
-    ({ name, label }) => `${label.toLowerCase()} ${textOf(run_limits, name)}`,
+/** @param {Limits} limits */
+function pinsInWords({ pinned, run_limits }) {
+  const pins = LIMIT_NAMES.filter((name) => name in pinned).map(
+    (name) => `${LABELS[name].toLowerCase()} ${limitText(run_limits, name) || "off"}`,
   );
+  if (pinned.on_limit) pins.push(`at a limit ${pinned.on_limit}`);
   if (pinned.key) pins.push(`key ${pinned.key}`);
   if (pinned.key === null && !pins.length) pins.push("no key");
-  const onclick = () => action.run(() => reset(flow));
-  return (
-    pins.length > 0 &&
-    notice(
-      "idle",
-      h(
-        "div.inline",
-        {},
-        h(
-          "p.grow",
-          {},
-          h("strong", {}, `Pinned: ${pins.join(", ")}. `),
-          "What is pinned binds every run of this flow, from any file or version.",
-        ),
-        actionButton(action, "danger", { type: "button", onclick }, "Reset to the file's limits"),
-      ),
-    )
-  );
+  return pins.join(", ");
 }
 
-/**
- * @param {Action} action
- * @param {FlowId} flow
- * @param {Limits} limits
- */
-export function limitsForm(action, flow, limits) {
-  const { run_limits, pinned } = limits;
-  const fields = FIELDS.map(({ name, label, hint }) =>
-    field(
-      action,
-      { name, hint, label: [label, name in pinned && h("span.muted", {}, " pinned")] },
-      h("input", { ".value": textOf(run_limits, name) }),
-    ),
-  );
-  const split = run_limits.key && [
-    " Each value of ",
-    h("code", {}, run_limits.key),
-    " has a budget of its own.",
-  ];
-  return card(
-    "Run Limits",
-    null,
-    h(
+export class LimitsForm {
+  #action = new Action();
+  #confirmation = new Confirmation();
+
+  /**
+   * @param {FlowId} flow
+   * @param {() => void} change
+   */
+  #propose(flow, change) {
+    this.#confirmation.ask(isShared(flow.name) && FOR_EVERYONE, change);
+  }
+
+  /**
+   * @param {FlowId} flow
+   * @param {Limits} limits
+   */
+  #pinnedNotice(flow, limits) {
+    const pins = pinsInWords(limits);
+    const onclick = () => this.#propose(flow, () => this.#action.run(() => reset(flow, limits)));
+    const words = h(
+      "p.grow",
+      {},
+      h("strong", {}, `Pinned: ${pins}. `),
+      "What is pinned binds every run of this flow, from any file or version.",
+    );
+    const props = { type: "button", onclick };
+    const button = actionButton(this.#action, "danger", props, "Reset to the file's limits");
+    return pins && notice("idle", h("div.inline", {}, words, button));
+  }
+
+  /** @param {Limits} limits */
+  #fields({ run_limits, pinned }) {
+    return LIMIT_NAMES.map((name) => {
+      const label = [LABELS[name], name in pinned && h("span.muted", {}, " pinned")];
+      const control = h("input", {
+        ".value": limitText(run_limits, name),
+        placeholder: "No limit",
+      });
+      return field(this.#action, { name, label, hint: HINTS[name] }, control);
+    });
+  }
+
+  /**
+   * @param {FlowId} flow
+   * @param {Limits} limits
+   */
+  view(flow, limits) {
+    const action = this.#action;
+    const { key } = limits.run_limits;
+    const submit = action.submit((values) => save(flow, limits, values));
+    const onsubmit = (/** @type {SubmitEvent} */ event) => {
+      event.preventDefault();
+      this.#propose(flow, () => submit(event));
+    };
+    const split = key && ["Each value of ", h("code", {}, key), " has a budget of its own."];
+    const lasting =
+      "What you change is pinned until it is reset. Applying a file does not undo it.";
+    const form = h(
       "form.stack.pad",
-      { onsubmit: action.submit((values) => save(flow, run_limits, values)) },
-      h("p.muted", {}, "A start that would pass a limit is refused, not queued.", split),
-      pinnedNotice(action, flow, limits),
-      h("div.pair", {}, fields),
-      outcomeOf(action),
+      { onsubmit },
+      isShared(flow.name) &&
+        notice("warn", "This flow is shared. A change here applies to every organization."),
+      split && h("p.muted", {}, split),
+      this.#pinnedNotice(flow, limits),
+      h(
+        "div.pair",
+        {},
+        this.#fields(limits),
+        field(
+          action,
+          { name: "on_limit", label: POLICY_LABEL },
+          select(POLICIES, limits.run_limits.on_limit),
+        ),
+      ),
       h(
         "div.inline",
         {},
         actionButton(action, "primary", {}, "Save as a new version"),
-        h(
-          "span.hint",
-          {},
-          "What you change is pinned until it is reset. Applying a file does not undo it.",
-        ),
+        h("span.hint", {}, lasting),
       ),
-    ),
-  );
+      this.#confirmation.view() ?? outcomeOf(action),
+    );
+    return card("Run Limits", null, form);
+  }
 }

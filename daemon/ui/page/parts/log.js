@@ -1,115 +1,86 @@
-import { paint } from "../lib/ansi.js";
 import { ApiError, stream } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { size } from "../lib/format.js";
+import { LogScreen, PAGE_BYTES, wholeLines } from "../lib/log-screen.js";
+import { href } from "../lib/route.js";
 import { redraw } from "../lib/updates.js";
+import { LogFiles } from "./log-files.js";
 
-/** @import { Pen } from "../lib/ansi.js" */
+/** @import { Excerpt } from "../lib/log-screen.js" */
 
-/** The tab holds about this much of a log, however long it is. */
-const PAGE_BYTES = 64_000;
-
-/** Text that grows at its end and is forgotten at its start. */
-class Screen {
-  element = Object.assign(document.createElement("pre"), { className: "log", tabIndex: 0 });
-  /** Offsets in the log. */
-  start = 0;
-  end = 0;
-  /** @type {{element: Element, end: number}[]} */
-  #blocks = [];
-  #openLine = "";
-  #openElement = document.createElement("div");
-  #decoder = new TextDecoder();
-  /** @type {Pen} */
-  #pen = {};
-
-  /** @param {number} offset */
-  #clear(offset) {
-    this.start = this.end = offset;
-    [this.#blocks, this.#openLine, this.#pen, this.#decoder] = [[], "", {}, new TextDecoder()];
-    this.element.replaceChildren(this.#openElement);
-  }
-
-  /**
-   * @param {number} offset
-   * @param {Uint8Array} bytes
-   * @param {boolean} fresh Whether to start again though the bytes follow on.
-   */
-  add(offset, bytes, fresh) {
-    if (fresh || offset !== this.end) this.#clear(offset);
-    this.end += bytes.length;
-    const text = this.#openLine + this.#decoder.decode(bytes, { stream: true });
-    const whole = text.lastIndexOf("\n") + 1 || (text.length > PAGE_BYTES ? text.length : 0);
-    if (whole) {
-      const element = document.createElement("div");
-      this.#pen = paint(element, text.slice(0, whole), this.#pen);
-      this.#openElement.before(element);
-      this.#blocks.push({ element, end: this.end });
-    }
-    this.#openLine = text.slice(whole);
-    this.#openElement.replaceChildren();
-    paint(this.#openElement, this.#openLine, this.#pen);
-    while (this.#blocks.length > 1 && this.end - this.#blocks[0].end > PAGE_BYTES) {
-      const [oldest] = this.#blocks.splice(0, 1);
-      oldest.element.remove();
-      this.start = oldest.end;
-    }
-  }
-}
-
-/** One attempt's output: its end, followed, or any earlier page. */
+/** One attempt's output: its end, followed, or any other page. */
 export class Log {
-  #screen = new Screen();
-  #reading = new AbortController();
-  /** @type {number | null} The page's first byte; null at the end. */
-  #from = null;
+  #screen;
+  #files;
+  #following = new AbortController();
+  #paging = new AbortController();
+  /** Whether the screen is to show what comes. */
+  #atEnd = true;
   #size = 0;
+  /** @type {"loading" | "live" | "ended"} */
   #state = "loading";
   #problem = "";
+  /** @type {string | undefined} The offset that the address names. */
+  #asked;
+  /** @type {number | null} An offset in the marked line. */
+  #marked = null;
 
   /**
-   * @param {string} run
-   * @param {number} attempt
+   * @param {Step} step
+   * @param {Attempt} attempt
    */
-  constructor(run, attempt) {
-    this.path = ["runs", run, "attempts", attempt, "log"];
-    this.attempt = attempt;
+  constructor({ id, run_id, name }, attempt) {
+    this.attempt = attempt.id;
+    this.path = ["runs", run_id, "attempts", attempt.id, "log"];
+    const link = href(["runs", run_id], { step: id, attempt: attempt.id });
+    this.#screen = new LogScreen((offset) => `${link}&at=${offset}`);
+    this.#files = new LogFiles(this.path, `${run_id}-${name}-${attempt.number}.log`);
     document.addEventListener("visibilitychange", this.#resume);
-    this.#read(null);
+    this.#follow();
   }
 
   close() {
-    this.#reading.abort();
+    this.#following.abort();
+    this.#paging.abort();
     document.removeEventListener("visibilitychange", this.#resume);
   }
 
   /** Reads again, if the connection broke. */
   recover() {
-    if (this.#problem) this.#read(this.#from);
+    if (this.#problem) this.#follow();
   }
 
   /** A hidden tab gives up its connection. */
   #resume = () => {
     if (this.#state === "ended") return;
-    if (document.hidden) this.#reading.abort();
-    else this.#read(this.#from);
+    if (document.hidden) this.#following.abort();
+    else this.#follow();
   };
 
-  /** @param {number | null} from */
-  async #read(from) {
-    this.#reading.abort();
-    const { signal } = (this.#reading = new AbortController());
-    [this.#from, this.#state, this.#problem] = [from, "loading", ""];
-    const query = {
-      bytes: PAGE_BYTES,
-      from,
-      follow: from === null && !document.hidden ? "true" : null,
-    };
+  /** Whether the reader has left the end, or has selected something. */
+  isBeingRead() {
+    const { element } = this.#screen;
+    const selection = getSelection();
+    const selecting = selection?.type === "Range" && element.contains(selection.anchorNode);
+    const below = element.scrollHeight - element.scrollTop - element.clientHeight;
+    return !this.#atEnd || this.#marked !== null || selecting || below > 30;
+  }
+
+  /**
+   * @param {import("../lib/route.js").Query} query
+   * @param {AbortSignal} signal
+   * @param {(excerpt: Excerpt) => void} take
+   */
+  async #read(query, signal, take) {
+    this.#problem = "";
     try {
-      for await (const { event, offset = 0, data } of stream(this.path, query, signal)) {
+      for await (const { event, offset = 0, line = 1, data } of stream(this.path, query, signal)) {
         if (signal.aborted) return;
-        if (event === "output" && data) this.#show(offset, data);
-        if (event === "end" && (from !== null || query.follow)) this.#state = "ended";
+        if (event === "output" && data) {
+          this.#size = Math.max(this.#size, offset + data.length);
+          take({ offset, line, data });
+        }
+        if (event === "end" && query.follow) this.#state = "ended";
         redraw();
       }
     } catch (thrown) {
@@ -118,52 +89,127 @@ export class Log {
     }
   }
 
+  /** It goes on while another page shows, so that the log's size stays true. */
+  #follow() {
+    this.#following.abort();
+    const { signal } = (this.#following = new AbortController());
+    const query = { bytes: PAGE_BYTES, follow: document.hidden ? null : "true" };
+    this.#read(query, signal, (excerpt) => this.#showTail(excerpt));
+  }
+
+  /** @param {Excerpt} excerpt */
+  #showTail(excerpt) {
+    const screen = this.#screen;
+    const fresh = this.#state === "loading";
+    if (fresh) this.#state = "live";
+    if (!this.#atEnd) return;
+    const held = !fresh && this.isBeingRead();
+    const follows = !fresh && excerpt.offset <= screen.end && !screen.isOverfull;
+    const news = excerpt.data.subarray(screen.end - excerpt.offset);
+    // A burst is cheaper to start afresh from, and a reader is better left with a still page.
+    if (follows && news.length < PAGE_BYTES / 8) screen.append(news);
+    else if (held) this.#atEnd = false;
+    else screen.replace(wholeLines(excerpt, Infinity, 1, false));
+    if (held) return;
+    screen.trim();
+    screen.element.scrollTop = screen.element.scrollHeight;
+  }
+
+  #showEnd = () => {
+    this.#paging.abort();
+    [this.#atEnd, this.#marked, this.#state] = [true, null, "loading"];
+    this.#follow();
+  };
+
+  /**
+   * Shows the page around an offset.
+   * @param {number} offset
+   * @param {number} place Of its line in the box: 0 is the top, and 1 the bottom.
+   */
+  async #showAround(offset, place) {
+    const screen = this.#screen;
+    this.#paging.abort();
+    const { signal } = (this.#paging = new AbortController());
+    this.#atEnd = false;
+    const from = Math.max(offset - Math.floor((PAGE_BYTES - 1) * place), 0);
+    await this.#read({ from, bytes: PAGE_BYTES }, signal, (excerpt) => {
+      screen.replace(wholeLines(excerpt, offset, place, excerpt.data.length === PAGE_BYTES));
+      this.#scrollTo(offset, place);
+    });
+  }
+
   /**
    * @param {number} offset
-   * @param {Uint8Array} bytes
+   * @param {number} place
    */
-  #show(offset, bytes) {
+  #scrollTo(offset, place) {
     const { element } = this.#screen;
-    const fresh = this.#state === "loading";
-    const atEnd = element.scrollHeight - element.scrollTop - element.clientHeight < 30;
-    this.#screen.add(offset, bytes, fresh);
-    this.#size = Math.max(this.#size, this.#screen.end);
-    this.#state = "reading";
-    if (fresh || atEnd) element.scrollTop = this.#from === null ? element.scrollHeight : 0;
+    element.querySelector(".marked")?.classList.remove("marked");
+    this.#screen.lineAt(this.#marked ?? Infinity)?.classList.add("marked");
+    const line = this.#screen.lineAt(offset);
+    if (!line) return;
+    const room = Math.max(element.clientHeight - line.offsetHeight, 0);
+    element.scrollTop = line.offsetTop - room * place;
+  }
+
+  /**
+   * Marks the line that holds an offset, and brings it into view.
+   * @param {number} offset
+   */
+  async mark(offset) {
+    this.#marked = offset;
+    const { element } = this.#screen;
+    const line = this.#screen.lineAt(offset);
+    if (!line) return this.#showAround(offset, 0.5);
+    this.#paging.abort();
+    const place = (line.offsetTop - element.scrollTop) / (element.clientHeight - line.offsetHeight);
+    this.#scrollTo(offset, place >= 0 && place <= 1 ? place : 0.5);
+  }
+
+  /** @param {string | undefined} offset From the address. */
+  goTo(offset) {
+    if (offset === this.#asked) return;
+    this.#asked = offset;
+    if (/^\d{1,15}$/.test(offset ?? "")) this.mark(Number(offset));
   }
 
   #pager() {
     const { start, end } = this.#screen;
-    /** @type {(name: string, from: number | null, useful: boolean) => View} */
-    const button = (name, from, useful) =>
+    const behind = end < this.#size;
+    /** @type {(name: string, useful: boolean, turn: () => void) => View} */
+    const button = (name, useful, turn) =>
       h(
         "button.button.small",
-        { "aria-disabled": !useful && "true", onclick: () => useful && this.#read(from) },
+        { "aria-disabled": !useful && "true", onclick: () => useful && turn() },
         name,
       );
-    const share = (/** @type {number} */ offset) => `${Math.round((100 * offset) / this.#size)}%`;
+    const paged = start > 0 || behind;
+    const paused = this.#state === "live" && this.isBeingRead();
+    const share = `${Math.round((100 * end) / this.#size)}%`;
+    const extent = paged
+      ? `${size(end - start)} of ${size(this.#size)}, at ${share}`
+      : size(this.#size);
     return h(
       "div.inline.log-pager",
       {},
-      h(
-        "span.muted",
-        {},
-        `${size(end - start)} of ${size(this.#size)}, at ${share(this.#from === null ? end : start)}`,
-      ),
-      button("Start", 0, start > 0),
-      button("Earlier", Math.max(start - PAGE_BYTES, 0), start > 0),
-      button("Later", end + PAGE_BYTES < this.#size ? end : null, this.#from !== null),
-      button("End", null, this.#from !== null),
+      h("span.muted", {}, extent),
+      paged && [
+        button("Start", start > 0, () => this.#showAround(0, 0)),
+        button("Earlier", start > 0, () => this.#showAround(start - 1, 1)),
+        button("Later", behind, () => this.#showAround(end, 0)),
+      ],
+      (paged || paused) && button(paused ? "Follow" : "End", this.isBeingRead(), this.#showEnd),
     );
   }
 
   view() {
-    const { element, start } = this.#screen;
-    const silence = { ended: "No output.", reading: "No output yet." }[this.#state];
+    const silence = { ended: "No output.", live: "No output yet.", loading: "" }[this.#state];
     const remark = this.#problem || (!this.#size && silence);
     return [
-      (start > 0 || this.#from !== null) && this.#pager(),
-      h("div.terminal", {}, remark && h("p", {}, remark), element),
+      h("div.inline.log-tools", {}, this.#files.buttons(this.#size)),
+      h("div.terminal", {}, remark && h("p", {}, remark), this.#screen.element),
+      this.#pager(),
+      h("div.log-outcome", {}, this.#files.outcome()),
     ];
   }
 }

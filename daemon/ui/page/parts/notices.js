@@ -1,8 +1,11 @@
 import { h } from "../lib/dom.js";
 import { countdown } from "../lib/format.js";
+import { slotsAreFull } from "../lib/limits.js";
 import { runLink } from "./basics.js";
 
 /** @import { Action } from "../lib/action.js" */
+
+const MOST_HOLDERS = 12;
 
 /**
  * @param {string} tone
@@ -11,23 +14,35 @@ import { runLink } from "./basics.js";
 export const notice = (tone, ...content) =>
   h("div.notice", { class: tone, role: tone === "bad" ? "alert" : "status" }, content);
 
-/** @param {Failure} error */
-export const failureNotice = ({ type, step, message }) =>
-  notice("bad", h("strong", {}, type, step && ` in ${step}`), h("p.message", {}, message));
-
 /**
- * When a refused start is worth another try.
- * @param {ErrorBody} refusal
+ * What a refused start still waits for.
+ * @param {string[]} holders Of the slots, if all are taken.
+ * @param {Time | null | undefined} time
  */
-function outlook({ allowed_at, blocking_runs = [] }) {
-  const left = allowed_at && countdown(allowed_at);
-  const holders = blocking_runs.map((id) => [" ", runLink(id)]);
+function outlook(holders, time) {
+  const left = time && countdown(time);
+  const links = holders.slice(0, MOST_HOLDERS).map((id) => [" ", runLink(id)]);
+  const more = holders.length > MOST_HOLDERS && " and others";
   return [
-    holders.length > 0 && h("p", {}, "A slot comes free when one of these ends:", holders),
-    // A screen reader would otherwise announce every second.
-    left && h("p.countdown", { "aria-live": "off" }, "Try again in ", h("strong", {}, left)),
-    allowed_at && !left && h("p.countdown", {}, "The wait is over: try again."),
+    holders.length > 0 && h("p", {}, "A slot comes free when one of these ends:", links, more),
+    left &&
+      h(
+        "p.countdown",
+        // A screen reader would otherwise announce every second.
+        { "aria-live": "off" },
+        holders.length ? "Even then, no run can start for " : "Try again in ",
+        h("strong", {}, left),
+      ),
   ];
+}
+
+/** @param {NonNullable<Action["obstacle"]>} obstacle */
+function liveRefusal({ limits, budget }) {
+  if (budget.allowed) {
+    return notice("idle", h("p", {}, "That start was refused. A run fits now: try again."));
+  }
+  const holders = slotsAreFull(limits, budget) ? budget.holders : [];
+  return notice("bad", h("p.message", {}, budget.refusal), outlook(holders, budget.allowed_at));
 }
 
 /**
@@ -44,10 +59,12 @@ function reason({ message, command }) {
  * How an action went. A refusal by a limit shows where any other failure does.
  * @param {Action} action
  */
-export function outcomeOf({ error, result }) {
-  if (!error) return result && notice("good", result);
-  const marked = Object.keys(error.body.fields ?? {}).length > 0;
-  if (marked)
-    return notice("bad", h("p.message", {}, "Nothing was saved. Correct what is marked."));
-  return notice("bad", reason(error.body), outlook(error.body));
+export function outcomeOf({ error, result, obstacle }) {
+  if (!error) return result;
+  if (obstacle) return liveRefusal(obstacle);
+  const { fields = {}, blocking_runs = [], allowed_at } = error.body;
+  if (Object.keys(fields).length) {
+    return notice("bad", h("p.message", {}, "Nothing was done. Correct what is marked."));
+  }
+  return notice("bad", reason(error.body), outlook(blocking_runs, allowed_at));
 }

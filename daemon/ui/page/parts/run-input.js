@@ -8,7 +8,7 @@ import { card, command, jsonBlock } from "./basics.js";
  */
 export function inputCard({ id, flow, input }) {
   const words = isExec(flow) && /** @type {{command?: unknown} | null} */ (input)?.command;
-  if (!Array.isArray(words)) return card("Input", null, jsonBlock(input));
+  if (!Array.isArray(words)) return card("Input", null, jsonBlock(input, `show ${id} --json`));
   const sealed = words.length > 1;
   return card(
     "Command",

@@ -4,25 +4,26 @@ import { tellingOriginOfRun } from "../lib/projects.js";
 import { href } from "../lib/route.js";
 import { table, when } from "./basics.js";
 import { originLine } from "./projects.js";
-import { statusBadge } from "./status.js";
+import { statusBadge, statusOfRun } from "./status.js";
 
 /**
  * @param {RunSummary} run
  * @param {string | null} origin
+ * @param {boolean} retried
  */
-function cellsOf(run, origin) {
+function cellsOf(run, origin, retried) {
   const link = h("a.name.whole-row", { href: href(["runs", run.id]), "data-row": true }, run.flow);
   const cause = run.status === "FAILED" && run.error;
   return [
-    statusBadge(run.status),
+    statusBadge(statusOfRun(run)),
     [
       link,
       h("span.muted", {}, ` v${run.version}`),
       originLine(origin),
-      cause && h("p.detail", {}, cause.step && `${cause.step}: `, cause.message.slice(0, 200)),
+      cause && h("p.detail", {}, cause.step && `${cause.step}: `, cause.message.slice(0, 300)),
     ],
     h("span.id", {}, run.id),
-    h("span.chip", {}, run.trigger),
+    [h("span.chip", {}, run.trigger), retried && [" ", h("span.chip", {}, "retried")]],
     when(run.created_at),
     elapsed(run),
   ];
@@ -36,5 +37,12 @@ export const runTable = (runs, flows) =>
   table(
     "runs",
     ["Status", "Flow", "Run", "Started by", "Created", "Duration"],
-    runs.map((run) => ({ key: run.id, cells: cellsOf(run, tellingOriginOfRun(run, runs, flows)) })),
+    runs.map((run) => ({
+      key: run.id,
+      cells: cellsOf(
+        run,
+        tellingOriginOfRun(run, runs, flows),
+        runs.some(({ retry_of }) => retry_of === run.id),
+      ),
+    })),
   );

@@ -21,7 +21,10 @@ import { themeButton } from "./theme.js";
 
 const NEW_LINK = h("code.command", {}, "flowctl ui");
 
-const currentSection = () => currentRoute().path[0] ?? "runs";
+function currentSection() {
+  const [first = "runs"] = currentRoute().path;
+  return first === "deliveries" ? "triggers" : first;
+}
 
 /** @param {number} waiting */
 function sections(waiting) {

@@ -1,86 +1,21 @@
 import { send } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { inProject, isExec } from "../lib/projects.js";
+import { flowHref, inProject, isExec } from "../lib/projects.js";
 import { go, href } from "../lib/route.js";
 import { card, command } from "./basics.js";
-import { actionButton, field, jsonField, select } from "./fields.js";
+import { actionButton, field, jsonField } from "./fields.js";
 import { icon } from "./icons.js";
+import { InputFields } from "./input-fields.js";
 import { notice, outcomeOf } from "./notices.js";
 import { filePath } from "./projects.js";
-import { refuseMask, secretControl } from "./secrets.js";
 
 /** @import { Action } from "../lib/action.js" */
 
-/** @param {unknown} value */
-const asText = (value) => (typeof value === "string" ? value : (JSON.stringify(value) ?? ""));
-
-/** @param {DeclaredInput} input */
-function controlFor(input) {
-  const usual = asText(input.default);
-  const choices = input.enum ?? (input.type === "boolean" && [true, false]);
-  if (choices) {
-    const blank = usual ? [] : [["", "Choose…"]];
-    return select([...blank, ...choices.map((choice) => [asText(choice)])], usual);
-  }
-  if (input.type === "array" || input.type === "object") {
-    return h("textarea", {
-      rows: 2,
-      placeholder: usual || (input.type === "array" ? "[ ]" : "{ }"),
-    });
-  }
-  return h("input", { placeholder: usual });
-}
-
-/**
- * @param {Action} action
- * @param {Definition["inputs"]} inputs
- */
-function fieldsFor(action, inputs) {
-  if (!inputs) {
-    const hint = "Optional. This flow declares no inputs, so it takes any JSON object.";
-    return field(
-      action,
-      { name: "input", label: "Input", hint },
-      h("textarea", { rows: 3, placeholder: "{ }" }),
-    );
-  }
-  const required = (/** @type {[string, DeclaredInput]} */ [, input]) =>
-    Number(input.required ?? 0);
-  return Object.entries(inputs)
-    .sort((a, b) => required(b) - required(a))
-    .map(([name, input]) => {
-      const kind = h(
-        "span.muted",
-        {},
-        ` ${input.type}`,
-        input.required && ", required",
-        input.secret && ", secret",
-      );
-      return field(
-        action,
-        { name, label: [name, kind], hint: input.description },
-        input.secret ? secretControl(action, name, input.type === "string") : controlFor(input),
-      );
-    });
-}
-
-/**
- * The daemon reads each text as its declared type, and gives an empty field its default.
- * @param {Flow} flow
- * @param {Record<string, string>} values
- */
-async function start(flow, values) {
-  const { definition } = flow;
-  for (const [name, { secret }] of Object.entries(definition.inputs ?? {})) {
-    if (secret) refuseMask(values, name);
-  }
-
-  const input = definition.inputs
-    ? { input_text: Object.fromEntries(Object.entries(values).filter(([, text]) => text)) }
-    : { input: jsonField(values, "input") };
-  /** @type {Run} */
-  const run = await send("POST", ["runs"], { flow: flow.name, ...inProject(flow), ...input });
-  go(href(["runs", run.id]));
+/** @param {Action} action */
+function freeInput(action) {
+  const hint = "Optional. This flow declares no inputs, so it takes any JSON object.";
+  const control = h("textarea", { rows: 3, placeholder: "{ }" });
+  return field(action, { name: "input", label: "Input", hint }, control);
 }
 
 /** @param {FlowId} flow */
@@ -112,21 +47,59 @@ const notApplied = (flow) =>
   );
 
 /**
- * @param {Action} action
- * @param {Flow & FlowSummary} flow
+ * @param {FlowSummary} flow
+ * @param {number} from
  */
-export function startForm(action, flow) {
-  if (isExec(flow.name)) return card("Started from a shell", null, execAdvice(flow));
-  return card(
-    "Start a run",
-    null,
+const newVersion = (flow, from) =>
+  notice(
+    "warn",
     h(
-      "form.stack.pad",
-      { onsubmit: action.submit((values) => start(flow, values)) },
-      !flow.applied && notApplied(flow),
-      fieldsFor(action, flow.definition.inputs),
-      outcomeOf(action),
-      h("div", {}, actionButton(action, "primary", {}, icon("play"), "Start run")),
+      "p",
+      {},
+      `Version ${flow.version} has replaced version ${from}, and is the one that starts. `,
+      "The values in this form were kept. ",
+      h("a", { href: flowHref(flow, "versions", { from, to: flow.version }) }, "See what changed"),
     ),
   );
+
+export class StartForm {
+  #fields = new InputFields("input");
+  /** @type {number | undefined} */
+  #firstVersion;
+
+  /**
+   * @param {Flow} flow
+   * @param {Record<string, string>} values
+   */
+  async #start(flow, values) {
+    const { inputs } = flow.definition;
+    const input = inputs
+      ? { input_text: this.#fields.texts(inputs, values) }
+      : { input: jsonField(values, "input") };
+    const { id } = await send("POST", ["runs"], { flow: flow.name, ...inProject(flow), ...input });
+    go(href(["runs", id]));
+  }
+
+  /**
+   * @param {Action} action
+   * @param {Flow & FlowSummary} flow
+   */
+  view(action, flow) {
+    if (isExec(flow.name)) return card("Started from a shell", null, execAdvice(flow));
+    const first = (this.#firstVersion ??= flow.version);
+    const { inputs } = flow.definition;
+    return card(
+      "Start a run",
+      null,
+      h(
+        "form.stack.pad",
+        { onsubmit: action.submit((values) => this.#start(flow, values)) },
+        !flow.applied && notApplied(flow),
+        inputs ? this.#fields.view(action, inputs) : freeInput(action),
+        first !== flow.version && newVersion(flow, first),
+        h("div", {}, actionButton(action, "primary", {}, icon("play"), "Start run")),
+        outcomeOf(action),
+      ),
+    );
+  }
 }

@@ -17,11 +17,18 @@ const LOOKS = {
   SUCCEEDED: ["good", "check"],
   FAILED: ["bad", "cross"],
   CANCELLED: ["idle", "stop"],
+  QUEUED: ["wait", "clock"],
+  SUPERSEDED: ["idle", "dash"],
+  REFUSED: ["warn", "stop"],
+  CANCELLING: ["warn", "spin"],
   SKIPPED: ["idle", "dash"],
   active: ["good", "check"],
   paused: ["wait", "pause"],
   done: ["idle", "check"],
   started: ["good", "check"],
+  queued: ["wait", "clock"],
+  superseded: ["idle", "dash"],
+  cancelled: ["idle", "stop"],
   refused: ["warn", "stop"],
   failed: ["bad", "cross"],
   missed: ["warn", "clock"],
@@ -49,6 +56,10 @@ export const statusIcon = (status) =>
     { class: toneOf(status), role: "img", "aria-label": statusName(status) },
     icon(lookOf(status)[1]),
   );
+
+/** @param {RunSummary} run */
+export const statusOfRun = ({ status, finished_at, cancel_requested }) =>
+  cancel_requested && !finished_at ? "CANCELLING" : status;
 
 /** @param {Step} step */
 export const awaitsAnswer = ({ waiting }) =>

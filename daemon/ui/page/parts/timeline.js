@@ -1,8 +1,10 @@
 import { h } from "../lib/dom.js";
 import { duration, elapsed } from "../lib/format.js";
 import { hrefWith } from "../lib/route.js";
+import { membersOf, stepLabel } from "../lib/steps.js";
 import { card } from "./basics.js";
 import { statusIcon, statusName, toneOf } from "./status.js";
+import { stepHref } from "./step-panel.js";
 
 /** @typedef {{look: string, label: string} & Span} Stretch */
 /** @typedef {{step: Step, depth: number}} Row */
@@ -15,12 +17,9 @@ const WAITS = new Set(["approval", "pause", "sleep"]);
  * @param {Step[]} steps
  */
 function rowsOf(steps) {
-  /** @type {Map<number | null, Step[]>} */
-  const members = new Map(steps.map((step) => [step.parent, []]));
-  for (const step of steps) if (step.id) members.get(step.parent)?.push(step);
   /** @type {(parent: number | null, depth: number) => Row[]} */
   const below = (parent, depth) =>
-    (members.get(parent) ?? []).flatMap((step) => [{ step, depth }, ...below(step.id, depth + 1)]);
+    membersOf(steps, parent).flatMap((step) => [{ step, depth }, ...below(step.id, depth + 1)]);
   return below(null, 0);
 }
 
@@ -77,16 +76,15 @@ function bar(stretch, start, end) {
  * @param {View} bars
  */
 function rowView({ step, depth }, chosen, bars) {
-  const link = hrefWith({ step: step.id, attempt: null, from: null });
   const time = step.status === "SKIPPED" ? statusName(step.status) : elapsed(step);
   return h(
-    "a.row",
-    { key: step.id, href: link, "aria-current": chosen && "true", "data-row": true },
+    "a.row.reveals",
+    { key: step.id, href: stepHref(step), "aria-current": chosen && "true", "data-row": true },
     h(
       "span.label",
-      { title: step.name, style: { paddingLeft: `${depth * 14}px` } },
+      { style: { paddingLeft: `${depth * 14}px` } },
       statusIcon(step.status),
-      h("span", {}, step.name, step.visit > 1 && h("span.muted", {}, ` #${step.visit}`)),
+      h("span", {}, stepLabel(step), step.visit > 1 && h("span.muted", {}, ` #${step.visit}`)),
     ),
     h("span.track", {}, bars),
     h("span.muted", {}, step.reused ? "Reused" : time),

@@ -74,13 +74,15 @@ const versionItem = ({ version, current, created_at, run_limits }, chosen) =>
   );
 
 /**
- * @param {Flow} flow
- * @param {Route["query"]} query `to` is compared with `from`, by default the version before it.
+ * @param {Flow & FlowSummary} flow
+ * @param {Route["query"]} query `to` is compared with `from`. By default that is the version before
+ *   it or, for one that pinned limits made, the file's.
  * @returns {Promise<() => View>}
  */
 export async function loadVersions(flow, query) {
   const to = Number(query.to ?? flow.version);
-  const from = Number(query.from ?? Math.max(to - 1, 1));
+  const pinned = to === flow.version && to !== flow.stated_version;
+  const from = Number(query.from ?? (pinned ? flow.stated_version : Math.max(to - 1, 1)));
   /** @type {[{versions: Version[]}, string[], string[]]} */
   const [{ versions }, before, after] = await Promise.all([
     get(["flows", flow.name, "versions"], inProject(flow)),
@@ -101,7 +103,11 @@ export async function loadVersions(flow, query) {
     h(
       "div.columns.narrow-first",
       {},
-      card("Versions", null, items()),
+      card(
+        "Versions",
+        versions.length > MOST_VERSIONS && `The newest ${MOST_VERSIONS} of ${versions.length}`,
+        items(),
+      ),
       card(from === to ? "Definition" : "Changes", [picker("from"), "→", picker("to")], diff),
     );
 }
