@@ -78,7 +78,7 @@ def test_a_huge_log_is_paged_and_never_fetched_whole(home, tab):
 
 
 @in_both_browsers
-def test_pages_hold_whole_lines_and_a_link_leads_to_one(home, tab):
+def test_pages_hold_whole_lines_and_a_search_or_a_link_leads_to_one(home, tab):
     apply(
         home,
         "job",
@@ -95,6 +95,16 @@ def test_pages_hold_whole_lines_and_a_link_leads_to_one(home, tab):
 
     selected = tab.script(SELECT_ALL).replace("\r", "").strip()
     assert selected == "".join(text for _, text in lines).strip()
+    tab.fill("find", "7777 OF")
+    tab.see("1 of 2", ".log-search")
+    for turn, number in [("Next", 17777), ("Next", 7777), ("Previous", 17777)]:
+        tab.click(turn, ".log-search button")
+        tab.see(f"line {number} ", ".marked")
+    assert tab.see("", ".marked a").get_attribute("data-time").count(":") == 2
+    tab.fill("find", "line [1]")
+    tab.see("No match", ".log-search")
+
+    lines = tab.script(NUMBERED)
     number, text = lines[len(lines) // 2 + 3]
     tab.click("", f".log a[data-number='{number}']")
     tab.see_all(".marked", [text])

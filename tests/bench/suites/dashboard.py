@@ -12,6 +12,10 @@ from bench.measure import Scale, median_ms
 from bench.report import FLAT, NONE, Figures, Ratios, Table, Target
 
 REQUESTS = "performance.getEntriesByType('resource').length"
+TYPE_NEEDLE = """(
+  Object.assign(document.querySelector("[name=find]"), {value: "NEEDLE"})
+    .dispatchEvent(new Event("input")),
+  performance.now())"""
 RESPONSIVE = Target(at_most=200)
 
 
@@ -52,6 +56,15 @@ def watch(table: Figures, browser: Browser, flowd: Flowd, label: str, steps: lis
     table.figure(f"{label}: opening it afterwards, ms", browser.number("performance.now()"))
 
 
+def search(table: Figures, browser: Browser, label: str) -> None:
+    """In the log that is open, for what only its last line holds. The pause in typing counts."""
+    began = browser.number(TYPE_NEEDLE)
+    browser.see(".log-search", "1 of 1")
+    browser.see(".marked", "needle")
+    taken = browser.number("performance.now()") - began
+    table.figure(f"{label}: searching it to the first match, ms", taken, Target(at_most=1000))
+
+
 def updates(table: Figures, browser: Browser, flowd: Flowd, scale: Scale) -> None:
     first_row_ms(browser, link(flowd))
     # Long enough for the loads that follow connecting to be over.
@@ -77,7 +90,8 @@ def run(scale: Scale) -> Iterator[Table]:
         table = Figures("The dashboard, open (a freeze under 50 ms counts as 0)")
         megabytes, steps = scale.size(100), scale.size(1000)
         flood = f"yes $'\\e[32mok\\e[0m {'x' * 70}' | head -c {megabytes}MB || true"
-        watch(table, browser, large, f"A {megabytes} MB log", [{"run": flood}])
+        watch(table, browser, large, f"A {megabytes} MB log", [{"run": f"{flood}; echo a needle"}])
+        search(table, browser, f"A {megabytes} MB log")
         watch(table, browser, large, f"A run of {steps:,} steps", steps_of(Shape(steps)))
         updates(table, browser, large, scale)
         yield table

@@ -68,9 +68,10 @@ export const parseJson = (text) => JSON.parse(text, /\d{16}/.test(text) ? keepDi
 /**
  * @param {(string | number)[]} path What follows /v1, unescaped.
  * @param {Query} [query]
+ * @param {AbortSignal} [signal]
  */
-export async function get(path, query) {
-  return parseJson(await (await request(path, query, {})).text().catch(brokeOff));
+export async function get(path, query, signal) {
+  return parseJson(await (await request(path, query, { signal })).text().catch(brokeOff));
 }
 
 /**

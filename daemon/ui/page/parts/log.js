@@ -5,13 +5,23 @@ import { LogScreen, PAGE_BYTES, wholeLines } from "../lib/log-screen.js";
 import { href } from "../lib/route.js";
 import { redraw } from "../lib/updates.js";
 import { LogFiles } from "./log-files.js";
+import { LogSearch } from "./log-search.js";
 
 /** @import { Excerpt } from "../lib/log-screen.js" */
+
+/** A phone has little room for them. */
+let showsTimes = matchMedia("(width >= 720px)").matches;
+
+function switchTimes() {
+  showsTimes = !showsTimes;
+  redraw();
+}
 
 /** One attempt's output: its end, followed, or any other page. */
 export class Log {
   #screen;
   #files;
+  #search;
   #following = new AbortController();
   #paging = new AbortController();
   /** Whether the screen is to show what comes. */
@@ -24,6 +34,7 @@ export class Log {
   #asked;
   /** @type {number | null} An offset in the marked line. */
   #marked = null;
+  #sought = "";
 
   /**
    * @param {Step} step
@@ -35,6 +46,10 @@ export class Log {
     const link = href(["runs", run_id], { step: id, attempt: attempt.id });
     this.#screen = new LogScreen((offset) => `${link}&at=${offset}`);
     this.#files = new LogFiles(this.path, `${run_id}-${name}-${attempt.number}.log`);
+    this.#search = new LogSearch({ run: run_id, attempt: attempt.id }, (offset, text) => {
+      this.#sought = text;
+      this.mark(offset);
+    });
     document.addEventListener("visibilitychange", this.#resume);
     this.#follow();
   }
@@ -42,6 +57,7 @@ export class Log {
   close() {
     this.#following.abort();
     this.#paging.abort();
+    this.#search.close();
     document.removeEventListener("visibilitychange", this.#resume);
   }
 
@@ -73,12 +89,13 @@ export class Log {
    */
   async #read(query, signal, take) {
     this.#problem = "";
+    const events = stream(this.path, { ...query, times: "true" }, signal);
     try {
-      for await (const { event, offset = 0, line = 1, data } of stream(this.path, query, signal)) {
+      for await (const { event, offset = 0, line = 1, times, data } of events) {
         if (signal.aborted) return;
         if (event === "output" && data) {
           this.#size = Math.max(this.#size, offset + data.length);
-          take({ offset, line, data });
+          take({ offset, line, data, times });
         }
         if (event === "end" && query.follow) this.#state = "ended";
         redraw();
@@ -107,7 +124,7 @@ export class Log {
     const follows = !fresh && excerpt.offset <= screen.end && !screen.isOverfull;
     const news = excerpt.data.subarray(screen.end - excerpt.offset);
     // A burst is cheaper to start afresh from, and a reader is better left with a still page.
-    if (follows && news.length < PAGE_BYTES / 8) screen.append(news);
+    if (follows && news.length < PAGE_BYTES / 8) screen.append(news, excerpt.times);
     else if (held) this.#atEnd = false;
     else screen.replace(wholeLines(excerpt, Infinity, 1, false));
     if (held) return;
@@ -144,8 +161,7 @@ export class Log {
    */
   #scrollTo(offset, place) {
     const { element } = this.#screen;
-    element.querySelector(".marked")?.classList.remove("marked");
-    this.#screen.lineAt(this.#marked ?? Infinity)?.classList.add("marked");
+    this.#screen.mark(this.#marked, this.#sought);
     const line = this.#screen.lineAt(offset);
     if (!line) return;
     const room = Math.max(element.clientHeight - line.offsetHeight, 0);
@@ -154,10 +170,11 @@ export class Log {
 
   /**
    * Marks the line that holds an offset, and brings it into view.
-   * @param {number} offset
+   * @param {number | null} offset
    */
   async mark(offset) {
     this.#marked = offset;
+    if (offset === null) return this.#screen.mark(null, "");
     const { element } = this.#screen;
     const line = this.#screen.lineAt(offset);
     if (!line) return this.#showAround(offset, 0.5);
@@ -206,8 +223,23 @@ export class Log {
     const silence = { ended: "No output.", live: "No output yet.", loading: "" }[this.#state];
     const remark = this.#problem || (!this.#size && silence);
     return [
-      h("div.inline.log-tools", {}, this.#files.buttons(this.#size)),
-      h("div.terminal", {}, remark && h("p", {}, remark), this.#screen.element),
+      h(
+        "div.inline.log-tools",
+        {},
+        this.#search.view(),
+        h(
+          "button.button.small",
+          { "aria-pressed": String(showsTimes), onclick: switchTimes },
+          "Times",
+        ),
+        this.#files.buttons(this.#size),
+      ),
+      h(
+        "div.terminal",
+        { class: showsTimes && "timed" },
+        remark && h("p", {}, remark),
+        this.#screen.element,
+      ),
       this.#pager(),
       h("div.log-outcome", {}, this.#files.outcome()),
     ];
