@@ -8,7 +8,7 @@ type ErrorBody = import("./api.js").ErrorBody;
 type FlowSummary = import("./api.js").FlowSummary;
 type Lease = import("./api.js").Lease;
 type Limits = import("./api.js").Limits;
-type LogMatches = import("./api.js").LogMatches;
+type LogMatches = { matches: import("./api.js").LogMatch[]; more: boolean };
 type Pool = import("./api.js").Pool;
 
 type Run = import("./api.js").Run;
