@@ -43,6 +43,7 @@ FlowSummary flow_summary(Database& db, Catalog& catalog, const std::string& org,
           .project = flow.project,
           .description = definition->description,
           .version = current.version.number,
+          .stated_version = store::get_version(db, flow.stated_version).number,
           .applied = flow.applied,
           .path = Source::decode(current.source).path,
           .run_limits = RawJson::of(run_limits_json(with_pinned(definition->run_limits, pinned))),
@@ -51,11 +52,26 @@ FlowSummary flow_summary(Database& db, Catalog& catalog, const std::string& org,
           .last_run = last.empty() ? std::nullopt : std::optional(run_summary(last.front()))};
 }
 
+std::vector<RecentRun> recent_runs(Database& db, const RunFilter& filter) {
+  std::vector<RecentRun> runs;
+  for (const RunRecord& record : store::list_runs(db, filter)) {
+    const RunView run = run_summary(record);
+    runs.push_back({run.id, run.status, run.created_at, run.started_at, run.finished_at});
+  }
+  return runs;
+}
+
 Response list_flows(Services& services, const Request& request) {
+  constexpr std::int64_t kMostRecentRuns = 100;
+  const std::int64_t recent = request.query_integer("recent").value_or(0);
+  if (recent < 0 || recent > kMostRecentRuns) throw invalid("'recent' must be 0 to 100");
   return Response::json(services.readers.read([&](Database& db) {
     FlowList list;
     for (const FlowRecord& flow : flows_open_to(db, request.org)) {
       list.flows.push_back(flow_summary(db, services.engine.catalog(), request.org, flow));
+      if (recent == 0) continue;
+      list.flows.back().recent_runs = recent_runs(
+          db, {.org = request.org, .flow = flow.key, .limit = static_cast<std::size_t>(recent)});
     }
     return list;
   }));

@@ -10,6 +10,7 @@
 #include "daemon/engine/runs/run_status.hpp"
 #include "daemon/engine/steps/approval.hpp"
 #include "daemon/store/database.hpp"
+#include "daemon/store/repeats.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/vault.hpp"
 #include "shared/base/error.hpp"
@@ -154,6 +155,10 @@ RunView run_summary(const RunRecord& run) {
   view.parent_id = shown_id(run.parent_id);
   view.retry_of = shown_id(run.retry_of);
   if (has_ended(run.status)) view.error = failure_view(run.error);
+  if (run.cancel_level != CancelLevel::kNone) {
+    view.cancel_requested =
+        std::string(run.cancel_level == CancelLevel::kForced ? "forced" : "graceful");
+  }
   view.created_at = run.created_at;
   view.queued_at = run.queued_at;
   view.host = run.runner.host;
@@ -167,6 +172,7 @@ RunView run_without_steps(Database& db, const RunRecord& run, const Vault* vault
   RunData data = store::get_run_data(db, run.key);
   RunView view = run_summary(run);
   if (!run.runner) view.folder = Source::decode(data.source).directory();
+  view.retried_by = store::retries_of(db, run.id);
   view.input = is_exec_flow(run.flow_name) ? RawJson::of(exec_input(data.input, vault))
                                            : RawJson{std::move(data.input.shown)};
   view.output = RawJson{std::move(data.output.shown)};
@@ -193,10 +199,12 @@ StepView step_view(const RunId& run, const StepRecord& step,
   if (step.phase == Phase::kBackoff) view.next_attempt_at = step.due_at;
   view.max_attempts = step.max_attempts;
   view.waiting = wait_view(step);
+  if (step.question) view.asked = *step.question;
   if (is_set(step.child)) view.child_run_id = shown_id(step.child_id);
   if (step.members > 0) view.progress = ProgressView{step.members_done, step.members};
   for (const AttemptRecord& attempt : attempts) {
-    if (!attempt.is_condition()) view.attempts.push_back(attempt_view(attempt));
+    (attempt.is_condition() ? view.condition.emplace() : view.attempts.emplace_back()) =
+        attempt_view(attempt);
   }
   return view;
 }

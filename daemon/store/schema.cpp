@@ -184,6 +184,8 @@ ALTER TABLE runs ADD COLUMN asks_again INTEGER;
 ALTER TABLE runs ADD COLUMN takes_earlier_signals INTEGER;
 ALTER TABLE runs ADD COLUMN being_pruned INTEGER NOT NULL DEFAULT FALSE;
 CREATE INDEX runs_being_pruned ON runs (parent) WHERE being_pruned;
+CREATE INDEX runs_by_predecessor ON runs (retry_of) WHERE retry_of IS NOT NULL;
+CREATE INDEX deliveries_by_original ON deliveries (replay_of) WHERE replay_of IS NOT NULL;
 ALTER TABLE run_data ADD COLUMN variables TEXT;
 ALTER TABLE run_data ADD COLUMN sealed_options BLOB;
 ALTER TABLE steps ADD COLUMN cached INTEGER;

@@ -19,19 +19,30 @@ struct RunLimitsView {
               on_limit)
 };
 
+struct RecentRun {
+  std::string id;
+  Status status = Status::kPending;
+  WallTime created_at{};
+  std::optional<WallTime> started_at;
+  std::optional<WallTime> finished_at;
+  FLOW_FIELDS(id, status, created_at, started_at, finished_at)
+};
+
 struct FlowSummary {
   std::string name;
   TextOrNull project;
   std::string description;
   std::int64_t version = 0;
+  std::int64_t stated_version = 0;  ///< As its file has it, before any limit was pinned.
   bool applied = false;
   std::string path;
   WithJson<RunLimitsView> run_limits;
   RawJson pinned;
   std::int64_t in_flight = 0;
   std::optional<RunView> last_run;
-  FLOW_FIELDS(name, project, description, version, applied, path, run_limits, pinned, in_flight,
-              last_run)
+  Omittable<std::vector<RecentRun>> recent_runs;  ///< Only where they are asked for.
+  FLOW_FIELDS(name, project, description, version, stated_version, applied, path, run_limits,
+              pinned, in_flight, last_run, recent_runs)
 };
 
 struct FlowList {

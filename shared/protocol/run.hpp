@@ -97,10 +97,12 @@ struct StepView : Outcome {
   std::optional<ProgressView> progress;
   std::vector<AttemptView> attempts;    ///< In an event, only the latest.
   Omittable<Streamed<RawJson>> output;  ///< Only in a whole run.
+  Omittable<AttemptView> condition;     ///< The run of its `if`.
+  Omittable<std::string> asked;         ///< An approval's question, which outlasts `waiting`.
   Omittable<std::string> flow;          ///< Only among the waiting steps.
   FLOW_FIELDS(status, error, started_at, finished_at, id, parent, run_id, name, kind, visit, item,
               reused, cached, why_it_ran, next_attempt_at, max_attempts, waiting, child_run_id,
-              progress, attempts, output, flow)
+              progress, attempts, condition, asked, output, flow)
 };
 
 /// The output of an approval.
@@ -130,14 +132,16 @@ struct RunView : Outcome {
   std::optional<WallTime> queued_at;
   TextOrNull host;  ///< The runner, where its command ran on another machine.
   std::vector<std::string> notices;
-  // A brief run has none of these three.
+  TextOrNull cancel_requested;  ///< "graceful" or "forced".
+  // A brief run has none of these four.
+  Omittable<std::vector<std::string>> retried_by;
   Omittable<RawJson> input;
   Omittable<RawJson> output;
   Omittable<Streamed<std::vector<StepView>>> steps;
   Omittable<QuestionView> answered;  ///< Only in the reply to a decision.
   FLOW_FIELDS(status, error, started_at, finished_at, id, flow, project, folder, version, org,
-              trigger, parent_id, retry_of, created_at, queued_at, host, notices, input, output,
-              steps, answered)
+              trigger, parent_id, retry_of, created_at, queued_at, host, notices, cancel_requested,
+              retried_by, input, output, steps, answered)
 };
 
 struct RunPage {

@@ -171,7 +171,7 @@ def test_a_failed_fan_out_gives_its_counts_and_opens_on_the_failure(home, tab):
     apply(home, "fleet", {"name": name, "flow": "check", "retry": {"attempts": 1}, **each}, **TIDY)
     tab.open(f"/runs/{finished(home, 'fleet')}")
     tab.see("37 succeeded, 1 failed, 2 skipped", ".node")
-    tab.see(f"{name}[37]", ".step-panel h2")
+    tab.see(f"{name}[37] web3", ".step-panel h2")
     assert tab.script(IN_VIEW, ".row[aria-current]", ".timeline")
     assert tab.texts(".node strong")[0].endswith("in-europe")
     tab.see("25 of 38, failures first")

@@ -93,4 +93,4 @@ export const attemptsOf = ({ condition, attempts }) =>
  * Its name, with the value that an item stands for.
  * @param {Step} step
  */
-export const stepLabel = ({ name }) => name;
+export const stepLabel = ({ name, item }) => (item ? `${name} ${item}` : name);

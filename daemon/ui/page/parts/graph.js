@@ -73,6 +73,7 @@ function captionOf(steps, step) {
   if (!step?.id) return "Not reached";
   if (isGroup(step)) return tally(steps, step).join(", ");
   if (step.reused) return "Reused";
+  if (step.cached) return "Up to date";
   const time = ["SUCCEEDED", "RUNNING"].includes(step.status) && elapsed(step);
   return (time || statusName(step.status)) + (step.visit > 1 ? ` · turn ${step.visit}` : "");
 }

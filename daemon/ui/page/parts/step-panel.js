@@ -82,6 +82,8 @@ function facts(run, step, attempt) {
   const holders = step.waiting?.holders ?? [];
   const sentences = [
     step.reused && !decision && "Reused from the earlier run",
+    step.cached && "Up to date, so it did not run again",
+    step.why_it_ran && `Why it ran: ${step.why_it_ran}`,
     isGroup(step) && tally(run.steps, step).join(", "),
     step.asked !== undefined && h("span.question", {}, questionOf(step)),
     decision,
