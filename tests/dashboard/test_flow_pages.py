@@ -174,6 +174,7 @@ def test_run_limits_are_checked_saved_and_compared(home, tab):
         "window_seconds": 5400,
         "cooldown_seconds": 0.5,
         "key": None,
+        "on_limit": "refuse",
     }
 
     tab.click("version 2")
