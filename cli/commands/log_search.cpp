@@ -1,0 +1,74 @@
+#include "cli/commands/log_search.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/commands/history.hpp"
+#include "cli/render/text.hpp"
+#include "shared/protocol/log_search.hpp"
+
+namespace flow {
+namespace {
+
+std::string log_search_route(Context& context, const Arguments& arguments) {
+  std::string route =
+      "/v1/logs?grep=" + url_escape(arguments.text("--grep")) + since_filter(arguments);
+  if (const auto run = arguments.find("RUN")) route += "&run=" + url_escape(*run);
+  if (const auto step = arguments.find("--step")) route += "&step=" + url_escape(*step);
+  if (const auto flow = arguments.find("--flow"))
+    route += "&flow=" + url_escape(*flow) + '&' + context.whose_flow();
+  if (const auto limit = arguments.integer("--limit", 1)) route += fmt::format("&limit={}", *limit);
+  if (arguments.has("--ignore-case")) route += "&ignore_case=true";
+  if (arguments.has("--fixed")) route += "&fixed=true";
+  return route;
+}
+
+/// Without its colours, which `printable` would leave as digits and brackets.
+std::string uncoloured_line(std::string line) {
+  for (std::size_t at = 0; (at = line.find("\x1b[", at)) != std::string::npos;) {
+    line.erase(at, std::min(line.find_first_not_of("0123456789;:", at + 2), line.size()) + 1 - at);
+  }
+  return printable(line);
+}
+
+std::string match_line(const Terminal& out, const LogMatch& match, bool with_time) {
+  const std::string time =
+      with_time && match.time ? out.paint(format_time(*match.time), Colour::kDim) + ' ' : "";
+  const std::string step =
+      match.step + (match.attempt > 1 ? fmt::format(" (attempt {})", match.attempt) : "");
+  return fmt::format("{}{} {} {}", time, out.paint(match.run_id, Colour::kDim),
+                     out.paint(printable(match.flow + '/' + step) + ':', Colour::kCyan),
+                     uncoloured_line(match.text));
+}
+
+}  // namespace
+
+std::vector<Option> log_search_options() {
+  return {
+      {"--grep", "PATTERN", "Only the lines that match this regular expression, as for grep -E"},
+      {"--ignore-case", "", "Match capitals and small letters alike", 'i'},
+      {"--fixed", "", "Take the pattern as plain text", 'F'},
+      {.name = "--flow",
+       .value = "FLOW",
+       .help = "Search only this flow's runs",
+       .complete = Complete::kFlow},
+      {"--since", "DURATION", "Search only the runs started within this time"},
+      {"--limit", "N", "Stop after this many matches (default: 1000)", 'n'}};
+}
+
+int search_logs(Context& context, const Arguments& arguments) {
+  if (arguments.has("--follow"))
+    throw invalid("--grep does not follow: pipe 'flowctl logs --follow' to grep");
+  const auto found = context.get(log_search_route(context, arguments)).as<LogMatches>();
+  if (context.json()) {
+    context.print_reply(found.matches);
+  } else {
+    for (const LogMatch& match : found.matches)
+      context.print(match_line(context.out(), match, arguments.has("--timestamps")));
+  }
+  if (found.more)
+    context.note(fmt::format("The first {} matches; --limit N gives more", found.matches.size()));
+  if (found.matches.empty()) context.note("No line matches.");
+  return found.matches.empty() ? kExitFailed : 0;
+}
+
+}  // namespace flow

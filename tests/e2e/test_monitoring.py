@@ -1,0 +1,38 @@
+"""Finding out what was printed, what is running and what is getting worse."""
+
+import json
+import re
+
+TIME = r"\d{4}-\d\d-\d\dT[\d:.]+Z"
+
+
+def test_logs_have_times_and_can_be_searched(home):
+    for name in ("one", "two"):
+        script = f"seq 9000; echo 'Disk FULL in {name}' >&2; sleep 0.02; printf end"
+        home.ctl("run", home.write(f"{name}.json", {"steps": [{"name": "fill", "run": script}]}))
+    pieces = home.json("logs", "last")
+    assert pieces[0]["time"] < pieces[-1]["time"]
+    stamped = home.ctl("logs", "last", "--timestamps").stdout
+    assert re.sub(rf"(?m)^{TIME} ", "", stamped) == home.ctl("logs", "last").stdout
+    assert stamped.endswith(f"{pieces[-1]['time']} end")
+
+    second, first = home.json("logs", "--grep", "disk f.ll", "-i", "--since", "1h")
+    assert (first["flow"], first["step"], first["stream"]) == ("one", "fill", "stderr")
+    shown = home.ctl("logs", "--grep", "FULL", "--flow", "two").stdout
+    assert shown == f"{second['run_id']} two/fill: Disk FULL in two\n"
+    assert "--limit N gives more" in home.ctl("logs", "last", "--grep", "9$", "-n", 2).stderr
+    home.ctl("logs", "--grep", "F.LL", "--fixed", code=1)
+    assert "not a regular expression" in home.ctl("logs", "--grep", "(", code=2).stderr
+
+    run, attempt = first["run_id"], first["attempt_id"]
+    part = f"/v1/runs/{run}/attempts/{attempt}/log?times=true&bytes=9&from={first['offset']}"
+    head, text = home.http("GET", part)[1].split(b"\n", 1)
+    assert text.startswith(b"Disk FULL")
+    assert json.loads(head)["times"] == [{"offset": first["offset"], "time": first["time"]}]
+    found = home.http("GET", f"/v1/logs?grep=%5E1.%24&run={run}&attempt={attempt}&from=42")[1]
+    assert [match["text"] for match in found["matches"]] == ["18", "19"]
+
+    home.ctl("backup", "backup.db")
+    home.ctl("daemon", "stop")
+    home.sh('rm -r "$FLOW_HOME"; mkdir -m 700 "$FLOW_HOME"; cp backup.db "$FLOW_HOME/flowd.db"')
+    assert home.ctl("logs", "last", "--timestamps").stdout == stamped
