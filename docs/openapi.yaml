@@ -1123,6 +1123,7 @@ components:
         next_attempt_at: {$ref: "#/components/schemas/TimeOrNull"}
         item: {type: [string, "null"], description: "The values of an item, in short"}
         reused: {type: boolean}
+        continue_on_error: {type: boolean, description: "In a whole run, for a step that may fail."}
         cached: {type: boolean, description: No command ran as it was up to date}
         why_it_ran: {type: [string, "null"], description: For a step with sources}
         waiting:

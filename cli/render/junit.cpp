@@ -88,6 +88,7 @@ std::string JunitReport::render(const RunView& run) const {
   std::map<std::optional<std::int64_t>, std::string> items;
   for (const StepView& step : run.steps.or_empty()) {
     if (step.kind != "server") groups.insert(step.parent);
+    std::set<std::optional<std::int64_t>> tolerant;  // A group comes before its members.
   }
   for (const StepView& step : run.steps.or_empty()) {
     // A step in a group has the values of the items around it.
@@ -100,6 +101,9 @@ std::string JunitReport::render(const RunView& run) const {
     }
     if (step.status == Status::kSucceeded) {
       suite.add(title, junit_elapsed(step), "", {});
+    } else if (step.status == Status::kFailed && (may_fail || run.status == Status::kSucceeded)) {
+      const std::string why = "failed, and the flow went on: " + describe_error(step.error);
+      suite.add(step.name, junit_elapsed(step), "skipped", {.message = why}, output_of(step));
     } else if (step.status == Status::kFailed) {
       suite.add(title, junit_elapsed(step), "failure", step.error.value_or(FailureView{}),
                 output_of(step));

@@ -44,6 +44,7 @@ class StepPager {
     for (auto& [row, attempts] : page) {
       if (!is_set(row.parent)) show_unreached_before(row.node, Phase::kSkipped, use);
       StepView step = step_view(run_.id, row, attempts);
+      if (flow_.all_steps.at(row.node)->continue_on_error) step.continue_on_error = true;
       step.output = output(row);
       use(std::move(step));
     }

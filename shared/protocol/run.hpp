@@ -96,13 +96,14 @@ struct StepView : Outcome {
   TextOrNull child_run_id;
   std::optional<ProgressView> progress;
   std::vector<AttemptView> attempts;    ///< In an event, only the latest.
+  Omittable<bool> continue_on_error;    ///< Only in a whole run, and only where it is set.
   Omittable<Streamed<RawJson>> output;  ///< Only in a whole run.
   Omittable<AttemptView> condition;     ///< The run of its `if`.
   Omittable<std::string> asked;         ///< An approval's question, which outlasts `waiting`.
   Omittable<std::string> flow;          ///< Only among the waiting steps.
   FLOW_FIELDS(status, error, started_at, finished_at, id, parent, run_id, name, kind, visit, item,
               reused, cached, why_it_ran, next_attempt_at, max_attempts, waiting, child_run_id,
-              progress, attempts, condition, asked, output, flow)
+              progress, attempts, continue_on_error, condition, asked, output, flow)
 };
 
 /// The output of an approval.

@@ -1,6 +1,7 @@
 """What CI services are told: GitHub's folds, annotation and summary, and JUnit's report."""
 
 import shutil
+import xml.etree.ElementTree as xml
 
 ACTIONS = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": "summary.md"}
 FLOW = r"""
@@ -43,3 +44,18 @@ def test_github_gets_one_stream_a_failure_unfolded_and_a_summary(home):
 
     piped = under_runner(home, "flowctl exec -- true; flowctl run ci.yaml | cat > read")
     assert "::group::lint" in piped.stderr and "::group::" not in home.read("read")
+
+
+def test_junit_has_plain_text_and_blames_only_what_failed_the_run(home):
+    def verdicts(name, code):
+        home.ctl("run", name, "--junit", "report.xml", code=code)
+        cases = xml.parse(home.work / "report.xml").iter("testcase")
+        return {case.get("name"): [(e.tag, e.text) for e in case] for case in cases}
+
+    red = verdicts(home.write("ci.yaml", FLOW), 1)
+    assert red["lint"] == [("skipped", "untidy\n")]
+    ((verdict, output),) = red["test"]
+    assert verdict == "failure" and output.startswith("FAILED 50%\n")
+
+    call = {"name": "ci", "flow": "./ci.yaml", "continue_on_error": True, "retry": {"attempts": 1}}
+    assert verdicts(home.write("green.json", {"steps": [call]}), 0) == {"ci": [("skipped", output)]}

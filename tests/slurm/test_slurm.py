@@ -126,6 +126,21 @@ def test_a_job_that_one_of_its_partitions_refuses_waits_for_the_other(home, clus
         cluster.call("scontrol", "update", "partition=closed", "state=down")
 
 
+def test_a_job_holds_its_place_in_a_pool_across_a_daemon_kill(home, cluster):
+    home.ctl("pool", "set", "db", "1")
+    script = f"echo in >> ran; {AWAIT_GO}; echo out >> ran"
+    run = home.detach(
+        flow(home, {"for_each": [1, 2], "max_parallel": 2, "pool": "db", "run": script})
+    )
+    home.wait_file("ran")
+    home.kill_daemon()
+    assert [pool["waiting"] for pool in home.json("pool", "list")] == [1]
+    assert len(cluster.jobs(run)) == 1
+    home.write("go", "")
+    home.ctl("wait", run)
+    assert home.read("ran").split() == ["in", "out", "in", "out"]
+
+
 def test_a_cancel_reaches_an_adopted_job_once(home, cluster):
     script = "trap 'echo term >> got; sleep 0.2; exit' TERM; echo > up; sleep 600 & wait"
     run = home.detach(flow(home, {"run": script}))
