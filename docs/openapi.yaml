@@ -21,6 +21,11 @@ paths:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/NewRun"}}}
       responses:
+        "200":
+          description: With dry_run, what the run would do
+          content:
+            application/json:
+              schema: {required: [flow, admission, reason, notices, steps, complete]}
         "201": {$ref: "#/components/responses/Run"}
         "202": {$ref: "#/components/responses/Run", description: "The request, which is QUEUED"}
         "403": {$ref: "#/components/responses/Error", description: "Also for an exec: flow"}
@@ -680,6 +685,46 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Deleted"}
         default: {$ref: "#/components/responses/Error"}
+  /v1/checkpoints/{key}:
+    parameters:
+      - {name: key, in: path, required: true, schema: {type: string}}
+      - name: folder
+        in: query
+        description: Its checkout shares the key, unless X-Flow-Attempt names a step's attempt
+        schema: {type: string}
+      - {name: command, in: query, description: A hash of the arguments, schema: {type: string}}
+      - {name: for, in: query, description: How long a success counts, schema: {type: string}}
+    get:
+      summary: Look up a checkpoint of flowctl once
+      security: [token: [admin]]
+      x-socket-only: true
+      responses:
+        "200":
+          description: What the key means to this caller
+          content:
+            application/json:
+              schema:
+                required: [id, stdout_base64]
+                properties: {id: {type: string}, stdout_base64: {type: [string, "null"]}}
+        "409": {$ref: "#/components/responses/Error", description: checkpoint_conflict}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      summary: Store a success, with the body as its stdout
+      security: [token: [admin]]
+      x-socket-only: true
+      requestBody: {content: {application/octet-stream: {}}}
+      responses:
+        "200":
+          description: It is stored
+          content: {application/json: {schema: {required: [stored]}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: Forget a checkpoint
+      security: [token: [admin]]
+      x-socket-only: true
+      responses:
+        "200": {$ref: "#/components/responses/Deleted"}
+        default: {$ref: "#/components/responses/Error"}
   /v1/tokens:
     get:
       summary: List tokens
@@ -1245,6 +1290,16 @@ components:
         input: {type: object}
         output: {}
         steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+        checkpoints:
+          description: Those of the run and its retries, where there are any
+          type: array
+          items:
+            required: [key, step, created_at, stdout_bytes]
+            properties:
+              key: {type: string}
+              step: {type: string}
+              created_at: {type: string}
+              stdout_bytes: {type: integer}
     AnsweredRun:
       allOf: [$ref: "#/components/schemas/Run"]
       required: [answered]

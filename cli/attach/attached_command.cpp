@@ -17,9 +17,6 @@
 namespace flow {
 namespace {
 
-constexpr int kExitNotExecutable = 126;
-constexpr int kExitNotFound = 127;
-
 /// Thrown out of a runner's stream, which will bring nothing that is still worth the wait.
 struct UntoldEnd {
   AttemptResult result;

@@ -2,11 +2,13 @@
 #include <filesystem>
 #include "cli/attach/launch.hpp"
 #include "cli/commands/flow_files.hpp"
+#include "cli/render/plan_text.hpp"
 #include "cli/render/table.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/graph.hpp"
 #include "shared/flow/loader.hpp"
 #include "shared/protocol/error_view.hpp"
+#include "shared/protocol/plan.hpp"
 
 namespace flow {
 namespace {
@@ -45,6 +47,16 @@ std::string hint_from_project_file(const std::string& name) {
   return file.is_list ? file.why_not_found(name) + ". No stored flow has that name either" : "";
 }
 
+int run_or_plan(Context& context, const Arguments& arguments, Json& body) {
+  if (!arguments.has("--dry-run")) return launch_run(context, arguments, "/v1/runs", body);
+  body["dry_run"] = true;
+  const WithJson<RunPlan> plan = context.send("POST", "/v1/runs", body);
+  context.note_each(plan.notices);
+  context.json() ? context.print_reply(plan)
+                 : context.out().write(render_plan(plan, context.out()));
+  return plan.admission == "refused" ? kExitRefused : 0;
+}
+
 /// The daemon knows what is applied, and decides between that and the caller's own file.
 int run_by_name(Context& context, const Arguments& arguments, Json body) {
   const std::string target = arguments.text("FLOW");
@@ -63,7 +75,7 @@ int run_by_name(Context& context, const Arguments& arguments, Json body) {
     unloadable = error;  // It may be another tool's, beside an applied flow.
   }
   try {
-    return launch_run(context, arguments, "/v1/runs", body);
+    return run_or_plan(context, arguments, body);
   } catch (const Error& error) {
     const bool unknown = error.kind() == ErrorKind::kNotFound && !body.contains("files");
     if (unloadable && (unknown || error.code() == "not_applied")) throw Error(*unloadable);
@@ -76,7 +88,7 @@ int run_by_name(Context& context, const Arguments& arguments, Json body) {
     if (error.code() != "not_applied") throw;
     body["files"] = files_json(load_flow_files(view_of(error).file), flow.name);
   }
-  return launch_run(context, arguments, "/v1/runs", body);
+  return run_or_plan(context, arguments, body);
 }
 
 /// Not a success, or a script that meant to run something would pass having run nothing.
@@ -98,7 +110,7 @@ int run_flow(Context& context, const Arguments& arguments) {
   const std::vector<FlowFile> files = load_flow_files(address.path);
   if (address.name.empty() && !files.front().find("")) return list_flows_of(context, files.front());
   body["files"] = files_json(files, files.front().get(address.name)->name);
-  return launch_run(context, arguments, "/v1/runs", body);
+  return run_or_plan(context, arguments, body);
 }
 
 }  // namespace
@@ -128,6 +140,7 @@ Command run_command() {
           {{"--set", "KEY=VALUE", "One input, read as its declared type; may be repeated", 'i',
             true},
            {"--input", "JSON", "Inputs as an object: JSON, @FILE, or @- for stdin"},
+           {"--dry-run", "", "Show the steps and what the limits say, and run nothing"},
            {.name = "--only",
             .value = "STEP",
             .help = "Run only this step; may be repeated",

@@ -30,6 +30,15 @@ Table run_facts(const RunView& run) {
   return table;
 }
 
+Table checkpoint_table(const std::vector<CheckpointView>& checkpoints) {
+  Table table({"CHECKPOINT", "STEP", "STORED", "STDOUT"});
+  for (const CheckpointView& one : checkpoints) {
+    table.add(
+        {one.key, one.step, exact_time(one.created_at), std::to_string(one.stdout_bytes) + " B"});
+  }
+  return table;
+}
+
 int show_one_run(Context& context, const Arguments& arguments) {
   const RawJson reply = context.get(run_route(arguments.text("RUN")));
   if (context.json()) {
@@ -44,6 +53,8 @@ int show_one_run(Context& context, const Arguments& arguments) {
   context.print(run_facts(run).render(context.out()));
   context.out().write(
       render_timeline(run, fetch_child, context.out(), context.invocation(), wall_now()));
+  if (run.checkpoints)
+    context.out().write('\n' + checkpoint_table(*run.checkpoints).render(context.out()));
   for (const std::string& notice : run.notices) context.print(context.out().fold(notice));
   if (run.status > Status::kCancelled) context.print(context.out().fold(describe_outcome(run)));
   if (run.status == Status::kFailed) {

@@ -179,7 +179,7 @@ bool takes_words_after_dashes(const Command& command) {
 }
 
 std::string dashes_hint(const Command& command) {
-  return takes_words_after_dashes(command) ? "; the flow's own arguments go after --" : "";
+  return takes_words_after_dashes(command) ? "; words that are to be passed on go after --" : "";
 }
 
 void refuse_unknown_option(const CommandPath& path, const std::string& word) {

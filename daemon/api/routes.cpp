@@ -13,6 +13,7 @@ void add_routes(Router& router, Services& services) {
   add_lease_routes(router, services);
   add_flow_routes(router, services);
   add_secret_routes(router, services);
+  add_checkpoint_routes(router, services);
   add_ingress_routes(router, services);
   add_delivery_routes(router, services);
   add_upkeep_routes(router, services);

@@ -9,6 +9,7 @@ class Triggers;
 
 void add_routes(Router& router, Services& services);
 
+void add_checkpoint_routes(Router& router, Services& services);
 void add_delivery_routes(Router& router, Services& services);
 void add_flow_routes(Router& router, Services& services);
 void add_ingress_routes(Router& router, Services& services);

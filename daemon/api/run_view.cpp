@@ -6,6 +6,7 @@
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/flows/source.hpp"
 #include "daemon/engine/runs/create_run.hpp"
+#include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_status.hpp"
 #include "daemon/engine/steps/approval.hpp"
@@ -127,6 +128,12 @@ void require_run(const RunRecord& run) {
           ? fmt::format("{} is still waiting for a slot, and is no run yet: see `flowctl queue`",
                         run.id.text)
           : fmt::format("{} never became a run: {}", run.id.text, run.error.message));
+}
+
+RunId first_of_retries(Database& db, const RunRecord& run) {
+  const std::vector<RunRecord> earlier = runs_retried_by(db, run);
+  const RunRecord& oldest = earlier.empty() ? run : earlier.back();
+  return oldest.retry_of.value_or(oldest.id);
 }
 
 RunRecord find_run_to_change(Database& db, const std::string& org, const std::string& name,

@@ -23,6 +23,9 @@ RunRecord find_run_to_change(Database& db, const std::string& org, const std::st
 /// Throws Error for a request that is no run.
 void require_run(const RunRecord& run);
 
+/// The run that it is a retry of, at any remove, or else itself.
+RunId first_of_retries(Database& db, const RunRecord& run);
+
 /// Without input, output and steps.
 RunView run_summary(const RunRecord& run);
 /// With a `vault`, the arguments of an `exec` are shown.

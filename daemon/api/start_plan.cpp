@@ -68,12 +68,7 @@ StepKey calling_step_of(Database& db, const Request& request) {
 
 /// In the form that is kept for a resend.
 Json create_planned_run(Transaction& tx, const Request& request, const StartPlan& plan) {
-  RunRequest run = plan.run;
-  plan.aim(tx, plan, run);
-  if (!run.runner) require_may_run(request, run.target);  // Nothing of a runner's runs here.
-  run.calling_step = calling_step_of(tx.db, request);
-  run.masks = callers_secrets(tx, request);
-  const CreatedRun created = create_run(tx, run);
+  const CreatedRun created = create_run(tx, aimed_request(tx, request, plan));
   return Json::array({number_of(created.key), created.joined, created.id.text, created.queued});
 }
 
@@ -124,6 +119,15 @@ class Start {
 };
 
 }  // namespace
+
+RunRequest aimed_request(Transaction& tx, const Request& request, const StartPlan& plan) {
+  RunRequest run = plan.run;
+  plan.aim(tx, plan, run);
+  if (!run.runner) require_may_run(request, run.target);  // Nothing of a runner's runs here.
+  run.calling_step = calling_step_of(tx.db, request);
+  run.masks = callers_secrets(tx, request);
+  return run;
+}
 
 Data take_object(Json& body, const char* key) {
   const auto member = body.find(key);

@@ -31,6 +31,9 @@ Data take_object(Json& body, const char* key);
 /// For the one file that `exec` has made up, with the body's `exec_limits`.
 void aim_at_exec(StartPlan& plan, Json body);
 
+/// What `create_run` is to be asked.
+RunRequest aimed_request(Transaction& tx, const Request& request, const StartPlan& plan);
+
 /// Replies with the run or its stream, once it has started if its caller waits for that.
 Response start_and_reply(Services& services, const Request& request, StartPlan plan);
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "daemon/api/caller.hpp"
+#include "daemon/api/dry_run.hpp"
 #include "daemon/api/flow_body.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_view.hpp"
@@ -93,16 +94,19 @@ void aim_at_flow(Transaction& tx, const StartPlan& plan, const FlowName& name,
 
 Response start_new_run(Services& services, const Request& request) {
   Json body = read_flow_body(request);
-  require_known_keys(body, {"flow", "project", "version", "applied_only", "files", "exec_limits",
-                            "input", "input_text", "arguments", "only", "from", "force",
-                            "idempotency_key", "wait_for_slot", "no_retry", "executor", "caller"});
+  require_known_keys(
+      body, {"flow", "project", "version", "applied_only", "dry_run", "files", "exec_limits",
+             "input", "input_text", "arguments", "only", "from", "force", "idempotency_key",
+             "wait_for_slot", "no_retry", "executor", "caller"});
   StartPlan plan = read_start_plan(services, request, body);
   plan.run.options = read_run_options(request, body);
   plan.run.trigger = plan.run.caller ? "cli" : "api";
   if (const Data input = take_object(body, "input")) plan.run.input = *input;
   plan.run.input_text = take_object(body, "input_text");
+  const bool dry_run = optional_flag(body, "dry_run");
 
   if (plan.run.caller && !plan.run.caller->command.empty() && plan.files.size() == 1) {
+    if (dry_run) throw invalid("An `exec` has no dry run");
     aim_at_exec(plan, std::move(body));
     return start_and_reply(services, request, std::move(plan));
   }
@@ -118,6 +122,7 @@ Response start_new_run(Services& services, const Request& request) {
                  Transaction& tx, const StartPlan& self, RunRequest& run) {
     aim_at_flow(tx, self, name, version, run);
   };
+  if (dry_run) return reply_with_plan(services, request, std::move(plan));
   return start_and_reply(services, request, std::move(plan));
 }
 

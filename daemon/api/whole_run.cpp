@@ -7,6 +7,7 @@
 #include "daemon/engine/flows/catalog.hpp"
 #include "daemon/engine/steps/group_output.hpp"
 #include "daemon/engine/steps/step.hpp"
+#include "daemon/store/checkpoints.hpp"
 #include "daemon/store/step_pages.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/flow/definition.hpp"
@@ -150,6 +151,9 @@ RunView whole_run(Database& db, Catalog& catalog, const RunRecord& run, const Va
                   ReadLater later) {
   const FlowPtr flow = catalog.load(db, run.version);
   RunView view = run_without_steps(db, run, vault);
+  if (auto stored = store::checkpoints_since(db, first_of_retries(db, run)); !stored.empty()) {
+    view.checkpoints = std::move(stored);
+  }
   if (auto steps = steps_of_small_run(db, *flow, run)) {
     view.steps = Streamed<std::vector<StepView>>{std::move(*steps)};
   } else {

@@ -1,5 +1,6 @@
 #include "daemon/store/pruning.hpp"
 
+#include "daemon/store/checkpoints.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/sql.hpp"
 
@@ -70,6 +71,7 @@ void hide_run(Database& db, RunKey run) {
 }
 
 bool delete_part_of_run(Database& db, RunKey run) {
+  if (delete_checkpoint_of_run(db, run)) return true;
   const std::vector<StepKey> steps = db.all<StepKey>(
       "SELECT key FROM steps INDEXED BY steps_by_node WHERE run = ? "
       "ORDER BY node DESC, scope DESC LIMIT ?",

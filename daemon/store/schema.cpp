@@ -278,6 +278,15 @@ CREATE TABLE signal_addresses (
 CREATE INDEX signal_addresses_by_key ON signal_addresses (wait_key);
 ALTER TABLE signals ADD COLUMN addressee INTEGER REFERENCES runs ON DELETE CASCADE;
 CREATE INDEX signals_by_addressee ON signals (addressee) WHERE addressee IS NOT NULL;
+
+-- Successes of `flowctl once`. Each has either a time or a run with which it goes.
+CREATE TABLE checkpoints (
+  id BLOB NOT NULL UNIQUE, command BLOB, name TEXT, step TEXT, created_at INTEGER,
+  stdout_bytes INTEGER, expires INTEGER, run INTEGER REFERENCES runs ON DELETE CASCADE,
+  first_run TEXT, sealed_stdout BLOB);
+CREATE INDEX checkpoints_by_expiry ON checkpoints (expires) WHERE expires IS NOT NULL;
+CREATE INDEX checkpoints_by_run ON checkpoints (run) WHERE run IS NOT NULL;
+CREATE INDEX checkpoints_by_first_run ON checkpoints (first_run) WHERE first_run IS NOT NULL;
 )";
 
 /// Migration N brings schema N - 1 to schema N. A released one never changes.

@@ -111,6 +111,7 @@ void CasePlayer::start_run(const TestStart& start) {
                        .trigger = "cli",
                        .input = with_secret_inputs(*start.input, *test_.tested.flow),
                        .caller = caller_};
+    request.options.arguments = test_.arguments;
     with_dotenv_files(request.caller, [&] {
       world_.commit([&](Transaction& tx) {
         request.target = store_tested(tx, test_.tested);
@@ -213,7 +214,7 @@ std::optional<Director::Pretence> CasePlayer::pretend(const AttemptSpec& spec) {
     if (!*mock->condition) take_mock(step, path);
     return Pretence{.result = {.code = *mock->condition ? 0 : 1}};
   }
-  if (step.kind == "server") {
+  if (step.is_server()) {
     const bool real = is_real(run.label + store::get_step(db_, step.parent).name);
     return real ? std::nullopt : std::optional(Pretence{.takes = Pretence::kForEver});
   }

@@ -7,6 +7,7 @@
 #include "daemon/base/instant.hpp"
 #include "daemon/base/log.hpp"
 #include "daemon/engine/engine.hpp"
+#include "daemon/store/checkpoints.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/unused.hpp"
 #include "shared/base/error.hpp"
@@ -151,6 +152,9 @@ void prune_unused(Engine& engine, Readers& readers, const PruneScope& scope) {
   });
 
   const Moment now = engine.submit([](Transaction& tx) { return tx.now; });
+  work_in_slices(engine, std::monostate{}, [&](Database& db, std::monostate&) {
+    return store::delete_expired_checkpoint(db, now.wall);
+  });
   work_through(engine,
                readers.read([&](Database& db) { return store::stale_admissions(db, scope, now); }),
                store::delete_some_admissions);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "shared/protocol/checkpoint.hpp"
 #include "shared/protocol/fields.hpp"
 
 // Runs, steps and attempts as the API shows them. docs/openapi.yaml says what each field means.
@@ -139,10 +140,11 @@ struct RunView : Outcome {
   Omittable<RawJson> input;
   Omittable<RawJson> output;
   Omittable<Streamed<std::vector<StepView>>> steps;
-  Omittable<QuestionView> answered;  ///< Only in the reply to a decision.
+  Omittable<std::vector<CheckpointView>> checkpoints;  ///< Only in a whole run that has some.
+  Omittable<QuestionView> answered;                    ///< Only in the reply to a decision.
   FLOW_FIELDS(status, error, started_at, finished_at, id, flow, project, folder, version, org,
               trigger, parent_id, retry_of, created_at, queued_at, host, notices, cancel_requested,
-              retried_by, input, output, steps, answered)
+              retried_by, input, output, steps, checkpoints, answered)
 };
 
 struct RunPage {

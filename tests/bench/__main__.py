@@ -16,7 +16,7 @@ from bench.measure import Scale
 
 USUAL = (
     "peers sustained disk growth waiters neighbours width "
-    "steps paused refusals schedules sources scripts slots logs dashboard"
+    "steps paused refusals schedules sources scripts checks slots logs dashboard"
 ).split()
 SUITES = {name: import_module(f"bench.suites.{name}") for name in [*USUAL, "others", "slurm"]}
 

@@ -100,6 +100,7 @@ class Owner:
         self.names = {
             "flow": "owned",
             "name": "OWNED",
+            "key": "owned",
             "pool": "owned",
             "lease": "none-1",
             "trigger": home.json("trigger", "add", "owned", "--webhook", "standard")["id"],

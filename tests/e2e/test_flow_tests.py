@@ -128,6 +128,28 @@ def test_requests_wait_in_line_and_steps_for_a_pool(home):
     home.ctl("test")
 
 
+def test_a_file_of_several_flows(home):
+    home.write(".env", "FROM_FILE=yes\n")
+    write_cases(
+        home,
+        "flow: ci, mock: {lint: {takes: 5}}, expect: {ran: [lint, unit], elapsed: 5}",
+        "flow: ci, mock: {unit/unit: {exit: 1}}, expect: {error: ChildRunFailedError}",
+        "flow: unit, args: [a], expect: {args: {unit: [a]}, env: {unit: {FROM_FILE: 'yes'}}}",
+        "flow: web, mock: {use: {takes: 9}}, expect: {elapsed: 9}",
+        flow="""\
+        dotenv: .env
+        flows:
+          lint: x
+          unit: x "$@"
+          ci: {needs: [lint, unit]}
+          web: {steps: [{service: {run: x, ready: x}}, {name: use, run: x}]}
+        """,
+    )
+    home.ctl("test")
+    plan = home.json("run", "f.yaml#ci", "--dry-run")
+    assert [step["script"] for step in plan["steps"] if "script" in step] == ["x", 'x "$@"']
+
+
 def test_a_wrong_file_is_refused_whole(home):
     problems = {
         "mock: {biuld: {}}, expect: {status: FAILED}": "did you mean 'build'?",

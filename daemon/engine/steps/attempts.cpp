@@ -15,15 +15,21 @@ namespace {
 constexpr Duration kLongestBackoff = std::chrono::minutes(10);
 
 Duration backoff_after(const ActiveStep& step) {
-  const std::vector<Duration> defaults{std::chrono::seconds(30), std::chrono::minutes(5)};
-  const std::vector<Duration> delays = inherited(
-      step.spec, [](const Step& level) { return level.retry.backoff; },
-      step.flow.retry.backoff.value_or(defaults));
+  const std::vector<Duration> delays = backoff_of(step);
   const auto failures = static_cast<std::size_t>(std::max<std::int64_t>(step.row.attempts_used, 1));
   return delays.at(std::min(failures, delays.size()) - 1);
 }
 
 }  // namespace
+
+std::vector<Duration> backoff_of(const ActiveStep& step) {
+  const std::vector<Duration> defaults{std::chrono::seconds(30), std::chrono::minutes(5)};
+  std::vector<Duration> delays = inherited(
+      step.spec, [](const Step& level) { return level.retry.backoff; },
+      step.flow.retry.backoff.value_or(defaults));
+  for (Duration& delay : delays) delay = std::min(delay, kLongestBackoff);
+  return delays;
+}
 
 std::int64_t attempts_allowed(const ActiveStep& step, std::int64_t otherwise) {
   if (step.run.no_retry) return 1;

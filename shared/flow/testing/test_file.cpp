@@ -26,7 +26,7 @@ namespace {
 constexpr std::string_view kTestMark = ".test";
 constexpr auto kTestFileKeys = std::to_array<std::string_view>({"tests", "flow"});
 constexpr auto kTestCaseKeys = std::to_array<std::string_view>(
-    {"name", "flow", "input", "env", "starts", "pools", "mock", "real", "expect"});
+    {"name", "flow", "input", "args", "env", "starts", "pools", "mock", "real", "expect"});
 constexpr auto kTestStartKeys = std::to_array<std::string_view>({"at", "input"});
 
 /// `stem` with the first of a flow file's extensions that makes it a file.
@@ -116,6 +116,8 @@ class TestFileReader {
     test.tested = choose_flow(field["flow"] ? field["flow"] : usual_flow, field);
     if (!test.tested.flow) return;
     test.starts = read_test_starts(field, *test.tested.flow);
+    for (const Field& word : field["args"].list())
+      test.arguments.push_back(word.text().value_or(""));
     read_test_environment(field["env"], test);
     read_pools(field["pools"], test);
     CaseReader reader(*file_.flows, test);

@@ -69,6 +69,7 @@ struct TestCase {
   TestedFlow tested;
   std::vector<TestStart> starts;  ///< One at least, in order of time.
 
+  std::vector<std::string> arguments;  ///< For "$@".
   /// Over the caller's. No value means "not set".
   std::map<std::string, std::optional<std::string>> env;
   /// The last of a list stands for all later attempts and turns.
