@@ -9,6 +9,7 @@ set(FLOW_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,und
 
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/folders.cmake)
 
 if(FLOW_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)

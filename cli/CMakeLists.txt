@@ -1,6 +1,9 @@
-flow_sources(sources "^main\\.cpp$" "^remote/")
-add_library(flow_cli STATIC ${sources})
-target_link_libraries(flow_cli PUBLIC flow_shared CLI11::CLI11)
+flow_part(cli flow_shared)
+flow_folder(render CALLS shared_protocol)
+flow_folder(client CALLS shared_protocol)
+flow_folder(framework CALLS cli_client cli_render USES CLI11::CLI11)
+flow_folder(attach CALLS cli_framework shared_supervisor)
+flow_folder(commands CALLS cli_attach shared_testing)
 
 # Loading shared libraries would take most of a short call, so flowctl has none but libc. It leaves
 # --server to flowctl-remote, which is the same program with HTTP and TLS libraries.

@@ -42,12 +42,3 @@ endif()
 if(FLOW_SANITIZE)
   include(${CMAKE_CURRENT_LIST_DIR}/sanitizers.cmake)
 endif()
-
-# Every source below the current folder, less those that match one of the given patterns.
-function(flow_sources result)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-  foreach(pattern IN LISTS ARGN)
-    list(FILTER sources EXCLUDE REGEX ${pattern})
-  endforeach()
-  set(${result} ${sources} PARENT_SCOPE)
-endfunction()

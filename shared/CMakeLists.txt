@@ -1,6 +1,12 @@
-flow_sources(sources)
-add_library(flow_shared STATIC ${sources})
-target_include_directories(flow_shared PUBLIC ${PROJECT_SOURCE_DIR})
-target_compile_definitions(flow_shared PUBLIC FLOW_VERSION="${PROJECT_VERSION}")
-target_link_libraries(flow_shared PUBLIC nlohmann_json::nlohmann_json fmt::fmt-header-only
-                      dep_yaml dep_sodium dep_time dep_xxhash)
+add_library(flow_settings INTERFACE)
+target_include_directories(flow_settings INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(flow_settings INTERFACE FLOW_VERSION="${PROJECT_VERSION}")
+
+flow_part(shared)
+flow_folder(base USES flow_settings nlohmann_json::nlohmann_json fmt::fmt-header-only dep_sodium
+            dep_time)
+flow_folder(os CALLS shared_base)
+flow_folder(flow CALLS shared_os USES dep_yaml)
+flow_folder(protocol CALLS shared_flow)
+flow_folder(supervisor CALLS shared_protocol USES dep_xxhash)
+flow_folder(testing CALLS shared_protocol)

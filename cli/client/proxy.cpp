@@ -78,7 +78,7 @@ std::string url_unescape(std::string_view text) {
     const char* const end = digits.data() + digits.size();
     std::uint8_t byte = 0;
     const bool is_escape = text[at] == '%' && digits.size() == 2 &&
-                           std::from_chars(digits.data(), end, byte, 16).ptr == end;
+                           std::from_chars(digits.begin(), end, byte, 16).ptr == end;
     plain += is_escape ? static_cast<char>(byte) : text[at];
     if (is_escape) at += 2;
   }

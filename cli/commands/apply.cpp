@@ -8,8 +8,8 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/loader.hpp"
-#include "shared/flow/testing/test_file.hpp"
 #include "shared/protocol/caller.hpp"
+#include "shared/testing/test_file.hpp"
 
 namespace flow {
 namespace {

@@ -12,6 +12,7 @@ std::string describe_receipt(const Context& context, const ReceiptView& receipt)
   const std::vector<std::string>& runs = receipt.run_ids;
   if (receipt.duplicate) return "This id was accepted before, so nothing was started";
   std::vector<std::string> parts;
+  parts.reserve(runs.size());
   for (const std::string& id : runs)
     parts.push_back((std::ranges::contains(receipt.queued_ids, id) ? "Queued " : "Started ") + id);
   if (!parts.empty()) return fmt::format("{}", fmt::join(parts, "\n"));

@@ -8,7 +8,7 @@
 #include "cli/render/case_text.hpp"
 #include "cli/render/junit.hpp"
 #include "shared/base/error.hpp"
-#include "shared/flow/testing/test_file.hpp"
+#include "shared/testing/test_file.hpp"
 
 namespace flow {
 namespace {

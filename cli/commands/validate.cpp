@@ -5,7 +5,7 @@
 #include "shared/base/json.hpp"
 #include "shared/flow/errors.hpp"
 #include "shared/flow/loader.hpp"
-#include "shared/flow/testing/test_file.hpp"
+#include "shared/testing/test_file.hpp"
 
 namespace flow {
 namespace {

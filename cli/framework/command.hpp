@@ -66,6 +66,6 @@ struct Command {
 Command root_command();
 
 /// Carries out a command line, less the program's name, and gives the exit code.
-int dispatch(const std::vector<std::string>& words);
+int dispatch(const Command& root, const std::vector<std::string>& words);
 
 }  // namespace flow

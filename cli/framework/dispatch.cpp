@@ -37,8 +37,7 @@ int report_for_line(const ParsedLine& line, const Error& error) {
 
 }  // namespace
 
-int dispatch(const std::vector<std::string>& words) {
-  const Command root = root_command();
+int dispatch(const Command& root, const std::vector<std::string>& words) {
   const ParsedLine line = parse_line(root, words);
   if (words.empty()) {
     const Terminal err = Context(Arguments()).err();

@@ -88,14 +88,16 @@ std::string JunitReport::render(const RunView& run) const {
   std::map<std::optional<std::int64_t>, std::string> items;
   for (const StepView& step : run.steps.or_empty()) {
     if (step.kind != "server") groups.insert(step.parent);
-    std::set<std::optional<std::int64_t>> tolerant;  // A group comes before its members.
   }
+  std::set<std::optional<std::int64_t>> tolerant;  // A group comes before its members.
   for (const StepView& step : run.steps.or_empty()) {
     // A step in a group has the values of the items around it.
     std::string values = step.parent ? items[step.parent] : "";
     if (!step.item.empty()) values += (values.empty() ? "" : ", ") + step.item;
     const std::string title = step_title(step.name, values);
+    const bool may_fail = step.continue_on_error.or_empty() || tolerant.contains(step.parent);
     if (step.id && groups.contains(step.id)) {
+      if (may_fail) tolerant.insert(step.id);
       items[step.id] = std::move(values);
       continue;
     }
@@ -103,7 +105,7 @@ std::string JunitReport::render(const RunView& run) const {
       suite.add(title, junit_elapsed(step), "", {});
     } else if (step.status == Status::kFailed && (may_fail || run.status == Status::kSucceeded)) {
       const std::string why = "failed, and the flow went on: " + describe_error(step.error);
-      suite.add(step.name, junit_elapsed(step), "skipped", {.message = why}, output_of(step));
+      suite.add(title, junit_elapsed(step), "skipped", {.message = why}, output_of(step));
     } else if (step.status == Status::kFailed) {
       suite.add(title, junit_elapsed(step), "failure", step.error.value_or(FailureView{}),
                 output_of(step));

@@ -55,10 +55,16 @@ Awaited await_readable(const Request& request, int fd, std::optional<Duration> l
   return ready > 0 ? Awaited::kReady : Awaited::kTimedOut;
 }
 
+struct GiveUpWorker {
+  std::string id;
+
+  void operator()(Transaction& tx) const { give_up_worker(tx, id); }
+};
+
 void free_callers_worker(Services& services, const Request& request) {
   const auto attempt = request.header("x-flow-attempt");
   if (!attempt || !request.on_socket) return;
-  services.engine.post({[id = std::string(*attempt)](Transaction& tx) { give_up_worker(tx, id); }});
+  services.engine.post({GiveUpWorker{std::string(*attempt)}});
 }
 
 RunView read_run(Services& services, const Request& request, RunKey run) {

@@ -98,13 +98,13 @@ Response show_checkpoint(Services& services, const Request& request) {
   return {.body = to_raw_json(state).json};
 }
 
-Response keep_checkpoint(Services& services, const Request& request) {
-  CheckpointRecord checkpoint = address_checkpoint(services, request);
-  checkpoint.sealed_stdout = services.engine.vault().seal(request.body);
-  checkpoint.shown.stdout_bytes = std::ssize(request.body);
-  const Duration lifetime = stated_checkpoint_lifetime(request).value_or(kUsualCheckpointLifetime);
-  // Even if the caller has gone: its command has succeeded.
-  services.engine.submit([&](Transaction& tx) {
+struct KeepCheckpoint {
+  const Request& request;
+  const CheckpointRecord& made;
+  Duration lifetime;
+
+  void operator()(Transaction& tx) const {
+    CheckpointRecord checkpoint = made;
     checkpoint.shown.created_at = tx.now.wall;
     if (checkpoint.run) {
       checkpoint.shown.key = Masker(callers_secrets(tx, request)).mask(request.parameter("key"));
@@ -113,15 +113,30 @@ Response keep_checkpoint(Services& services, const Request& request) {
     }
     store::put_checkpoint(tx.db, checkpoint);
     store::delete_expired_checkpoint(tx.db, tx.now.wall);
-  });
+  }
+};
+
+Response keep_checkpoint(Services& services, const Request& request) {
+  CheckpointRecord checkpoint = address_checkpoint(services, request);
+  checkpoint.sealed_stdout = services.engine.vault().seal(request.body);
+  checkpoint.shown.stdout_bytes = std::ssize(request.body);
+  const Duration lifetime = stated_checkpoint_lifetime(request).value_or(kUsualCheckpointLifetime);
+  // Even if the caller has gone: its command has succeeded.
+  services.engine.submit(KeepCheckpoint{request, checkpoint, lifetime});
   return Response::json({{"stored", true}});
 }
 
+struct ForgetCheckpoint {
+  Blob id;
+
+  Json operator()(Transaction& tx) const {
+    return Json(ForgottenCheckpoint{store::delete_checkpoint(tx.db, id)});
+  }
+};
+
 Response forget_checkpoint(Services& services, const Request& request) {
   const Blob id = address_checkpoint(services, request).id;
-  return Response::json(write_once(services, request, [&](Transaction& tx) {
-    return Json(ForgottenCheckpoint{store::delete_checkpoint(tx.db, id)});
-  }));
+  return Response::json(write_once(services, request, ForgetCheckpoint{id}));
 }
 
 }  // namespace

@@ -55,13 +55,19 @@ Response get_delivery(Services& services, const Request& request) {
   }));
 }
 
-Response post_replay(Services& services, const Request& request) {
-  return write_or_refuse(services, request, 201, [&](Transaction& tx) -> Verdict {
+struct ReplayDelivery {
+  const Request& request;
+
+  Verdict operator()(Transaction& tx) const {
     const Firing firing =
         replay_delivery(tx, find_delivery(tx.db, request.org, request.parameter("delivery")));
     if (firing.error) return *firing.error;
     return Json(delivery_view(tx.db, firing.delivery));
-  });
+  }
+};
+
+Response post_replay(Services& services, const Request& request) {
+  return write_or_refuse(services, request, 201, ReplayDelivery{request});
 }
 
 }  // namespace

@@ -73,18 +73,28 @@ PlanSubject subject_of_plan(Transaction& tx, const RunRequest& run) {
   return subject;
 }
 
-}  // namespace
+/// Fills in the last two, and then undoes whatever it stored.
+struct AskOnly {
+  const Request& request;
+  const StartPlan& start;
+  RunPlan& plan;
+  PlanSubject& subject;
 
-Response reply_with_plan(Services& services, const Request& request, StartPlan start) {
-  RunPlan plan;
-  PlanSubject subject;
-  const auto ask = [&](Transaction& tx) {
+  void operator()(Transaction& tx) const {
     const RunRequest run = aimed_request(tx, request, start);
     plan.flow = flow_name_for(run.target.flow, run.org);
     ask_for_admission(tx, run, plan);
     subject = subject_of_plan(tx, run);
     throw OnlyAsked();
-  };
+  }
+};
+
+}  // namespace
+
+Response reply_with_plan(Services& services, const Request& request, StartPlan start) {
+  RunPlan plan;
+  PlanSubject subject;
+  const auto ask = AskOnly{request, start, plan, subject};
   try {
     with_dotenv_files(start.run.caller, [&] { services.engine.submit(ask); });
   } catch (const OnlyAsked&) {

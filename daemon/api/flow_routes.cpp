@@ -103,6 +103,17 @@ Response list_versions(Services& services, const Request& request) {
   }));
 }
 
+struct ApplyFiles {
+  const Request& request;
+  const std::vector<ParsedFile>& files;
+  const std::optional<Caller>& caller;
+  bool force;
+
+  Json operator()(Transaction& tx) const {
+    return apply_files(tx, request.org, files, caller, force);
+  }
+};
+
 Response apply_flow(Services& services, const Request& request) {
   const Json body = read_flow_body(request);
   require_known_keys(body, {"files", "force", "caller"});
@@ -110,27 +121,39 @@ Response apply_flow(Services& services, const Request& request) {
   if (files.empty()) throw invalid("'files' is required: a list of {path, text}");
   auto caller = read_caller(request, body);
   const bool force = optional_flag(body, "force");
-  const auto apply = [&](Transaction& tx) {
-    return apply_files(tx, request.org, files, caller, force);
-  };
+  const auto apply = ApplyFiles{request, files, caller, force};
   return Response::json(
       with_dotenv_files(caller, [&] { return write_once(services, request, apply); }));
 }
 
-Response remove_flow(Services& services, const Request& request) {
-  const FlowName name = flow_in_path(request);
-  return Response::json(write_once(services, request, [&](Transaction& tx) {
+struct DeleteFlow {
+  const Request& request;
+  FlowName name;
+
+  Json operator()(Transaction& tx) const {
     delete_flow(tx, find_flow(tx.db, name));
     return Json{{"name", request.parameter("flow")}, {"deleted", true}};
-  }));
+  }
+};
+
+Response remove_flow(Services& services, const Request& request) {
+  const FlowName name = flow_in_path(request);
+  return Response::json(write_once(services, request, DeleteFlow{request, name}));
 }
+
+struct ReadLimits {
+  const Request& request;
+  FlowName name;
+
+  Json operator()(Transaction& tx) const {
+    return limits_json(tx, request.org, find_target(tx.db, find_flow(tx.db, name)));
+  }
+};
 
 /// On the engine's thread, as only it knows the time that limits go by. It writes nothing.
 Response show_limits(Services& services, const Request& request) {
   const FlowName name = flow_in_path(request);
-  return Response::json(services.engine.submit([&](Transaction& tx) {
-    return limits_json(tx, request.org, find_target(tx.db, find_flow(tx.db, name)));
-  }));
+  return Response::json(services.engine.submit(ReadLimits{request, name}));
 }
 
 /// Each limit is checked by itself, so that a form can show each problem at its field.
@@ -153,13 +176,12 @@ void check_each_limit(const Json& limits) {
     throw Error(ErrorKind::kInvalid, kInvalidDefinition, first, {{"fields", fields}});
 }
 
-Response set_limits(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"max_concurrent_runs", "max_runs_per_window", "window_seconds",
-                            "cooldown_seconds", "key", "on_limit"});
-  check_each_limit(body);
-  const FlowName name = flow_in_path(request);
-  return Response::json(write_once(services, request, [&](Transaction& tx) {
+struct PinLimits {
+  const Request& request;
+  FlowName name;
+  const Json& body;
+
+  Json operator()(Transaction& tx) const {
     const FlowRecord flow = find_flow(tx.db, name);
     try {
       return limits_json(tx, request.org, pin_limits(tx, flow, body));
@@ -173,14 +195,30 @@ Response set_limits(Services& services, const Request& request) {
       throw Error(ErrorKind::kInvalid, kInvalidDefinition, problem,
                   {{"fields", {{field, problem}}}});
     }
-  }));
+  }
+};
+
+Response set_limits(Services& services, const Request& request) {
+  const Json body = request.json();
+  require_known_keys(body, {"max_concurrent_runs", "max_runs_per_window", "window_seconds",
+                            "cooldown_seconds", "key", "on_limit"});
+  check_each_limit(body);
+  const FlowName name = flow_in_path(request);
+  return Response::json(write_once(services, request, PinLimits{request, name, body}));
 }
+
+struct ResetLimits {
+  const Request& request;
+  FlowName name;
+
+  Json operator()(Transaction& tx) const {
+    return limits_json(tx, request.org, reset_limits(tx, find_flow(tx.db, name)));
+  }
+};
 
 Response unpin_limits(Services& services, const Request& request) {
   const FlowName name = flow_in_path(request);
-  return Response::json(write_once(services, request, [&](Transaction& tx) {
-    return limits_json(tx, request.org, reset_limits(tx, find_flow(tx.db, name)));
-  }));
+  return Response::json(write_once(services, request, ResetLimits{request, name}));
 }
 
 Response list_organizations(Services& services, const Request& /*request*/) {

@@ -22,6 +22,23 @@ Verdict verdict_on(const Receipt& receipt) {
   return receipt.to_json();
 }
 
+struct ReceiveEvent {
+  const Request& request;
+  const Inbound& event;
+
+  Verdict operator()(Transaction& tx) const {
+    Inbound masked = event;
+    masked.masks = callers_secrets(tx, request);
+    return verdict_on(receive_event(tx, masked));
+  }
+};
+
+struct ReceiveHook {
+  const Inbound& message;
+
+  Receipt operator()(Transaction& tx) const { return receive_hook(tx, message); }
+};
+
 /// Unless told otherwise, GitHub sends the JSON as the one field of a form.
 Data hook_payload(const Request& request) {
   constexpr std::string_view kField = "payload=";
@@ -53,10 +70,7 @@ class Ingress {
     admit({{"events_per_org", "events for one organization", config_.events_per_org, request.org},
            {"unmatched_events_per_org", "unmatched events for one organization",
             wanted ? 0 : config_.unmatched_events_per_org, request.org}});
-    return write_or_refuse(services_, request, 202, [&](Transaction& tx) {
-      event.masks = callers_secrets(tx, request);
-      return verdict_on(receive_event(tx, event));
-    });
+    return write_or_refuse(services_, request, 202, ReceiveEvent{request, event});
   }
 
   Response post_hook(const Request& request) {
@@ -64,8 +78,7 @@ class Ingress {
     admit({{"requests_per_hook", "calls of one webhook", config_.requests_per_hook,
             message.id.hook}});
     message.payload = hook_payload(request);
-    const Receipt receipt =
-        services_.engine.submit([&](Transaction& tx) { return receive_hook(tx, message); });
+    const Receipt receipt = services_.engine.submit(ReceiveHook{message});
     if (const std::optional<Error> refusal = receipt.refusal()) return Response::error(*refusal);
     return Response::json(receipt.to_json(), 202);
   }

@@ -131,6 +131,12 @@ void write_leased_log(const std::string& path, std::int64_t offset, const std::s
   throw unavailable("flowd cannot store the log: " + error.code().message());
 }
 
+struct NoteLogGrowth {
+  AttemptId id;
+
+  void operator()(Transaction& tx) const { handle_executor_event(tx, OutputAvailable{id}); }
+};
+
 Response append_leased_log(Services& services, const Request& request) {
   const Json body = request.json();
   require_known_keys(body, {"holder", "offset", "bytes"});
@@ -139,7 +145,7 @@ Response append_leased_log(Services& services, const Request& request) {
   if (!bytes) throw invalid("'bytes' must be in base64");
   write_leased_log(Spool(services.home.path()).log(id.text()),
                    optional_integer(body, "offset").value_or(0), *bytes);
-  services.engine.post({[id](Transaction& tx) { handle_executor_event(tx, OutputAvailable{id}); }});
+  services.engine.post({NoteLogGrowth{id}});
   return Response::json(Json::object());
 }
 
@@ -154,15 +160,26 @@ AttemptResult read_leased_result(const Json& body) {
           .interrupted = optional_flag(body, "interrupted")};
 }
 
+struct EndLease {
+  Services& services;
+  const Request& request;
+  const Json& body;
+  AttemptResult result;
+  bool last;
+
+  Json operator()(Transaction& tx) const {
+    end_leased_attempt(tx, {held_lease(services, request, body), result}, last);
+    return Json::object();
+  }
+};
+
 Response end_lease(Services& services, const Request& request) {
   const Json body = request.json();
   require_known_keys(body, {"holder", "ending", "code", "detail", "interrupted", "last"});
   const AttemptResult result = read_leased_result(body);
   const bool last = optional_flag(body, "last");
-  return Response::json(write_once(services, request, [&](Transaction& tx) {
-    end_leased_attempt(tx, {held_lease(services, request, body), result}, last);
-    return Json::object();
-  }));
+  return Response::json(
+      write_once(services, request, EndLease{services, request, body, result, last}));
 }
 
 Response list_leases(Services& services, const Request& request) {

@@ -52,23 +52,36 @@ Response get_one_pool(Services& services, const Request& request) {
   }));
 }
 
+struct SetPool {
+  const Request& request;
+  std::int64_t size;
+
+  Json operator()(Transaction& tx) const {
+    set_pool(tx, request.org, request.parameter("pool"), size);
+    return Json();
+  }
+};
+
 Response put_pool(Services& services, const Request& request) {
   const Json body = request.json();
   require_known_keys(body, {"size"});
   const auto size = optional_integer(body, "size");
   if (!size) throw invalid("'size' is required: the number of places");
-  write_once(services, request, [&](Transaction& tx) {
-    set_pool(tx, request.org, request.parameter("pool"), *size);
-    return Json();
-  });
+  write_once(services, request, SetPool{request, *size});
   return get_one_pool(services, request);
 }
 
-Response delete_one_pool(Services& services, const Request& request) {
-  return Response::json(write_once(services, request, [&](Transaction& tx) {
+struct RemovePool {
+  const Request& request;
+
+  Json operator()(Transaction& tx) const {
     remove_pool(tx, request.org, request.parameter("pool"));
     return Json{{"name", request.parameter("pool")}, {"deleted", true}};
-  }));
+  }
+};
+
+Response delete_one_pool(Services& services, const Request& request) {
+  return Response::json(write_once(services, request, RemovePool{request}));
 }
 
 }  // namespace

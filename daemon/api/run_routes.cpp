@@ -108,31 +108,46 @@ Response follow_run(Services& services, const Request& request) {
       });
 }
 
+struct CancelRun {
+  const Request& request;
+  std::optional<bool> force;
+
+  Json operator()(Transaction& tx) const {
+    RunRecord& run = tx.run(find_run_to_change(tx.db, request.org, request.parameter("run")).key);
+    request_cancel(tx, run, force);
+    return Json(run.key);
+  }
+};
+
 Response cancel_requested_run(Services& services, const Request& request) {
   const Json body = request.json();
   require_known_keys(body, {"force"});
   const auto force =
       body.contains("force") ? std::optional(optional_flag(body, "force")) : std::nullopt;
   if (request.query_flag("wait")) request.will_wait();
-  const Json key = write_once(services, request, [&](Transaction& tx) {
-    RunRecord& run = tx.run(find_run_to_change(tx.db, request.org, request.parameter("run")).key);
-    request_cancel(tx, run, force);
-    return Json(run.key);
-  });
+  const Json key = write_once(services, request, CancelRun{request, force});
   return run_reply(read_run(services, request, key.get<RunKey>()));
 }
+
+struct EndBackoff {
+  const Request& request;
+  std::optional<std::int64_t> attempt;
+  bool give_up;
+
+  Json operator()(Transaction& tx) const {
+    const RunRecord run = find_run_to_change(tx.db, request.org, request.parameter("run"));
+    attempt ? end_backoff(tx, AttemptId{run.id, AttemptKey{*attempt}}, give_up)
+            : end_backoffs(tx, run, give_up);
+    return Json(run.key);
+  }
+};
 
 Response end_requested_backoff(Services& services, const Request& request) {
   const Json body = request.json();
   require_known_keys(body, {"attempt", "give_up"});
   const auto attempt = optional_integer(body, "attempt");
   const bool give_up = optional_flag(body, "give_up");
-  const Json key = write_once(services, request, [&](Transaction& tx) {
-    const RunRecord run = find_run_to_change(tx.db, request.org, request.parameter("run"));
-    attempt ? end_backoff(tx, AttemptId{run.id, AttemptKey{*attempt}}, give_up)
-            : end_backoffs(tx, run, give_up);
-    return Json(run.key);
-  });
+  const Json key = write_once(services, request, EndBackoff{request, attempt, give_up});
   return run_reply(read_run(services, request, key.get<RunKey>()));
 }
 

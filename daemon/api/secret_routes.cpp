@@ -23,26 +23,41 @@ Response list_secrets(Services& services, const Request& request) {
   return Response::json(list);
 }
 
+struct PutSecret {
+  const Request& request;
+  std::string name;
+  std::string value;
+
+  Json operator()(Transaction& tx) const {
+    store::put_secret(tx.db, request.org, {name, tx.now.wall}, tx.vault.seal(value));
+    return Json{{"name", name}};
+  }
+};
+
 Response set_secret(Services& services, const Request& request) {
   const Json body = request.json();
   require_known_keys(body, {"value"});
   const std::string& name = request.parameter("name");
   const std::string value = required_string(body, "value");
   check_secret(name, value);
-  return Response::json(write_once(services, request, [&](Transaction& tx) {
-    store::put_secret(tx.db, request.org, {name, tx.now.wall}, tx.vault.seal(value));
-    return Json{{"name", name}};
-  }));
+  return Response::json(write_once(services, request, PutSecret{request, name, value}));
 }
 
-Response remove_secret(Services& services, const Request& request) {
-  const std::string& name = request.parameter("name");
-  return Response::json(write_once(services, request, [&](Transaction& tx) {
+struct DeleteSecret {
+  const Request& request;
+  std::string name;
+
+  Json operator()(Transaction& tx) const {
     if (!store::delete_secret(tx.db, request.org, name)) {
       throw not_found(fmt::format("No secret '{}': `flowctl secret list` shows them", name));
     }
     return Json{{"name", name}, {"deleted", true}};
-  }));
+  }
+};
+
+Response remove_secret(Services& services, const Request& request) {
+  const std::string& name = request.parameter("name");
+  return Response::json(write_once(services, request, DeleteSecret{request, name}));
 }
 
 }  // namespace

@@ -25,6 +25,16 @@ bool is_connected(const Request& request) {
   return ::poll(&hangup, 1, 0) <= 0;
 }
 
+/// Gives what the request still waited for, if it did.
+struct LeaveLine {
+  RunId id;
+
+  std::optional<Error> operator()(Transaction& tx) const {
+    return leave_line(tx, id).transform(
+        [&](const Refusal& refusal) { return refusal_error(refusal, tx.now); });
+  }
+};
+
 Error withdrawn_error() {
   return {ErrorKind::kConflict, "withdrawn", "Gave up waiting for a slot"};
 }
@@ -61,7 +71,7 @@ WaitingCaller::WaitingCaller(Services& services, const Request& request)
 
 WaitingCaller::~WaitingCaller() {
   attendant_.leave();
-  if (in_line_) services_.engine.post({[id = id_](Transaction& tx) { leave_line(tx, id); }});
+  if (in_line_) services_.engine.post({LeaveLine{id_}});
 }
 
 void WaitingCaller::attend(Transaction& tx, const RunId& id) {
@@ -86,10 +96,7 @@ RunKey WaitingCaller::await_turn(std::optional<Duration> limit) {
 /// Returns only where its turn came first.
 void WaitingCaller::give_up(bool timed_out) {
   attendant_.leave();
-  const std::optional<Error> reason = services_.engine.submit([&](Transaction& tx) {
-    return leave_line(tx, id_).transform(
-        [&](const Refusal& refusal) { return refusal_error(refusal, tx.now); });
-  });
+  const std::optional<Error> reason = services_.engine.submit(LeaveLine{id_});
   in_line_ = false;
   // With no row left, the engine saw first that it had gone.
   if (!reason && read_request(services_, id_)) return;

@@ -72,6 +72,30 @@ Json create_planned_run(Transaction& tx, const Request& request, const StartPlan
   return Json::array({number_of(created.key), created.joined, created.id.text, created.queued});
 }
 
+struct AimAtExec {
+  Data limits;
+
+  void operator()(Transaction& tx, const StartPlan& plan, RunRequest& run) const {
+    run.target =
+        store_exec_file(tx, run.org, plan.files.front(), limits ? *limits : Json::object());
+  }
+};
+
+struct StartRun {
+  const Request& request;
+  const StartPlan& plan;
+  WaitingCaller& caller;
+
+  CreatedRun operator()(Transaction& tx) const {
+    request.require_caller();
+    const Json made = unless_resent(tx, plan.run.request_key,
+                                    [&] { return create_planned_run(tx, request, plan); });
+    CreatedRun run{made.at(0), {made.at(2)}, made.at(1), made.at(3)};
+    if (run.queued && plan.run.is_attached()) caller.attend(tx, run.id);
+    return run;
+  }
+};
+
 /// A request that has been made, and its caller's wait for its turn.
 class Start {
  public:
@@ -81,13 +105,7 @@ class Start {
         caller_(services, request),
         attached_(plan.run.is_attached()),
         longest_wait_(plan.longest_wait) {
-    services.engine.submit([&](Transaction& tx) {
-      request.require_caller();
-      const Json made = unless_resent(tx, plan.run.request_key,
-                                      [&] { return create_planned_run(tx, request, plan); });
-      run_ = {made.at(0), {made.at(2)}, made.at(1), made.at(3)};
-      if (run_.queued && attached_) caller_.attend(tx, run_.id);
-    });
+    run_ = services.engine.submit(StartRun{request, plan, caller_});
   }
 
   [[nodiscard]] bool joined() const { return run_.joined; }
@@ -163,11 +181,7 @@ StartPlan read_start_plan(Services& services, const Request& request, const Json
 }
 
 void aim_at_exec(StartPlan& plan, Json body) {
-  plan.aim = [limits = take_object(body, "exec_limits")](Transaction& tx, const StartPlan& self,
-                                                         RunRequest& run) {
-    run.target =
-        store_exec_file(tx, run.org, self.files.front(), limits ? *limits : Json::object());
-  };
+  plan.aim = AimAtExec{take_object(body, "exec_limits")};
 }
 
 Response start_and_reply(Services& services, const Request& request, StartPlan plan) {

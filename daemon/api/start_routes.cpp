@@ -72,25 +72,30 @@ RunOptions read_run_options(const Request& request, const Json& body) {
 }
 
 /// With both a name and files, the files are what the caller's own project has under that name.
-void aim_at_flow(Transaction& tx, const StartPlan& plan, const FlowName& name,
-                 std::optional<std::int64_t> version, RunRequest& run) {
-  std::optional<Target> stored;
-  if (plan.files.empty()) {
-    stored = find_target_to_run(tx.db, name, version);
-  } else if (!name.name.empty()) {
-    stored = find_applied_instead_of(tx.db, name, plan.files.front());
+struct AimAtFlow {
+  FlowName name;
+  std::optional<std::int64_t> version;
+
+  void operator()(Transaction& tx, const StartPlan& plan, RunRequest& run) const {
+    std::optional<Target> stored;
+    if (plan.files.empty()) {
+      stored = find_target_to_run(tx.db, name, version);
+    } else if (!name.name.empty()) {
+      stored = find_applied_instead_of(tx.db, name, plan.files.front());
+    }
+    if (stored && !plan.files.empty() &&
+        store::get_version(tx.db, stored->flow.stated_version).digest !=
+            plan.files.front().digest) {
+      run.notices.push_back(fmt::format(
+          "This runs '{0}' as it was applied, and its file has changed since. To run it "
+          "as it is, name it as {1}",
+          name.name, plan.files.front().address));
+    }
+    run.from_file = !stored;
+    run.follows_current = stored && !version;
+    run.target = stored ? std::move(*stored) : store_files(tx, run.org, plan.files, run.caller);
   }
-  if (stored && !plan.files.empty() &&
-      store::get_version(tx.db, stored->flow.stated_version).digest != plan.files.front().digest) {
-    run.notices.push_back(
-        fmt::format("This runs '{0}' as it was applied, and its file has changed since. To run it "
-                    "as it is, name it as {1}",
-                    name.name, plan.files.front().address));
-  }
-  run.from_file = !stored;
-  run.follows_current = stored && !version;
-  run.target = stored ? std::move(*stored) : store_files(tx, run.org, plan.files, run.caller);
-}
+};
 
 Response start_new_run(Services& services, const Request& request) {
   Json body = read_flow_body(request);
@@ -118,10 +123,7 @@ Response start_new_run(Services& services, const Request& request) {
   if (plan.run.caller && body.contains("version")) {
     name.own_file = own_flow_file(plan.run.caller->directory, name.name);
   }
-  plan.aim = [name, version = optional_integer(body, "version")](
-                 Transaction& tx, const StartPlan& self, RunRequest& run) {
-    aim_at_flow(tx, self, name, version, run);
-  };
+  plan.aim = AimAtFlow{name, optional_integer(body, "version")};
   if (dry_run) return reply_with_plan(services, request, std::move(plan));
   return start_and_reply(services, request, std::move(plan));
 }
@@ -214,6 +216,29 @@ JsonText input_to_repeat(Transaction& tx, const RunRecord& run, const RunData& d
   return JsonText::object(input);
 }
 
+struct AimAtRetry {
+  RunId earlier_id;
+  std::optional<std::string> from;
+  bool own_executor;
+
+  void operator()(Transaction& tx, const StartPlan& plan, RunRequest& run) const {
+    const Predecessor earlier{find_run_named(tx.db, run.org, earlier_id.text), from};
+    require_retryable(earlier);
+    require_same_kind_of_caller(earlier.run, run);
+    const RunData data = store::get_run_data(tx.db, earlier.run.key);
+    const FlowRecord flow = store::get_flow(tx.db, earlier.run.flow);
+    run.target = plan.files.empty()
+                     ? Target{flow, store::get_version(tx.db, earlier.run.version), data.source}
+                     : store_mended_files(tx, flow, plan.files, run.caller);
+    run.input = input_to_repeat(tx, earlier.run, data);
+    if (!own_executor && earlier.run.executor != ExecutorKind::kCaller)
+      run.executor = earlier.run.executor;
+    run.options = open_options(tx.vault, data);
+    run.options.force = false;
+    run.predecessor = earlier;
+  }
+};
+
 Response start_retry(Services& services, const Request& request) {
   const Json body = read_flow_body(request);
   require_known_keys(body, {"from", "files", "idempotency_key", "wait_for_slot", "no_retry",
@@ -228,24 +253,7 @@ Response start_retry(Services& services, const Request& request) {
   plan.run.trigger = "retry";
   plan.run.unknown_inputs = UnknownInputs::kKeep;
   plan.run.notices = std::move(notices);
-  plan.aim = [earlier_id = first.id, from = optional_string(body, "from"),
-              own_executor = body.contains("executor")](Transaction& tx, const StartPlan& self,
-                                                        RunRequest& run) {
-    const Predecessor earlier{find_run_named(tx.db, run.org, earlier_id.text), from};
-    require_retryable(earlier);
-    require_same_kind_of_caller(earlier.run, run);
-    const RunData data = store::get_run_data(tx.db, earlier.run.key);
-    const FlowRecord flow = store::get_flow(tx.db, earlier.run.flow);
-    run.target = self.files.empty()
-                     ? Target{flow, store::get_version(tx.db, earlier.run.version), data.source}
-                     : store_mended_files(tx, flow, self.files, run.caller);
-    run.input = input_to_repeat(tx, earlier.run, data);
-    if (!own_executor && earlier.run.executor != ExecutorKind::kCaller)
-      run.executor = earlier.run.executor;
-    run.options = open_options(tx.vault, data);
-    run.options.force = false;
-    run.predecessor = earlier;
-  };
+  plan.aim = AimAtRetry{first.id, optional_string(body, "from"), body.contains("executor")};
   return start_and_reply(services, request, std::move(plan));
 }
 

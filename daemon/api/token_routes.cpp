@@ -29,33 +29,43 @@ Scopes requested_scopes(const Json& body) {
   return Scopes::parse(text);
 }
 
-Json insert_new_token(Transaction& tx, TokenRecord token) {
-  constexpr std::size_t kSecretCharacters = 48;
-  if (store::find_token(tx.db, token.org, token.name)) {
-    throw conflict(fmt::format("A token is already called '{}': revoke it, or choose another name",
-                               token.name));
-  }
-  const std::string secret = "flow_" + random_id(kSecretCharacters);
-  token.digest = {digest(secret)};
-  token.created_at = tx.now.wall;
-  store::insert_token(tx.db, token);
-  TokenView reply = token_view(token);
-  tx.log("token_created", reply);
-  reply.token = secret;
-  return reply;
-}
+struct CreateToken {
+  TokenRecord wanted;
 
-Json delete_named_token(Transaction& tx, const std::string& org, const std::string& name) {
-  std::optional<TokenRecord> token = store::find_token(tx.db, org, name);
-  // Whoever finds a leaked token has neither its id nor its name.
-  if (!token) token = store::find_token_with_digest(tx.db, {digest(name)});
-  if (!token) throw not_found("There is no such token: see 'flowctl token list --all'");
-  store::delete_token(tx.db, *token);
-  TokenView reply = token_view(*token);
-  tx.log("token_revoked", reply);
-  reply.revoked = true;
-  return reply;
-}
+  Json operator()(Transaction& tx) const {
+    TokenRecord token = wanted;
+    constexpr std::size_t kSecretCharacters = 48;
+    if (store::find_token(tx.db, token.org, token.name)) {
+      throw conflict(fmt::format(
+          "A token is already called '{}': revoke it, or choose another name", token.name));
+    }
+    const std::string secret = "flow_" + random_id(kSecretCharacters);
+    token.digest = {digest(secret)};
+    token.created_at = tx.now.wall;
+    store::insert_token(tx.db, token);
+    TokenView reply = token_view(token);
+    tx.log("token_created", reply);
+    reply.token = secret;
+    return reply;
+  }
+};
+
+struct RevokeToken {
+  std::string org;
+  std::string name;
+
+  Json operator()(Transaction& tx) const {
+    std::optional<TokenRecord> token = store::find_token(tx.db, org, name);
+    // Whoever finds a leaked token has neither its id nor its name.
+    if (!token) token = store::find_token_with_digest(tx.db, {digest(name)});
+    if (!token) throw not_found("There is no such token: see 'flowctl token list --all'");
+    store::delete_token(tx.db, *token);
+    TokenView reply = token_view(*token);
+    tx.log("token_revoked", reply);
+    reply.revoked = true;
+    return reply;
+  }
+};
 
 class TokenRoutes {
  public:
@@ -69,14 +79,11 @@ class TokenRoutes {
     token.name = optional_string(body, "name").value_or(token.id);
     check_plain_name(token.name, "a token");
     token.scopes = requested_scopes(body).text();
-    return Response::json(
-        change(request, [&](Transaction& tx) { return insert_new_token(tx, token); }), 201);
+    return Response::json(change(request, CreateToken{token}), 201);
   }
 
   [[nodiscard]] Response revoke(const Request& request) const {
-    return Response::json(change(request, [&](Transaction& tx) {
-      return delete_named_token(tx, request.org, request.parameter("token"));
-    }));
+    return Response::json(change(request, RevokeToken{request.org, request.parameter("token")}));
   }
 
   [[nodiscard]] Response list(const Request& request) const {
@@ -89,7 +96,7 @@ class TokenRoutes {
   }
 
  private:
-  Json change(const Request& request, const std::function<Json(Transaction&)>& work) const {
+  Json change(const Request& request, const OperationRef<Json>& work) const {
     Json reply = write_once(services_, request, work);
     tokens_.reread();
     return reply;

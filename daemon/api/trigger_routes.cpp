@@ -37,14 +37,14 @@ Response get_trigger(Services& services, const Request& request) {
       [&](Database& db) { return trigger_json(db, requested_trigger(db, request)); }));
 }
 
-Response post_trigger(Services& services, const Triggers& triggers, const Request& request) {
-  Json definition = request.json();
-  const FlowName name = requested_flow_name(request, required_string(definition, "flow"));
-  const std::optional<std::string> secret = optional_string(definition, "secret");
-  definition.erase("flow");
-  definition.erase("secret");
-  const std::vector<std::string> of_kind = triggers.notices_for(parse_trigger(definition).kind);
-  const auto add = [&](Transaction& tx) {
+struct AddTrigger {
+  const Request& request;
+  FlowName name;
+  const Json& definition;
+  std::optional<std::string> secret;
+  std::vector<std::string> of_kind;
+
+  Json operator()(Transaction& tx) const {
     Trigger trigger = add_trigger(tx, request.org, find_flow_to_schedule(tx.db, name), definition);
     if (secret) take_senders_secret(tx, trigger, *secret);
     std::vector<std::string> notices = trigger_notices(tx, trigger);
@@ -52,32 +52,50 @@ Response post_trigger(Services& services, const Triggers& triggers, const Reques
     Json reply = trigger_json(tx.db, trigger);
     reply["notices"] = notices;
     return reply;
-  };
+  }
+};
+
+Response post_trigger(Services& services, const Triggers& triggers, const Request& request) {
+  Json definition = request.json();
+  const FlowName name = requested_flow_name(request, required_string(definition, "flow"));
+  const std::optional<std::string> secret = optional_string(definition, "secret");
+  definition.erase("flow");
+  definition.erase("secret");
+  const std::vector<std::string> of_kind = triggers.notices_for(parse_trigger(definition).kind);
+  const auto add = AddTrigger{request, name, definition, secret, of_kind};
   return Response::json(write_once(services, request, add), 201);
 }
 
-Json pause_requested(Transaction& tx, TriggerRecord row) {
+Json pause_requested(Transaction& tx, const TriggerRecord& found) {
+  TriggerRecord row = found;
   pause_trigger(tx, row);
   return trigger_json(tx.db, row);
 }
 
-Json resume_requested(Transaction& tx, TriggerRecord row) {
-  Trigger trigger = Trigger::load(std::move(row));
+Json resume_requested(Transaction& tx, const TriggerRecord& row) {
+  Trigger trigger = Trigger::load(row);
   resume_trigger(tx, trigger);
   return trigger_json(tx.db, trigger);
 }
 
-Response post_rotation(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"secret"});
-  const std::optional<std::string> secret = optional_string(body, "secret");
-  return Response::json(write_once(services, request, [&](Transaction& tx) {
+struct RotateSecret {
+  const Request& request;
+  std::optional<std::string> secret;
+
+  Json operator()(Transaction& tx) const {
     Trigger trigger = Trigger::load(requested_trigger(tx.db, request));
     rotate_hook_secret(tx, trigger);
     if (secret) take_senders_secret(tx, trigger, *secret);
     tx.announce_change(request.org);
     return trigger_json(tx.db, trigger);
-  }));
+  }
+};
+
+Response post_rotation(Services& services, const Request& request) {
+  const Json body = request.json();
+  require_known_keys(body, {"secret"});
+  const std::optional<std::string> secret = optional_string(body, "secret");
+  return Response::json(write_once(services, request, RotateSecret{request, secret}));
 }
 
 Json delete_requested(Transaction& tx, const TriggerRecord& row) {
@@ -85,13 +103,21 @@ Json delete_requested(Transaction& tx, const TriggerRecord& row) {
   return {{"id", row.id}, {"deleted", true}, {"declared", row.declared}};
 }
 
-template <typename Change>
-Handler changing_trigger(Services& services, Change change) {
+using TriggerChange = Json (*)(Transaction&, const TriggerRecord&);
+
+struct ChangeTrigger {
+  const Request& request;
+  TriggerChange change;
+
+  Json operator()(Transaction& tx) const {
+    tx.announce_change(request.org);
+    return change(tx, requested_trigger(tx.db, request));
+  }
+};
+
+Handler changing_trigger(Services& services, TriggerChange change) {
   return [&services, change](const Request& request) {
-    return Response::json(write_once(services, request, [&](Transaction& tx) {
-      tx.announce_change(request.org);
-      return change(tx, requested_trigger(tx.db, request));
-    }));
+    return Response::json(write_once(services, request, ChangeTrigger{request, change}));
   };
 }
 

@@ -24,18 +24,14 @@ namespace {
 /// Room for a payload as large as a step's output may be.
 constexpr std::size_t kMaxSignalBodyBytes = 2 * kMaxOutputBytes;
 
-Response post_signal(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"name", "correlation", "run", "payload", "id"});
-  const auto run = optional_string(body, "run");
-  const auto correlation = optional_string(body, "correlation");
-  if (run.has_value() == correlation.has_value()) {
-    throw invalid("Give either 'correlation' or 'run', to say which pause the signal is for");
-  }
-  Signal signal{request.org, required_string(body, "name"), correlation.value_or(""), nullptr};
-  const auto id = optional_string(body, "id");
-  if (body.contains("payload")) signal.payload = std::make_shared<const Json>(body["payload"]);
-  return Response::json(write_once(services, request, [&](Transaction& tx) {
+struct SendSignal {
+  const Request& request;
+  Signal sent;
+  std::optional<std::string> run;
+  std::optional<std::string> id;
+
+  Json operator()(Transaction& tx) const {
+    Signal signal = sent;
     if (run) {
       const RunRecord addressee = find_run_to_change(tx.db, request.org, *run);
       if (!has_ended(addressee.status)) require_run(addressee);
@@ -48,7 +44,21 @@ Response post_signal(Services& services, const Request& request) {
     if (outcome.kept) reply.kept = true;
     if (outcome.duplicate) reply.duplicate = true;
     return Json(reply);
-  }));
+  }
+};
+
+Response post_signal(Services& services, const Request& request) {
+  const Json body = request.json();
+  require_known_keys(body, {"name", "correlation", "run", "payload", "id"});
+  const auto run = optional_string(body, "run");
+  const auto correlation = optional_string(body, "correlation");
+  if (run.has_value() == correlation.has_value()) {
+    throw invalid("Give either 'correlation' or 'run', to say which pause the signal is for");
+  }
+  Signal signal{request.org, required_string(body, "name"), correlation.value_or(""), nullptr};
+  const auto id = optional_string(body, "id");
+  if (body.contains("payload")) signal.payload = std::make_shared<const Json>(body["payload"]);
+  return Response::json(write_once(services, request, SendSignal{request, signal, run, id}));
 }
 
 /// A token cannot pass itself off as someone else: its own name is always on the record.
@@ -58,6 +68,16 @@ std::string decider(const Request& request, const std::string& claimed) {
   return fmt::format("{} (token {})", claimed, request.token_name);
 }
 
+struct DecideApproval {
+  const Request& request;
+  const Decision& decision;
+
+  Json operator()(Transaction& tx) const {
+    const RunRecord run = find_run_to_change(tx.db, request.org, request.parameter("run"));
+    return Json::array({run.key, decide_approval(tx, run, decision)});
+  }
+};
+
 Response post_decision(Services& services, bool approved, const Request& request) {
   const Json body = request.json();
   require_known_keys(body, {"step", "question", "comment", "by"});
@@ -65,10 +85,7 @@ Response post_decision(Services& services, bool approved, const Request& request
                           optional_string(body, "comment").value_or(""),
                           optional_string(body, "step"), optional_string(body, "question")};
   if (request.query_flag("wait")) request.will_wait();
-  const Json done = write_once(services, request, [&](Transaction& tx) {
-    const RunRecord run = find_run_to_change(tx.db, request.org, request.parameter("run"));
-    return Json::array({run.key, decide_approval(tx, run, decision)});
-  });
+  const Json done = write_once(services, request, DecideApproval{request, decision});
   RunView reply = read_run(services, request, done.at(0).get<RunKey>());
   reply.answered = RawJson::of(done.at(1)).as<QuestionView>();
   return run_reply(std::move(reply));

@@ -76,11 +76,6 @@ class StepPager {
   std::size_t next_node_ = 0;
 };
 
-/// Schema 1 stored a group's output too.
-bool has_output_of_members(const StepRecord& step) {
-  return step.phase == Phase::kSucceeded && step.members > 0 && step.output.shown.empty();
-}
-
 /// Writes the steps of a large run. It holds one page, and one for each group that it is inside.
 struct LargeRun {
   FlowPtr flow;
@@ -110,7 +105,7 @@ struct LargeRun {
 
   /// What `output_of` gives, without ever holding the whole of it.
   void write_members(JsonWriter& out, const StepRecord& group) const {
-    const bool is_list = flow->all_steps.at(group.node)->for_each && !group.is_item;
+    const bool is_list = has_list_output(*flow, group);
     out.text(is_list ? "[" : "{");
     for (std::int64_t position = 0; position < group.members && (position == 0 || out.drain());) {
       std::vector<StepRecord> page;

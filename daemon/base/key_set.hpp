@@ -28,7 +28,8 @@ class KeySet {
   }
   Key take_first() {
     const Key key = first();
-    if ((words_.begin()->second ^= bit_of(key)) == 0) words_.erase(words_.begin());
+    words_.begin()->second ^= bit_of(key);
+    if (words_.begin()->second == 0) words_.erase(words_.begin());
     return key;
   }
 

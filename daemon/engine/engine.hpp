@@ -51,10 +51,10 @@ class Engine {
   // Safe from any thread.
 
   void post(Operation command);
-  /// Runs `apply(Transaction&)` as a Operation, and gives its result once that is on disk. What it
+  /// Applies the operation, and gives its result once that is on disk. What it
   /// throws is thrown here and undoes its writes; a storage fault is an Error (503).
-  template <typename Apply>
-  auto submit(Apply apply);
+  template <OperationData Apply>
+  auto submit(const Apply& apply);
 
   Attendance& attendance() { return attendance_; }
   Leases& leases() { return leases_; }
@@ -136,9 +136,9 @@ class Engine {
   std::optional<Instant> resting_until_;  ///< After a fault, so that it is not tried in a spin.
 };
 
-template <typename Apply>
-auto Engine::submit(Apply apply) {
-  using Result = std::invoke_result_t<Apply&, Transaction&>;
+template <OperationData Apply>
+auto Engine::submit(const Apply& apply) {
+  using Result = std::invoke_result_t<const Apply&, Transaction&>;
   if constexpr (std::is_void_v<Result>) {
     submit_and_wait(std::ref(apply));
   } else {

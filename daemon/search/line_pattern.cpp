@@ -96,7 +96,7 @@ std::optional<LinePattern::Found> LinePattern::find(std::string_view lines) cons
   if (lines.ends_with('\n')) lines.remove_suffix(1);
   if (needed_.size() < 3) {
     return first_match(*expression_, lines).transform([&](std::string_view match) {
-      return Found{line_around(lines, match.data()), match};
+      return Found{line_around(lines, match.begin()), match};
     });
   }
   while (const void* place = ::memmem(lines.data(), lines.size(), needed_.data(), needed_.size())) {

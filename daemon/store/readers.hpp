@@ -26,7 +26,7 @@ class Readers {
   /// The same for one page of a long read. However many of those go on, they leave half of the
   /// connections to short reads.
   template <typename Visit>
-  auto read_page(Visit visit) {
+  auto read_page(const Visit& visit) {
     const Lease lease(*this, true);
     lease.db->begin_read();
     return visit(*lease.db);

@@ -18,7 +18,7 @@
 #include "daemon/store/steps.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/split.hpp"
-#include "shared/flow/testing/step_path.hpp"
+#include "shared/testing/step_path.hpp"
 
 namespace flow {
 namespace {

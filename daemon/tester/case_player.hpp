@@ -5,8 +5,8 @@
 
 #include "daemon/tester/history.hpp"
 #include "daemon/tester/virtual_world.hpp"
-#include "shared/flow/testing/test_file.hpp"
 #include "shared/protocol/caller.hpp"
+#include "shared/testing/test_file.hpp"
 
 namespace flow {
 

@@ -9,8 +9,8 @@
 #include "daemon/engine/failure.hpp"
 #include "daemon/engine/runs/run_status.hpp"
 #include "daemon/tester/history.hpp"
-#include "shared/flow/testing/step_path.hpp"
-#include "shared/flow/testing/test_file.hpp"
+#include "shared/testing/step_path.hpp"
+#include "shared/testing/test_file.hpp"
 
 namespace flow {
 namespace {

@@ -32,21 +32,37 @@ void sleep_until_wall_time(WallTime time) {
   }
 }
 
-/// Calls `advance(Database&, State&)` on the writer until it gives false. A transaction may be
-/// rolled back, so each works on a copy of the state.
+/// Gives the state that it leaves, and whether there is more to do.
 template <typename State, typename Advance>
-State work_in_slices(Engine& engine, State state, Advance advance) {
-  Duration slice = kPruneSlice;
-  const auto one_slice = [&](Transaction& tx) {
-    const auto deadline = std::chrono::steady_clock::now() + slice;
+struct PruneSlice {
+  const State& state;
+  const Advance& advance;
+  Duration length;
+
+  std::pair<State, bool> operator()(Transaction& tx) const {
+    const auto deadline = std::chrono::steady_clock::now() + length;
     State next = state;
     bool more = advance(tx.db, next);
     while (more && std::chrono::steady_clock::now() < deadline) more = advance(tx.db, next);
-    return std::pair(next, more);
-  };
+    return {std::move(next), more};
+  }
+};
+
+struct ReadClock {
+  Moment operator()(const Transaction& tx) const { return tx.now; }
+};
+
+struct ShrinkFile {
+  void operator()(Transaction& tx) const { tx.after_commit(effect::Checkpoint{}); }
+};
+
+/// Calls `advance(Database&, State&)` on the writer until it gives false.
+template <typename State, typename Advance>
+State work_in_slices(Engine& engine, State state, Advance advance) {
+  Duration slice = kPruneSlice;
   for (bool more = true; more;) {
     try {
-      std::tie(state, more) = engine.submit(one_slice);
+      std::tie(state, more) = engine.submit(PruneSlice<State, Advance>{state, advance, slice});
       slice = kPruneSlice;
       // Or a caller that has waited out one slice would share its commit with the next.
       if (more) std::this_thread::sleep_for(kPruneSlice);
@@ -151,7 +167,7 @@ void prune_unused(Engine& engine, Readers& readers, const PruneScope& scope) {
     return store::delete_next_stale_signal(db, scope, last);
   });
 
-  const Moment now = engine.submit([](Transaction& tx) { return tx.now; });
+  const Moment now = engine.submit(ReadClock{});
   work_in_slices(engine, std::monostate{}, [&](Database& db, std::monostate&) {
     return store::delete_expired_checkpoint(db, now.wall);
   });
@@ -175,7 +191,7 @@ Pruned prune_history(Engine& engine, Readers& readers, const LogFiles& logs,
   prune_unused(engine, readers, scope);
   work_in_slices(engine, std::monostate{},
                  [](Database& db, std::monostate&) { return store::release_some_space(db); });
-  engine.submit([](Transaction& tx) { tx.after_commit(effect::Checkpoint{}); });
+  engine.submit(ShrinkFile{});
   if (pruned.runs + pruned.deliveries > 0) {
     log_event("pruned", {{"runs", pruned.runs}, {"deliveries", pruned.deliveries}});
   }

@@ -35,7 +35,8 @@ std::vector<std::size_t> first_brace_marks(std::string_view text) {
   for (std::size_t at = 0; at < text.size(); at = after_glob_token(text, at)) {
     if (text[at] == '{' && ++depth == 1) marks.push_back(at);
     if ((text[at] == ',' || text[at] == '}') && depth == 1) marks.push_back(at);
-    if (text[at] == '}' && depth > 0 && --depth == 0) return marks;
+    if (text[at] != '}' || depth == 0) continue;
+    if (--depth == 0) return marks;
   }
   if (depth > 0) throw invalid("has a { that is never closed; write \\{ for the character itself");
   return marks;

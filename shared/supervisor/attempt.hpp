@@ -109,6 +109,8 @@ struct AttemptResult {
   /// Set where no command ran, as the step's success at that time still stands.
   std::optional<WallTime> up_to_date_since;
   std::string why_it_ran;  ///< For a step with `sources`.
+  /// `output` is what dump_json gives, so that the daemon need not parse it.
+  bool output_is_json = false;
   /// The whole log, in the form that LogReader reads, unless it is large and stays in its file.
   std::optional<std::string> inline_log;
 };

@@ -136,17 +136,24 @@ void StepFiles::collect(AttemptResult& result) const {
   } catch (const std::system_error& error) {
     result = {.ending = Ending::kLogFailed, .detail = std::string("Cannot read ") + error.what()};
   }
+  const JsonText output = verdict_on(result).output;
+  result.output_is_json = !output.is_null() && output.text().size() <= kMaxOutputBytes;
+  if (result.output_is_json) result.output = output.text();
 }
 
-bool is_failure(const AttemptResult& result) {
-  if (result.ending != Ending::kExited || result.code != 0) return true;
+AttemptVerdict verdict_on(const AttemptResult& result) {
+  if (result.ending != Ending::kExited || result.code != 0) return {.failed = true};
   try {
-    parse_step_output(result.output);
-    if (result.directive.empty()) return false;
-    const Directive::Kind kind = Directive::decode(result.directive).kind;
-    return kind == Directive::Kind::kFail || kind == Directive::Kind::kRetry;
-  } catch (const Error&) {
-    return true;
+    AttemptVerdict verdict{.output = result.output_is_json
+                                         ? JsonText::stored(result.output)
+                                         : JsonText(parse_step_output(result.output))};
+    if (result.directive.empty()) return verdict;
+    const Directive::Kind kind =
+        verdict.directive.emplace(Directive::decode(result.directive)).kind;
+    verdict.failed = kind == Directive::Kind::kFail || kind == Directive::Kind::kRetry;
+    return verdict;
+  } catch (const Error& error) {
+    return {.failed = true, .flaw = error.what()};
   }
 }
 

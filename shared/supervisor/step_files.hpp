@@ -1,9 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "shared/base/json_fwd.hpp"
+#include "shared/base/json_text.hpp"
+#include "shared/protocol/directive.hpp"
 #include "shared/supervisor/attempt.hpp"
 
 namespace flow {
@@ -29,8 +32,16 @@ class StepFiles {
   std::string script_;  ///< Empty unless the script is too long to be an argument.
 };
 
-/// Whether the engine will count this as a failed attempt.
-bool is_failure(const AttemptResult& result);
+/// What a result comes to. The supervisor and the engine both go by this.
+struct AttemptVerdict {
+  bool failed = false;
+  /// Where a command that exited 0 left an output or a directive that cannot be read.
+  std::string flaw;
+  JsonText output;
+  std::optional<Directive> directive;
+};
+
+AttemptVerdict verdict_on(const AttemptResult& result);
 
 /// Reads what a command wrote to $FLOW_OUTPUT into an object: `key=value` lines and `key<<END`
 /// blocks, whose values are strings and of which the last for a key wins, or one JSON object.

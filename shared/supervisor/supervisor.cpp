@@ -133,7 +133,7 @@ bool Supervisor::run() {
   if (!result.up_to_date_since) result.masks = capture_.masks();
   // The command of an `exec` may take an interrupt in its stride.
   result.interrupted =
-      hosted_ && hosted_->interrupted() && (hosted_->must_end() || is_failure(result));
+      hosted_ && hosted_->interrupted() && (hosted_->must_end() || verdict_on(result).failed);
   result.left_files = scratch_ && scratch_->has_new_content();
   if (up_to_date_) up_to_date_->after_command(result);
   if (result.left_processes) Fd(::creat(spool_.note(leftover_).c_str(), 0600)).reset();
@@ -310,7 +310,7 @@ void Supervisor::settle_leftovers(AttemptResult& result) {
   // The command had ended by itself, so whatever came since does not change how.
   const bool told_to_stop = std::exchange(stopped_, std::nullopt).has_value();
   if ((spec_.keep_processes && !post_.in_job) || !tree_.lives()) return;
-  result.left_processes = !told_to_stop && !post_.in_job && !is_failure(result);
+  result.left_processes = !told_to_stop && !post_.in_job && !verdict_on(result).failed;
   if (result.left_processes) return;
   end_processes();
   stopped_.reset();

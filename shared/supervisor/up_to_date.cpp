@@ -153,7 +153,7 @@ void UpToDateCheck::after_command(AttemptResult& result) {
 }
 
 std::string UpToDateCheck::find_flaw(AttemptResult& result) {
-  if (is_failure(result)) return "its last run did not succeed";
+  if (verdict_on(result).failed) return "its last run did not succeed";
   last_.generated = digest_files(check_.generates, last_.generated);
   if (!last_.generated.idle_globs().empty()) {
     result.ending = Ending::kUnrunnable;

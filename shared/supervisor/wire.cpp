@@ -117,7 +117,7 @@ std::string encode_result(const AttemptResult& result) {
   out.number(result.wrote_stderr ? 1 : 0).number(result.left_processes ? 1 : 0);
   out.number(result.left_files ? 1 : 0).list(result.masks).number(result.interrupted ? 1 : 0);
   out.number(result.up_to_date_since.value_or(WallTime{}).time_since_epoch().count());
-  return out.text(result.why_it_ran).take();
+  return out.text(result.why_it_ran).number(result.output_is_json ? 1 : 0).take();
 }
 
 std::optional<AttemptResult> decode_result(std::string_view bytes) {
@@ -139,6 +139,7 @@ std::optional<AttemptResult> decode_result(std::string_view bytes) {
     if (const auto since = in.number(); since != 0)
       result.up_to_date_since = WallTime(Duration(since));
     result.why_it_ran = in.text();
+    result.output_is_json = in.number() != 0;
   }
   if (!in.ok()) return std::nullopt;
   return result;

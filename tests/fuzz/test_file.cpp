@@ -1,7 +1,7 @@
-#include "shared/flow/testing/test_file.hpp"
+#include "shared/testing/test_file.hpp"
 
 #include "shared/flow/loader.hpp"
-#include "shared/flow/testing/step_path.hpp"
+#include "shared/testing/step_path.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace {

@@ -72,18 +72,13 @@ class CommandEnd {
   }
 
   void conclude_success(const AttemptResult& result) {
-    std::optional<Directive> directive;
-    try {
-      if (result.output.size() > kMaxOutputBytes) {
-        throw invalid("$FLOW_OUTPUT is larger than 1 MiB: write to a file, and output its path");
-      }
-      step_.row.output = tx_.context(step_.run).guard(tx_.vault, parse_step_output(result.output));
-      if (!result.directive.empty()) directive = Directive::decode(result.directive);
-    } catch (const Error& error) {
-      return fail(failure::kStepOutput, fmt::format("Step '{}': {}", step_.row.name, error.what()),
+    const AttemptVerdict verdict = verdict_on(result);
+    if (!verdict.flaw.empty()) {
+      return fail(failure::kStepOutput, fmt::format("Step '{}': {}", step_.row.name, verdict.flaw),
                   false);
     }
-    directive ? follow(*directive) : succeed();
+    if (!verdict.failed) step_.row.output = tx_.context(step_.run).guard(tx_.vault, verdict.output);
+    verdict.directive ? follow(*verdict.directive) : succeed();
   }
 
   void follow(const Directive& directive) {
@@ -96,7 +91,6 @@ class CommandEnd {
       case Directive::Kind::kFail:
         return fail(failure::kStepFailed, directive.argument, false);
       case Directive::Kind::kRetry:
-        step_.row.output = {};
         return fail(failure::kStepFailed, "The command asked for another attempt", true,
                     directive.duration);
       case Directive::Kind::kPause:

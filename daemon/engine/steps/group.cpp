@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/steps/fan_out.hpp"
 #include "daemon/engine/steps/for_each.hpp"
 #include "daemon/engine/steps/parallel.hpp"
@@ -146,6 +147,7 @@ void member_ended(Transaction& tx, const ActiveStep& group, const ActiveStep& me
   group.row.members_done += 1;
   if (member.row.started_at) group.row.members_active -= 1;
   if (member.row.phase == Phase::kSucceeded) {
+    mark_run_started(tx, group.run);
     group.row.member_output_bytes +=
         std::ssize(member.row.output.shown) + member.row.member_output_bytes;
   }

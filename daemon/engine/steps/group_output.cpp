@@ -13,13 +13,17 @@ JsonText own_output(GuardedJson output, const Vault* vault) {
 
 }  // namespace
 
-JsonText output_of(Database& db, const Flow& flow, const StepRecord& step, const Vault* vault) {
-  // Schema 1 stored a group's output too.
-  const bool derived =
-      step.phase == Phase::kSucceeded && step.members > 0 && step.output.shown.empty();
-  if (!derived) return own_output(step.output, vault);
+bool has_output_of_members(const StepRecord& step) {
+  return step.phase == Phase::kSucceeded && step.members > 0 && step.output.shown.empty();
+}
 
-  const bool is_list = flow.all_steps.at(step.node)->for_each && !step.is_item;
+bool has_list_output(const Flow& flow, const StepRecord& group) {
+  return flow.all_steps.at(group.node)->for_each && !group.is_item;
+}
+
+JsonText output_of(Database& db, const Flow& flow, const StepRecord& step, const Vault* vault) {
+  if (!has_output_of_members(step)) return own_output(step.output, vault);
+  const bool is_list = has_list_output(flow, step);
   std::vector<JsonText> listed;
   JsonText::Members named;
   for (store::MemberOutput& member : store::member_outputs(db, step)) {

@@ -13,4 +13,8 @@ class Vault;
 JsonText output_of(Database& db, const Flow& flow, const StepRecord& step,
                    const Vault* vault = nullptr);
 
+/// Whether its output is put together so. Schema 1 stored a group's output too.
+bool has_output_of_members(const StepRecord& step);
+bool has_list_output(const Flow& flow, const StepRecord& group);
+
 }  // namespace flow

@@ -167,9 +167,9 @@ void SlurmClient::submit(const std::vector<std::string>& options,
 }
 
 SlurmReply SlurmClient::queue() const {
-  return ask_slurm({folder + "/squeue", "--me", "--all", "--noheader", "--states=all",
-                    "--Format=JobID:0|,Name:0|,State:0|,NodeList:0|,exit_code:0|,"
-                    "Partition:0|,QOS:0|,Reason:0"},
+  const std::string format =
+      "--Format=JobID:0|,Name:0|,State:0|,NodeList:0|,exit_code:0|,Partition:0|,QOS:0|,Reason:0";
+  return ask_slurm({folder + "/squeue", "--me", "--all", "--noheader", "--states=all", format},
                    settings);
 }
 

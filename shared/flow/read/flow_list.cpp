@@ -105,7 +105,7 @@ class FlowListExpander {
     const SyntaxNode* usual = defaults_.find(key);
     if (usual == nullptr || !lists_key(kMergedKeys, key) || usual->kind != own.kind ||
         own.is_scalar()) {
-      return own;
+      return own;  // NOLINT(bugprone-return-const-ref-from-parameter): the document owns it.
     }
     SyntaxNode& merged = make(own.kind, own);
     merged.children = own.children;
@@ -122,6 +122,7 @@ class FlowListExpander {
 
   /// A command alone is short for {run: COMMAND}.
   const SyntaxNode& as_mapping(const SyntaxNode& name, const SyntaxNode& value) {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the document owns it.
     if (value.is_map()) return value;
     const auto* first = value.children.empty() ? nullptr : value.children.front();
     const bool lists_steps = first != nullptr && (!first->is_scalar() || first->text.contains(' '));

@@ -147,6 +147,7 @@ bool LineModel::has_anyone_like(const Claim& claim) const {
 
 std::vector<std::string> LineModel::waiting() const {
   std::vector<std::string> ids;
+  ids.reserve(waiters_.size());
   for (const Waiter& waiter : waiters_) ids.push_back(waiter.id);
   return ids;
 }

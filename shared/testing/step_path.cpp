@@ -1,4 +1,4 @@
-#include "shared/flow/testing/step_path.hpp"
+#include "shared/testing/step_path.hpp"
 
 namespace flow {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "shared/flow/testing/tested_flows.hpp"
 #include "shared/protocol/directive.hpp"
 #include "shared/protocol/run.hpp"
+#include "shared/testing/tested_flows.hpp"
 
 // A checked NAME.test.yaml. Steps are named by their paths: see step_path.hpp.
 

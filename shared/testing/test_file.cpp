@@ -1,4 +1,4 @@
-#include "shared/flow/testing/test_file.hpp"
+#include "shared/testing/test_file.hpp"
 
 #include <fmt/format.h>
 
@@ -17,8 +17,8 @@
 #include "shared/flow/syntax/data.hpp"
 #include "shared/flow/syntax/encoding.hpp"
 #include "shared/flow/target.hpp"
-#include "shared/flow/testing/case_reader.hpp"
 #include "shared/os/file.hpp"
+#include "shared/testing/case_reader.hpp"
 
 namespace flow {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "shared/base/json.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/flow/testing/case_reader.hpp"
-#include "shared/flow/testing/step_path.hpp"
+#include "shared/testing/case_reader.hpp"
+#include "shared/testing/step_path.hpp"
 
 namespace flow {
 namespace {

@@ -1,4 +1,4 @@
-#include "shared/flow/testing/tested_flows.hpp"
+#include "shared/testing/tested_flows.hpp"
 
 #include <fmt/format.h>
 

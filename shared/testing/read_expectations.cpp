@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "shared/base/json.hpp"
-#include "shared/flow/testing/case_reader.hpp"
+#include "shared/testing/case_reader.hpp"
 
 namespace flow {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "shared/flow/read/fields.hpp"
-#include "shared/flow/testing/test_file.hpp"
+#include "shared/testing/test_file.hpp"
 
 namespace flow {
 
