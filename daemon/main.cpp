@@ -12,7 +12,6 @@
 #include "daemon/base/log.hpp"
 #include "daemon/engine/clock.hpp"
 #include "daemon/engine/engine.hpp"
-#include "daemon/engine/engine_loop.hpp"
 #include "daemon/executors/executors.hpp"
 #include "daemon/http/server.hpp"
 #include "daemon/process/config.hpp"

@@ -1116,6 +1116,7 @@ components:
         only: {type: array, items: {type: string}, description: The steps to run; needs admin}
         from: {type: string, description: The step to start at; needs admin}
         force: {type: boolean, description: Run steps that are up to date}
+        dry_run: {type: boolean, description: "Reply with the steps and the admission, and keep nothing"}
     Failure:
       type: [object, "null"]
       required: [type, message]

@@ -1,5 +1,4 @@
 #include "daemon/api/caller.hpp"
-#include "daemon/api/paging.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/write.hpp"
 #include "daemon/engine/flows/lookup.hpp"

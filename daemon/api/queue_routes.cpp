@@ -2,7 +2,6 @@
 #include <map>
 
 #include "daemon/api/caller.hpp"
-#include "daemon/api/paging.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/services.hpp"
 #include "daemon/engine/flows/lookup.hpp"

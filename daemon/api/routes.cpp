@@ -1,4 +1,5 @@
 #include "daemon/api/routes.hpp"
+#include "shared/base/error.hpp"
 
 namespace flow {
 
@@ -17,6 +18,16 @@ void add_routes(Router& router, Services& services) {
   add_ingress_routes(router, services);
   add_delivery_routes(router, services);
   add_upkeep_routes(router, services);
+}
+
+std::size_t page_size(const Request& request) {
+  constexpr std::int64_t kUsual = 20;
+  constexpr std::int64_t kLargest = 1000;
+  const std::int64_t limit = request.query_integer("limit").value_or(kUsual);
+  if (limit < 1 || limit > kLargest) {
+    throw invalid("'limit' must be 1 to 1000: for more, pass the reply's `next` as 'before'");
+  }
+  return static_cast<std::size_t>(limit);
 }
 
 }  // namespace flow

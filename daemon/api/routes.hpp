@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include "daemon/api/services.hpp"
+#include "daemon/http/message.hpp"
 #include "daemon/http/router.hpp"
 
 namespace flow {
@@ -24,5 +26,8 @@ void add_start_routes(Router& router, Services& services);
 void add_trigger_routes(Router& router, Services& services, const Triggers& triggers);
 void add_upkeep_routes(Router& router, Services& services);
 void add_waiting_routes(Router& router, Services& services);
+
+/// The query's `limit`. Throws Error.
+std::size_t page_size(const Request& request);
 
 }  // namespace flow

@@ -4,7 +4,6 @@
 
 #include "daemon/api/await.hpp"
 #include "daemon/api/caller.hpp"
-#include "daemon/api/paging.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_stream.hpp"
 #include "daemon/api/run_view.hpp"

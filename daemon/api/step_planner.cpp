@@ -8,7 +8,7 @@
 #include "daemon/engine/flows/source.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/steps/attempts.hpp"
-#include "daemon/engine/steps/command_spec.hpp"
+#include "daemon/engine/steps/command.hpp"
 #include "daemon/engine/steps/pause.hpp"
 #include "daemon/engine/steps/step.hpp"
 #include "shared/base/error.hpp"

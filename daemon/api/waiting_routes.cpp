@@ -2,7 +2,6 @@
 
 #include "daemon/api/await.hpp"
 #include "daemon/api/caller.hpp"
-#include "daemon/api/paging.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_view.hpp"
 #include "daemon/api/write.hpp"

@@ -1,4 +1,3 @@
-#include "daemon/engine/engine_loop.hpp"
 
 #include <poll.h>
 #include <sys/timerfd.h>

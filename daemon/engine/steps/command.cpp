@@ -3,8 +3,6 @@
 #include "daemon/engine/admission/pools.hpp"
 #include "daemon/engine/runs/sandbox.hpp"
 #include "daemon/engine/steps/attempts.hpp"
-#include "daemon/engine/steps/command_result.hpp"
-#include "daemon/engine/steps/command_spec.hpp"
 #include "daemon/engine/steps/leased_command.hpp"
 #include "daemon/engine/steps/service.hpp"
 #include "daemon/executors/executor.hpp"

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <string>
 #include "daemon/engine/steps/step.hpp"
+#include "daemon/executors/executor.hpp"
+#include "shared/supervisor/exit_code.hpp"
 
 // Starting a command: a `run` step's, or any step's `if`.
 namespace flow {
@@ -15,5 +18,29 @@ void launch_command(Transaction& tx, const ActiveStep& step);
 void relaunch_command(Transaction& tx, const ActiveStep& step, AttemptRecord& attempt);
 
 void cancel_command(Transaction& tx, const ActiveStep& step);
+
+/// Records how a command ended, and takes its step on from there.
+void command_ended(Transaction& tx, const ActiveStep& step, AttemptRecord& attempt,
+                   const AttemptResult& result);
+
+struct CommandFailure {
+  const char* type;
+  std::string message;
+  bool retryable = true;
+};
+
+/// For any end but an exit with code 0.
+CommandFailure describe_failure(const ActiveStep& step, const AttemptResult& result);
+
+struct Deadline {
+  Duration length;
+  std::string origin;  ///< Where it was set, for the message of a timeout.
+};
+
+Deadline deadline_of(const ActiveStep& step);
+ExecutorKind executor_of(const ActiveStep& step);
+
+/// All but the id of the step's next command. Throws Error for what no retry could mend.
+AttemptSpec describe_command(Transaction& tx, const ActiveStep& step, std::int64_t attempt_number);
 
 }  // namespace flow

@@ -1,11 +1,9 @@
-#include "daemon/engine/steps/command_failure.hpp"
+#include "daemon/engine/steps/command.hpp"
 
 #include <fmt/format.h>
 
 #include <csignal>
 #include <cstring>
-
-#include "daemon/engine/steps/command_spec.hpp"
 
 namespace flow {
 namespace {

@@ -1,4 +1,4 @@
-#include "daemon/engine/steps/command_result.hpp"
+#include "daemon/engine/steps/command.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -10,7 +10,6 @@
 #include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/runs/sandbox.hpp"
 #include "daemon/engine/steps/attempts.hpp"
-#include "daemon/engine/steps/command_failure.hpp"
 #include "daemon/engine/steps/pause.hpp"
 #include "daemon/engine/steps/service.hpp"
 #include "daemon/engine/steps/sources.hpp"

@@ -1,4 +1,4 @@
-#include "daemon/engine/steps/command_spec.hpp"
+#include "daemon/engine/steps/command.hpp"
 
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>

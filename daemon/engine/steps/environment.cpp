@@ -9,7 +9,7 @@
 
 #include "daemon/engine/runs/run_status.hpp"
 #include "daemon/engine/runs/scope.hpp"
-#include "daemon/engine/steps/command_spec.hpp"
+#include "daemon/engine/steps/command.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/inputs.hpp"

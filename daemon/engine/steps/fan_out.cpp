@@ -1,10 +1,9 @@
-#include "daemon/engine/steps/fan_out.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "daemon/engine/steps/for_each.hpp"
+#include "daemon/engine/steps/group.hpp"
 #include "shared/base/error.hpp"
 
 namespace flow {

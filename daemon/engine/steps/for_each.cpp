@@ -1,4 +1,3 @@
-#include "daemon/engine/steps/for_each.hpp"
 
 #include <fmt/format.h>
 

@@ -4,9 +4,6 @@
 #include <algorithm>
 
 #include "daemon/engine/runs/run_progress.hpp"
-#include "daemon/engine/steps/fan_out.hpp"
-#include "daemon/engine/steps/for_each.hpp"
-#include "daemon/engine/steps/parallel.hpp"
 #include "daemon/store/steps.hpp"
 
 namespace flow {

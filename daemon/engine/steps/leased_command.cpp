@@ -1,7 +1,7 @@
 #include "daemon/engine/steps/leased_command.hpp"
 
 #include "daemon/engine/steps/attempts.hpp"
-#include "daemon/engine/steps/command_result.hpp"
+#include "daemon/engine/steps/command.hpp"
 #include "daemon/store/attempts.hpp"
 #include "shared/base/error.hpp"
 

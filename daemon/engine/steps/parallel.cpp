@@ -1,4 +1,3 @@
-#include "daemon/engine/steps/parallel.hpp"
 
 #include "daemon/engine/steps/group.hpp"
 

@@ -7,8 +7,6 @@
 #include "daemon/engine/runs/sandbox.hpp"
 #include "daemon/engine/steps/attempts.hpp"
 #include "daemon/engine/steps/command.hpp"
-#include "daemon/engine/steps/command_failure.hpp"
-#include "daemon/engine/steps/command_spec.hpp"
 #include "shared/base/error.hpp"
 
 namespace flow {
