@@ -29,9 +29,11 @@ def test_each_example_passes_its_tests_and_fails_them_with_a_mistake(home):
     names = {path.name.partition(".")[0] for path in EXAMPLES.glob("*.yaml")}
     assert names == set(MISTAKES)
     report = home.json("test", EXAMPLES)
-    assert {case["file"] for case in report["cases"]} == {f"{EXAMPLES}/{n}.test.yml" for n in names}
+    assert {case["file"] for case in report["cases"]} == {
+        f"{EXAMPLES}/{n}.test.yaml" for n in names
+    }
     for name, (right, wrong) in MISTAKES.items():
-        jsonschema.validate(yaml.safe_load((EXAMPLES / f"{name}.test.yml").read_text()), SCHEMA)
+        jsonschema.validate(yaml.safe_load((EXAMPLES / f"{name}.test.yaml").read_text()), SCHEMA)
         flow = shutil.copytree(EXAMPLES, home.work / name) / f"{name}.yaml"
         assert right in flow.read_text()
         flow.write_text(flow.read_text().replace(right, wrong))

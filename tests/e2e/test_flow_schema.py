@@ -101,7 +101,8 @@ def test_the_schema_and_the_checker_agree_on_values(home, mapping):
 
 def test_the_examples_fit_the_schema():
     jsonschema.Draft7Validator.check_schema(SCHEMA)
-    examples = [*ROOT.glob("examples/*.yaml"), ROOT / "flow.yaml"]
+    flows = [path for path in ROOT.glob("examples/*.yaml") if ".test." not in path.name]
+    examples = [*flows, ROOT / "flow.yaml"]
     assert examples
     for example in examples:
         jsonschema.validate(yaml.safe_load(example.read_text()), SCHEMA)
