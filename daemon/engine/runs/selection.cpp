@@ -15,6 +15,10 @@ namespace {
 
 bool is_approval(const Step* step) { return std::holds_alternative<ApprovalAction>(step->action); }
 
+std::size_t top_position(const Step& step) {
+  return step.group != nullptr ? top_position(*step.group) : step.position;
+}
+
 class StepSelector {
  public:
   StepSelector(Transaction& tx, const Target& target)
@@ -94,8 +98,12 @@ class StepSelector {
       });
     };
     if (std::ranges::none_of(flow_.steps, leads_back)) return;
+    std::size_t first_kept = flow_.steps.size();
+    for (const std::string& name : kept_)
+      first_kept = std::min(first_kept, top_position(*flow_.steps_by_name.at(name)));
     for (const Step* step : flow_.all_steps) {
-      if (step->in_finally || earlier.contains(step->name) || !asks(*step)) continue;
+      const bool comes_first = earlier.contains(step->name) && top_position(*step) <= first_kept;
+      if (step->in_finally || comes_first || !asks(*step)) continue;
       throw invalid(
           fmt::format("Step '{0}' may lead to the approval '{1}' before the chosen "
                       "steps: start with --from {0}",

@@ -103,7 +103,7 @@ void read_flow(FlowDraft& draft, const SyntaxNode& root) {
                          std::string(root.is_null() ? "this is empty" : "this is not a flow") +
                              "; a flow is a mapping with steps, as in steps: [{run: make}]");
   }
-  if (top.mapping(kFlowKeys) && !top["steps"]) {
+  if (top.mapping(kFlowKeys) && !top["steps"] && root.find("jobs") == nullptr) {
     top.report("the flow has no 'steps'; add them, as in steps: [{run: make}]");
   }
   Flow& flow = draft.flow;

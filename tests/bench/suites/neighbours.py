@@ -30,8 +30,8 @@ def run_with_input(flowd: Flowd, steps: list[object], given: object, code: int =
 def children(count: int, input_records: int, flowd: Flowd) -> Action:
     flowd.write("child", [TRUE])
     step = {"for_each": list(range(count)), "max_parallel": count, "flow": "child.json"}
-    steps: list[object] = [{**step, "input": "${{ input }}"}]
-    return run_with_input(flowd, steps, {"data": records(input_records)})
+    step["input"] = "${{ input }}"
+    return run_with_input(flowd, [step], {"data": records(input_records)})
 
 
 def outputs(count: int, items: int, flowd: Flowd) -> Action:

@@ -118,7 +118,7 @@ TEST_CASE("a mistake is named, with its likely fix") {
   CHECK(parse_problem({"run", "f", "--executor", "slrum"}) ==
         "--executor takes local or slurm, not 'slrum'; did you mean 'slurm'?");
   CHECK(parse_problem({"history"}) == "unknown command 'history'; did you mean 'runs'?");
-  CHECK(parse_problem({"run"}) == "FLOW is missing");
+  CHECK(parse_problem({"export"}) == "NAME[@VERSION] is missing");
   CHECK(parse_problem({"show", "a", "b"}) == "unexpected argument 'b'");
   CHECK(parse_problem({"runs", "--flow"}) == "--flow needs a value: --flow NAME");
   CHECK(parse_problem({"runs", "--flow=a", "--flow=b"}) == "--flow is given more than once");

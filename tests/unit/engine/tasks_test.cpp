@@ -23,7 +23,8 @@ struct TaskRig : EngineRig {
   /// Ends every command with success, and gives their steps in the order of their start.
   std::string run_all() {
     std::string names;
-    for (; !running().empty(); end()) names += variable(command(), "FLOW_STEP") + ' ';
+    for (; !running().empty(); end("", {.output = "k=1"}))
+      names += variable(command(), "FLOW_STEP") + ' ';
     return names;
   }
 };
@@ -105,7 +106,7 @@ constexpr const char* kGated = R"(
 
 TEST_CASE_FIXTURE(TaskRig, "part of a flow runs, but never past an approval or without an output") {
   start_listed(kGated, "long", {.only = {"c", "d"}});
-  CHECK(run_all() == "d c z ");
+  CHECK(run_all() == "c d z ");
   RunId run = start_listed(kGated, "long", {.only = {"a"}, .from = "b"});
   CHECK(run_all() == "a b c e ");
   decide(run, true);

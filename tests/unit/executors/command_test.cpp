@@ -86,18 +86,18 @@ TEST_CASE_FIXTURE(Rig, "a long script, a large stdin and a large output pass who
   CHECK(run(spec).output == spec.stdin_text);
   CHECK(run(script("head -c 9M /dev/zero > \"$FLOW_OUTPUT\"")).output.size() ==
         kMaxOutputBytes + 1);
-  CHECK(run(script("rm \"$FLOW_OUTPUT\"; mkfifo \"$FLOW_OUTPUT\"")).output.empty());
+  CHECK(run(script("rm \"$FLOW_OUTPUT\"; mkfifo \"$FLOW_OUTPUT\"")).output == "{}");
 }
 
 TEST_CASE_FIXTURE(Rig, "a large log stays in a file that no longer holds the result") {
   AttemptSpec spec = script(R"(head -c 3000000 /dev/zero; echo "$KEY" >&2
-    for i in $(seq "$COPIES"); do echo "key=$KEY"; done > "$FLOW_OUTPUT")");
+    for i in $(seq "$COPIES"); do echo "key$i=$KEY"; done > "$FLOW_OUTPUT")");
   SUBCASE("a result within the header") { spec.environment.emplace_back("COPIES=1"); }
   SUBCASE("a result after the log") { spec.environment.emplace_back("COPIES=100"); }
   spec.environment.emplace_back("KEY=hunter2");
   spec.secrets = {"hunter2"};
   const AttemptResult result = run(spec);
-  CHECK(result.output.starts_with("key=hunter2\n"));
+  CHECK(result.output.starts_with(R"({"key1":"hunter2")"));
   CHECK_FALSE(result.inline_log);
   CHECK(log(spec.id, result).err == "***\n");
 

@@ -105,7 +105,7 @@ TEST_CASE("References are checked") {
       {with_a_step("output: ${{ input.a"), "1:9", "never closed"},
       {with_a_step("output: ${{ input.a || 1 }}"), "1:9", "no expressions"},
       {with_a_step("output: ${{ inputs.a }}"), "1:9", "did you mean 'input'"},
-      {with_a_step("output: ${{ steps.step1.outputs.a }}"), "1:9", "steps.step1.output?"},
+      {with_a_step("output: ${{ steps.step1.outputs.a }}"), "1:9", "steps.step1.output, or"},
       {with_a_step("output: ${{ steps.stepp1.output }}"), "1:9", "did you mean 'step1'?"},
       {with_a_step("output: ${{ input.tga }}\ninputs: {tag: {}}"), "1:9", "did you mean 'tag'?"},
       {with_a_step("output: ${{ input.a.b }}\ninputs: {a: {}}"), "1:9", "of type string"},
