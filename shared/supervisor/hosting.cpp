@@ -72,7 +72,7 @@ void Announced::set(AttemptKey attempt) {
 }
 
 void Announced::await(AttemptKey attempt) {
-  constexpr timespec kPatience{.tv_nsec = 250'000'000};
+  constexpr timespec kPatience{.tv_sec = 3};
   for (std::uint32_t seen = attempt_; seen != static_cast<std::uint32_t>(attempt);
        seen = attempt_) {
     if (::syscall(SYS_futex, &attempt_, FUTEX_WAIT, seen, &kPatience) != 0 && errno != EAGAIN)

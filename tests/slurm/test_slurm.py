@@ -1,5 +1,6 @@
 """Steps as jobs of a real Slurm cluster."""
 
+import json
 import os
 import shutil
 import signal
@@ -92,7 +93,7 @@ def test_a_job_gets_arguments_and_dotenv_and_is_skipped_while_up_to_date(home, c
     home.write(".env", "WHO=file")
     build = {"matrix": {"n": [1]}, "sources": ".env", "run": 'echo "$WHO $1" >> log'}
     file = flow(home, build, dotenv=".env")
-    runs = [home.json("run", file, "--", "word") for _ in range(2)]
+    runs = [json.loads(home.ctl("run", "--json", file, "--", "word").stdout) for _ in range(2)]
     assert [step(run, "step1[0]")["cached"] for run in runs] == [False, True]
     assert home.read("log") == "file word\n"
 
