@@ -13,9 +13,22 @@ constexpr std::size_t kLargestRation = 256;
 std::optional<AttemptId> LaunchQueue::next() {
   if (waiting_.empty() || (rationed_ && allowed_ == 0)) return std::nullopt;
   if (rationed_) --allowed_;
-  AttemptId id = std::move(waiting_.front());
-  waiting_.pop_front();
+  const auto queue = waiting_.find(turns_.front());
+  turns_.pop_front();
+  AttemptId id = std::move(queue->second.front());
+  queue->second.pop_front();
+  if (queue->second.empty()) {
+    waiting_.erase(queue);
+  } else {
+    turns_.push_back(id.run);
+  }
   return id;
+}
+
+std::deque<AttemptId>& LaunchQueue::queue_of(const RunId& run) {
+  const auto [queue, is_new] = waiting_.try_emplace(run);
+  if (is_new) turns_.push_back(run);
+  return queue->second;
 }
 
 void LaunchQueue::note_shortage() {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <deque>
+#include <map>
 #include <optional>
 
 #include "shared/os/background_jobs.hpp"
@@ -16,8 +17,9 @@ class LaunchQueue {
   /// The owner calls `next` again whenever `timers` has run its sequels.
   explicit LaunchQueue(BackgroundJobs& timers) : timers_(timers) {}
 
-  void add(const AttemptId& id) { waiting_.push_back(id); }
-  void add_first(const AttemptId& id) { waiting_.push_front(id); }
+  /// Runs take turns, so a wide one does not keep another behind all its attempts.
+  void add(const AttemptId& id) { queue_of(id.run).push_back(id); }
+  void add_first(const AttemptId& id) { queue_of(id.run).push_front(id); }
 
   /// Nothing where none waits, or none may go yet.
   std::optional<AttemptId> next();
@@ -28,10 +30,12 @@ class LaunchQueue {
   void note_room();
 
  private:
+  std::deque<AttemptId>& queue_of(const RunId& run);
   void schedule_round();
 
   BackgroundJobs& timers_;
-  std::deque<AttemptId> waiting_;
+  std::map<RunId, std::deque<AttemptId>> waiting_;
+  std::deque<RunId> turns_;
   bool rationed_ = false;
   std::size_t allowed_ = 0;     ///< In the rest of this round.
   std::size_t next_round_ = 0;  ///< Doubles with each round that meets no shortage.
