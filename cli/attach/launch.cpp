@@ -67,12 +67,6 @@ Caller with_env_files(Caller caller, const std::vector<std::string>& paths) {
   return caller;
 }
 
-/// Opened before the run, so that a bad path costs no run, and an old report cannot pass for new.
-Fd open_junit_file(const std::filesystem::path& path) {
-  if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path());
-  return open_file(path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
-}
-
 /// Nothing where the daemon is to run the steps: it is far away, or the run is to outlive its
 /// caller.
 std::optional<Hosting> plan_hosting(Context& context, const Arguments& arguments) {
@@ -94,7 +88,7 @@ std::optional<Hosting> plan_hosting(Context& context, const Arguments& arguments
 
 int launch_attached(Context& context, const Arguments& arguments, const std::string& route,
                     const Json& body) {
-  const Fd junit = arguments.has("--junit") ? open_junit_file(arguments.text("--junit")) : Fd();
+  const Fd junit = arguments.has("--junit") ? open_report_file(arguments.text("--junit")) : Fd();
   JunitReport report;
   const std::optional<Hosting> hosting = plan_hosting(context, arguments);
   const TerminalGuard terminal;

@@ -8,7 +8,7 @@
 #include "daemon/engine/admission/waiting_line.hpp"
 #include "daemon/engine/executor_events.hpp"
 #include "daemon/engine/extension.hpp"
-#include "daemon/engine/flows/storing.hpp"
+#include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/runs/abandon.hpp"
 #include "daemon/engine/runs/tasks.hpp"
 #include "daemon/store/runs.hpp"

@@ -17,7 +17,6 @@ struct FlowFile {
   std::string text;  ///< In UTF-8, however the file was saved.
   std::vector<FlowPtr> flows;
   bool is_list = false;  ///< It has the key `flows`.
-  FlowPtr flow;          ///< The first.
 
   [[nodiscard]] bool lists(std::string_view name) const { return is_list && find(name); }
   /// For no name, the only flow or else `default`. Null where there is no such flow.

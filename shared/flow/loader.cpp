@@ -36,7 +36,6 @@ class LoadedFile {
     for (const SyntaxNode* node : listed ? expand_flow_list(source_, root) : std::vector{&root}) {
       add_flow(*node, listed);
     }
-    file_.flow = file_.flows.front();
     if (age == DefinitionAge::kStored) return;
     for_each_child_step([&](const ChildStep& step) {
       if (step.address.path.empty()) check_child_step(source_, step, file_);

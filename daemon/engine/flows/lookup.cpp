@@ -243,4 +243,15 @@ std::optional<Target> find_applied_instead_of(Database& db, const FlowName& want
   throw flow_or_file(wanted, applied.front(), own);
 }
 
+void look_up_missing_projects(Database& db) {
+  std::vector<FlowRecord> flows = store::flows_with_no_project_yet(db);
+  if (flows.empty()) return;
+  db.begin_write();
+  for (FlowRecord& flow : flows) {
+    flow.project = Source::decode(flow.source).place().project;
+    store::update_flow(db, flow);
+  }
+  db.commit();
+}
+
 }  // namespace flow

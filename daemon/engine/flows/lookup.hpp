@@ -59,4 +59,7 @@ FlowRecord find_flow_to_schedule(Database& db, const FlowName& wanted);
 std::optional<Target> find_applied_instead_of(Database& db, const FlowName& wanted,
                                               const ParsedFile& own);
 
+/// Gives each flow that schema 1 stored the project that its folder is in now.
+void look_up_missing_projects(Database& db);
+
 }  // namespace flow

@@ -439,15 +439,4 @@ void delete_flow(Transaction& tx, FlowRecord flow) {
   tx.log("flow_deleted", {{"org", flow.org}, {"flow", flow.name}});
 }
 
-void look_up_missing_projects(Database& db) {
-  std::vector<FlowRecord> flows = store::flows_with_no_project_yet(db);
-  if (flows.empty()) return;
-  db.begin_write();
-  for (FlowRecord& flow : flows) {
-    flow.project = Source::decode(flow.source).place().project;
-    store::update_flow(db, flow);
-  }
-  db.commit();
-}
-
 }  // namespace flow

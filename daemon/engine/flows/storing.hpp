@@ -40,7 +40,4 @@ Target reset_limits(Transaction& tx, FlowRecord flow);
 
 void delete_flow(Transaction& tx, FlowRecord flow);
 
-/// Gives each flow that schema 1 stored the project that its folder is in now.
-void look_up_missing_projects(Database& db);
-
 }  // namespace flow
