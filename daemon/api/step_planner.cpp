@@ -35,6 +35,7 @@ struct Foresight {
   std::string folder;
   std::string suffix;  ///< The numbers of the items around it.
   std::int64_t depth = 0;
+  bool is_needed = false;  ///< What this flow needs in turn is listed beside it already.
 };
 
 class StepPlanner {
@@ -57,7 +58,12 @@ class StepPlanner {
     enter_folder(flow.cwd, at);
     open_flows_.push_back(&flow);
     for (const auto* steps : {&flow.steps, &flow.finally}) {
-      for (const Step& step : *steps) add_step(step, *steps, at);
+      for (const Step& step : *steps) {
+        const auto* group = std::get_if<ParallelAction>(&step.action);
+        const bool holds_needs =
+            group != nullptr && std::ranges::any_of(group->steps, &Step::is_need);
+        if (!holds_needs || !at.is_needed) add_step(step, *steps, at);
+      }
     }
     open_flows_.pop_back();
   }
@@ -272,7 +278,8 @@ class StepPlanner {
                      .input = input,
                      .variables = at.of_steps,
                      .of_steps = at.of_steps,
-                     .depth = at.depth + 1});
+                     .depth = at.depth + 1,
+                     .is_needed = step.spec.is_need});
   }
 
   static JsonText input_of_child(const Flow& child, Json given) {

@@ -55,3 +55,10 @@ def test_it_shows_the_steps_and_the_limits_and_leaves_nothing(home):
     home.ctl("cancel", run)
     home.wait_status(run, "CANCELLED")
     home.detach("f.yaml")
+
+
+def test_a_dry_run_lists_a_flow_that_is_needed_twice_once(home):
+    flows = {"a": "echo a", "b": {"needs": ["a"], "run": "echo b"}, "c": {"needs": ["a", "b"]}}
+    home.write("flow.yaml", {"flows": flows})
+    steps = home.json("run", "c", "--dry-run")["steps"]
+    assert [step["script"] for step in steps if step.get("script")] == ["echo a", "echo b"]
