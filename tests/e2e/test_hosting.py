@@ -223,9 +223,10 @@ def test_deadlines_and_adopted_cancels_work_without_pidfd(home):
     refuse = ["strace", "-f", "-o/dev/null", "-epidfd_open", "-einject=pidfd_open:error=ENOSYS"]
     if home.sh(f"{' '.join(refuse)} true", code=None).returncode != 0:
         pytest.skip("needs strace")
+    home.env["ASAN_OPTIONS"] = "detect_leaks=0"  # That check cannot work under strace.
     script = "setsid sleep 600 & echo $! > up; wait"
     home.ctl("daemon", "start")
-    home.call(*refuse, BIN / "flowctl", "exec", "--timeout=500ms", "sh", "-c", script, code=124)
+    home.call(*refuse, BIN / "flowctl", "exec", "--timeout=1s", "sh", "-c", script, code=124)
     assert not alive(int(home.read("up")))
     home.write("up", "")
     run = home.detach(flow(home, script))
