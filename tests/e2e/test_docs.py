@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from support.home import IN_FLIGHT, ROOT, until
+from support.pages import examples
 
 PAGES = [ROOT / f"{name}.md" for name in ("README", "CHANGELOG", "CONTRIBUTING")]
 PAGES += sorted((ROOT / "docs").glob("*.md"))
@@ -14,13 +15,16 @@ PAGES += sorted((ROOT / "docs").glob("*.md"))
 
 def blocks(language):
     for page in PAGES:
-        found = re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
-        for number, text in enumerate(found, 1):
+        for number, text in enumerate(examples(page, language), 1):
             yield f"{page.name}-{number}", text
 
 
-# Those with `jobs` are GitHub's, and test_recipes.py runs them.
-FLOWS = {name: text for name, text in blocks("yaml") if "jobs" not in yaml.safe_load(text)}
+# test_recipes.py runs those with `jobs`, which are GitHub's, and test_guides.py the tutorial's.
+FLOWS = {
+    name: text
+    for name, text in blocks("yaml")
+    if "jobs" not in yaml.safe_load(text) and not name.startswith("tutorial")
+}
 
 
 def stand_ins(home, text):

@@ -1,19 +1,19 @@
 """Runs the recipes of docs/recipes.md as they are written."""
 
 import json
-import re
 
 import yaml
 from support.home import ROOT, until
 from support.hooks import post_hook
+from support.pages import examples
 from support.server import Server, free_port
 
 GATE = "until [ -e go ]; do sleep 0.02; done"
 ACTIONS = {"GITHUB_ACTIONS": "true", "GITHUB_SHA": "abc123", "GITHUB_RUN_ID": "42"}
 
 
-def recipes(language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.S)
+def recipes(language, page="recipes"):
+    return examples(ROOT / f"docs/{page}.md", language)
 
 
 def recipe(language, holding):
@@ -33,7 +33,7 @@ def script(path, text):
 
 
 def test_the_cron_job_retries_and_never_overlaps(home):
-    line = recipes("crontab")[0].split(maxsplit=5)[5]
+    line = recipes("crontab", "from-cron")[0].split(maxsplit=5)[5]
     script(home.work.parent / "sync.sh", f'#!/bin/sh\necho >>ran; {GATE}; [ "$FLOW_ATTEMPT" = 2 ]')
     first = home.spawn("sh", "-c", line)
     home.wait_file("ran")
