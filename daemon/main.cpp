@@ -136,20 +136,25 @@ class Daemon {
   Router router_;
 };
 
-void serve_home(const Config& config, Launcher launcher) {
+void serve_home(int argc, char** argv, Launcher launcher) {
+  std::optional<Config> config = read_config(argc, argv);
+  if (!config) return;
   const Home home = Home::locate();
   home.create();
   HomeLock lock(home);
   if (const std::optional<pid_t> other = lock.claim_for_daemon()) {
-    if (config.on_demand) return report_ready();
+    if (config->on_demand) return report_ready();
     throw unavailable(
         fmt::format("A daemon is already running (pid {}) for {}. 'flowctl daemon stop' stops it, "
                     "and leaves steps running",
                     *other, home.path()));
   }
   open_log(home.log());
-  if (unpack_backup(home)) log_event("backup_restored", Json::object());
-  Daemon(home, config, lock, std::move(launcher)).run();
+  if (unpack_backup(home)) {
+    log_event("backup_restored", Json::object());
+    config = read_config(argc, argv);  // The backup may have brought a flowd.toml.
+  }
+  Daemon(home, config.value(), lock, std::move(launcher)).run();
 }
 
 }  // namespace
@@ -163,9 +168,7 @@ int main(int argc, char** argv) {
     const std::span arguments(argv, static_cast<std::size_t>(argc));
     if (flow::is_asked_to_test(arguments)) return flow::run_tests(arguments, std::move(launcher));
     flow::prepare_process();
-    if (const auto config = flow::read_config(argc, argv)) {
-      flow::serve_home(*config, std::move(launcher));
-    }
+    flow::serve_home(argc, argv, std::move(launcher));
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "flowd: %s\n", error.what());

@@ -103,7 +103,7 @@ def test_a_backup_restores_on_its_own(home, other_home):
     assert home.read("began") == "\n"
     assert home.json("show", running)["status"] == "RUNNING"
     assert post_hook(other_home, hook, "1")[0] == 202
-    assert (other_home.path / "flowd.toml").read_text() == "workers = 7\n"
+    assert other_home.json("daemon", "status")["workers"] == 7
 
 
 def test_a_backup_copied_over_a_used_home_wins(home):
