@@ -1,5 +1,6 @@
 #include "cli/commands/secret_input.hpp"
 
+#include <absl/strings/ascii.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -48,9 +49,17 @@ std::string read_secret(const Context& context, const std::string& prompt) {
   std::string value = ::tcgetattr(STDIN_FILENO, &settings) == 0
                           ? prompt_for_secret(context, prompt, settings)
                           : read_all(STDIN_FILENO, 2 * kMaxSecretBytes);
+  if (value.starts_with("\xFF\xFE") || value.starts_with("\xFE\xFF")) {
+    throw invalid("stdin holds UTF-16 text: save the file as UTF-8");
+  }
   if (value.starts_with("\xEF\xBB\xBF")) value.erase(0, 3);
   if (value.ends_with('\n')) value.resize(value.size() - (value.ends_with("\r\n") ? 2 : 1));
   if (value.empty()) throw invalid("stdin held no value: pipe the secret in, or type it");
+  // Only the user knows whether that belongs to it, and no log will show it.
+  if (absl::ascii_isspace(value.front()) || absl::ascii_isspace(value.back())) {
+    context.note(
+        "The secret starts or ends with a blank or a line end, which is kept as part of it");
+  }
   return value;
 }
 

@@ -1,10 +1,12 @@
 #include "cli/framework/context.hpp"
 
+#include <absl/strings/ascii.h>
 #include <unistd.h>
 #include <filesystem>
 
 #include "cli/render/describe.hpp"
 #include "shared/base/json.hpp"
+#include "shared/flow/syntax/encoding.hpp"
 
 namespace flow {
 
@@ -15,6 +17,13 @@ std::string current_folder_query() {
   return "folder=" + url_escape(std::filesystem::current_path(deleted).string());
 }
 
+/// `$(cat FILE)` keeps a byte order mark, a CR and blanks, and no token has any of those.
+std::string token_from_environment() {
+  std::string token = decode_text(environment_text("FLOW_TOKEN"));
+  absl::StripAsciiWhitespace(&token);
+  return token;
+}
+
 }  // namespace
 
 Context::Context(const Arguments& arguments)
@@ -22,7 +31,7 @@ Context::Context(const Arguments& arguments)
       project_(arguments.find("--project")),
       options_{.org = arguments.find("--org").value_or(environment_text("FLOW_ORG")),
                .server = arguments.find("--server").value_or(environment_text("FLOW_SERVER")),
-               .token = environment_text("FLOW_TOKEN")},
+               .token = token_from_environment()},
       out_(Terminal::detect(STDOUT_FILENO)),
       err_(Terminal::detect(STDERR_FILENO)) {
   if (arguments.has("--server")) invocation_ += " --server " + shell_quote(options_.server);

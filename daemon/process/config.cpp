@@ -15,6 +15,7 @@
 #include "shared/base/error.hpp"
 #include "shared/base/split.hpp"
 #include "shared/base/suggest.hpp"
+#include "shared/flow/syntax/encoding.hpp"
 #include "shared/os/file.hpp"
 #include "shared/protocol/home.hpp"
 
@@ -111,7 +112,7 @@ toml::table parse_config_file(const std::string& path) {
   const std::string text = read_file(path, kLargest);
   if (text.size() > kLargest) throw invalid(path + " is larger than 1 MiB: is it the right file?");
   try {
-    return toml::parse(text);
+    return toml::parse(decode_text(text));
   } catch (const toml::parse_error& error) {
     throw invalid(fmt::format("{} {}", toml_place(path, error.source()), error.description()));
   }

@@ -70,7 +70,13 @@ def test_a_directive_pauses_and_a_signal_resumes(home):
 
 def test_a_secret_loses_only_its_last_line_end(home):
     home.ctl("secret", "set", "KEY", input="", code=2)
-    home.ctl("secret", "set", "KEY", input=b"first line\nsecond line\r\n", text=False)
+
+    def said(value, code=0):
+        return home.ctl("secret", "set", "KEY", input=value, text=False, code=code).stderr
+
+    assert b"as UTF-8" in said("key\r\n".encode("utf-16"), code=2)
+    assert b"is kept" in said(b"key\n\n")
+    assert b"is kept" not in said(b"first line\nsecond line\r\n")
     home.write("f.json", {"secrets": ["KEY"], "steps": [{"run": 'printf %s "$KEY" >got'}]})
     home.ctl("run", "f.json")
     assert (home.work / "got").read_bytes() == b"first line\nsecond line"

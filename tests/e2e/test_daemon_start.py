@@ -32,9 +32,9 @@ def starts(home):
     return [line for line in home.log() if line["event"] == "daemon_started"]
 
 
-def configure(home, text):
+def configure(home, text, encoding="utf-8"):
     home.path.mkdir(mode=0o700, exist_ok=True)
-    (home.path / "flowd.toml").write_bytes(text.encode())
+    (home.path / "flowd.toml").write_bytes(text.encode(encoding))
 
 
 def copy_at_version(home, program, version):
@@ -164,7 +164,7 @@ def test_flags_override_the_file_and_a_restart_by_hand_keeps_them(home):
     daemon = home.serve("--workers", "010")
     status = home.json("daemon", "status")
     assert (status["workers"], status["on_demand"], status["listen"]) == (10, False, [])
-    configure(home, "workers = 3\nlisten = ['127.0.0.1:0']")
+    configure(home, "workers = 3\nlisten = ['127.0.0.1:0']", "utf-16")
     client = start_gated_run(home)
     status = home.json("daemon", "restart")
     assert (status["pid"], status["workers"], len(status["listen"])) == (daemon.pid, 10, 1)

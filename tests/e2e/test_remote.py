@@ -197,6 +197,7 @@ def test_a_remote_caller_is_told_what_is_wrong(home):
             ({}, ["daemon", "stop"], 2, "daemon's own machine"),
         ]:
             assert message in home.ctl(*words, env={**env, **change}, code=code).stderr
+    home.ctl("flows", env={**env, "FLOW_TOKEN": f"\ufeff{env['FLOW_TOKEN']} \r"})
 
 
 def test_commands_that_need_no_daemon_ignore_the_server(home):
