@@ -114,7 +114,7 @@ void Follower::on_output(std::int64_t attempt, bool is_stderr, std::string_view 
 void Follower::write_reports(const RunView& run) {
   for (const StepView& step : run.steps.or_empty()) {
     if (report_ != nullptr && step.status == Status::kFailed && !step.attempts.empty())
-      report_->add_output(step.attempts.back().id, tails_->of_last_try(step));
+      report_->set_output(step.attempts.back().id, tails_->of_last_try(step));
   }
   try {
     github_.summarize(run);

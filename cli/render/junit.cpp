@@ -70,12 +70,6 @@ struct JunitSuite {
 
 }  // namespace
 
-void JunitReport::add_output(std::int64_t attempt, std::string_view bytes) {
-  std::string& tail = tails_[attempt];
-  tail += bytes.substr(bytes.size() - std::min(bytes.size(), kKeptOutputBytes));
-  tail.erase(0, tail.size() - std::min(tail.size(), kKeptOutputBytes));
-}
-
 std::string JunitReport::output_of(const StepView& step) const {
   if (step.attempts.empty()) return "";
   const auto tail = tails_.find(step.attempts.back().id);

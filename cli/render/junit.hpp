@@ -17,11 +17,7 @@ struct CaseReport;
 /// A run as JUnit XML: a case for each step, with the end of a failed one's output.
 class JunitReport {
  public:
-  static constexpr std::size_t kKeptOutputBytes = std::size_t{16} << 10U;
-
-  void add_output(std::int64_t attempt, std::string_view bytes);
-  /// For an attempt that succeeded.
-  void drop_output(std::int64_t attempt) { tails_.erase(attempt); }
+  void set_output(std::int64_t attempt, std::string tail) { tails_[attempt] = std::move(tail); }
 
   [[nodiscard]] std::string render(const RunView& run) const;
   /// For a run that never began, or was lost sight of.
