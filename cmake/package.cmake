@@ -23,9 +23,13 @@ foreach(name __cxa_thread_atexit_impl __pthread_key_create pthread_cond_broadcas
 endforeach()
 add_executable(archive-start EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/archive/start.cpp)
 target_compile_definitions(archive-start PRIVATE FLOW_PRIVATE_FOLDER="${private_folder}")
+target_link_options(archive-flowctl PRIVATE -static)
+# Where the compiler gives programs a fixed address, flowd would be loaded over its starter.
+set_target_properties(archive-start PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_options(archive-start PRIVATE -static-pie)
 foreach(program archive-flowctl archive-start)
   # The linker warns of each function that would load the system's C library after all.
-  target_link_options(${program} PRIVATE -static -s LINKER:--fatal-warnings)
+  target_link_options(${program} PRIVATE -s LINKER:--fatal-warnings)
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/archive)
 endforeach()
 set(CPACK_FLOW_PRIVATE_FOLDER ${private_folder})
