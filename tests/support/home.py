@@ -73,6 +73,7 @@ class Home:
         self.work = folder / "work"
         self.path = folder / "home"
         self.work.mkdir()
+        self.bin = BIN
         self.children = []
         self.env = {
             "PATH": f"{BIN}:/usr/local/bin:/usr/bin:/bin",
@@ -115,11 +116,11 @@ class Home:
         return subprocess.CompletedProcess(argv, child.returncode, out, err)
 
     def ctl(self, *args, **options):
-        return self.call(BIN / "flowctl", *args, **options)
+        return self.call(self.bin / "flowctl", *args, **options)
 
     def start(self, *args, **options):
         """flowctl, in the background."""
-        return self.spawn(BIN / "flowctl", *args, **options)
+        return self.spawn(self.bin / "flowctl", *args, **options)
 
     def json(self, *args, **options):
         return json.loads(self.ctl(*args, "--json", **options).stdout)
@@ -146,7 +147,7 @@ class Home:
 
     def serve(self, *flags, **options):
         """Starts flowd by hand, and returns once it answers."""
-        daemon = self.spawn(BIN / "flowd", *flags, stdout=subprocess.DEVNULL, **options)
+        daemon = self.spawn(self.bin / "flowd", *flags, stdout=subprocess.DEVNULL, **options)
         until(lambda: daemon.poll() is not None or self.daemon_pid() == daemon.pid, "flowd")
         assert daemon.poll() is None, daemon.stderr.read()
         return daemon
