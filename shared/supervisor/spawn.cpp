@@ -16,6 +16,7 @@
 #include "shared/os/file.hpp"
 #include "shared/os/folders.hpp"
 #include "shared/os/retry.hpp"
+#include "shared/supervisor/plain_command.hpp"
 #include "shared/supervisor/process_tree.hpp"
 
 namespace flow {
@@ -30,6 +31,9 @@ struct SpawnPlan {
   std::vector<char*> arguments;         ///< After a spare place, for running it through sh.
   std::vector<char*> environment;
   rlimit open_files{};
+  /// What is tried first. The last place in its environment is left for the candidate.
+  std::optional<PlainCommand> plain;
+  std::vector<char*> plain_arguments;
 };
 
 /// Sent through a pipe, as under emulators and sanitizers vfork shares no memory.
@@ -64,6 +68,11 @@ SpawnPlan plan_spawn(const AttemptSpec& spec) {
   SpawnPlan plan{.candidates = program_candidates(spec), .arguments = {const_cast<char*>("sh")}};
   append_c_strings(spec.arguments, plan.arguments);
   append_c_strings(spec.environment, plan.environment);
+  plan.plain = find_plain_command(spec);
+  if (plan.plain) {
+    append_c_strings(plan.plain->arguments, plan.plain_arguments);
+    plan.plain->environment.insert(plan.plain->environment.end(), 2, nullptr);
+  }
   ::getrlimit(RLIMIT_NOFILE, &plan.open_files);
   const rlim_t wanted =
       spec.open_files > 0 ? static_cast<rlim_t>(spec.open_files) : kUsualOpenFiles;
@@ -71,8 +80,20 @@ SpawnPlan plan_spawn(const AttemptSpec& spec) {
   return plan;
 }
 
+/// Returns unless the first candidate that exists can be executed.
+void execute_plain_command(PlainCommand& command, const std::vector<char*>& arguments) {
+  for (const std::string& entry : command.candidates) {
+    const char* const path = &entry[entry.find('=') + 1];
+    if (::access(path, F_OK) != 0) continue;
+    command.environment.end()[-2] = entry.c_str();
+    ::execve(path, arguments.data(), const_cast<char**>(command.environment.data()));
+    return;
+  }
+}
+
 /// Searches as execvp does, which cannot be given another PATH. Returns only on failure.
 SpawnFailure execute_plan(SpawnPlan& plan) {
+  if (plan.plain) execute_plain_command(*plan.plain, plan.plain_arguments);
   SpawnFailure failure;
   for (std::string& candidate : plan.candidates) {
     if (::access(candidate.c_str(), F_OK) != 0) continue;
