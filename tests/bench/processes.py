@@ -49,9 +49,14 @@ def status_total(key: str, files: list[Path]) -> int:
     return sum(int(n) for path in files for n in re.findall(rf"\n{key}:\s+(\d+)", read(path)))
 
 
-def memory_mb(pids: set[int], key: str = "VmRSS") -> float:
-    """Resident memory, with shared pages counted in each process. VmHWM gives the peak."""
-    return status_total(key, [Path(f"/proc/{pid}/status") for pid in pids]) / 1024
+def memory_mb(pids: set[int]) -> float:
+    """PSS: a page that several processes share is divided among them."""
+    return status_total("Pss", [Path(f"/proc/{pid}/smaps_rollup") for pid in pids]) / 1024
+
+
+def peak_memory_mb(pids: set[int]) -> float:
+    """Linux keeps a peak only of the resident size, which counts shared pages in full."""
+    return status_total("VmHWM", [Path(f"/proc/{pid}/status") for pid in pids]) / 1024
 
 
 def wakeups(pids: set[int], seconds: float) -> int:

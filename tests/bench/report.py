@@ -38,8 +38,13 @@ class Table:
     def add(self, label: str, *cells: float | str) -> None:
         self.rows.append([label, *(c if isinstance(c, str) else number(c) for c in cells)])
 
-    def __str__(self) -> str:
-        used = [0] + [i for i in range(1, len(self.rows[0])) if any(r[i] for r in self.rows[1:])]
+    def markdown(self, with_targets: bool) -> str:
+        left_out = () if with_targets else ("Target", "Met")
+        used = [0] + [
+            index
+            for index, heading in enumerate(self.rows[0])
+            if index > 0 and heading not in left_out and any(row[index] for row in self.rows[1:])
+        ]
         lines = [" | ".join(row[i].replace("|", r"\|") for i in used) for row in self.rows]
         lines.insert(1, " | ".join(["---"] + ["---:"] * (len(used) - 1)))
         return f"### {self.title}\n\n" + "".join(f"| {line} |\n" for line in lines)

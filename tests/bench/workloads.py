@@ -1,12 +1,13 @@
 """The workloads that every engine runs."""
 
 import statistics
+import time
 from dataclasses import dataclass
 from functools import partial
 
 from bench import processes
 from bench.engines.base import ONE_STEP, Engine, Shape
-from bench.measure import CALLERS, Scale, median_ms, per_second, time_ms
+from bench.measure import CALLERS, Scale, medians_ms, per_second, time_ms
 
 
 @dataclass(frozen=True)
@@ -15,29 +16,41 @@ class Workload:
     more_is_better: bool = False
 
 
-LATENCY = Workload("One-step run, ms")
-CHAIN = Workload("A step in a chain of 100, ms")
+LATENCY = Workload("One step, ms")
+CHAIN = Workload("100 steps, one after another, ms")
 PARALLEL = Workload("200 steps in parallel, ms")
 CLI_RATE = Workload(f"Runs a second, {CALLERS} CLI callers", more_is_better=True)
 HTTP_RATE = Workload(f"Runs a second, {CALLERS} HTTP callers", more_is_better=True)
-COLD_START = Workload("No daemon to first result, ms")
-IDLE_MEMORY = Workload("Idle memory, all processes, MB")
+COLD_START = Workload("From no daemon to the first result, ms")
+IDLE_MEMORY = Workload("Idle memory of all processes, MB")
 IDLE_WAKEUPS = Workload("Wake-ups in 5 idle seconds")
 
 Results = dict[Workload, float]
 
 
-def flow_times(engine: Engine, scale: Scale, shell: bool = False) -> Results:
-    def run_ms(steps: int, parallel: bool = False) -> float:
-        return median_ms(partial(engine.run, Shape(steps, parallel, shell)), scale.seconds(3))
+def times_ms(engines: list[Engine], shape: Shape, scale: Scale) -> list[float]:
+    """The engines take turns, so that drift hits all alike."""
+    # Each turn begins with a run that is not counted, as another engine has just had the caches.
+    actions = [partial(engine.run, each) for engine in engines for each in (ONE_STEP, shape)]
+    return medians_ms([*actions], scale.seconds(3 * len(engines)))[1::2]
 
-    engine.run(ONE_STEP)
-    chain = scale.size(100)
-    return {
-        LATENCY: run_ms(1),
-        CHAIN: run_ms(chain) / chain,
-        PARALLEL: run_ms(scale.size(200), parallel=True),
+
+def flow_times(engines: list[Engine], scale: Scale) -> list[Results]:
+    shapes = {
+        LATENCY: ONE_STEP,
+        CHAIN: Shape(scale.size(100)),
+        PARALLEL: Shape(scale.size(200), parallel=True),
     }
+    rows = [times_ms(engines, shape, scale) for shape in shapes.values()]
+    return [dict(zip(shapes, column)) for column in zip(*rows)]
+
+
+def after_idling_ms(engine: Engine, scale: Scale) -> float:
+    def once() -> float:
+        time.sleep(scale.seconds(2.5))
+        return time_ms(partial(engine.run, ONE_STEP))
+
+    return statistics.median(once() for _ in range(5))
 
 
 def rates(engine: Engine, scale: Scale) -> Results:
@@ -59,10 +72,15 @@ def cold_start_ms(kind: type[Engine]) -> float:
         return time_ms(engine.cold_run)
 
 
-def measure_all(kind: type[Engine], scale: Scale) -> Results:
+def measure_all(kind: type[Engine], scale: Scale, beside: list[Engine]) -> list[Results]:
+    """Of an engine with servers, and then of those `beside` it, which have none."""
     cold = statistics.median(cold_start_ms(kind) for _ in range(1 if scale.quick else 3))
     with kind() as engine:
         engine.start()
         engine.run(ONE_STEP)
         idle = idle_cost(engine, scale)
-        return {**flow_times(engine, scale), **rates(engine, scale), COLD_START: cold, **idle}
+        results = flow_times([engine, *beside], scale)
+        for each, own in zip([engine, *beside], results):
+            own |= rates(each, scale)
+        results[0] |= {COLD_START: cold, **idle}
+        return results

@@ -7,6 +7,7 @@ import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,16 +20,24 @@ SomeEngine = TypeVar("SomeEngine", bound="Engine")
 PEERS = Path(os.environ.get("PEERS", ""))
 
 
+class Form(Enum):
+    """How a step that runs /bin/true is written, and its text as a line of shell."""
+
+    STRING = "/bin/true"
+    LIST = "'/bin/true'"
+    SCRIPT = "/bin/true > /dev/null"
+
+
 @dataclass(frozen=True)
 class Shape:
-    """A flow in which every step is /bin/true, run directly or by a shell."""
-
     steps: int
     parallel: bool = False
-    shell: bool = False
+    form: Form = Form.STRING
 
     def step_argv(self) -> list[str]:
-        return ["bash", "-eo", "pipefail", "-c", "/bin/true"] if self.shell else ["/bin/true"]
+        """For a peer that takes arguments. It is given a shell only where one is needed."""
+        script = ["bash", "-eo", "pipefail", "-c", self.form.value]
+        return script if self.form is Form.SCRIPT else ["/bin/true"]
 
 
 ONE_STEP = Shape(1)

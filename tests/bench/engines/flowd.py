@@ -5,18 +5,18 @@ import os
 from pathlib import Path
 from typing import Any
 
-from bench.engines.base import ONE_STEP, Argv, Engine, Shape
+from bench.engines.base import ONE_STEP, Argv, Engine, Form, Shape
 from bench.measure import until
 from bench.web import HOST, Client, Request, free_ports
 
 BIN = Path(os.environ.get("FLOW_BIN", ""))
 FLOWCTL = BIN / "flowctl"
-TRUE = {"run": ["/bin/true"]}
+TRUE = {"run": "/bin/true"}
 
 
 def steps_of(shape: Shape) -> list[Any]:
-    step: dict[str, Any] = {"run": "/bin/true"} if shape.shell else TRUE
-    steps = [{"name": f"s{index}", **step} for index in range(shape.steps)]
+    run = shape.step_argv() if shape.form is Form.LIST else shape.form.value
+    steps = [{"name": f"s{index}", "run": run} for index in range(shape.steps)]
     return [{"name": "all", "parallel": steps}] if shape.parallel else steps
 
 

@@ -11,7 +11,7 @@ from bench.engines.flowd import Flowd
 from bench.engines.restate import Restate
 from bench.measure import Action, Scale, call_for
 from bench.report import Table, Target, judged
-from bench.suites.peers import compare
+from bench.suites.peers import times_better
 
 TRACE = Path("fsyncs.log")
 SYNCS = "fsync,fdatasync"
@@ -50,7 +50,7 @@ def count_fsyncs(kind: type[Engine], scale: Scale) -> list[float]:
 def on_slow_disk(kind: type[Engine], scale: Scale) -> workloads.Results:
     with kind(strace(f"--inject={SYNCS}:delay_enter=5ms")) as engine:
         engine.start()
-        return {**workloads.flow_times(engine, scale), **workloads.rates(engine, scale)}
+        return {**workloads.flow_times([engine], scale)[0], **workloads.rates(engine, scale)}
 
 
 def run(scale: Scale) -> Iterator[Table]:
@@ -60,5 +60,10 @@ def run(scale: Scale) -> Iterator[Table]:
     for (label, most), (theirs, ours) in zip(rows, counts):
         table.add(label, theirs, *judged(ours, Target(at_most=most)))
     yield table
-    slowed: list[workloads.Results] = [on_slow_disk(Flowd, scale), on_slow_disk(Restate, scale), {}]
-    yield compare("With every fsync 5 ms slower", slowed)
+    slowed, restate = on_slow_disk(Flowd, scale), on_slow_disk(Restate, scale)
+    table = Table("With every fsync 5 ms slower", "Restate", "flowctl", "Times better")
+    for workload, figure in slowed.items():
+        table.add(
+            workload.label, restate[workload], figure, times_better(workload, slowed, restate)
+        )
+    yield table

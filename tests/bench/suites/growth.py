@@ -8,8 +8,9 @@ from bench.engines.base import ONE_STEP
 from bench.engines.flowd import Flowd
 from bench.history import COPY_INTERVAL_MS, MOST_REAL_RUNS, flowd_with_history
 from bench.measure import Action, Scale, median_ms, medians_ms, time_ms
-from bench.report import FLAT, Figures, Ratios, Table, Target
+from bench.report import Figures, Ratios, Table, Target
 
+FLAT = Target(at_most=1.2)
 COMMANDS = [
     "runs",
     "runs --flow failing",

@@ -10,7 +10,7 @@ from functools import partial
 from bench.engines.base import ONE_STEP
 from bench.engines.flowd import TRUE, Flowd, started_flowd
 from bench.measure import Action, Scale, time_ms
-from bench.processes import memory_mb
+from bench.processes import memory_mb, peak_memory_mb
 from bench.report import Figures, Table, Target
 
 TIMER_MS = 50
@@ -134,7 +134,7 @@ def run(scale: Scale) -> Iterator[Table]:
             )
             lateness.figure(label, late.result(), Target(at_most=50))
             load.result()
-            peak.figure(label, memory_mb({flowd.pid}, "VmHWM"), Target(at_most=300))
+            peak.figure(label, peak_memory_mb({flowd.pid}), Target(at_most=300))
             time.sleep(scale.seconds(10))
             after.figure(label, memory_mb({flowd.pid}), Target(at_most=40))
     yield from (speed, lateness, peak, after)

@@ -8,13 +8,11 @@ from bench.engines.queues import Pueue, TaskSpooler
 from bench.engines.temporal import Temporal
 from bench.measure import Scale
 from bench.report import Table
+from bench.suites.peers import side_by_side
 from bench.workloads import measure_all
 
 
 def run(scale: Scale) -> Iterator[Table]:
     engines: list[type[Engine]] = [Flowd, Temporal, Pueue, TaskSpooler]
-    results = [measure_all(kind, scale) for kind in engines]
-    table = Table("Beside other tools", *(kind.name for kind in engines))
-    for workload in results[0]:
-        table.add(workload.label, *(result.get(workload, "") for result in results))
-    yield table
+    results = {kind: measure_all(kind, scale, [])[0] for kind in engines}
+    yield side_by_side("Beside other engines and job queues", results)

@@ -8,7 +8,7 @@ from functools import partial
 from bench.engines.base import ONE_STEP, Argv
 from bench.engines.flowd import FLOWCTL, Flowd, started_flowd
 from bench.measure import Action, Scale, medians_ms, time_ms, until
-from bench.processes import memory_mb
+from bench.processes import peak_memory_mb
 from bench.report import FLAT, Ratios, Table, Target
 
 MB = 1_000_000
@@ -82,7 +82,7 @@ def relay_memory_mb(megabytes: int) -> float:
         relayed = flowd.folder / "relayed"
         flowd.spawn(FLOWCTL, "run", flow, stdout=relayed)
         until(lambda: relayed.stat().st_size == megabytes * MB, "the output")
-        return memory_mb(flowd.processes(), "VmHWM")
+        return peak_memory_mb(flowd.processes())
 
 
 def run(scale: Scale) -> Iterator[Table]:
