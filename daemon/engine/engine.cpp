@@ -74,9 +74,21 @@ Alarms Engine::alarms() const {
   return {earlier_of(uptime, leases_.next_end()), next_extension_};
 }
 
+bool Engine::has_work_due() const {
+  if (resting_until_) return true;
+  const Alarms due = alarms();
+  const Moment now = time_.now();
+  return (due.uptime && *due.uptime <= time_.uptime_at(now.instant)) ||
+         (due.wall && *due.wall <= now.wall);
+}
+
 void Engine::turn() {
   take_work();
+  // The executor often has work of its own that leads to no event.
+  if (!has_work_due()) return;
   resting_until_.reset();
+  // A turn after the one that made it so: nobody then waits for both a large commit and this.
+  const bool had_long_log = db_.has_long_log();
   while (true) {
     try {
       commit_batch();
@@ -89,6 +101,7 @@ void Engine::turn() {
     }
   }
   perform_effects();
+  if (had_long_log) perform(state_, {effect::Checkpoint{}});
 }
 
 void Engine::take_work() {

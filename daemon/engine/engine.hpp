@@ -82,6 +82,7 @@ class Engine {
 
   void submit_and_wait(std::function<void(Transaction&)> work);
   void take_work();
+  [[nodiscard]] bool has_work_due() const;
   void commit_batch();
   void apply_events();
   void find_due_runs();

@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <unordered_map>
 
-#include "daemon/store/long_path.hpp"
 #include "daemon/store/schema.hpp"
+#include "daemon/store/vfs.hpp"
 #include "shared/base/error.hpp"
 
 namespace flow {
@@ -17,30 +17,58 @@ namespace {
 
 constexpr int kBusyTimeoutMs = 5000;
 
-// The log is checkpointed at about 4 MB, which spreads those fsyncs over many runs.
+/// About 4 MB, which spreads a checkpoint's fsyncs over many runs.
+constexpr int kPagesInLongLog = 2000;
+
 constexpr const char* kWriterSettings = R"(
   PRAGMA synchronous = FULL;
   PRAGMA foreign_keys = ON;
   PRAGMA temp_store = MEMORY;
   PRAGMA secure_delete = FAST;
   PRAGMA cache_size = -4096;
-  PRAGMA wal_autocheckpoint = 2000;
   PRAGMA journal_size_limit = 33554432;
 )";
 
 // A reader's cache is emptied by every commit, so a large one would only hold memory.
 constexpr const char* kReaderSettings = "PRAGMA cache_size = -512; PRAGMA temp_store = MEMORY;";
 
+[[noreturn]] void throw_storage_error(int extended_code, const char* message) {
+  const int code = extended_code & 0xff;
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) throw damaged_database(message);
+  throw StorageError(message, code == SQLITE_FULL);
+}
+
 template <typename Call>
 decltype(auto) with_storage_errors(Call call) {
   try {
     return call();
   } catch (const SQLite::Exception& error) {
-    const int code = error.getErrorCode() & 0xff;
-    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) throw damaged_database(error.what());
-    throw StorageError(error.what(), code == SQLITE_FULL);
+    throw_storage_error(error.getErrorCode(), error.what());
   }
 }
+
+void check_statement(sqlite3_stmt* statement, int code) {
+  if (code != SQLITE_OK) throw_storage_error(code, sqlite3_errmsg(sqlite3_db_handle(statement)));
+}
+
+/// A statement's text as the key to its prepared form.
+struct SqlKey {
+  const std::string* start;
+  std::string rest;
+
+  operator Sql() const { return {start, rest}; }
+};
+
+struct SqlKeyTraits {
+  using is_transparent = void;
+
+  std::size_t operator()(const Sql& sql) const {
+    return std::hash<std::string_view>()(sql.rest) ^ std::hash<const void*>()(sql.start);
+  }
+  bool operator()(const Sql& one, const Sql& other) const {
+    return one.start == other.start && one.rest == other.rest;
+  }
+};
 
 int open_flags(Database::Mode mode) {
   if (mode == Database::Mode::kRead) return SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READONLY;
@@ -83,53 +111,74 @@ StorageError damaged_database(const std::string& sign) {
           false};
 }
 
-Query::~Query() { statement_->tryReset(); }
+// A run's rows have some forty columns, and SQLiteCpp's own Column costs more than SQLite does to
+// read one. So statements are used through the C interface.
+Query::~Query() { sqlite3_reset(statement_); }
 
 bool Query::next() {
   column_ = 0;
-  return with_storage_errors([&] { return statement_->executeStep(); });
+  const int code = sqlite3_step(statement_);
+  if (code != SQLITE_ROW && code != SQLITE_DONE) check_statement(statement_, code);
+  return code == SQLITE_ROW;
 }
 
-void Query::bind_null() { statement_->bind(++parameter_); }
-void Query::bind_integer(std::int64_t value) { statement_->bind(++parameter_, value); }
-void Query::bind_text(const std::string& text) {
+void Query::bind_null() {
+  check_statement(statement_, sqlite3_bind_null(statement_, ++parameter_));
+}
+
+void Query::bind_integer(std::int64_t value) {
+  check_statement(statement_, sqlite3_bind_int64(statement_, ++parameter_, value));
+}
+
+void Query::bind_text(std::string_view text) {
   *work_ += std::ssize(text) / kBytesInUnitOfWork;
-  statement_->bind(++parameter_, text);
+  // A null pointer would be bound as NULL.
+  check_statement(statement_,
+                  sqlite3_bind_text64(statement_, ++parameter_, text.empty() ? "" : text.data(),
+                                      text.size(), SQLITE_STATIC, SQLITE_UTF8));
 }
 
 void Query::bind_blob(const std::string& bytes) {
   *work_ += std::ssize(bytes) / kBytesInUnitOfWork;
-  statement_->bind(++parameter_, static_cast<const void*>(bytes.data()),
-                   static_cast<int>(bytes.size()));
+  check_statement(statement_, sqlite3_bind_blob64(statement_, ++parameter_, bytes.data(),
+                                                  bytes.size(), SQLITE_STATIC));
 }
 
 bool Query::skip_null() {
-  const bool null = statement_->isColumnNull(column_);
+  const bool null = sqlite3_column_type(statement_, column_) == SQLITE_NULL;
   if (null) ++column_;
   return null;
 }
 
-std::int64_t Query::read_integer() { return statement_->getColumn(column_++).getInt64(); }
+std::int64_t Query::read_integer() { return sqlite3_column_int64(statement_, column_++); }
+
 std::string Query::read_bytes() {
-  std::string bytes = statement_->getColumn(column_++).getString();
-  *work_ += std::ssize(bytes) / kBytesInUnitOfWork;
-  return bytes;
+  const int column = column_++;
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+  if (bytes == nullptr) return {};
+  const int size = sqlite3_column_bytes(statement_, column);
+  *work_ += size / kBytesInUnitOfWork;
+  return {bytes, static_cast<std::size_t>(size)};
 }
 
 struct Database::Connection {
-  struct SqlHash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 
-  Connection(const SqliteAddress& address, Mode mode)
-      : handle(address.path, open_flags(mode), kBusyTimeoutMs, address.vfs) {
+  Connection(const std::string& path, Mode mode)
+      : handle(path, open_flags(mode), kBusyTimeoutMs, flowd_vfs()) {
     // Or SQLite prepares a statement again for each value bound, to see if a better plan fits.
     sqlite3_db_config(handle.getHandle(), SQLITE_DBCONFIG_ENABLE_QPSG, 1, nullptr);
+    // This takes the place of SQLite's own checkpoints, which would be part of a commit.
+    const auto note_length = [](void* self, sqlite3* /*db*/, const char* /*name*/, int pages) {
+      static_cast<Connection*>(self)->pages_in_log = pages;
+      return SQLITE_OK;
+    };
+    sqlite3_wal_hook(handle.getHandle(), note_length, this);
   }
 
   SQLite::Database handle;
-  std::unordered_map<std::string, std::unique_ptr<SQLite::Statement>, SqlHash, std::equal_to<>>
-      statements;
+  std::unordered_map<SqlKey, Statement, SqlKeyTraits, SqlKeyTraits> statements;
+  int pages_in_log = 0;
   std::int64_t page_bytes = 0;
   std::int64_t claimed_chunks = 0;
 };
@@ -140,7 +189,7 @@ Database::Database(const std::string& path, Mode mode) {
   try {
     const bool in_memory = path.empty();
     if (mode == Mode::kWrite && !in_memory) create_database_if_new(path);
-    const SqliteAddress address = in_memory ? SqliteAddress{":memory:", ""} : sqlite_address(path);
+    const std::string address = in_memory ? ":memory:" : sqlite_path(path);
     connection_ = with_storage_errors([&] { return std::make_unique<Connection>(address, mode); });
     if (in_memory) store::create_schema(*this);
     if (mode == Mode::kRead) script(kReaderSettings);
@@ -159,13 +208,18 @@ Database::Database(const std::string& path, Mode mode) {
 
 Database::~Database() = default;
 
-SQLite::Statement& Database::prepare(std::string_view sql) {
+sqlite3_stmt* Database::prepare(const Sql& sql) {
   auto& statements = connection_->statements;
-  if (const auto known = statements.find(sql); known != statements.end()) return *known->second;
-  std::string text(sql);
-  auto statement = with_storage_errors(
-      [&] { return std::make_unique<SQLite::Statement>(connection_->handle, text); });
-  return *statements.emplace(std::move(text), std::move(statement)).first->second;
+  if (const auto known = statements.find(sql); known != statements.end())
+    return known->second.get();
+  const std::string text = (sql.start != nullptr ? *sql.start : "") + std::string(sql.rest);
+  sqlite3* const handle = connection_->handle.getHandle();
+  sqlite3_stmt* statement = nullptr;
+  const int code = sqlite3_prepare_v2(handle, text.c_str(), -1, &statement, nullptr);
+  if (code != SQLITE_OK) throw_storage_error(code, sqlite3_errmsg(handle));
+  statements.emplace(SqlKey{sql.start, std::string(sql.rest)},
+                     Connection::Statement(statement, sqlite3_finalize));
+  return statement;
 }
 
 void Database::script(const std::string& sql) {
@@ -215,6 +269,13 @@ void Database::roll_back() {
 void Database::undo_savepoint() {
   execute("ROLLBACK TO command");
   keep_savepoint();
+}
+
+bool Database::has_long_log() const { return connection_->pages_in_log >= kPagesInLongLog; }
+
+void Database::checkpoint() {
+  connection_->pages_in_log = 0;
+  execute("PRAGMA wal_checkpoint(PASSIVE)");
 }
 
 }  // namespace flow

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -13,9 +14,7 @@
 #include "shared/base/storage_error.hpp"
 #include "shared/protocol/ids.hpp"
 
-namespace SQLite {
-class Statement;
-}
+struct sqlite3_stmt;
 
 namespace flow {
 
@@ -26,11 +25,12 @@ StorageError damaged_database(const std::string& sign);
 inline constexpr std::int64_t kBytesInUnitOfWork = 2048;
 
 /// One use of a prepared statement. Binds and reads integers, enums, times, text, Blob, RunId and
-/// optionals of them, each in turn. A function of the Query binds any number of values.
+/// optionals of them, each in turn. A function of the Query binds any number of values. What is
+/// bound is not copied, and must outlast the Query.
 class Query {
  public:
   /// Adds what it does to `work`: see Database::work_done.
-  Query(SQLite::Statement& statement, std::int64_t& work) : statement_(&statement), work_(&work) {
+  Query(sqlite3_stmt* statement, std::int64_t& work) : statement_(statement), work_(&work) {
     ++work;
   }
   Query(const Query&) = delete;
@@ -75,16 +75,28 @@ class Query {
  private:
   void bind_null();
   void bind_integer(std::int64_t value);
-  void bind_text(const std::string& text);
+  void bind_text(std::string_view text);
   void bind_blob(const std::string& bytes);
   bool skip_null();
   std::int64_t read_integer();
   std::string read_bytes();
 
-  SQLite::Statement* statement_;
+  sqlite3_stmt* statement_;
   std::int64_t* work_;
   int parameter_ = 0;
   int column_ = 0;
+};
+
+/// A statement's text. Many begin with the same long list of columns, which is then known by its
+/// address, and not joined to the rest and hashed for each use.
+struct Sql {
+  template <std::convertible_to<std::string_view> Text>
+  Sql(const Text& text) : rest(text) {}
+  /// `lasting_start` must last as long as the program, and never change.
+  Sql(const std::string* lasting_start, std::string_view end) : start(lasting_start), rest(end) {}
+
+  const std::string* start = nullptr;
+  std::string_view rest;
 };
 
 /// One connection, for one thread at a time. Statements are prepared once and kept. Everything
@@ -106,7 +118,7 @@ class Database {
   /// Calls `visit(Query&)` for each row. It must not run the same SQL again. One that gives a bool
   /// stops with false.
   template <typename Visit, typename... Values>
-  void each(std::string_view sql, Visit visit, const Values&... values) {
+  void each(const Sql& sql, Visit visit, const Values&... values) {
     Query query(prepare(sql), work_);
     (query.bind(values), ...);
     while (query.next()) {
@@ -119,13 +131,13 @@ class Database {
   }
 
   template <typename... Values>
-  void execute(std::string_view sql, const Values&... values) {
+  void execute(const Sql& sql, const Values&... values) {
     each(sql, [](Query& /*row*/) {}, values...);
   }
 
   /// The first column of each row.
   template <typename T, typename... Values>
-  std::vector<T> all(std::string_view sql, const Values&... values) {
+  std::vector<T> all(const Sql& sql, const Values&... values) {
     std::vector<T> found;
     each(sql, [&](Query& row) { found.push_back(row.read<T>()); }, values...);
     return found;
@@ -133,7 +145,7 @@ class Database {
 
   /// The first column of the only row; nothing for no row, or NULL.
   template <typename T, typename... Values>
-  std::optional<T> one(std::string_view sql, const Values&... values) {
+  std::optional<T> one(const Sql& sql, const Values&... values) {
     std::optional<T> found;
     each(sql, [&](Query& row) { found = row.read<std::optional<T>>(); }, values...);
     return found;
@@ -165,10 +177,12 @@ class Database {
   void undo_savepoint();
 
   /// Moves the write-ahead log into the database, so that its space can be used again.
-  void checkpoint() { execute("PRAGMA wal_checkpoint(PASSIVE)"); }
+  void checkpoint();
+  /// Whether it is time for that, which does not happen by itself.
+  [[nodiscard]] bool has_long_log() const;
 
  private:
-  SQLite::Statement& prepare(std::string_view sql);
+  sqlite3_stmt* prepare(const Sql& sql);
 
   struct Connection;
   std::unique_ptr<Connection> connection_;

@@ -11,7 +11,7 @@
 namespace flow::store {
 
 /// Maps a record to a table's columns once, for its SELECT, INSERT and UPDATE. The record has a
-/// member `key` for the column `key`, an INTEGER PRIMARY KEY.
+/// member `key` for the column `key`, an INTEGER PRIMARY KEY. A Table lasts as long as the program.
 template <typename Record>
 class Table {
  public:
@@ -50,21 +50,19 @@ class Table {
 
   /// Sets the record's key: to `key`, or else to the next.
   void insert(Database& db, Record& record, std::optional<decltype(Record::key)> key = {}) const {
-    db.execute(insert_, key, binder(record, 0));
+    db.execute({&insert_, ""}, key, binder(record, 0));
     record.key = static_cast<decltype(record.key)>(db.last_row());
   }
 
   void update(Database& db, const Record& record) const {
-    db.execute(update_, binder(record, first_changing_), record.key);
+    db.execute({&update_, ""}, binder(record, first_changing_), record.key);
   }
 
   /// `clause` is what follows the table's name.
   template <typename... Values>
   std::vector<Record> all(Database& db, std::string_view clause, const Values&... values) const {
     std::vector<Record> records;
-    db.each(
-        std::string(select_).append(clause), [&](Query& row) { read(row, records.emplace_back()); },
-        values...);
+    db.each({&select_, clause}, [&](Query& row) { read(row, records.emplace_back()); }, values...);
     return records;
   }
 
@@ -76,13 +74,18 @@ class Table {
       read(row, record);
       return take(std::move(record));
     };
-    db.each(std::string(select_).append(clause), visit, values...);
+    db.each({&select_, clause}, visit, values...);
   }
 
   template <typename... Values>
   std::optional<Record> one(Database& db, std::string_view clause, const Values&... values) const {
-    std::vector<Record> records = all(db, clause, values...);
-    return records.empty() ? std::nullopt : std::optional(std::move(records.front()));
+    std::optional<Record> record;
+    const auto take_first = [&](Query& row) {
+      read(row, record.emplace());
+      return false;
+    };
+    db.each({&select_, clause}, take_first, values...);
+    return record;
   }
 
   std::optional<Record> find(Database& db, decltype(Record::key) key) const {
