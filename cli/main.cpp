@@ -18,5 +18,5 @@ void fill_closed_standard_descriptors() {
 int main(int argc, char** argv) {
   fill_closed_standard_descriptors();
   flow::remember_command_line({argv, static_cast<std::size_t>(argc)});
-  return flow::dispatch(flow::root_command(), {argv + 1, argv + argc});
+  return flow::dispatch(flow::root_command(argc > 1 ? argv[1] : ""), {argv + 1, argv + argc});
 }

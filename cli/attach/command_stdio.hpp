@@ -26,6 +26,7 @@ class CommandStdio {
   /// They stay owned here.
   std::array<int, 3> begin_attempt();
 
+  [[nodiscard]] bool replays_input() const { return replay_.has_value(); }
   /// What to wait for before `advance`, which keeps input flowing.
   [[nodiscard]] pollfd awaited() const { return replay_ ? replay_->awaited() : pollfd{-1, 0, 0}; }
   void advance() { replay_->advance(); }

@@ -35,6 +35,7 @@ Follower::Follower(Context& context, Voice voice, Host* host, JunitReport* repor
     send_cancels();
     return Interrupts::count() > 0;
   });
+  if (host != nullptr) screen_.before_blocking([host] { host->serve_in_background(); });
 }
 
 WithJson<RunView> Follower::follow(Call call) {
@@ -126,11 +127,14 @@ void Follower::write_reports(const RunView& run) {
 StreamListener::Interest Follower::interest() {
   const int redraw = narrator_.redraw_in_ms();
   const int look = prompts_.look_again_in_ms();
-  return {{{interrupts_.fd(), POLLIN}, {prompts_.awaited(), POLLIN}},
-          redraw < 0 || look < 0 ? std::max(redraw, look) : std::min(redraw, look)};
+  const auto [stop, link] = host_ != nullptr ? host_->awaited() : std::array{-1, -1};
+  return {
+      {{interrupts_.fd(), POLLIN}, {prompts_.awaited(), POLLIN}, {stop, POLLIN}, {link, POLLIN}},
+      redraw < 0 || look < 0 ? std::max(redraw, look) : std::min(redraw, look)};
 }
 
 StreamListener::Next Follower::on_wake() {
+  if (host_ != nullptr) host_->serve_in_background();
   interrupts_.acknowledge();
   send_cancels();
   if (run_id_.empty() && Interrupts::count() > 0) return Next::kWithdraw;

@@ -27,6 +27,11 @@ sigset_t only_terminal_stop() {
   return signals;
 }
 
+/// The daemon sees this process go, and so its run keeps no slot.
+Error no_process_error(const std::system_error& error) {
+  return unavailable("Cannot start a process: " + error.code().message());
+}
+
 /// A command line may make a second request, by when the first has installed its handlers.
 const SignalState& signals_at_start() {
   static const SignalState state = SignalState::current();
@@ -59,20 +64,31 @@ Fd Host::new_link() {
 }
 
 void Host::begin() {
-  if (thread_.joinable()) return;
+  if (std::exchange(has_begun_, true)) return;
   // An `exec` stops as its command does, by the terminal's own signal.
   if (const sigset_t stop = only_terminal_stop(); !hosting_.transparent) {
     ::pthread_sigmask(SIG_BLOCK, &stop, nullptr);
     stop_requests_.reset(::signalfd(-1, &stop, SFD_CLOEXEC | SFD_NONBLOCK));
   }
-  const AllSignalsBlocked blocked;
   try {
     start_supervisor(std::exchange(first_channel_, {}));
-    thread_ = std::thread(&Host::serve, this);
   } catch (const std::system_error& error) {
-    // The daemon sees this process go, and so its run keeps no slot.
-    throw unavailable("Cannot start a process: " + error.code().message());
+    throw no_process_error(error);
   }
+  if (stdio_ != nullptr && stdio_->replays_input()) serve_in_background();
+}
+
+std::array<int, 2> Host::awaited() const {
+  if (!has_begun_ || thread_.joinable()) return {-1, -1};
+  return {stop_requests_.get(), link_.get()};
+}
+
+void Host::serve_in_background() try {
+  if (!has_begun_ || closing_ || thread_.joinable()) return;
+  const AllSignalsBlocked blocked;
+  thread_ = std::thread(&Host::serve, this);
+} catch (const std::system_error& error) {
+  throw no_process_error(error);
 }
 
 Fd Host::supervisor_for_own_use() {
@@ -160,8 +176,10 @@ bool Host::is_supervising() {
 void Host::close() {
   if (closing_.exchange(true)) return;
   ::shutdown(presence_.get(), SHUT_WR);
-  waker_.wake();
-  if (thread_.joinable()) thread_.join();
+  if (thread_.joinable()) {
+    waker_.wake();
+    thread_.join();
+  }
   await_supervisors();
   lock_.reset();
   link_.reset();

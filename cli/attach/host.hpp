@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <atomic>
 #include <exception>
 #include <mutex>
@@ -17,8 +18,9 @@
 namespace flow {
 
 /// Forks the supervisors of this process's run, as the daemon asks for them: see
-/// shared/protocol/host_link.hpp. It has a thread of its own, so that the run goes on while
-/// flowctl's output is not read. Make it before anything that handles a signal.
+/// shared/protocol/host_link.hpp. Most runs need only the first. For any more it has a thread of
+/// its own, so that the run goes on while flowctl's output is not read. Make it before anything
+/// that handles a signal.
 class Host {
  public:
   /// `stdio` is for a transparent one, and must outlive this. Throws std::system_error.
@@ -34,6 +36,10 @@ class Host {
   Fd new_link();
   /// Once the request is on its way, so that the first fork takes place while the daemon commits.
   void begin();
+  /// Call `serve_in_background` when one of these is readable, and before anything that may block.
+  [[nodiscard]] std::array<int, 2> awaited() const;
+  /// Does nothing before `begin`, or a second time. Throws Error.
+  void serve_in_background();
   /// In place of those two, where no daemon takes part: forks a supervisor, and gives its channel.
   Fd supervisor_for_own_use();
 
@@ -59,6 +65,7 @@ class Host {
   CommandStdio* stdio_;
   HostId id_;
   bool has_linked_ = false;
+  bool has_begun_ = false;
   Fd lock_;
   Fd presence_;
   Fd supervisors_presence_;

@@ -39,10 +39,13 @@ Screen::Screen(const Terminal& out, const Terminal& err)
 
 Screen::~Screen() {
   impatient_ = nullptr;
+  before_blocking_ = nullptr;
   erase_live();
 }
 
 void Screen::put(Output& output, std::string_view bytes) {
+  if (before_blocking_ && (bytes.size() > PIPE_BUF || !await_writable(output.fd, 0)))
+    std::exchange(before_blocking_, nullptr)();
   while (!bytes.empty() && output.error == 0) {
     const bool impatient = impatient_ && impatient_();
     if (impatient && !await_writable(output.fd, kStalledReaderMs)) {

@@ -38,6 +38,8 @@ class Screen {
   /// Asked before each write, and when a signal cuts one short. Once it gives true, an output that
   /// nobody reads is given up.
   void set_impatience(std::function<bool()> impatient) { impatient_ = std::move(impatient); }
+  /// Called once, before the first write that may have to wait for a reader.
+  void before_blocking(std::function<void()> prepare) { before_blocking_ = std::move(prepare); }
 
   /// Why stdout takes no more, as an errno value; zero while it does.
   [[nodiscard]] int out_error() const { return out_.error; }
@@ -60,6 +62,7 @@ class Screen {
   bool live_drawn_ = false;
   std::string live_;
   std::function<bool()> impatient_;
+  std::function<void()> before_blocking_;
 };
 
 }  // namespace flow

@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <array>
+#include <span>
+
 #include "cli/framework/command.hpp"
 
 namespace flow {
@@ -6,7 +10,22 @@ namespace flow {
 #include "cli/commands/list.def"
 #undef FLOW_COMMAND
 
-Command root_command() {
+namespace {
+
+struct ListedCommand {
+  std::string_view function;
+  Command (*describe)();
+};
+
+constexpr std::array kCommands{
+#define FLOW_COMMAND(describe) ListedCommand{#describe, describe},
+#include "cli/commands/list.def"
+#undef FLOW_COMMAND
+};
+
+}  // namespace
+
+Command root_command(std::string_view first_word) {
   Command root{
       .name = "flowctl",
       .summary = "Run commands and workflows durably, within limits",
@@ -25,9 +44,12 @@ Command root_command() {
       .examples = {{"flowctl init && flowctl run flow.yaml", "Write a first flow and run it"},
                    {"flowctl exec --name deploy --max-concurrent 1 -- ./deploy.sh",
                     "Run a command unless it is running already"}}};
-#define FLOW_COMMAND(describe) root.subcommands.push_back(describe());
-#include "cli/commands/list.def"
-#undef FLOW_COMMAND
+  const auto named =
+      std::ranges::find(kCommands, std::string(first_word) + "_command", &ListedCommand::function);
+  for (const ListedCommand& command :
+       named != kCommands.end() ? std::span(named, 1) : std::span(kCommands)) {
+    root.subcommands.push_back(command.describe());
+  }
   return root;
 }
 

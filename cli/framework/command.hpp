@@ -62,8 +62,9 @@ struct Command {
   bool offline = false;       ///< It and its subcommands never call a daemon.
 };
 
-/// flowctl itself: the global options, and the commands of cli/commands/list.def.
-Command root_command();
+/// flowctl itself: the global options, and the commands of cli/commands/list.def. Where a line's
+/// first word is one of those, the others are left out, as describing them all takes a while.
+Command root_command(std::string_view first_word = "");
 
 /// Carries out a command line, less the program's name, and gives the exit code.
 int dispatch(const Command& root, const std::vector<std::string>& words);

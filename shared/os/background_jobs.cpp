@@ -1,5 +1,6 @@
 #include "shared/os/background_jobs.hpp"
 
+#include <condition_variable>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -15,6 +16,8 @@ namespace flow {
 namespace {
 
 constexpr Duration kThreadRetryDelay{100};
+/// Making a thread costs more than most jobs do.
+constexpr Duration kWaitForNextJob{100};
 
 }  // namespace
 
@@ -28,6 +31,13 @@ class BackgroundJobs::Queues : public std::enable_shared_from_this<Queues> {
     const std::scoped_lock lock(mutex_);
     jobs_.push_back(std::move(work));
     add_threads();
+    job_added_.notify_one();
+  }
+
+  bool is_behind() {
+    constexpr std::size_t kMany = 16;
+    const std::scoped_lock lock(mutex_);
+    return jobs_.size() >= kMany;
   }
 
   void add_sequel(Sequel sequel, Duration delay) {
@@ -69,7 +79,7 @@ class BackgroundJobs::Queues : public std::enable_shared_from_this<Queues> {
 
   void do_jobs() {
     std::unique_lock lock(mutex_);
-    while (!jobs_.empty()) {
+    while (job_added_.wait_for(lock, kWaitForNextJob, [this] { return !jobs_.empty(); })) {
       std::function<Sequel()> work = std::move(jobs_.front());
       jobs_.pop_front();
       ++working_;
@@ -84,6 +94,7 @@ class BackgroundJobs::Queues : public std::enable_shared_from_this<Queues> {
   }
 
   std::mutex mutex_;
+  std::condition_variable job_added_;
   std::deque<std::function<Sequel()>> jobs_;
   std::size_t most_threads_;
   std::size_t threads_ = 0;
@@ -101,6 +112,8 @@ void BackgroundJobs::start(std::function<Sequel()> work) { queues_->add_job(std:
 void BackgroundJobs::post(Sequel sequel, Duration delay) {
   queues_->add_sequel(std::move(sequel), delay);
 }
+
+bool BackgroundJobs::is_behind() const { return queues_->is_behind(); }
 
 int BackgroundJobs::fd() const { return queues_->fd(); }
 

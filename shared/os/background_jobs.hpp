@@ -9,7 +9,7 @@
 
 namespace flow {
 
-/// Keeps work that may block off the caller's thread. No thread exists while there is none.
+/// Keeps work that may block off the caller's thread. A thread ends soon after its last job.
 class BackgroundJobs {
  public:
   using Sequel = std::function<void()>;
@@ -21,6 +21,9 @@ class BackgroundJobs {
   /// It must not throw. What it returns, if anything, is called by `run_sequels`.
   /// While no thread can be made the work waits, and `run_sequels` tries again.
   void start(std::function<Sequel()> work);
+
+  /// Whether many jobs are waiting for a thread.
+  [[nodiscard]] bool is_behind() const;
 
   /// Has `run_sequels` call this, once the delay is over.
   void post(Sequel sequel, Duration delay = {});

@@ -92,14 +92,16 @@ void Spool::open_sandbox(std::string_view id, const std::string* input_json) con
 
 void Spool::remove_sandbox(std::string_view id, BackgroundJobs& jobs) const {
   const std::string file = input(id);
-  struct stat status{};
-  if (::lstat(file.c_str(), &status) == 0 && std::cmp_greater(status.st_size, kLargeValueBytes)) {
-    throw_away(file, jobs);
-  } else {
-    ::unlink(file.c_str());
-  }
   const std::string folder = sandbox(id);
+  // Their names go now. Their blocks are freed with the last descriptor, which may wait for the
+  // disk.
+  const auto hold = [](const std::string& name) {
+    return Fd(::open(name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  };
+  auto held = std::make_shared<std::pair<Fd, Fd>>(hold(file), hold(folder));
+  ::unlink(file.c_str());
   if (::rmdir(folder.c_str()) != 0 && errno != ENOENT) throw_away(folder, jobs);
+  if (!jobs.is_behind()) jobs.start([held = std::move(held)] { return BackgroundJobs::Sequel(); });
 }
 
 void Spool::throw_away(const std::string& doomed, BackgroundJobs& jobs) const {

@@ -94,6 +94,12 @@ bool Hosts::note_shortage(HostId id) {
   return found->second.lent > 1;
 }
 
+void Hosts::dismiss_idle(HostId id, const RunId& run) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = hosts_.find(id);
+  if (found != hosts_.end() && found->second.run == run) found->second.idle.clear();
+}
+
 void Hosts::attend() {
   const std::scoped_lock lock(mutex_);
   for (const int fd : poller_.ready()) {

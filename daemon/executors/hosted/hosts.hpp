@@ -45,6 +45,10 @@ class Hosts {
   /// may make room.
   bool note_shortage(HostId id);
 
+  /// The run has paused or ended. If it is the host's own, its idle supervisors can go, which they
+  /// then do while the host is still being told.
+  void dismiss_idle(HostId id, const RunId& run);
+
   struct News {
     std::vector<HostLeft> left;
     std::vector<AttemptId> stranded;  ///< They waited for a host that has left.

@@ -75,8 +75,9 @@ void LocalExecutor::finish_release(const SandboxId& id) {
 }
 
 void LocalExecutor::discard(const SandboxId& id) {
+  if (const auto sandbox = sandboxes_.extract(id))
+    hosts_.dismiss_idle(sandbox.mapped().host, id.run);
   spool_.remove_sandbox(id.text(), removals_);
-  sandboxes_.erase(id);
 }
 
 std::vector<ExecutorEvent> LocalExecutor::take_events() {

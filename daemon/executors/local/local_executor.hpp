@@ -74,6 +74,7 @@ class LocalExecutor final : public Executor {
   struct Sandbox {
     SandboxStage stage = SandboxStage::kUnmade;
     std::shared_ptr<const std::string> input;  ///< Until its file is written.
+    HostId host{};
     bool releasing = false;
     std::set<AttemptId> running;
     std::vector<Leftover> leftovers;

@@ -124,6 +124,8 @@ TEST_CASE_FIXTURE(Rig, "a full folder, a large input and a large log are put awa
   AttemptSpec spec = script(R"(seq 20000; cd "$FLOW_SANDBOX_DIR"; touch $(seq 100))");
   spec.input_json = std::make_shared<const std::string>(1 << 20, '1');
   run(spec);
+  // The thread that wrote the input waits a moment for more work.
+  until([] { return list_folder("/proc/self/task").size() == 1; });
   const auto count_files = [&] {
     return std::distance(std::filesystem::recursive_directory_iterator(path("home")), {});
   };
@@ -135,7 +137,14 @@ TEST_CASE_FIXTURE(Rig, "a full folder, a large input and a large log are put awa
     take_turns(2);
     CHECK_FALSE(exists("home/sandboxes/" + sandbox().text()));
     CHECK(exists("home/attempts/" + spec.id.text()));
-    CHECK(count_files() == before);
+    // The input has lost its name, but is still open, so its blocks are yet to be freed.
+    CHECK(count_files() == before - 1);
+    CHECK(std::ranges::any_of(list_folder("/proc/self/fd"), [](const std::string& fd) {
+      std::error_code closed;
+      return std::filesystem::read_symlink("/proc/self/fd/" + fd, closed)
+          .string()
+          .ends_with(".input.json (deleted)");
+    }));
   }
   until([&] {
     return list_folder(path("home/sandboxes")).empty() && exists("home/logs/" + spec.id.text());
