@@ -16,6 +16,7 @@
 #include "daemon/http/server.hpp"
 #include "daemon/process/config.hpp"
 #include "daemon/process/lifetime.hpp"
+#include "daemon/stats/summarizer.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/waiters.hpp"
@@ -59,11 +60,13 @@ class Daemon {
         readers_(home.database()) {
     engine_.add(activity_);
     engine_.add(tallies_);
+    engine_.add(summarizer_);
     engine_.add(triggers_);
     add_routes(router_, services_);
     add_trigger_routes(router_, services_, triggers_);
     add_token_routes(router_, services_, tokens_);
     add_metrics_routes(router_, services_, tallies_);
+    add_stats_routes(router_, services_, summarizer_);
     add_dashboard_routes(router_, services_);
     add_daemon_routes(router_, services_, lifetime_, addresses_of(ports_));
   }
@@ -72,9 +75,8 @@ class Daemon {
     clear_stop_mark(home_);
     announce_start(home_, config_, addresses_of(ports_));
     listen();
-    if (config_.keep_days > 0) {
-      start_retention(engine_, readers_, *executors_.logs, config_.keep_days);
-    }
+    start_retention(engine_, readers_, *executors_.logs, config_.keep_days);
+    summarizer_.start();
     StopCause cause = run_until_told();
     // A run may have been admitted between the finding of idleness and the engine's stop.
     while (cause == StopCause::kIdle && is_busy()) cause = run_until_told();
@@ -128,6 +130,7 @@ class Daemon {
   Readers readers_;
   EngineActivity activity_{lifetime_};
   RunTallies tallies_;
+  Summarizer summarizer_{engine_, readers_};
   Triggers triggers_{home_, !ports_.empty(), clock_};
   Tokens tokens_{readers_};
   HttpServer server_{[this] { lifetime_.touch(); }};

@@ -43,6 +43,7 @@ paths:
         - $ref: "#/components/parameters/folder"
         - {name: status, in: query, description: Several with commas, schema: {type: string}}
         - {name: parent, in: query, schema: {type: string}}
+        - {name: since, in: query, description: A duration, schema: {type: string}}
         - {name: brief, in: query, description: Without input and output, schema: {type: boolean}}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/before"
@@ -619,6 +620,8 @@ paths:
         - $ref: "#/components/parameters/folder"
         - {name: trigger, in: query, schema: {type: string}}
         - {name: outcome, in: query, schema: {type: string}}
+        - {name: since, in: query, description: A duration, schema: {type: string}}
+        - {name: owed, in: query, description: "Only those that have had no run since, oldest first, in one page", schema: {type: boolean}}
         - $ref: "#/components/parameters/limit"
         - $ref: "#/components/parameters/before"
       responses:
@@ -644,6 +647,8 @@ paths:
     parameters: [$ref: "#/components/parameters/delivery"]
     post:
       summary: Fire a delivery's trigger again, with the same payload
+      parameters:
+        - {name: owed, in: query, description: Only if it has had no run since, schema: {type: boolean}}
       security: [token: [run]]
       responses:
         "201": {$ref: "#/components/responses/Delivery"}
@@ -792,6 +797,122 @@ paths:
                   matches: {type: array, items: {$ref: "#/components/schemas/LogMatch"}}
                   more: {type: boolean}
         default: {$ref: "#/components/responses/Error"}
+  /v1/ps:
+    get:
+      summary: List what runs and what waits
+      security: [token: [read]]
+      responses:
+        "200":
+          description: As it is now
+          content: {application/json: {schema: {$ref: "#/components/schemas/Activity"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/stats:
+    get:
+      summary: Show how flows and their steps have fared
+      security: [token: [read]]
+      parameters:
+        - {name: flow, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/project"
+        - $ref: "#/components/parameters/folder"
+        - {name: since, in: query, description: A duration; 7d by default, schema: {type: string}}
+        - {name: brief, in: query, description: Without steps, schema: {type: boolean}}
+      responses:
+        "200":
+          description: As it is now
+          content: {application/json: {schema: {$ref: "#/components/schemas/Stats"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/flows/{flow}/slots:
+    parameters: [$ref: "#/components/parameters/flow"]
+    get:
+      summary: List a schedule's past slots
+      security: [token: [read]]
+      parameters:
+        - $ref: "#/components/parameters/project"
+        - $ref: "#/components/parameters/folder"
+        - {name: from, in: query, required: true, schema: {type: string}}
+        - {name: to, in: query, required: true, schema: {type: string}}
+        - {name: trigger, in: query, schema: {type: string}}
+      responses:
+        "200":
+          description: As it is now
+          content: {application/json: {schema: {$ref: "#/components/schemas/SlotList"}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Run a past slot, unless it is in flight or has succeeded
+      security: [token: [run]]
+      parameters:
+        - $ref: "#/components/parameters/project"
+        - $ref: "#/components/parameters/folder"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              required: [scheduled_at]
+              properties:
+                scheduled_at: {type: string}
+                trigger: {type: string}
+                again: {type: boolean, description: Also if it has succeeded}
+      responses:
+        "200":
+          description: As it is now
+          content: {application/json: {schema: {$ref: "#/components/schemas/Slot"}}}
+        "201":
+          description: Started
+          content: {application/json: {schema: {$ref: "#/components/schemas/Slot"}}}
+        "429": {$ref: "#/components/responses/Refusal"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/drains:
+    get:
+      summary: List the drains in force
+      security: [token: [read]]
+      responses:
+        "200":
+          description: As it is now
+          content: {application/json: {schema: {$ref: "#/components/schemas/DrainList"}}}
+        default: {$ref: "#/components/responses/Error"}
+    post:
+      summary: Refuse new runs
+      security: [token: [admin]]
+      parameters:
+        - {name: flow, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/project"
+        - $ref: "#/components/parameters/folder"
+        - {name: all_orgs, in: query, schema: {type: boolean}}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              properties: {reason: {type: string}}
+      responses:
+        "200":
+          description: As it is now
+          content: {application/json: {schema: {$ref: "#/components/schemas/Drain"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      summary: End a drain
+      security: [token: [admin]]
+      parameters:
+        - {name: flow, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/project"
+        - $ref: "#/components/parameters/folder"
+        - {name: all_orgs, in: query, schema: {type: boolean}}
+      responses:
+        "200":
+          description: As it is now
+          content: {application/json: {schema: {$ref: "#/components/schemas/DrainList"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/drains/{drain}:
+    parameters: [{name: drain, in: path, required: true, schema: {type: integer}}]
+    get:
+      summary: Show a drain
+      security: [token: [read]]
+      parameters:
+        - {name: wait, in: query, description: Until no run is in flight, schema: {type: boolean}}
+      responses:
+        "200":
+          description: As it is now
+          content: {application/json: {schema: {$ref: "#/components/schemas/Drain"}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/prune:
     post:
       summary: Delete the runs that ended before a time
@@ -805,6 +926,7 @@ paths:
               properties:
                 older_than: {$ref: "#/components/schemas/Duration"}
                 all_orgs: {type: boolean}
+                force: {type: boolean, description: Also what a flow's own keep_days keeps}
       responses:
         "200":
           description: How many went
@@ -942,6 +1064,8 @@ components:
                 description: A step's waiting.question. Without it or `step`, only a run's first is answered.
               step: {type: string, description: Answer only what this step asks}
               comment: {type: string}
+              input: {type: object, description: For an approval's inputs}
+              input_text: {type: object, description: "The same as text, read as their types"}
               by: {type: string}
 
   responses:
@@ -1141,7 +1265,9 @@ components:
             [PENDING, RUNNING, PAUSED, WAITING_APPROVAL, SUCCEEDED, FAILED, CANCELLED, QUEUED, SUPERSEDED, REFUSED]
         queued_at: {$ref: "#/components/schemas/TimeOrNull", description: When it began to wait for a slot}
         host: {type: [string, "null"], description: "The runner, where its command ran on another machine"}
-        trigger: {enum: [cli, api, retry, child, schedule, event, webhook]}
+        trigger: {enum: [cli, api, retry, child, schedule, backfill, event, webhook]}
+        scheduled_at: {type: [string, "null"], description: "Its slot, in the schedule's zone"}
+        passed_on_retry: {type: boolean, description: A step succeeded only at a later attempt}
         parent_id: {type: [string, "null"]}
         retry_of: {type: [string, "null"]}
         error: {$ref: "#/components/schemas/Failure"}
@@ -1177,6 +1303,7 @@ components:
           required: [until]
           properties:
             question: {type: string, description: The id of this wait for an approval}
+            inputs: {type: object, description: What the answer must hold}
             message: {type: string}
             signal: {type: string}
             correlation: {type: string}
@@ -1200,6 +1327,8 @@ components:
         number: {type: integer}
         status: {enum: [RUNNING, SUCCEEDED, FAILED, CANCELLED]}
         exit_code: {type: [integer, "null"]}
+        cpu_ms: {type: [integer, "null"]}
+        peak_memory_bytes: {type: [integer, "null"]}
         error: {$ref: "#/components/schemas/Failure"}
         started_at: {$ref: "#/components/schemas/TimeOrNull"}
         finished_at: {$ref: "#/components/schemas/TimeOrNull"}
@@ -1212,7 +1341,7 @@ components:
         name: {type: [string, "null"]}
         cron: {type: string}
         timezone: {type: string}
-        catch_up: {enum: [latest, none]}
+        catch_up: {enum: [all, latest, none]}
         at: {$ref: "#/components/schemas/Time"}
         event: {type: string}
         webhook: {enum: [standard, github, sapiom]}
@@ -1232,6 +1361,7 @@ components:
         last_run_at: {$ref: "#/components/schemas/TimeOrNull"}
         next_run_at: {$ref: "#/components/schemas/TimeOrNull"}
         path: {type: string, description: Where to POST a hook}
+        behind_since: {$ref: "#/components/schemas/TimeOrNull"}
         secret: {type: string, description: "A hook's, when it is made or rotated"}
         project: {$ref: "#/components/schemas/Project"}
         flow: {type: string}
@@ -1327,11 +1457,109 @@ components:
         offset: {type: integer, description: Of the line's first match}
         length: {type: integer}
         text: {type: string}
+    Tally:
+      required: [succeeded, failed, cancelled, passed_on_retry, success_rate, median_ms, p95_ms]
+      properties:
+        succeeded: {type: integer}
+        failed: {type: integer}
+        cancelled: {type: integer}
+        passed_on_retry: {type: integer}
+        success_rate: {type: [number, "null"]}
+        median_ms: {type: [integer, "null"]}
+        p95_ms: {type: [integer, "null"]}
+    StatsPoint:
+      allOf: [$ref: "#/components/schemas/Tally"]
+      required: [start]
+      properties:
+        start: {$ref: "#/components/schemas/Time"}
+    StepStats:
+      allOf: [$ref: "#/components/schemas/Tally"]
+      required: [step, kind, points]
+      properties:
+        step: {type: string}
+        kind: {type: string}
+        points: {type: array, items: {$ref: "#/components/schemas/StatsPoint"}}
+    FlowStats:
+      allOf: [$ref: "#/components/schemas/Tally"]
+      required: [flow, project, points]
+      properties:
+        flow: {type: string}
+        project: {$ref: "#/components/schemas/Project"}
+        points: {type: array, items: {$ref: "#/components/schemas/StatsPoint"}}
+        steps: {type: array, items: {$ref: "#/components/schemas/StepStats"}}
+    Stats:
+      required: [from, to, interval_seconds, flows]
+      properties:
+        from: {$ref: "#/components/schemas/Time"}
+        to: {$ref: "#/components/schemas/Time"}
+        interval_seconds: {type: integer}
+        flows: {type: array, items: {$ref: "#/components/schemas/FlowStats"}}
+    Work:
+      required: [run_id, flow, project, step, since]
+      properties:
+        run_id: {type: string}
+        flow: {type: string}
+        project: {$ref: "#/components/schemas/Project"}
+        step: {type: [string, "null"]}
+        since: {$ref: "#/components/schemas/Time"}
+    LiveAttempt:
+      allOf: [$ref: "#/components/schemas/Work"]
+      required: [attempt, pid, cpu_ms, memory_bytes]
+      properties:
+        attempt: {type: integer}
+        pid: {type: [integer, "null"]}
+        cpu_ms: {type: [integer, "null"]}
+        memory_bytes: {type: [integer, "null"]}
+        job: {type: object, description: On Slurm}
+    LiveWait:
+      allOf: [$ref: "#/components/schemas/Work"]
+      required: [kind, reason, until]
+      properties:
+        kind: {enum: [approval, signal, sleep, retry, worker, pool, slot, sandbox]}
+        reason: {type: string}
+        until: {$ref: "#/components/schemas/TimeOrNull"}
+    Activity:
+      required: [attempts, waits, more, drains]
+      properties:
+        attempts: {type: array, items: {$ref: "#/components/schemas/LiveAttempt"}}
+        waits: {type: array, items: {$ref: "#/components/schemas/LiveWait"}}
+        more: {type: boolean}
+        drains: {type: array, items: {$ref: "#/components/schemas/Drain"}}
+    Drain:
+      required: [id, org, flow, project, since, reason, in_flight, runs]
+      properties:
+        id: {type: integer}
+        org: {type: [string, "null"]}
+        flow: {type: [string, "null"]}
+        project: {$ref: "#/components/schemas/Project"}
+        since: {$ref: "#/components/schemas/Time"}
+        reason: {type: [string, "null"]}
+        in_flight: {type: integer}
+        runs: {type: array, items: {$ref: "#/components/schemas/RunSummary"}}
+    DrainList:
+      required: [drains]
+      properties:
+        drains: {type: array, items: {$ref: "#/components/schemas/Drain"}}
+        resumed: {type: boolean}
+    Slot:
+      required: [scheduled_at, run_id, status, started]
+      properties:
+        scheduled_at: {type: string}
+        run_id: {type: [string, "null"]}
+        status: {type: [string, "null"]}
+        started: {type: boolean}
+    SlotList:
+      required: [flow, trigger_id, slots]
+      properties:
+        flow: {type: string}
+        trigger_id: {type: string}
+        slots: {type: array, items: {$ref: "#/components/schemas/Slot"}}
     WaitingStep:
       allOf: [$ref: "#/components/schemas/Step"]
       required: [flow]
       properties:
         flow: {type: string}
+        project: {$ref: "#/components/schemas/Project"}
     WaitingList:
       required: [steps, next]
       properties:

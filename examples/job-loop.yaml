@@ -23,7 +23,10 @@ steps:
   - name: callback
     pause:
       signal: job.done
-      correlation: ${{ steps.launch.output.job }}
+      # Each turn has its own, so a callback that is sent twice cannot answer the next turn.
+      correlation: ${{ run.id }}-${{ step.visit }}
+      inputs:
+        score: {type: integer, required: true}
       timeout_seconds: 10m
 
   - name: decide

@@ -9,3 +9,10 @@ tests:
     input: {flow: backup, message: A run limit refused it}
     real: [report]
     expect: {status: SUCCEEDED}
+
+  - name: passes a question on with the command that answers it
+    input: {flow: deploy, run_id: r1, message: "Ship it?", command: flowctl approve r1}
+    real: [report]
+    mock: {mail: {if: true}}
+    expect:
+      env: {mail: {TEXT: "deploy asks: Ship it? Answer with: flowctl approve r1"}}

@@ -1,7 +1,7 @@
 # Tells you of trouble in every other flow. Copy it, choose mail or chat below, and then:
 #
 #   flowctl apply watchdog.yaml
-description: Reports failed runs, and firings that were refused, failed or missed
+description: Reports failures, missed and refused firings, questions and overdue flows
 
 env:
   MAIL_TO: "" # For mail: an address.
@@ -13,9 +13,11 @@ triggers:
   - name: failures
     event: flow.run.failed
     match: {parent_id: null} # A child's failure is reported through its parent.
+  - {name: questions, event: flow.run.waiting, match: {kind: approval}}
   - {name: refusals, event: flow.trigger.refused}
   - {name: broken, event: flow.trigger.failed}
   - {name: missed, event: flow.trigger.missed}
+  - {name: overdue, event: flow.overdue}
 
 inputs:
   flow: {required: true}
@@ -25,18 +27,22 @@ inputs:
   run_id: {}
   step: {}
   error_type: {}
+  question: {}
+  command: {}
 
 # Each kind of news about each flow has its own budget, so a burst holds up nothing else. The first
 # report goes at once, and the newest of those that follow goes ten minutes later.
 run_limits:
-  key: ${{ input.event }} ${{ input.project }} ${{ input.flow }}
+  key: ${{ input.event }} ${{ input.project }} ${{ input.flow }} ${{ input.question }}
   cooldown_seconds: 10m
   on_limit: latest
 
 steps:
   - name: report
     run: |
-      if [ -n "$INPUT_RUN_ID" ]; then
+      if [ -n "$INPUT_COMMAND" ]; then
+        text="$INPUT_FLOW asks: $INPUT_MESSAGE Answer with: $INPUT_COMMAND"
+      elif [ -n "$INPUT_RUN_ID" ]; then
         text="$INPUT_FLOW failed at $INPUT_STEP with $INPUT_ERROR_TYPE: flowctl logs $INPUT_RUN_ID"
       else
         text="$INPUT_FLOW did not run. $INPUT_MESSAGE"

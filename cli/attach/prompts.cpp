@@ -5,6 +5,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "cli/render/text.hpp"
@@ -57,7 +58,10 @@ void Prompts::on_step(const StepView& step) {
   const std::int64_t id = step.id.value_or(0);
   const std::string question = step.waiting ? step.waiting->question.or_empty() : "";
   if (step.status == Status::kWaitingApproval && !question.empty()) {
-    approvals_[id] = {step.run_id, question, step.name};
+    const std::vector<AskedInput> inputs = asked_inputs(step.waiting->inputs.or_empty());
+    // A secret would be echoed here, so that is left to `flowctl approve`.
+    if (std::ranges::none_of(inputs, &AskedInput::secret))
+      approvals_.try_emplace(id, step.run_id, question, step.name, inputs);
   } else if (approvals_.erase(id) != 0 && asked_ == id) {
     asked_.reset();
     // Half an answer must not go to the next question, or to the shell.
@@ -97,6 +101,9 @@ void Prompts::ask_approval() {
   key_mode_.reset();
   const auto& [id, approval] = *approvals_.begin();
   asked_ = id;
+  if (approval.typed)
+    return screen_.ask("  " + printable(approval.inputs.at(approval.typed->size()).prompt()) +
+                       ": ");
   // What was typed before the question is no answer to it.
   ::tcflush(STDIN_FILENO, TCIFLUSH);
   screen_.ask("Approve " + printable(approval.step) + "? [y/N] ");
@@ -107,14 +114,34 @@ void Prompts::read_answer() {
   if (!line) return;
   const std::int64_t id = std::exchange(asked_, std::nullopt).value_or(0);
   if (line->ends_with('\n')) screen_.note_echoed_newline();
-  const std::string answer = absl::AsciiStrToLower(absl::StripAsciiWhitespace(*line));
-  const bool yes = answer == "y" || answer == "yes";
-  if (!yes && !answer.empty() && answer != "n" && answer != "no") return;
-  const Approval approval = approvals_.extract(id).mapped();
-  if (line->empty()) return;  // Ctrl-D leaves it to be answered from elsewhere.
+  if (line->empty()) {
+    approvals_.erase(id);  // Ctrl-D leaves it to be answered from elsewhere.
+    return;
+  }
+  Approval& approval = approvals_.at(id);
+  const std::string text(absl::StripAsciiWhitespace(*line));
+  const std::string word = absl::AsciiStrToLower(text);
+  if (approval.typed) {
+    approval.typed->push_back(text);
+  } else if (word == "y" || word == "yes") {
+    approval.typed.emplace();
+  } else if (word.empty() || word == "n" || word == "no") {
+    return decide(id, false);
+  }
+  if (approval.typed && approval.typed->size() == approval.inputs.size()) decide(id, true);
+}
+
+void Prompts::decide(std::int64_t id, bool approved) {
+  Approval approval = approvals_.extract(id).mapped();
   Json body{{"question", approval.question}};
   if (!context_.client().is_remote()) body["by"] = local_user_name();
-  send(run_route(approval.run) + (yes ? "/approve" : "/reject"), body);
+  const std::vector<std::string> typed =
+      std::exchange(approval.typed, std::nullopt).value_or(std::vector<std::string>());
+  for (std::size_t place = 0; place < typed.size(); ++place) {
+    if (!typed[place].empty()) body["input_text"][approval.inputs[place].name] = typed[place];
+  }
+  if (!send(run_route(approval.run) + (approved ? "/approve" : "/reject"), body))
+    approvals_[id] = std::move(approval);
 }
 
 void Prompts::offer_keys() {
@@ -139,10 +166,12 @@ void Prompts::read_key() {
   }
 }
 
-void Prompts::send(const std::string& route, const Json& body) try {
+bool Prompts::send(const std::string& route, const Json& body) try {
   context_.send("POST", route + "?brief=true", body);
+  return true;
 } catch (const Error& error) {
   screen_.say(printable_lines(std::string("flowctl: ") + error.what()));
+  return error.code() != "invalid_input";
 }
 
 void Prompts::close() {

@@ -8,6 +8,7 @@
 #include "cli/attach/screen.hpp"
 #include "cli/framework/context.hpp"
 #include "shared/os/terminal_mode.hpp"
+#include "shared/protocol/answers.hpp"
 #include "shared/protocol/events.hpp"
 
 namespace flow {
@@ -37,6 +38,9 @@ class Prompts {
     std::string run;
     std::string question;
     std::string step;
+    std::vector<AskedInput> inputs;
+    /// What has been typed for the inputs, in their order, once the answer is yes.
+    std::optional<std::vector<std::string>> typed;
   };
   struct Backoff {
     std::string run;
@@ -46,10 +50,12 @@ class Prompts {
   void on_step(const StepView& step);
   void ask_approval();
   void read_answer();
+  void decide(std::int64_t id, bool approved);
   void offer_keys();
   void read_key();
   /// An answer that comes too late, or is not allowed, is no reason to leave the run.
-  void send(const std::string& route, const Json& body);
+  /// False where its inputs were wrong.
+  bool send(const std::string& route, const Json& body);
 
   Context& context_;
   Screen& screen_;

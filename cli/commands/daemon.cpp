@@ -5,6 +5,7 @@
 
 #include "cli/client/local_daemon.hpp"
 #include "cli/framework/context.hpp"
+#include "cli/render/size.hpp"
 #include "shared/base/json.hpp"
 #include "shared/protocol/admin.hpp"
 
@@ -14,15 +15,6 @@ namespace {
 Home local_daemon_home(Context& context) {
   if (context.client_options().server.empty()) return Home::locate();
   throw invalid("This works only on the daemon's own machine: leave out --server and FLOW_SERVER");
-}
-
-std::string disk_use_text(double bytes) {
-  constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB"};
-  constexpr double kStep = 1024;
-  std::size_t unit = 0;
-  bytes /= kStep;
-  for (; bytes >= kStep && unit + 1 < kUnits.size(); ++unit) bytes /= kStep;
-  return fmt::format("{:.1f} {}", bytes, kUnits.at(unit));
 }
 
 Table daemon_table(const DaemonView& status) {
@@ -39,7 +31,7 @@ Table daemon_table(const DaemonView& status) {
       status.listen.empty() ? "its socket only" : fmt::to_string(fmt::join(status.listen, ", ")));
   row("workers", std::to_string(status.workers));
   row("runs in flight", std::to_string(status.runs_in_flight));
-  row("disk use", disk_use_text(static_cast<double>(status.disk_bytes)));
+  row("disk use", format_size(status.disk_bytes));
   return table;
 }
 

@@ -30,15 +30,20 @@ bool prunes_all_orgs(Context& context) {
 
 int prune_history(Context& context, const Arguments& arguments) {
   const Duration age = age_to_prune(arguments);
-  const WithJson<PruneReply> pruned =
-      context.send("POST", "/v1/prune",
-                   {{"older_than", format_duration(age)}, {"all_orgs", prunes_all_orgs(context)}});
+  const WithJson<PruneReply> pruned = context.send("POST", "/v1/prune",
+                                                   {{"older_than", format_duration(age)},
+                                                    {"all_orgs", prunes_all_orgs(context)},
+                                                    {"force", arguments.has("--force")}});
   context.result(pruned, fmt::format("Deleted {} run(s) and {} delivery record(s)", pruned.runs,
                                      pruned.deliveries));
   if (pruned.kept_for_keys > 0) {
     context.note(
         fmt::format("Kept {} run(s) until their idempotency keys expire", pruned.kept_for_keys));
   }
+  if (pruned.kept_for_flows > 0)
+    context.note(
+        fmt::format("Kept {} run(s) for their flows' own keep_days; --force deletes them too",
+                    pruned.kept_for_flows));
   return 0;
 }
 
@@ -51,7 +56,8 @@ Command prune_command() {
               "It covers what ended longer ago than the duration, in every organization unless "
               "--org or FLOW_ORG names one. No budget comes back, and a run whose idempotency "
               "key is still good stays.",
-          .options = {{"--older-than", "DURATION", "Such as 30d; required"}},
+          .options = {{"--older-than", "DURATION", "Such as 30d; required"},
+                      {"--force", "", "Also what a flow's own keep_days would keep"}},
           .examples = {{"flowctl prune --older-than 30d", "Keep a month of history"}},
           .handler = prune_history};
 }

@@ -2,6 +2,7 @@
 #include <filesystem>
 #include "cli/attach/launch.hpp"
 #include "cli/commands/flow_files.hpp"
+#include "cli/commands/input_options.hpp"
 #include "cli/render/plan_text.hpp"
 #include "cli/render/table.hpp"
 #include "shared/base/json.hpp"
@@ -13,25 +14,9 @@
 namespace flow {
 namespace {
 
-Json run_input_texts(const Arguments& arguments) {
-  Json texts = Json::object();
-  for (const std::string& pair : arguments.all("--set")) {
-    const std::size_t equals = require_utf8("-i", pair).find('=');
-    if (equals == 0 || equals == std::string::npos) {
-      throw invalid("-i takes KEY=VALUE, not '" + pair + "'");
-    }
-    texts[pair.substr(0, equals)] = pair.substr(equals + 1);
-  }
-  return texts;
-}
-
 Json run_request(Context& context, const Arguments& arguments) {
   Json body = new_run_body(context, arguments, Caller::current());
-  if (arguments.has("--input")) {
-    body["input"] = arguments.json("--input");
-    if (!body["input"].is_object()) throw invalid(R"(--input takes an object: {"key": "value"})");
-  }
-  if (arguments.has("--set")) body["input_text"] = run_input_texts(arguments);
+  body.update(input_members(arguments));
   for (const std::string& word : arguments.all("ARGUMENT"))
     body["arguments"].push_back(require_utf8("An argument", word));
   if (arguments.has("--only")) body["only"] = arguments.all("--only");

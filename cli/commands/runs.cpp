@@ -13,7 +13,7 @@ RawJson fetch_run_pages(Context& context, const Arguments& arguments) {
   if (const auto parent = arguments.find("--parent")) {
     filter += "&parent=" + context.brief_run(*parent).id;
   }
-  return fetch_history(context, arguments, "runs", filter);
+  return fetch_history(context, arguments, "runs", filter + since_filter(arguments));
 }
 
 std::string origin_of(const RunView& run) { return run.project.empty() ? run.folder : run.project; }
@@ -36,6 +36,8 @@ Table runs_table(const std::vector<RunView>& runs) {
     if (run.status == Status::kFailed && run.error) {
       row.emplace_back((run.error->step.empty() ? "" : run.error->step + ": ") + run.error->type);
     }
+    if (run.status == Status::kSucceeded && run.passed_on_retry)
+      row.emplace_back("passed on a retry", Colour::kYellow);
     table.add(std::move(row));
   }
   return table;
@@ -65,6 +67,7 @@ Command runs_command() {
                        .value = "RUN",
                        .help = "Only this run's children",
                        .complete = Complete::kRun},
+                      {"--since", "DURATION", "Only those started within this time, such as 2h"},
                       history_limit_option()},
           .examples = {{"flowctl runs --flow nightly --status failed", ""}},
           .handler = list_recent_runs};

@@ -121,6 +121,7 @@ Table trigger_table(const TriggerView& trigger) {
       {"input", trigger.input.or_empty().json},
       {"declared", trigger.declared ? "true" : "false"},
       {"next_run_at", time(trigger.next_run_at)},
+      {"behind_since", time(trigger.behind_since)},
       {"last_run_at", time(trigger.last_run_at)},
       {"last_run_id", trigger.last_run_id}};
   Table table;
@@ -167,8 +168,8 @@ Command trigger_add_command() {
                       {"--timezone", "ZONE", "The schedule's zone (default: the machine's)"},
                       {.name = "--catch-up",
                        .value = "WHICH",
-                       .help = "With latest, run once for the slots missed while down",
-                       .choices = {"latest", "none"}},
+                       .help = "Which of the slots that were missed still run",
+                       .choices = {"all", "latest", "none"}},
                       {"--at", "TIME", "Once, at this RFC 3339 time"},
                       {"--event", "TYPE", "For each event of this type"},
                       {.name = "--webhook",

@@ -136,12 +136,11 @@ class LineParser : private CLI::App {
 };
 
 /// What other tools call a command, and what does that job here.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kFamiliarCommands{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kFamiliarCommands{
     {{"history", "runs"},
      {"kill", "cancel"},
      {"list", "runs"},
      {"ls", "runs"},
-     {"ps", "runs"},
      {"rerun", "retry"},
      {"restore", "backup --help"},
      {"schedule", "trigger add"},

@@ -8,6 +8,7 @@
 
 #include "cli/render/text.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/answers.hpp"
 
 namespace flow {
 namespace {
@@ -104,16 +105,9 @@ std::string describe_wait(const StepView& step, WallTime now) {
 }
 
 std::vector<std::string> resume_commands(const StepView& step, const std::string& invocation) {
-  if (!step.waiting) return {};
-  if (step.status == Status::kPaused) {
-    const std::string& correlation = step.waiting->correlation.or_empty();
-    return {invocation + " signal " + shell_quote(step.waiting->signal.or_empty()) +
-            (correlation == step.run_id ? " --run " : " --correlation ") +
-            shell_quote(correlation)};
-  }
-  if (step.status != Status::kWaitingApproval) return {};
-  const std::string target = step.run_id + " --question " + step.waiting->question.or_empty();
-  return {invocation + " approve " + target, invocation + " reject " + target};
+  const bool answerable = step.status == Status::kPaused || step.status == Status::kWaitingApproval;
+  if (!answerable || !step.waiting) return {};
+  return answer_commands(*step.waiting, step.run_id, invocation);
 }
 
 std::vector<std::string> recovery_commands(const RunView& run, const std::string& invocation) {

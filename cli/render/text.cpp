@@ -1,7 +1,6 @@
 #include "cli/render/text.hpp"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <clocale>
@@ -172,14 +171,6 @@ std::vector<std::string> wrap(std::string_view text, std::size_t width) {
     }
   }
   return lines;
-}
-
-std::string shell_quote(std::string_view word) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-.,:/@%+=").contains(static_cast<char>(c));
-  };
-  if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
-  return '\'' + absl::StrReplaceAll(std::string(word), {{"'", "'\\''"}}) + '\'';
 }
 
 std::string format_elapsed(Duration elapsed) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "shared/base/shell_quote.hpp"
 #include "shared/base/time.hpp"
 
 namespace flow {
@@ -30,9 +31,6 @@ std::size_t display_width(std::string_view text);
 /// Ends with an ellipsis where it had to be cut.
 std::string clip(std::string_view text, std::size_t width);
 std::vector<std::string> wrap(std::string_view text, std::size_t width);
-
-/// The word as it must be typed in a shell.
-std::string shell_quote(std::string_view word);
 
 /// A measured time, rounded for people: "12ms", "1.5s", "3m05s", "2h10m", "3d4h".
 std::string format_elapsed(Duration elapsed);

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cli/render/describe.hpp"
+#include "cli/render/size.hpp"
 #include "cli/render/step_title.hpp"
 #include "cli/render/table.hpp"
 #include "cli/render/text.hpp"
@@ -14,6 +15,16 @@ namespace {
 
 constexpr std::size_t kShortestBar = 10;
 constexpr std::size_t kLongestBar = 40;
+
+/// Of its last attempt, where that used enough to be worth a look.
+std::string resource_note(const StepView& step) {
+  constexpr std::int64_t kNotableMemory = std::int64_t{64} << 20;
+  if (step.attempts.empty()) return "";
+  const Duration cpu(step.attempts.back().cpu_ms.value_or(0));
+  const std::int64_t memory = step.attempts.back().peak_memory_bytes.value_or(0);
+  if (cpu < std::chrono::seconds(1) && memory < kNotableMemory) return "";
+  return format_elapsed(cpu) + " CPU, " + format_size(memory);
+}
 
 std::string step_note(const StepView& step) {
   std::vector<std::string> notes;
@@ -25,10 +36,11 @@ std::string step_note(const StepView& step) {
   if (step.attempts.size() > 1) notes.push_back(std::to_string(step.attempts.size()) + " attempts");
   if (const std::string job = describe_job(step); !job.empty()) notes.push_back(job);
   if (!step.child_run_id.empty()) notes.push_back("run " + step.child_run_id);
-  if (step.kind == "approval") {
+  if (step.kind == "approval" && !step.error) {
     const std::string by = step.output.or_empty().as<DecisionView>().by;
     if (!by.empty()) notes.push_back("by " + by);
   }
+  if (const std::string use = resource_note(step); !use.empty()) notes.push_back(use);
   return list_some(notes);
 }
 

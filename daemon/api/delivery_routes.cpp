@@ -31,11 +31,31 @@ DeliveryView view_with_other_runs(Database& db, const DeliveryRecord& row) {
   return delivery;
 }
 
+WallTime deliveries_since(const Request& request) {
+  const std::optional<Duration> since = request.query_duration("since");
+  return since ? wall_now() - *since : WallTime::min();
+}
+
+Response get_owed_deliveries(Services& services, const Request& request) {
+  return Response::json(services.readers.read([&](Database& db) {
+    DeliveryFilter filter = requested_deliveries(db, request);
+    filter.outcome = filter.outcome.value_or(DeliveryOutcome::kRefused);
+    DeliveryPage page;
+    for (const DeliveryRecord& row : deliveries_to_replay(db, filter, deliveries_since(request)))
+      page.deliveries.push_back(delivery_view(db, row));
+    return page;
+  }));
+}
+
 Response get_deliveries(Services& services, const Request& request) {
+  if (request.query_flag("owed")) return get_owed_deliveries(services, request);
   return Response::json(services.readers.read([&](Database& db) {
     DeliveryFilter filter = requested_deliveries(db, request);
     const std::size_t limit = filter.limit++;
     std::vector<DeliveryRecord> rows = store::list_deliveries(db, filter);
+    std::erase_if(rows, [first = deliveries_since(request)](const DeliveryRecord& row) {
+      return row.created_at < first;
+    });
     const bool more = rows.size() > limit;
     if (more) rows.pop_back();
     DeliveryPage page;
@@ -58,8 +78,10 @@ struct ReplayDelivery {
   const Request& request;
 
   Verdict operator()(Transaction& tx) const {
+    const DeliveryRecord original =
+        find_delivery(tx.db, request.org, request.parameter("delivery"));
     const Firing firing =
-        replay_delivery(tx, find_delivery(tx.db, request.org, request.parameter("delivery")));
+        request.query_flag("owed") ? replay_if_owed(tx, original) : replay_delivery(tx, original);
     if (firing.error) return *firing.error;
     return Json(delivery_view(tx.db, firing.delivery));
   }

@@ -9,6 +9,7 @@ void add_routes(Router& router, Services& services) {
   add_log_routes(router, services);
   add_search_routes(router, services);
   add_waiting_routes(router, services);
+  add_activity_routes(router, services);
   add_queue_routes(router, services);
   add_pool_routes(router, services);
   add_lease_routes(router, services);
@@ -17,7 +18,9 @@ void add_routes(Router& router, Services& services) {
   add_checkpoint_routes(router, services);
   add_ingress_routes(router, services);
   add_delivery_routes(router, services);
+  add_slot_routes(router, services);
   add_upkeep_routes(router, services);
+  add_drain_routes(router, services);
 }
 
 std::size_t page_size(const Request& request) {

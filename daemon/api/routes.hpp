@@ -7,12 +7,15 @@
 
 namespace flow {
 
+class Summarizer;
 class Triggers;
 
 void add_routes(Router& router, Services& services);
 
 void add_checkpoint_routes(Router& router, Services& services);
+void add_activity_routes(Router& router, Services& services);
 void add_delivery_routes(Router& router, Services& services);
+void add_drain_routes(Router& router, Services& services);
 void add_flow_routes(Router& router, Services& services);
 void add_ingress_routes(Router& router, Services& services);
 void add_lease_routes(Router& router, Services& services);
@@ -22,7 +25,9 @@ void add_queue_routes(Router& router, Services& services);
 void add_run_routes(Router& router, Services& services);
 void add_search_routes(Router& router, Services& services);
 void add_secret_routes(Router& router, Services& services);
+void add_slot_routes(Router& router, Services& services);
 void add_start_routes(Router& router, Services& services);
+void add_stats_routes(Router& router, Services& services, Summarizer& summarizer);
 void add_trigger_routes(Router& router, Services& services, const Triggers& triggers);
 void add_upkeep_routes(Router& router, Services& services);
 void add_waiting_routes(Router& router, Services& services);

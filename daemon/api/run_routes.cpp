@@ -62,7 +62,12 @@ RunPage read_run_page(Database& db, const Request& request, const Vault* vault) 
   const bool brief = request.query_flag("brief");
   RunFilter filter = read_run_filter(db, request);
   const std::size_t limit = filter.limit++;  // One more tells whether there is a next page.
-  const std::vector<RunRecord> runs = store::list_runs(db, filter);
+  std::vector<RunRecord> runs = store::list_runs(db, filter);
+  if (const auto since = request.query_duration("since")) {
+    std::erase_if(runs, [first = wall_now() - *since](const RunRecord& run) {
+      return run.created_at < first;
+    });
+  }
   RunPage page;
   std::size_t bytes = 0;
   for (const RunRecord& run : runs) {

@@ -167,6 +167,8 @@ RunView run_summary(const RunRecord& run) {
         std::string(run.cancel_level == CancelLevel::kForced ? "forced" : "graceful");
   }
   view.created_at = run.created_at;
+  view.scheduled_at = run.slot.text;
+  view.passed_on_retry = run.passed_on_retry;
   view.queued_at = run.queued_at;
   view.host = run.runner.host;
   view.started_at = run.started_at;
@@ -222,6 +224,8 @@ AttemptView attempt_view(const AttemptRecord& attempt) {
   view.number = attempt.number;
   view.status = shown_status(attempt.status);
   view.exit_code = attempt.exit_code;
+  view.cpu_ms = attempt.cpu_ms;
+  view.peak_memory_bytes = attempt.peak_memory_bytes;
   view.error = failure_view(attempt.error);
   view.started_at = attempt.started_at;
   view.finished_at = attempt.finished_at;

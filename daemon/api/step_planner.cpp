@@ -48,7 +48,7 @@ class StepPlanner {
 
   void add_flow(const Flow& flow, Foresight at) {
     at.flow = &flow;
-    masker_.add(secret_inputs(flow, at.input));
+    masker_.add(secret_inputs(flow.inputs, at.input));
     at.folder = Source{at.path}.directory();
     for (const std::string& name : flow.secrets) at.variables[name] = "***";
     for (const auto& [name, value] : flow.inputs ? at.input.members() : JsonText::Members()) {

@@ -10,14 +10,19 @@ namespace {
 
 Response post_prune(Services& services, const Request& request) {
   const Json body = request.json();
-  require_known_keys(body, {"older_than", "all_orgs"});
+  require_known_keys(body, {"older_than", "all_orgs", "force"});
   if (!body.contains("older_than")) throw invalid("'older_than' is required, as in \"30d\"");
   const WallTime now = wall_now();
-  const PruneScope scope{
+  PruneScope scope{
       .org = optional_flag(body, "all_orgs") ? std::nullopt : std::optional(request.org),
       .until = now - parse_duration(json_as_text(body.at("older_than")))};
+  if (!optional_flag(body, "force")) {
+    for (const auto& [flow, expiry] : own_expiries(services.readers, now))
+      scope.own_until[flow] = std::min(expiry, scope.until);
+  }
   const Pruned pruned = prune_history(services.engine, services.readers, services.logs, scope, now);
-  return Response::json(PruneReply{pruned.runs, pruned.deliveries, pruned.kept_for_keys});
+  return Response::json(
+      PruneReply{pruned.runs, pruned.deliveries, pruned.kept_for_keys, pruned.kept_for_flows});
 }
 
 Response post_backup(Services& services, const Request& request) {

@@ -79,10 +79,16 @@ struct DecideApproval {
 
 Response post_decision(Services& services, bool approved, const Request& request) {
   const Json body = request.json();
-  require_known_keys(body, {"step", "question", "comment", "by"});
-  const Decision decision{approved, decider(request, optional_string(body, "by").value_or("")),
+  require_known_keys(body, {"step", "question", "comment", "by", "input", "input_text"});
+  if (!approved && (body.contains("input") || body.contains("input_text")))
+    throw invalid("A rejection takes no input: say why in its comment");
+  const Decision decision{approved,
+                          decider(request, optional_string(body, "by").value_or("")),
                           optional_string(body, "comment").value_or(""),
-                          optional_string(body, "step"), optional_string(body, "question")};
+                          optional_string(body, "step"),
+                          optional_string(body, "question"),
+                          member(body, "input"),
+                          std::make_shared<const Json>(member(body, "input_text"))};
   if (request.query_flag("wait")) request.will_wait();
   const Json done = write_once(services, request, DecideApproval{request, decision});
   RunView reply = read_run(services, request, done.at(0).get<RunKey>());
@@ -103,7 +109,9 @@ Response list_waiting(Services& services, const Request& request) {
             : store::waiting_steps(db, request.org, before, limit);
     for (const StepRecord& step : steps) {
       const RunRecord run = store::get_run(db, step.run);
-      reply.steps.emplace_back(step_view(run.id, step, {})).flow = run.flow_name;
+      StepView& view = reply.steps.emplace_back(step_view(run.id, step, {}));
+      view.flow = run.flow_name;
+      view.project = run.project;
     }
     if (steps.size() == limit) reply.next = number_of(steps.back().key);
     return reply;

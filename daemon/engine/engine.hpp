@@ -58,6 +58,7 @@ class Engine {
 
   Attendance& attendance() { return attendance_; }
   Leases& leases() { return leases_; }
+  [[nodiscard]] const std::string& home() const { return state_.home; }
   Catalog& catalog() { return catalog_; }
   Changes& changes() { return changes_; }
   [[nodiscard]] const Vault& vault() const { return vault_; }

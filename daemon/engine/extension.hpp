@@ -20,6 +20,9 @@ class Extension {
   /// Once that time has come. It may leave some for the next batch.
   virtual void run_due(Transaction& /*tx*/) {}
 
+  /// For an approval or a signal.
+  virtual void step_waits(Transaction& /*tx*/, const StepRecord& /*step*/) {}
+
   /// Children too. The run's slot is free by now.
   virtual void run_ended(Transaction& /*tx*/, const RunRecord& /*run*/) {}
   /// The same, once that is on disk.

@@ -37,7 +37,8 @@ struct AttemptPlaced {
 
 struct SandboxReleased {
   SandboxId id;
-  std::vector<std::string> killed;  ///< Such as "sleep (pid 4242)".
+  std::vector<std::string> killed;   ///< Such as "sleep (pid 4242)".
+  std::vector<std::string> deleted;  ///< Some of the names that were in its folder.
 };
 
 /// The flowctl that hosted this run has ended. Its attempts that had not begun come back as
@@ -55,6 +56,8 @@ struct ExecutorTraits {
   /// A sandbox that it has used must be released, and cannot just be discarded.
   bool needs_release = false;
   std::string sandboxes_folder;  ///< Where each $FLOW_SANDBOX_DIR is, named by its SandboxId.
+  std::string
+      states_folder;  ///< With its slash. Where a $FLOW_STATE_DIR must be, if the home will not do.
 };
 
 /// Called by one thread at a time, after the commit that decided each call. No call blocks on

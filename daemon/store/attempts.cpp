@@ -24,6 +24,8 @@ const Table<AttemptRecord>& attempt_table() {
                                {"job_node", &R::job_node},
                                {"job_reason", &R::job_reason},
                                {"exit_code", &R::exit_code},
+                               {"cpu_ms", &R::cpu_ms},
+                               {"peak_memory_bytes", &R::peak_memory_bytes},
                                {"error_type", &R::error, &Failure::type},
                                {"error_message", &R::error, &Failure::message},
                                {"finished_at", &R::finished_at},

@@ -112,6 +112,18 @@ std::vector<DeliveryRecord> list_deliveries(Database& db, const DeliveryFilter& 
   return deliveries;
 }
 
+bool has_taken_payload(Database& db, const DeliveryRecord& delivery) {
+  // A request that was turned away after waiting in line has left its id too.
+  return db
+      .one<int>(
+          "SELECT 1 FROM deliveries INDEXED BY deliveries_by_payload WHERE payload = ? "
+          "AND trigger_id = ifnull(?, trigger_id) AND run_id IS NOT NULL "
+          "AND key <> ? AND outcome NOT IN (?, ?) LIMIT 1",
+          delivery.cause.payload, delivery.trigger_id, delivery.key, DeliveryOutcome::kRefused,
+          DeliveryOutcome::kFailed)
+      .has_value();
+}
+
 std::optional<WallTime> next_delivery_retry(Database& db) {
   return db.one<WallTime>(
       "SELECT min(retry_at) FROM deliveries INDEXED BY deliveries_by_retry "

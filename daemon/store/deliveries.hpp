@@ -83,6 +83,9 @@ std::optional<DeliveryRecord> find_queued_delivery(Database& db, const RunId& re
 /// Newest first.
 std::vector<DeliveryRecord> list_deliveries(Database& db, const DeliveryFilter& filter);
 
+/// Whether its trigger has had a run for its payload, by a first firing or a replay.
+bool has_taken_payload(Database& db, const DeliveryRecord& delivery);
+
 std::optional<WallTime> next_delivery_retry(Database& db);
 std::vector<DeliveryRecord> due_deliveries(Database& db, WallTime now, std::size_t limit);
 

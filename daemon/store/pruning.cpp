@@ -1,8 +1,24 @@
 #include "daemon/store/pruning.hpp"
 
+#include <algorithm>
 #include "daemon/store/checkpoints.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/sql.hpp"
+
+namespace flow {
+
+bool PruneScope::covers(const std::string& owner, FlowKey flow, WallTime time) const {
+  const auto own = own_until.find(flow);
+  return org.value_or(owner) == owner && time <= (own != own_until.end() ? own->second : until);
+}
+
+WallTime PruneScope::latest() const {
+  WallTime time = until;
+  for (const auto& [flow, own] : own_until) time = std::max(time, own);
+  return time;
+}
+
+}  // namespace flow
 
 namespace flow::store {
 namespace {
@@ -12,17 +28,31 @@ constexpr int kRowsDeletedAtOnce = 8;
 
 }  // namespace
 
+std::map<FlowKey, std::int64_t> own_keep_days(Database& db) {
+  std::map<FlowKey, std::int64_t> days;
+  const auto add = [&](Query& row) {
+    const auto flow = row.read<FlowKey>();
+    if (const auto own = row.read<std::optional<std::int64_t>>()) days[flow] = *own;
+  };
+  db.each(
+      "SELECT flows.key, json_extract(definition_json, '$.keep_days') FROM flows CROSS JOIN "
+      "versions "
+      "ON versions.key = current_version WHERE instr(definition_json, 'keep_days')",
+      add);
+  return days;
+}
+
 std::vector<EndedRun> ended_runs(Database& db, const EndedRun& after, WallTime until,
                                  std::size_t limit) {
   std::vector<EndedRun> runs;
   db.each(
       "SELECT key, finished_at, org, (SELECT max(expires) FROM idempotency_keys "
-      "WHERE run = runs.key) FROM runs INDEXED BY runs_by_end WHERE parent = 0 AND status >= "
+      "WHERE run = runs.key), flow FROM runs INDEXED BY runs_by_end WHERE parent = 0 AND status >= "
       "{run_succeeded} "
       "AND (finished_at, key) > (?, ?) AND finished_at <= ? ORDER BY finished_at, key LIMIT ?"_sql,
       [&](Query& row) {
         runs.push_back({row.read<RunKey>(), row.read<WallTime>(), row.read<std::string>(),
-                        row.read<std::optional<WallTime>>()});
+                        row.read<std::optional<WallTime>>(), row.read<FlowKey>()});
       },
       after.finished_at, after.key, until, limit);
   return runs;
@@ -64,6 +94,25 @@ std::vector<FiledLog> filed_logs(Database& db, RunKey run) {
       },
       run);
   return logs;
+}
+
+std::optional<std::string> unused_state_folder(Database& db, RunKey run) {
+  RunRecord hidden;
+  db.each(
+      "SELECT id, state_folder FROM runs WHERE key = ?",
+      [&](Query& row) {
+        hidden.id = row.read<RunId>();
+        hidden.state_folder = row.read<std::optional<std::string>>();
+      },
+      run);
+  const std::string path = hidden.state_path();
+  const std::string first_run = path.substr(path.rfind('/') + 1);
+  if (first_run.empty() ||
+      db.one<int>(
+          "SELECT 1 FROM runs WHERE (id = ? OR state_folder = ?) AND NOT being_pruned LIMIT 1",
+          first_run, path))
+    return std::nullopt;
+  return path;
 }
 
 void hide_run(Database& db, RunKey run) {
@@ -114,12 +163,12 @@ bool delete_some_deliveries(Database& db, const PruneScope& scope, DeliverySweep
            : db.one<DeliveryKey>(
                  "SELECT key FROM deliveries INDEXED BY deliveries_by_age WHERE retry_at IS NULL "
                  "AND created_at > ? AND created_at <= ? ORDER BY created_at, key LIMIT 1",
-                 sweep.created_at, scope.until);
+                 sweep.created_at, scope.latest());
   const std::optional<DeliveryRecord> delivery = find_delivery(db, key.value_or(DeliveryKey{}));
   if (!delivery) return false;
   sweep.created_at = delivery->created_at;
   sweep.key = delivery->key;
-  if (scope.org && scope.org != delivery->org) return true;
+  if (!scope.covers(delivery->org, delivery->flow, delivery->created_at)) return true;
   if (delivery->outcome == DeliveryOutcome::kQueued) return true;
   db.execute("DELETE FROM deliveries WHERE key = ?", delivery->key);
   db.execute(

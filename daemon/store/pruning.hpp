@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,12 @@ class Database;
 struct PruneScope {
   std::optional<std::string> org;  ///< Without one, all.
   WallTime until{};                ///< What ended later stays.
+  std::map<FlowKey, WallTime>
+      own_until;  ///< Instead of that, for flows with their own `keep_days`.
+
+  [[nodiscard]] bool covers(const std::string& owner, FlowKey flow, WallTime time) const;
+  /// The latest time that it may cover.
+  [[nodiscard]] WallTime latest() const;
 };
 
 /// A run that is no child, and so the root of a tree.
@@ -23,6 +30,7 @@ struct EndedRun {
   WallTime finished_at{};
   std::string org;
   std::optional<WallTime> key_expires;  ///< Its idempotency key's.
+  FlowKey flow{};
 };
 
 /// How far the deletion of deliveries has come.
@@ -41,6 +49,9 @@ struct FiledLog {
 
 namespace flow::store {
 
+/// The flows whose current version has `keep_days`.
+std::map<FlowKey, std::int64_t> own_keep_days(Database& db);
+
 /// The next ones after `after`, in the order of their ends.
 std::vector<EndedRun> ended_runs(Database& db, const EndedRun& after, WallTime until,
                                  std::size_t limit);
@@ -50,6 +61,9 @@ std::vector<EndedRun> half_pruned_runs(Database& db);
 std::vector<RunKey> ended_tree(Database& db, const EndedRun& root);
 /// The logs that are not in the database.
 std::vector<FiledLog> filed_logs(Database& db, RunKey run);
+
+/// The $FLOW_STATE_DIR of a hidden run, unless a run that stays has it too.
+std::optional<std::string> unused_state_folder(Database& db, RunKey run);
 
 /// From now on no look-up or list finds it. Hide a run before its children, and before any of it is
 /// deleted.

@@ -21,12 +21,16 @@ const Table<ReceiptRecord>& receipt_table() {
 
 }  // namespace
 
+std::optional<ReceiptRecord> find_receipt(Database& db, const MessageId& message) {
+  return receipt_table().one(db, "WHERE org = ? AND hook = ? AND event_id = ?", message.org,
+                             message.hook, message.text);
+}
+
 std::optional<ReceiptRecord> recall_receipt(Database& db, const MessageId& message,
                                             WallTime since) {
   db.execute("DELETE FROM receipts WHERE key IN (SELECT key FROM receipts WHERE at < ? LIMIT 8)",
              since);
-  std::optional<ReceiptRecord> receipt = receipt_table().one(
-      db, "WHERE org = ? AND hook = ? AND event_id = ?", message.org, message.hook, message.text);
+  std::optional<ReceiptRecord> receipt = find_receipt(db, message);
   if (!receipt || receipt->at >= since) return receipt;
   db.execute("DELETE FROM receipts WHERE key = ?", receipt->key);
   return std::nullopt;

@@ -34,6 +34,7 @@ struct ReceiptRecord {
 
 namespace flow::store {
 
+std::optional<ReceiptRecord> find_receipt(Database& db, const MessageId& message);
 /// One from before `since` is deleted instead, as are a few others of that age.
 std::optional<ReceiptRecord> recall_receipt(Database& db, const MessageId& message, WallTime since);
 void save_receipt(Database& db, ReceiptRecord& receipt);

@@ -102,6 +102,13 @@ struct RunnerRecord {
   explicit operator bool() const { return lease_ms > 0; }
 };
 
+/// The slot of a schedule that a run is for. A child has only its text.
+struct ScheduleSlot {
+  std::string text;  ///< RFC 3339 in the schedule's zone; empty for no slot.
+  std::optional<WallTime> time;
+  std::string trigger_id;
+};
+
 struct RunRecord {
   RunKey key{};
   RunId id;
@@ -113,6 +120,7 @@ struct RunRecord {
   VersionKey version{};
   std::int64_t version_number = 0;
   std::string trigger;
+  ScheduleSlot slot;
   /// The checkout of the flowctl that started it, or empty for none. Schema 1 did not record it.
   std::optional<std::string> started_in;
   WallTime created_at{};
@@ -150,6 +158,13 @@ struct RunRecord {
   HostId host{};  ///< Of a top run, until its attached flowctl has gone.
   std::string host_boot_id;
 
+  /// A step of it, or of a child, succeeded only at a later attempt.
+  bool passed_on_retry = false;
+  /// Its $FLOW_STATE_DIR where that is not its own in the home, as for a retry. It may be relative
+  /// to the home.
+  std::optional<std::string> state_folder;
+
+  [[nodiscard]] std::string state_path() const { return state_folder.value_or("state/" + id.text); }
   [[nodiscard]] SandboxId sandbox() const { return {id, sandbox_generation}; }
 };
 
@@ -230,6 +245,8 @@ struct AttemptRecord {
   std::string job_node;
   std::string job_reason;
   std::optional<int> exit_code;
+  std::optional<std::int64_t> cpu_ms;
+  std::optional<std::int64_t> peak_memory_bytes;
   Failure error;
   std::optional<WallTime> finished_at;
   // Once it has ended. Neither where it wrote nothing.

@@ -24,6 +24,9 @@ const Table<RunRecord>& run_table() {
                                {"version", &R::version},
                                {"version_number", &R::version_number},
                                {"trigger", &R::trigger},
+                               {"scheduled_at", &R::slot, &ScheduleSlot::text},
+                               {"slot", &R::slot, &ScheduleSlot::time},
+                               {"schedule", &R::slot, &ScheduleSlot::trigger_id},
                                {"created_at", &R::created_at},
                                {"budget", &R::budget},
                                {"split_budget", &R::split_budget},
@@ -40,6 +43,7 @@ const Table<RunRecord>& run_table() {
                                {"runner", &R::runner, &RunnerRecord::host},
                                {"lease_holder", &R::runner, &RunnerRecord::holder},
                                {"lease_ms", &R::runner, &RunnerRecord::lease_ms},
+                               {"state_folder", &R::state_folder},
                                {"executor", &R::executor}},
                               {{"status", &R::status},
                                {"stage", &R::stage},
@@ -55,6 +59,7 @@ const Table<RunRecord>& run_table() {
                                {"sandbox_generation", &R::sandbox_generation},
                                {"sandbox_ends", &R::sandbox_ends},
                                {"sandbox_occupied", &R::sandbox_occupied},
+                               {"passed_on_retry", &R::passed_on_retry},
                                {"notices", &R::notices},
                                {"host", &R::host},
                                {"host_boot_id", &R::host_boot_id}});
@@ -154,6 +159,17 @@ std::optional<RunRecord> last_run(Database& db, const std::string& org) {
       "WHERE org = ? AND parent = 0 AND event_depth = 0 AND NOT being_pruned "
       "AND key NOT IN (SELECT request FROM waiters WHERE attached) ORDER BY key DESC LIMIT 1",
       org);
+}
+
+std::optional<RunRecord> run_of_slot(Database& db, const std::string& org, FlowKey flow,
+                                     const ScheduleSlot& slot) {
+  return run_table().one(
+      db,
+      "INDEXED BY runs_by_slot WHERE flow = ? AND slot = ? AND org = ? AND NOT being_pruned "
+      "AND (schedule = ? OR schedule NOT IN (SELECT id FROM triggers)) "
+      "AND status <= ? ORDER BY status IN (?, ?), key DESC LIMIT 1",
+      flow, slot.time, org, slot.trigger_id, RunStatus::kQueued, RunStatus::kFailed,
+      RunStatus::kCancelled);
 }
 
 std::vector<RunRecord> list_runs(Database& db, const RunFilter& filter) {

@@ -57,6 +57,10 @@ std::vector<RunRecord> runs_with_prefix(Database& db, const std::string& org,
                                         const std::string& prefix);
 /// The newest that neither a parent nor a flow.* event started. It may be a stored request.
 std::optional<RunRecord> last_run(Database& db, const std::string& org);
+/// The newest that has succeeded or is in flight, or else the newest. A run of a schedule that has
+/// since been removed counts too, as that may only have been renamed.
+std::optional<RunRecord> run_of_slot(Database& db, const std::string& org, FlowKey flow,
+                                     const ScheduleSlot& slot);
 /// Newest first.
 std::vector<RunRecord> list_runs(Database& db, const RunFilter& filter);
 /// Its children at every depth, oldest first.

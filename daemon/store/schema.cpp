@@ -279,6 +279,44 @@ CREATE INDEX signal_addresses_by_key ON signal_addresses (wait_key);
 ALTER TABLE signals ADD COLUMN addressee INTEGER REFERENCES runs ON DELETE CASCADE;
 CREATE INDEX signals_by_addressee ON signals (addressee) WHERE addressee IS NOT NULL;
 
+-- The slot of a schedule that a run is for. Schema 1 had it only in the run's delivery.
+ALTER TABLE runs ADD COLUMN scheduled_at TEXT;
+ALTER TABLE runs ADD COLUMN slot INTEGER;
+ALTER TABLE runs ADD COLUMN schedule TEXT;
+UPDATE runs SET slot = deliveries.scheduled_at, schedule = trigger_id FROM deliveries
+  WHERE run_id = runs.id AND deliveries.scheduled_at IS NOT NULL;
+CREATE INDEX runs_by_slot ON runs (flow, slot) WHERE slot IS NOT NULL;
+ALTER TABLE triggers ADD COLUMN owed_slot INTEGER;
+CREATE INDEX triggers_behind ON triggers (flow) WHERE owed_slot IS NOT NULL;
+
+-- Of each applied flow with expect_success_seconds. `due` is NULL once flow.overdue has been sent.
+CREATE TABLE expectations (
+  flow INTEGER PRIMARY KEY, period INTEGER, since INTEGER, last_success INTEGER, due INTEGER);
+CREATE INDEX expectations_by_due ON expectations (due) WHERE due IS NOT NULL;
+
+ALTER TABLE runs ADD COLUMN state_folder TEXT;
+CREATE INDEX runs_by_state_folder ON runs (state_folder) WHERE state_folder IS NOT NULL;
+ALTER TABLE attempts ADD COLUMN cpu_ms INTEGER;
+ALTER TABLE attempts ADD COLUMN peak_memory_bytes INTEGER;
+
+-- An empty `org` stands for every organization, and a `flow` of zero for every flow.
+CREATE TABLE drains (
+  key INTEGER PRIMARY KEY AUTOINCREMENT, org TEXT NOT NULL, flow INTEGER NOT NULL, flow_name TEXT,
+  since INTEGER, reason TEXT, UNIQUE (org, flow));
+
+-- How runs and their steps ended, by hour and by day: see summaries.hpp.
+CREATE TABLE summaries (
+  org TEXT, flow INTEGER, span INTEGER, start INTEGER, step TEXT,
+  succeeded INTEGER, failed INTEGER, cancelled INTEGER, retried INTEGER, latest INTEGER,
+  kind TEXT, node INTEGER, times TEXT,
+  PRIMARY KEY (org, flow, span, start, step)) WITHOUT ROWID;
+CREATE TABLE summary_mark (run INTEGER NOT NULL);
+INSERT INTO summary_mark VALUES (0);
+CREATE TABLE runs_ended_late (run INTEGER PRIMARY KEY);
+ALTER TABLE runs ADD COLUMN passed_on_retry INTEGER;
+UPDATE runs SET passed_on_retry = TRUE
+  WHERE key IN (SELECT run FROM steps WHERE attempts_used > 1 AND phase = {step_succeeded});
+
 -- Successes of `flowctl once`. Each has either a time or a run with which it goes.
 CREATE TABLE checkpoints (
   id BLOB NOT NULL UNIQUE, command BLOB, name TEXT, step TEXT, created_at INTEGER,

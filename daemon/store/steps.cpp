@@ -97,14 +97,14 @@ std::optional<StepKey> latest_success(Database& db, RunKey run, std::size_t node
                                       std::optional<StepKey> scope) {
   if (scope) {
     return db.one<StepKey>(
-        "SELECT key FROM steps WHERE run = ? AND node = ? AND scope = ? AND phase = "
-        "{step_succeeded} "
+        "SELECT key FROM steps WHERE run = ? AND node = ? AND scope = ? "
+        "AND (phase = {step_succeeded} OR (kind = 'approval' AND output <> '')) "
         "ORDER BY key DESC LIMIT 1"_sql,
         run, node, scope);
   }
   return db.one<StepKey>(
-      "SELECT key FROM steps WHERE run = ? AND node = ? AND NOT is_item AND phase = "
-      "{step_succeeded} "
+      "SELECT key FROM steps WHERE run = ? AND node = ? AND NOT is_item "
+      "AND (phase = {step_succeeded} OR (kind = 'approval' AND output <> '')) "
       "ORDER BY scope DESC, key DESC LIMIT 1"_sql,
       run, node);
 }

@@ -22,7 +22,7 @@ std::vector<StepKey> steps_of(Database& db, RunKey run);
 
 /// Of a top-level step; zero before its first.
 std::int64_t latest_visit(Database& db, RunKey run, std::size_t node);
-/// Within `scope` where given, else in any.
+/// Within `scope` where given, else in any. A rejection counts too, as it has an output.
 std::optional<StepKey> latest_success(Database& db, RunKey run, std::size_t node,
                                       std::optional<StepKey> scope);
 

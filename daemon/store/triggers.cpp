@@ -20,6 +20,7 @@ const Table<TriggerRecord>& trigger_table() {
                                {"event", &R::event},
                                {"next_run_at", &R::next_run_at},
                                {"planned_at", &R::planned_at},
+                               {"owed_slot", &R::owed_slot},
                                {"last_run_at", &R::last_run_at},
                                {"last_run_id", &R::last_run_id},
                                {"secret", &R::secret},
@@ -79,6 +80,13 @@ std::vector<TriggerRecord> event_subscribers(Database& db, const std::string& or
                                              const std::string& event) {
   return trigger_table().all(
       db, "INDEXED BY triggers_by_event WHERE org = ? AND event = ? ORDER BY key", org, event);
+}
+
+void wake_schedules_behind(Database& db, std::optional<FlowKey> flow, WallTime now) {
+  db.execute(
+      "UPDATE triggers INDEXED BY triggers_behind SET next_run_at = ? WHERE owed_slot IS NOT NULL "
+      "AND flow = ifnull(?, flow)",
+      now, flow);
 }
 
 std::optional<WallTime> next_trigger_time(Database& db) {

@@ -29,6 +29,9 @@ struct TriggerRecord {
   std::optional<std::string> event;  ///< The type that it subscribes to.
   std::optional<WallTime> next_run_at;
   std::optional<WallTime> planned_at;  ///< What the clock read when a cron slot was chosen.
+  /// Under `catch_up: all`, the oldest slot that is yet to start. `next_run_at` is then when to
+  /// try.
+  std::optional<WallTime> owed_slot;
   std::optional<WallTime> last_run_at;
   std::optional<RunId> last_run_id;
   std::optional<Blob> secret;  ///< Sealed, as is the next.
@@ -59,6 +62,8 @@ std::vector<TriggerRecord> list_triggers(Database& db, const std::string& org,
 std::vector<TriggerRecord> event_subscribers(Database& db, const std::string& org,
                                              const std::string& event);
 
+/// Makes the schedules that owe slots due now: a flow's, or all.
+void wake_schedules_behind(Database& db, std::optional<FlowKey> flow, WallTime now);
 /// These two leave out paused triggers.
 std::optional<WallTime> next_trigger_time(Database& db);
 std::vector<TriggerRecord> due_triggers(Database& db, WallTime now, std::size_t limit);

@@ -112,6 +112,7 @@ void CasePlayer::start_run(const TestStart& start) {
                        .input = with_secret_inputs(*start.input, *test_.tested.flow),
                        .caller = caller_};
     request.options.arguments = test_.arguments;
+    request.slot.text = test_.scheduled_at;
     with_dotenv_files(request.caller, [&] {
       world_.commit([&](Transaction& tx) {
         request.target = store_tested(tx, test_.tested);
@@ -270,7 +271,8 @@ void CasePlayer::answer(StepKey key, const Mock& mock) {
                         {.approved = *mock.approve,
                          .by = "test",
                          .comment = mock.comment,
-                         .question = question_id(key)});
+                         .question = question_id(key),
+                         .input_text = mock.input});
         return;
       }
       const Json awaited = Json::parse(step.waiting);

@@ -33,12 +33,10 @@ RealCommands::~RealCommands() {
   remove_tree(folder_);
 }
 
-std::string RealCommands::sandboxes_folder() const { return Spool(folder_).sandbox(""); }
-
 void RealCommands::start(AttemptSpec spec) {
   if (!executor_) {
     if (::mkdir(folder_.c_str(), S_IRWXU) != 0) throw_errno("Cannot make " + folder_);
-    executor_ = std::make_unique<LocalExecutor>(std::move(launcher_), Spool(folder_));
+    executor_ = std::make_unique<LocalExecutor>(std::move(launcher_), spool());
     executor_->recover({}, {});
   }
   spec.executor = ExecutorKind::kLocal;

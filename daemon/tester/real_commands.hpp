@@ -7,6 +7,7 @@
 
 #include "daemon/executors/executor.hpp"
 #include "daemon/executors/local/launcher.hpp"
+#include "shared/supervisor/spool.hpp"
 
 namespace flow {
 
@@ -23,7 +24,7 @@ class RealCommands {
 
   /// What steps get as $FLOW_HOME, so that a flowctl in one reaches nothing of the user's.
   [[nodiscard]] std::string home() const { return folder_ + "/home"; }
-  [[nodiscard]] std::string sandboxes_folder() const;
+  [[nodiscard]] Spool spool() const { return Spool(folder_); }
 
   void start(AttemptSpec spec);
   void cancel(const AttemptId& id, bool force);

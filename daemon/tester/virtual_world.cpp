@@ -105,7 +105,7 @@ void VirtualWorld::take_real_events() {
 std::vector<ExecutorEvent> VirtualWorld::take_events() { return std::exchange(events_, {}); }
 
 ExecutorTraits VirtualWorld::traits(ExecutorKind /*kind*/) const {
-  return {.sandboxes_folder = real_.sandboxes_folder()};
+  return {.sandboxes_folder = real_.spool().sandbox(""), .states_folder = real_.spool().state("")};
 }
 
 void VirtualWorld::start(AttemptSpec spec) try {

@@ -6,10 +6,14 @@
 
 #include "daemon/base/nullable_json.hpp"
 #include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/steps/approval.hpp"
 #include "daemon/engine/transaction.hpp"
+#include "daemon/store/expectations.hpp"
 #include "daemon/store/flows.hpp"
 #include "daemon/triggers/firing.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/shell_quote.hpp"
+#include "shared/protocol/answers.hpp"
 
 namespace flow {
 namespace {
@@ -96,6 +100,45 @@ void announce_run_end(Transaction& tx, const RunRecord& run) {
                    {.cause = {.event = type, .event_depth = run.event_depth + 1},
                     .payload = std::move(payload),
                     .origins = flows_of_lineage(tx, run)});
+}
+
+void announce_wait(Transaction& tx, const StepRecord& step) {
+  const std::string type(kRunWaitingEvent);
+  std::vector<TriggerRecord> subscribers = store::event_subscribers(tx.db, step.org, type);
+  if (subscribers.empty()) return;
+  const RunRecord& run = tx.run(step.run);
+  auto wait = RawJson{step.waiting}.as<WaitView>();
+  if (!wait.signal) wait.question = question_id(step.key);
+  const std::string invocation =
+      run.org == "default" ? "flowctl" : "flowctl --org " + shell_quote(run.org);
+  publish_built_in(
+      tx, std::move(subscribers),
+      {.cause = {.event = type, .event_depth = run.event_depth + 1},
+       .payload = {{"flow", run.flow_name},
+                   {"run_id", run.id.text},
+                   {"parent_id", nullable_json(run.parent_id)},
+                   {"step", step.name},
+                   {"kind", wait.signal ? "pause" : "approval"},
+                   {"question", nullable_json(wait.question)},
+                   {"message", wait.signal ? "It waits for the signal " + *wait.signal
+                                           : wait.message.or_empty()},
+                   {"command", answer_commands(wait, run.id.text, invocation).front()}},
+       .origins = flows_of_lineage(tx, run)});
+}
+
+void announce_overdue(Transaction& tx, const OverdueFlow& overdue) {
+  const FlowRecord flow = store::get_flow(tx.db, overdue.flow);
+  const std::string type(kOverdueEvent);
+  const Json payload{
+      {"flow", flow.name},
+      {"last_success_at", nullable_json(overdue.last_success)},
+      {"expect_success_seconds", std::chrono::ceil<std::chrono::seconds>(overdue.period).count()},
+      {"message", "No run has succeeded for " + format_duration(overdue.period)}};
+  tx.log("flow_overdue",
+         {{"org", flow.org}, {"flow", flow.name}, {"message", payload.at("message")}});
+  publish_built_in(
+      tx, store::event_subscribers(tx.db, flow.org, type),
+      {.cause = {.event = type, .event_depth = 1}, .payload = payload, .origins = {flow.key}});
 }
 
 void announce_delivery(Transaction& tx, const DeliveryRecord& delivery) {

@@ -7,8 +7,11 @@
 namespace flow {
 
 class Transaction;
+struct OverdueFlow;
 
 void announce_run_end(Transaction& tx, const RunRecord& run);
+void announce_wait(Transaction& tx, const StepRecord& step);
+void announce_overdue(Transaction& tx, const OverdueFlow& overdue);
 /// Where it was refused, failed or missed.
 void announce_delivery(Transaction& tx, const DeliveryRecord& delivery);
 

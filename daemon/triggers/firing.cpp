@@ -28,21 +28,6 @@ std::optional<Debounce> debounce_of(const Trigger& trigger, const Cause& cause) 
   return Debounce{trigger.row.id, trigger.spec.debounce};
 }
 
-RunRequest run_request_for(Transaction& tx, const Trigger& trigger, const Cause& cause,
-                           Json input) {
-  if (trigger.spec.input) input.update(*trigger.spec.input);
-  return {.org = trigger.row.org,
-          .target = find_target(tx.db, store::get_flow(tx.db, trigger.row.flow)),
-          .trigger = rules_of(trigger.spec.kind).run_trigger,
-          .input = input,
-          .unknown_inputs = UnknownInputs::kKeep,
-          .event_depth = cause.event_depth,
-          .masks = secrets_in(tx.vault, {.sealed = store::sealed_payload(tx.db, cause.payload)}),
-          .asked_by = trigger.row.name.value_or(trigger.row.id),
-          .follows_current = true,
-          .debounce = debounce_of(trigger, cause)};
-}
-
 void note_start(Transaction& tx, DeliveryRecord& delivery, TriggerRecord* trigger) {
   delivery.outcome = DeliveryOutcome::kStarted;
   delivery.status = 201;
@@ -61,6 +46,25 @@ std::pair<DeliveryOutcome, int> outcome_of_unstarted(RunStatus request) {
 }
 
 }  // namespace
+
+RunRequest run_request_for(Transaction& tx, const Trigger& trigger, const Cause& cause,
+                           Json input) {
+  if (trigger.spec.input) input.update(*trigger.spec.input);
+  return {
+      .org = trigger.row.org,
+      .target = find_target(tx.db, store::get_flow(tx.db, trigger.row.flow)),
+      .trigger = rules_of(trigger.spec.kind).run_trigger,
+      .slot = cause.scheduled_at ? trigger.slot_at(*cause.scheduled_at) : ScheduleSlot{},
+      .input = input,
+      .unknown_inputs = UnknownInputs::kKeep,
+      // Such a schedule keeps its own line, in which no slot supersedes another.
+      .patience = trigger.spec.catch_up == CatchUp::kAll ? Patience::kNone : Patience::kByPolicy,
+      .event_depth = cause.event_depth,
+      .masks = secrets_in(tx.vault, {.sealed = store::sealed_payload(tx.db, cause.payload)}),
+      .asked_by = trigger.row.name.value_or(trigger.row.id),
+      .follows_current = true,
+      .debounce = debounce_of(trigger, cause)};
+}
 
 Firing try_to_start(Transaction& tx, Trigger& trigger, const Cause& cause, const Json& payload) {
   Firing firing{delivery_for(tx, trigger, cause)};
@@ -116,17 +120,16 @@ void settle_queued_delivery(Transaction& tx, const RunRecord& request) {
   announce_delivery(tx, *delivery);
 }
 
-Firing fire_slot(Transaction& tx, Trigger& trigger, WallTime slot) {
-  Firing firing = fire(tx, trigger, {.scheduled_at = slot}, Json::object());
-  if (firing.error) {
-    tx.log("schedule_run_skipped", {{"reason", firing.error->code()},
-                                    {"org", trigger.row.org},
-                                    {"flow", trigger.row.flow_name},
-                                    {"trigger_id", trigger.row.id},
-                                    {"scheduled_at", format_time(slot)},
-                                    {"message", firing.delivery.message}});
-  }
-  return firing;
+void record_slot_firing(Transaction& tx, Firing& firing) {
+  record_firing(tx, firing);
+  if (!firing.error) return;
+  const DeliveryRecord& delivery = firing.delivery;
+  tx.log("schedule_run_skipped", {{"reason", firing.error->code()},
+                                  {"org", delivery.org},
+                                  {"flow", nullable_json(delivery.flow_name)},
+                                  {"trigger_id", nullable_json(delivery.trigger_id)},
+                                  {"scheduled_at", nullable_json(delivery.cause.scheduled_at)},
+                                  {"message", delivery.message}});
 }
 
 Firing pass_over(Transaction& tx, const Trigger& trigger, const Cause& cause,

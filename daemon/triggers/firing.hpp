@@ -9,6 +9,8 @@
 
 namespace flow {
 
+struct RunRequest;
+
 struct Firing {
   DeliveryRecord delivery;
   std::optional<Error> error;  ///< Why no run began, where one should have.
@@ -22,6 +24,7 @@ struct Firing {
   [[nodiscard]] bool may_succeed_later() const { return refused() || delivery.status == 503; }
 };
 
+RunRequest run_request_for(Transaction& tx, const Trigger& trigger, const Cause& cause, Json input);
 /// Asks admission for a run. A start is noted on the trigger, but the delivery is not stored.
 Firing try_to_start(Transaction& tx, Trigger& trigger, const Cause& cause, const Json& payload);
 
@@ -33,8 +36,8 @@ Firing fire(Transaction& tx, Trigger& trigger, const Cause& cause, const Json& p
 
 /// Brings the delivery of a request that was queued up to date, if a trigger made it.
 void settle_queued_delivery(Transaction& tx, const RunRecord& request);
-/// Fires a schedule's slot, and logs it where a run limit skips it.
-Firing fire_slot(Transaction& tx, Trigger& trigger, WallTime slot);
+/// Records a schedule's firing, and logs it where its run could not start.
+void record_slot_firing(Transaction& tx, Firing& firing);
 
 /// Stores a delivery that says why a run was not even asked for.
 Firing pass_over(Transaction& tx, const Trigger& trigger, const Cause& cause,

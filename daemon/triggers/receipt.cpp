@@ -42,12 +42,17 @@ std::vector<std::string> secrets_for(Transaction& tx, const Inbound& message,
   for (const TriggerRecord& taker : takers) {
     try {
       const Flow& flow = tx.definition(store::get_flow(tx.db, taker.flow).current_version);
-      std::ranges::move(secret_inputs(flow, *message.payload), std::back_inserter(secrets));
+      std::ranges::move(secret_inputs(flow.inputs, *message.payload), std::back_inserter(secrets));
     } catch (const Error&) {
       continue;  // Its own firing fails for the same cause, and records it.
     }
   }
   return secrets;
+}
+
+MessageId message_of(const DeliveryRecord& delivery) {
+  return {delivery.org, delivery.kind == "webhook" ? delivery.trigger_id.value_or("") : "",
+          delivery.cause.event_id.value_or("")};
 }
 
 void note_started_run(Json& started, const DeliveryRecord& delivery) {
@@ -126,15 +131,19 @@ Receipt receive_once(Transaction& tx, const Inbound& message,
 }
 
 void credit_replay(Transaction& tx, const DeliveryRecord& replayed) {
-  const MessageId message{replayed.org,
-                          replayed.kind == "webhook" ? replayed.trigger_id.value_or("") : "",
-                          replayed.cause.event_id.value_or("")};
-  auto record = store::recall_receipt(tx.db, message, tx.now.wall - kMessageIdLifetime);
+  auto record =
+      store::recall_receipt(tx.db, message_of(replayed), tx.now.wall - kMessageIdLifetime);
   if (!record || record->id != replayed.cause.receipt_id) return;
   Json started = Json::parse(record->started);
   note_started_run(started, replayed);
   record->started = dump_json(started);
   store::save_receipt(tx.db, *record);
+}
+
+bool was_started_by_resend(Database& db, const DeliveryRecord& delivery) {
+  const auto record = store::find_receipt(db, message_of(delivery));
+  return record && record->id == delivery.cause.receipt_id &&
+         Json::parse(record->started).contains(delivery.trigger_id.value_or(""));
 }
 
 }  // namespace flow

@@ -44,4 +44,7 @@ Receipt receive_once(Transaction& tx, const Inbound& message,
 /// Keeps a resend of the message from starting what this replay has started.
 void credit_replay(Transaction& tx, const DeliveryRecord& replayed);
 
+/// Whether its sender has sent it again, and its trigger then started a run.
+bool was_started_by_resend(Database& db, const DeliveryRecord& delivery);
+
 }  // namespace flow

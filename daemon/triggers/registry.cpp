@@ -20,7 +20,7 @@ namespace {
 /// Finds now what would otherwise fail every firing. A payload may yet supply what is missing.
 void check_trigger_input(Transaction& tx, const FlowRecord& flow, const TriggerSpec& spec) {
   const Json input = spec.input ? *spec.input : Json::object();
-  if (!secret_inputs(tx.definition(flow.current_version), input).empty()) {
+  if (!secret_inputs(tx.definition(flow.current_version).inputs, input).empty()) {
     throw invalid(
         "A trigger's `input` is stored in clear, so it cannot hold a secret input. Name it in "
         "the flow's `secrets` instead, and store it with `flowctl secret set`");
@@ -62,6 +62,7 @@ void forget_kind_state(TriggerRecord& row) {
   row.event.reset();
   row.next_run_at.reset();
   row.planned_at.reset();
+  row.owed_slot.reset();
   row.secret.reset();
   row.old_secret.reset();
 }

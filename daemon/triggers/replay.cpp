@@ -4,10 +4,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
+#include <set>
+#include <tuple>
 
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/transaction.hpp"
+#include "daemon/store/runs.hpp"
 #include "daemon/triggers/kinds/event.hpp"
+#include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 
 namespace flow {
@@ -21,6 +26,19 @@ Firing replay_unmatched(Transaction& tx, const std::string& org, const Cause& ca
   if (told != firings.end()) return *told;
   throw conflict(fmt::format("No trigger takes this '{}' event: add one with `flowctl trigger add`",
                              cause.event.value_or("")));
+}
+
+constexpr std::size_t kMostReplayedAtOnce = 10'000;
+
+bool has_had_run(Database& db, const DeliveryRecord& delivery) {
+  if (delivery.outcome == DeliveryOutcome::kStarted || delivery.outcome == DeliveryOutcome::kQueued)
+    return true;
+  if (!delivery.cause.scheduled_at)
+    return store::has_taken_payload(db, delivery) || was_started_by_resend(db, delivery);
+  return store::run_of_slot(
+             db, delivery.org, delivery.flow,
+             {.time = delivery.cause.scheduled_at, .trigger_id = delivery.trigger_id.value_or("")})
+      .has_value();
 }
 
 /// Whatever would have tried the same firing again now has no need to.
@@ -61,6 +79,47 @@ Firing replay_delivery(Transaction& tx, DeliveryRecord original) {
   Trigger trigger = Trigger::load(std::move(*row));
   Firing firing = fire(tx, trigger, cause, payload);
   if (firing.accepted()) settle_replayed(tx, trigger, original, firing.delivery);
+  return firing;
+}
+
+std::vector<DeliveryRecord> deliveries_to_replay(Database& db, DeliveryFilter filter,
+                                                 WallTime since) {
+  constexpr std::size_t kPage = 1000;
+  std::vector<DeliveryRecord> owed;
+  filter.limit = kPage;
+  for (bool more = true; more;) {
+    std::vector<DeliveryRecord> page = store::list_deliveries(db, filter);
+    more = page.size() == kPage && page.back().created_at >= since;
+    if (more) filter.before = page.back().key;
+    for (DeliveryRecord& delivery : page) {
+      if (delivery.created_at >= since && !has_had_run(db, delivery))
+        owed.push_back(std::move(delivery));
+    }
+    if (owed.size() > kMostReplayedAtOnce) {
+      throw invalid(fmt::format(
+          "More than {} deliveries fit: choose fewer, with --flow, --trigger or --since",
+          kMostReplayedAtOnce));
+    }
+  }
+  std::set<std::tuple<std::optional<std::string>, std::optional<std::string>,
+                      std::optional<WallTime>, std::optional<PayloadKey>>>
+      seen;
+  std::vector<DeliveryRecord> firsts;
+  for (DeliveryRecord& delivery : std::views::reverse(owed)) {
+    const Cause& cause = delivery.cause;
+    if (seen.emplace(delivery.trigger_id, cause.receipt_id, cause.scheduled_at,
+                     cause.receipt_id ? std::nullopt : cause.payload)
+            .second)
+      firsts.push_back(std::move(delivery));
+  }
+  return firsts;
+}
+
+Firing replay_if_owed(Transaction& tx, const DeliveryRecord& original) {
+  if (has_had_run(tx.db, original))
+    throw Error(ErrorKind::kConflict, "already_run", "It has had a run since");
+  Firing firing = replay_delivery(tx, original);
+  if (firing.error && firing.may_succeed_later()) throw Error(*firing.error);
   return firing;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "daemon/store/records.hpp"
 #include "daemon/store/triggers.hpp"
 #include "shared/flow/trigger.hpp"
 
@@ -12,6 +13,9 @@ class Transaction;
 struct Trigger {
   /// Throws Error where the machine has lost the trigger's time zone.
   static Trigger load(TriggerRecord row);
+
+  /// For a schedule.
+  [[nodiscard]] ScheduleSlot slot_at(WallTime time) const;
 
   TriggerRecord row;
   TriggerSpec spec;

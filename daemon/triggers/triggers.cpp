@@ -4,6 +4,7 @@
 #include <set>
 
 #include "daemon/engine/transaction.hpp"
+#include "daemon/store/expectations.hpp"
 #include "daemon/store/vault.hpp"
 #include "daemon/triggers/built_in_events.hpp"
 #include "daemon/triggers/firing.hpp"
@@ -21,7 +22,8 @@ namespace {
 constexpr std::size_t kFiringsPerBatch = 32;
 
 std::optional<WallTime> next_firing_time(Database& db) {
-  return earlier_of(store::next_trigger_time(db), store::next_delivery_retry(db));
+  return earlier_of(earlier_of(store::next_trigger_time(db), store::next_delivery_retry(db)),
+                    store::next_overdue_time(db));
 }
 
 /// A schedule that can no longer be read is paused, or it would hold up all the others.
@@ -113,9 +115,17 @@ void Triggers::run_due(Transaction& tx) {
   for (auto& owed : store::due_deliveries(tx.db, now, kFiringsPerBatch)) {
     retry_built_in_event(tx, std::move(owed));
   }
+  for (const OverdueFlow& overdue : store::take_overdue_flows(tx.db, now, kFiringsPerBatch))
+    announce_overdue(tx, overdue);
 }
 
-void Triggers::run_ended(Transaction& tx, const RunRecord& run) { announce_run_end(tx, run); }
+void Triggers::step_waits(Transaction& tx, const StepRecord& step) { announce_wait(tx, step); }
+
+void Triggers::run_ended(Transaction& tx, const RunRecord& run) {
+  if (run.status == RunStatus::kSucceeded) store::note_success(tx.db, run.flow, tx.now.wall);
+  announce_run_end(tx, run);
+  if (is_set(run.budget)) store::wake_schedules_behind(tx.db, run.flow, tx.now.wall);
+}
 
 void Triggers::left_line(Transaction& tx, const RunRecord& request) {
   settle_queued_delivery(tx, request);
@@ -123,6 +133,8 @@ void Triggers::left_line(Transaction& tx, const RunRecord& request) {
 
 void Triggers::flow_applied(Transaction& tx, const FlowRecord& flow, VersionKey before,
                             Json& reply) {
+  store::expect_success(tx.db, flow.key, tx.definition(flow.current_version).expect_success,
+                        tx.now.wall);
   std::set<TriggerKind> armed_kinds;
   for (const auto& [trigger, armed] :
        reconcile_triggers(tx, flow, declared_triggers(tx, flow, before, reply["notices"]))) {
@@ -141,6 +153,7 @@ void Triggers::flow_applied(Transaction& tx, const FlowRecord& flow, VersionKey 
 
 void Triggers::flow_deleted(Transaction& tx, const FlowRecord& flow) {
   store::delete_triggers(tx.db, flow.key);
+  store::expect_success(tx.db, flow.key, Duration::zero(), tx.now.wall);
 }
 
 bool anything_scheduled(Database& db) { return next_firing_time(db).has_value(); }

@@ -21,6 +21,7 @@ class Triggers final : public Extension {
 
   std::optional<WallTime> next_due(Database& db) override;
   void run_due(Transaction& tx) override;
+  void step_waits(Transaction& tx, const StepRecord& step) override;
   void run_ended(Transaction& tx, const RunRecord& run) override;
   void left_line(Transaction& tx, const RunRecord& request) override;
   void flow_applied(Transaction& tx, const FlowRecord& flow, VersionKey before,

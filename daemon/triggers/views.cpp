@@ -39,7 +39,8 @@ Json trigger_json(Database& db, const TriggerRecord& row) {
                     .created_at = row.created_at,
                     .last_run_at = row.last_run_at,
                     .last_run_id = row.last_run_id.value_or(RunId{}).text,
-                    .next_run_at = row.paused ? std::nullopt : row.next_run_at};
+                    .next_run_at = row.paused ? std::nullopt : row.next_run_at,
+                    .behind_since = row.owed_slot};
   if (row.secret) state.path = "/v1/workflows/hooks/" + row.id;
   trigger.update(state);
   return trigger;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <filesystem>
 #include <thread>
 
 #include "daemon/base/instant.hpp"
@@ -9,9 +10,11 @@
 #include "daemon/engine/engine.hpp"
 #include "daemon/store/checkpoints.hpp"
 #include "daemon/store/readers.hpp"
+#include "daemon/store/summaries.hpp"
 #include "daemon/store/unused.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/os/folders.hpp"
 #include "shared/supervisor/log_reader.hpp"
 
 namespace flow {
@@ -24,6 +27,13 @@ constexpr Duration kPruneSlice{3};
 constexpr Duration kRestBetweenPrunes = std::chrono::minutes(1);
 /// As good as for ever, and far from overflowing a time.
 constexpr std::int64_t kMostDaysKept = 36'500;
+
+/// A flow may come to have its own `keep_days` at any time.
+constexpr Duration kLongestRestFromPruning = std::chrono::hours(1);
+
+Duration keep_time(std::int64_t days) {
+  return std::chrono::days(days > 0 ? std::min(days, kMostDaysKept) : kMostDaysKept);
+}
 
 /// The standard library's sleep would not count the time that the machine sleeps.
 void sleep_until_wall_time(WallTime time) {
@@ -97,8 +107,20 @@ void work_through(Engine& engine, const Items& items, Advance advance) {
   });
 }
 
+void remove_state_folders(const std::filesystem::path& home, Readers& readers,
+                          const std::vector<RunKey>& hidden) {
+  std::vector<std::string> folders;
+  readers.read([&](Database& db) {
+    for (const RunKey run : hidden) {
+      if (auto folder = store::unused_state_folder(db, run)) folders.push_back(std::move(*folder));
+    }
+  });
+  for (const std::string& folder : folders) remove_tree(home / folder);
+}
+
 /// Gives how many there were.
-std::int64_t delete_doomed_runs(Engine& engine, const LogFiles& logs, DoomedRuns doomed) {
+std::int64_t delete_doomed_runs(Engine& engine, Readers& readers, const LogFiles& logs,
+                                DoomedRuns doomed) {
   const auto hide = [&] {
     work_through(engine, doomed.runs, [](Database& db, RunKey run) {
       store::hide_run(db, run);
@@ -116,6 +138,7 @@ std::int64_t delete_doomed_runs(Engine& engine, const LogFiles& logs, DoomedRuns
     remove_logs();  // A full disk may have no room even to hide them.
     hide();
   }
+  remove_state_folders(engine.home(), readers, doomed.runs);
   std::ranges::reverse(doomed.runs);
   work_through(engine, doomed.runs, store::delete_part_of_run);
   return std::ssize(doomed.runs);
@@ -127,7 +150,7 @@ std::int64_t finish_half_pruned_runs(Engine& engine, Readers& readers, const Log
   readers.read([&](Database& db) {
     for (const EndedRun& root : store::half_pruned_runs(db)) doomed.add_tree(db, root);
   });
-  return delete_doomed_runs(engine, logs, std::move(doomed));
+  return delete_doomed_runs(engine, readers, logs, std::move(doomed));
 }
 
 Pruned prune_runs(Engine& engine, Readers& readers, const LogFiles& logs, const PruneScope& scope,
@@ -137,12 +160,14 @@ Pruned prune_runs(Engine& engine, Readers& readers, const LogFiles& logs, const 
   for (bool more = true; more;) {
     DoomedRuns doomed;
     readers.read([&](Database& db) {
-      const auto roots = store::ended_runs(db, last, scope.until, kTreesPlannedAtOnce);
+      const auto roots = store::ended_runs(db, last, scope.latest(), kTreesPlannedAtOnce);
       more = roots.size() == kTreesPlannedAtOnce;
       for (const EndedRun& root : roots) {
         last = root;
         if (scope.org && scope.org != root.org) continue;
-        if (root.key_expires > now) {
+        if (!scope.covers(root.org, root.flow, root.finished_at)) {
+          ++pruned.kept_for_flows;
+        } else if (root.key_expires > now) {
           ++pruned.kept_for_keys;
           pruned.first_key_expiry = earlier_of(pruned.first_key_expiry, root.key_expires);
         } else {
@@ -150,7 +175,7 @@ Pruned prune_runs(Engine& engine, Readers& readers, const LogFiles& logs, const 
         }
       }
     });
-    pruned.runs += delete_doomed_runs(engine, logs, std::move(doomed));
+    pruned.runs += delete_doomed_runs(engine, readers, logs, std::move(doomed));
   }
   return pruned;
 }
@@ -167,6 +192,12 @@ void prune_unused(Engine& engine, Readers& readers, const PruneScope& scope) {
     return store::delete_next_stale_signal(db, scope, last);
   });
 
+  work_through(engine,
+               readers.read([&](Database& db) { return store::stale_summaries(db, scope); }),
+               [](Database& db, const SummaryKey& key) {
+                 store::delete_summary(db, key);
+                 return false;
+               });
   const Moment now = engine.submit(ReadClock{});
   work_in_slices(engine, std::monostate{}, [&](Database& db, std::monostate&) {
     return store::delete_expired_checkpoint(db, now.wall);
@@ -184,6 +215,13 @@ void prune_unused(Engine& engine, Readers& readers, const PruneScope& scope) {
 
 }  // namespace
 
+std::map<FlowKey, WallTime> own_expiries(Readers& readers, WallTime now) {
+  std::map<FlowKey, WallTime> expiries;
+  for (const auto& [flow, days] : readers.read(store::own_keep_days))
+    expiries[flow] = now - keep_time(days);
+  return expiries;
+}
+
 Pruned prune_history(Engine& engine, Readers& readers, const LogFiles& logs,
                      const PruneScope& scope, WallTime now) {
   Pruned pruned = prune_runs(engine, readers, logs, scope, now);
@@ -200,8 +238,11 @@ Pruned prune_history(Engine& engine, Readers& readers, const LogFiles& logs,
 
 WallTime prune_expired(Engine& engine, Readers& readers, const LogFiles& logs, Duration keep,
                        WallTime now) {
-  const PruneScope scope{.until = now - keep};
+  const PruneScope scope{.until = now - keep, .own_until = own_expiries(readers, now)};
+  if (scope.latest() <= now - keep_time(0)) return now + keep;
   const Pruned pruned = prune_history(engine, readers, logs, scope, now);
+  // Such a pass also walks over all that other flows keep, so it is not made often.
+  if (!scope.own_until.empty()) return now + kLongestRestFromPruning;
   const std::optional<WallTime> oldest =
       readers.read([&](Database& db) { return store::first_history_after(db, scope.until); });
   // What has yet to end cannot expire before `keep` from now.
@@ -210,7 +251,7 @@ WallTime prune_expired(Engine& engine, Readers& readers, const LogFiles& logs, D
 }
 
 void start_retention(Engine& engine, Readers& readers, const LogFiles& logs, std::int64_t days) {
-  const Duration keep = std::chrono::days(std::min(days, kMostDaysKept));
+  const Duration keep = keep_time(days);
   std::thread([&engine, &readers, &logs, keep] {
     while (true) {
       WallTime next{};
@@ -219,7 +260,8 @@ void start_retention(Engine& engine, Readers& readers, const LogFiles& logs, std
       } catch (const std::exception& error) {
         log_event("prune_failed", {{"message", error.what()}});
       }
-      sleep_until_wall_time(std::max(next, wall_now() + kRestBetweenPrunes));
+      sleep_until_wall_time(
+          wall_now() + std::clamp(next - wall_now(), kRestBetweenPrunes, kLongestRestFromPruning));
     }
   }).detach();
 }

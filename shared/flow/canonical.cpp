@@ -65,6 +65,21 @@ class CanonicalObject {
   Json members_ = Json::object();
 };
 
+Json canonical_inputs(const std::map<std::string, Input>& inputs) {
+  Json declared = Json::object();
+  for (const auto& [name, input] : inputs) {
+    CanonicalObject object;
+    object.put("type", kInputTypeNames.at(static_cast<std::size_t>(input.type)));
+    object.put_unless("required", input.required);
+    object.put_unless("secret", input.secret);
+    object.put_unless("description", input.description);
+    object.put("default", input.default_value);
+    object.put("enum", input.allowed);
+    declared[name] = object.take();
+  }
+  return declared;
+}
+
 Json canonical_retry(const RetrySettings& retry) {
   CanonicalObject object;
   object.put("attempts", retry.attempts);
@@ -120,6 +135,7 @@ struct CanonicalAction {
   void operator()(const ApprovalAction& approval) const {
     CanonicalObject object;
     object.put_unless("message", approval.message);
+    if (approval.inputs) object.put("inputs", canonical_inputs(*approval.inputs));
     object.put_unless("timeout_seconds", approval.timeout);
     step.put("approval", object.take());
   }
@@ -128,6 +144,7 @@ struct CanonicalAction {
     CanonicalObject object;
     object.put("signal", pause.signal);
     object.put("correlation", pause.correlation);
+    if (pause.inputs) object.put("inputs", canonical_inputs(*pause.inputs));
     object.put_unless("timeout_seconds", pause.timeout);
     step.put("pause", object.take());
   }
@@ -169,21 +186,6 @@ Json canonical_steps(const std::vector<Step>& steps) {
   return list;
 }
 
-Json canonical_inputs(const std::map<std::string, Input>& inputs) {
-  Json declared = Json::object();
-  for (const auto& [name, input] : inputs) {
-    CanonicalObject object;
-    object.put("type", kInputTypeNames.at(static_cast<std::size_t>(input.type)));
-    object.put_unless("required", input.required);
-    object.put_unless("secret", input.secret);
-    object.put_unless("description", input.description);
-    object.put("default", input.default_value);
-    object.put("enum", input.allowed);
-    declared[name] = object.take();
-  }
-  return declared;
-}
-
 Json canonical_run_limits(const RunLimits& limits) {
   CanonicalObject object;
   object.put("max_concurrent_runs", limits.max_concurrent_runs);
@@ -205,6 +207,8 @@ Json canonical_flow(const Flow& flow) {
   if (flow.inputs) object.put("inputs", canonical_inputs(*flow.inputs));
   object.put("triggers", flow.triggers);
   object.put_section("run_limits", canonical_run_limits(flow.run_limits));
+  object.put_unless("expect_success_seconds", flow.expect_success);
+  object.put("keep_days", flow.keep_days);
   object.put("step_timeout_seconds", flow.step_timeout);
   object.put_unless("sandbox_lifetime_seconds", flow.sandbox_lifetime, usual.sandbox_lifetime);
   object.put_unless("kill_grace_seconds", flow.kill_grace, usual.kill_grace);
@@ -244,5 +248,7 @@ void write_canonical(FlowDraft& draft) {
                      "split it into child flows",
                      kMaxDefinitionBytes >> 20, kMaxDefinitionValues, kMaxDefinitionDepth));
 }
+
+Json inputs_json(const std::map<std::string, Input>& inputs) { return canonical_inputs(inputs); }
 
 }  // namespace flow

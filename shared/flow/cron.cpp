@@ -182,4 +182,22 @@ std::string Cron::format(WallTime time) const {
                           load_time_zone(zone_));
 }
 
+WallTime Cron::parse(const std::string& text) const {
+  std::string spelt = text;
+  std::ranges::replace(spelt, ' ', 'T');
+  for (const char* form :
+       {"%E4Y-%m-%d", "%E4Y-%m-%dT%H:%M", "%E4Y-%m-%dT%H:%M:%S", "%E4Y-%m-%dT%H:%M:%E*S%Ez"}) {
+    absl::Time time;
+    // The library also reads words for the infinite past and future.
+    if (!text.starts_with("inf") &&
+        absl::ParseTime(form, spelt, load_time_zone(zone_), &time, nullptr)) {
+      return WallTime(Duration(absl::ToUnixMillis(time)));
+    }
+  }
+  throw invalid(
+      fmt::format("'{}' is not a time. Write 2027-03-01 or 2027-03-01T06:00 for one in the "
+                  "schedule's zone, or 2027-03-01T06:00:00Z",
+                  excerpt(text)));
+}
+
 }  // namespace flow

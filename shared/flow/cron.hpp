@@ -47,6 +47,10 @@ class Cron {
   /// RFC 3339 with the zone's offset: 2027-03-14T03:00:00-04:00.
   [[nodiscard]] std::string format(WallTime time) const;
 
+  /// Reads RFC 3339, or a date with or without a time of day, which are then in the zone. Throws
+  /// Error.
+  [[nodiscard]] WallTime parse(const std::string& text) const;
+
  private:
   CronFields fields_;
   std::string zone_;

@@ -57,6 +57,20 @@ struct Resources {
   std::optional<std::string> account;
 };
 
+enum class InputType : std::uint8_t { kString, kInteger, kNumber, kBoolean, kArray, kObject };
+
+struct Input {
+  InputType type = InputType::kString;
+  bool required = false;
+  bool secret = false;  ///< Its value is masked like a secret's.
+  std::string description;
+  Data default_value;
+  Data allowed;  ///< `enum`
+};
+
+/// By name. Where none are declared, any object is taken.
+using DeclaredInputs = std::optional<std::map<std::string, Input>>;
+
 struct Step;
 
 struct RunAction {
@@ -81,13 +95,15 @@ struct ChildAction {
 
 struct ApprovalAction {
   std::string message;
+  DeclaredInputs inputs;
   Duration timeout{};  ///< Zero means none.
 };
 
 struct PauseAction {
   std::string signal;
   std::optional<std::string> correlation;
-  Duration timeout{};  ///< Zero means none.
+  DeclaredInputs inputs;  ///< Of the payload.
+  Duration timeout{};     ///< Zero means none.
 };
 
 struct SleepAction {
@@ -139,17 +155,6 @@ struct Step {
   bool is_need = false;                ///< It runs a flow that this flow needs.
 };
 
-enum class InputType : std::uint8_t { kString, kInteger, kNumber, kBoolean, kArray, kObject };
-
-struct Input {
-  InputType type = InputType::kString;
-  bool required = false;
-  bool secret = false;  ///< Its value is masked like a secret's.
-  std::string description;
-  Data default_value;
-  Data allowed;  ///< `enum`
-};
-
 /// Steps point at each other, so a Flow is shared and never copied.
 struct Flow {
   Flow() = default;
@@ -159,9 +164,11 @@ struct Flow {
   std::string name;
   std::string project;  ///< As stated; empty where the file's place decides.
   std::string description;
-  std::optional<std::map<std::string, Input>> inputs;  ///< Without it, any object is taken.
+  DeclaredInputs inputs;
   RunLimits run_limits;
-  std::optional<Duration> step_timeout;  ///< Zero means none, here and in the next two.
+  Duration expect_success{};              ///< Zero means that none is expected.
+  std::optional<std::int64_t> keep_days;  ///< Zero keeps its history for ever.
+  std::optional<Duration> step_timeout;   ///< Zero means none, here and in the next two.
   Duration sandbox_lifetime = std::chrono::hours(4);
   std::int64_t max_log_bytes = std::int64_t{4} << 30;
   Duration kill_grace = std::chrono::seconds(10);
@@ -177,6 +184,9 @@ struct Flow {
   std::vector<Step> finally;
   Data output;
   Data triggers;  ///< A list of objects in the form of shared/flow/trigger.hpp, each with a name.
+
+  /// Where it seems to count on the scratch folder across a wait, a sentence that says so.
+  std::string scratch_notice;
 
   /// `definition_json`: equal for equal definitions however they were spelt, and loads again.
   std::string canonical;

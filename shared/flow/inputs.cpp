@@ -54,10 +54,10 @@ class InputProblems {
   std::string lines_;
 };
 
-const Input* declared_input(const Flow& flow, const std::string& name) {
-  if (!flow.inputs) return nullptr;
-  const auto found = flow.inputs->find(name);
-  return found != flow.inputs->end() ? &found->second : nullptr;
+const Input* declared_input(const DeclaredInputs& inputs, const std::string& name) {
+  if (!inputs) return nullptr;
+  const auto found = inputs->find(name);
+  return found != inputs->end() ? &found->second : nullptr;
 }
 
 void settle_input(const std::string& name, const Input& input, JsonText& value,
@@ -82,15 +82,16 @@ void settle_input(const std::string& name, const Input& input, JsonText& value,
   }
 }
 
-void settle_inputs(const Flow& flow, JsonText::Members& given, UnknownInputs unknown) {
-  if (!flow.inputs) return;
+void settle_inputs(const DeclaredInputs& inputs, std::string_view taker, JsonText::Members& given,
+                   UnknownInputs unknown) {
+  if (!inputs) return;
   InputProblems problems;
   for (const auto& [name, value] : given) {
-    if (unknown == UnknownInputs::kKeep || flow.inputs->contains(name)) continue;
-    problems.add(name, fmt::format("is not declared by {}; {}", flow.name,
-                                   suggest_among(name, *flow.inputs, "inputs")));
+    if (unknown == UnknownInputs::kKeep || inputs->contains(name)) continue;
+    problems.add(name, fmt::format("is not declared by {}; {}", taker,
+                                   suggest_among(name, *inputs, "inputs")));
   }
-  for (const auto& [name, input] : *flow.inputs) settle_input(name, input, given[name], problems);
+  for (const auto& [name, input] : *inputs) settle_input(name, input, given[name], problems);
   problems.throw_any();
 }
 
@@ -107,8 +108,8 @@ void check_input_size(std::size_t bytes) {
       kMaxInputBytes >> 20));
 }
 
-JsonText resolve_input(const Flow& flow, const JsonText& given, const Json& texts,
-                       UnknownInputs unknown) {
+JsonText resolve_declared(const DeclaredInputs& inputs, std::string_view taker,
+                          const JsonText& given, const Json& texts, UnknownInputs unknown) {
   if (!given.is_null() && !given.is_object()) {
     throw unusable_input(fmt::format(
         R"(The input is a JSON {}: give an object, as in {{"name": 1}})", given.type_name()));
@@ -116,18 +117,23 @@ JsonText resolve_input(const Flow& flow, const JsonText& given, const Json& text
   if (!texts.is_null() && !texts.is_object())
     throw unusable_input("'input_text' must be an object");
   check_input_size(given.text().size());
-  if (!flow.inputs && texts.empty() && given.is_object()) return given;
+  if (!inputs && texts.empty() && given.is_object()) return given;
 
   JsonText::Members members = given.members();
   for (const auto& [name, text] : texts.items()) {
-    const Input* input = declared_input(flow, name);
+    const Input* input = declared_input(inputs, name);
     members[name] =
         input_from_text(input != nullptr ? input->type : InputType::kString, json_as_text(text));
   }
   if (!texts.empty()) check_input_size(JsonText::object(members).text().size());
-  settle_inputs(flow, members, unknown);
+  settle_inputs(inputs, taker, members, unknown);
   const JsonText resolved = JsonText::object(members);
   return resolved == given ? given : resolved;  // The given text may be shared with other runs.
+}
+
+JsonText resolve_input(const Flow& flow, const JsonText& given, const Json& texts,
+                       UnknownInputs unknown) {
+  return resolve_declared(flow.inputs, flow.name, given, texts, unknown);
 }
 
 JsonText resolve_child_input(const Flow& child, const JsonText& given) {

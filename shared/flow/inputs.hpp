@@ -28,6 +28,13 @@ JsonText resolve_input(const Flow& flow, const JsonText& given, const Json& text
 /// have no stated type, so each scalar is read as the type that the child declares, as `-i` is.
 JsonText resolve_child_input(const Flow& child, const JsonText& given);
 
+/// The same for whatever else declares inputs, which messages call `taker`.
+JsonText resolve_declared(const DeclaredInputs& inputs, std::string_view taker,
+                          const JsonText& given, const Json& texts, UnknownInputs unknown);
+
+/// As `inputs` stands in a stored definition.
+Json inputs_json(const std::map<std::string, Input>& inputs);
+
 /// INPUT_<NAME>
 std::string input_variable(std::string_view name);
 

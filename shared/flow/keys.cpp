@@ -16,8 +16,8 @@ constexpr auto kCommandOnlyVariables = std::to_array<std::string_view>(
     {"FLOW_ATTEMPT_ID", "FLOW_DIRECTIVE", "FLOW_INPUT", "FLOW_OUTPUT"});
 constexpr auto kOtherStepVariables = std::to_array<std::string_view>(
     {"FLOW_ATTEMPT", "FLOW_CALLER_DIR", "FLOW_ERROR", "FLOW_FAILED_STEP", "FLOW_HOME", "FLOW_ITEM",
-     "FLOW_NAME", "FLOW_ORG", "FLOW_RUN_ID", "FLOW_SANDBOX_DIR", "FLOW_STATUS", "FLOW_STEP",
-     "FLOW_VISIT"});
+     "FLOW_NAME", "FLOW_ORG", "FLOW_RUN_ID", "FLOW_SANDBOX_DIR", "FLOW_SCHEDULED_AT",
+     "FLOW_STATE_DIR", "FLOW_STATUS", "FLOW_STEP", "FLOW_VISIT"});
 
 std::optional<std::string> closest_key(std::string_view word, KeyList known) {
   return closest_match(word, {known.begin(), known.end()});

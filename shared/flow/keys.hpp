@@ -17,6 +17,8 @@ inline constexpr auto kFlowKeys = std::to_array<std::string_view>({"name",
                                                                    "inputs",
                                                                    "triggers",
                                                                    "run_limits",
+                                                                   "expect_success_seconds",
+                                                                   "keep_days",
                                                                    "step_timeout_seconds",
                                                                    "sandbox_lifetime_seconds",
                                                                    "kill_grace_seconds",
@@ -77,9 +79,9 @@ inline constexpr auto kRetryKeys = std::to_array<std::string_view>({"attempts", 
 inline constexpr auto kResourceKeys =
     std::to_array<std::string_view>({"cpus", "memory", "gpus", "partition", "account"});
 inline constexpr auto kApprovalKeys =
-    std::to_array<std::string_view>({"message", "timeout_seconds"});
+    std::to_array<std::string_view>({"message", "inputs", "timeout_seconds"});
 inline constexpr auto kPauseKeys =
-    std::to_array<std::string_view>({"signal", "correlation", "timeout_seconds"});
+    std::to_array<std::string_view>({"signal", "correlation", "inputs", "timeout_seconds"});
 inline constexpr auto kTriggerKeys =
     std::to_array<std::string_view>({"name", "cron", "timezone", "catch_up", "at", "event",
                                      "webhook", "events", "match", "debounce_seconds", "input"});

@@ -66,6 +66,7 @@ class LoadedFile {
     link_steps(draft);
     check_references(draft);
     check_shell_texts(draft);
+    check_scratch_across_waits(draft);
     if (age_ == DefinitionAge::kNew) check_unexpanded_variables(draft, node);
     if (!source_.has_problems()) write_canonical(draft);
   }

@@ -103,8 +103,15 @@ class ReferenceParser {
     } else if (path[0] == "item") {
       reference.root = Reference::Root::kItem;
     } else if (path[0] == "run") {
-      if (path.size() != 2 || path[1] != "id") fail("refers to nothing; did you mean run.id?");
-      reference.root = Reference::Root::kRunId;
+      if (path.size() != 2 || (path[1] != "id" && path[1] != "scheduled_at")) {
+        fail("refers to nothing; did you mean run.id, or run.scheduled_at?");
+      }
+      reference.root = path[1] == "id" ? Reference::Root::kRunId : Reference::Root::kScheduledAt;
+      root_length = 2;
+    } else if (path[0] == "step") {
+      if (path.size() != 2 || path[1] != "visit")
+        fail("refers to nothing; did you mean step.visit, or 'steps' for 'step'?");
+      reference.root = Reference::Root::kVisit;
       root_length = 2;
     } else if (path[0] == "env") {
       if (path.size() != 2) fail("refers to nothing; a variable is read as env.NAME");
@@ -135,7 +142,7 @@ class ReferenceParser {
     if (const auto meant = closest_match(root, {"input", "steps", "item", "run", "env"})) {
       fail(fmt::format("refers to nothing; did you mean '{}' for '{}'?", *meant, root));
     }
-    fail("refers to nothing; a reference starts with input, steps, item, run or env");
+    fail("refers to nothing; a reference starts with input, steps, step, item, run or env");
   }
 
   std::string_view text_;
@@ -203,8 +210,7 @@ class ReferenceRenderer {
  private:
   static bool reads_data(const Reference& reference) {
     using enum Reference::Root;
-    return reference.root == kInput || reference.root == kItem || reference.root == kStepOutput ||
-           reference.root == kStepStatus;
+    return reference.root != kRunId && reference.root != kVariable && reference.root != kQuoted;
   }
 
   std::string text_of(const Reference& reference) {

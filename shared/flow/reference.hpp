@@ -21,6 +21,8 @@ struct Reference {
     kStepStatus,
     kItem,
     kRunId,
+    kScheduledAt,
+    kVisit,
     kVariable,
     kQuoted  ///< As ${{ '$HOME' }}, which stands for the text between the quotes.
   };

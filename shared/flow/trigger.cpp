@@ -29,6 +29,8 @@ const std::map<std::string_view, std::vector<std::string_view>>& built_in_events
   static const std::map<std::string_view, std::vector<std::string_view>> events{
       {kRunFailedEvent, {"run_id", "parent_id", "step", "error_type"}},
       {kRunSucceededEvent, {"run_id", "parent_id"}},
+      {kRunWaitingEvent, {"run_id", "parent_id", "step", "kind", "question", "command"}},
+      {kOverdueEvent, {"last_success_at", "expect_success_seconds"}},
       {kTriggerRefusedEvent, of_firing},
       {kTriggerFailedEvent, of_firing},
       {kTriggerMissedEvent, of_firing}};
@@ -74,8 +76,10 @@ void read_trigger_timezone(TriggerSpec& spec, const Json& value) {
 
 void read_trigger_catch_up(TriggerSpec& spec, const Json& value) {
   if (spec.kind != TriggerKind::kCron) throw invalid("'catch_up' goes with 'cron' only: remove it");
-  if (value != "latest" && value != "none") throw invalid("'catch_up' must be latest or none");
-  spec.catch_up = value == "latest";
+  constexpr std::array<std::string_view, 3> kNames{"none", "latest", "all"};
+  const auto* found = std::ranges::find(kNames, json_as_text(value));
+  if (found == kNames.end()) throw invalid("'catch_up' must be all, latest or none");
+  spec.catch_up = static_cast<CatchUp>(found - kNames.begin());
 }
 
 void read_trigger_at(TriggerSpec& spec, const Json& value) {

@@ -15,6 +15,8 @@ inline constexpr std::string_view kRunSucceededEvent = "flow.run.succeeded";
 inline constexpr std::string_view kTriggerRefusedEvent = "flow.trigger.refused";
 inline constexpr std::string_view kTriggerFailedEvent = "flow.trigger.failed";
 inline constexpr std::string_view kTriggerMissedEvent = "flow.trigger.missed";
+inline constexpr std::string_view kRunWaitingEvent = "flow.run.waiting";
+inline constexpr std::string_view kOverdueEvent = "flow.overdue";
 
 /// The keys of a built-in event's payload; none for any other type.
 std::vector<std::string_view> built_in_event_keys(std::string_view type);
@@ -24,13 +26,16 @@ enum class TriggerKind : std::uint8_t { kCron, kAt, kEvent, kWebhook };
 /// The key that makes a trigger of this kind: "cron", "at", "event" or "webhook".
 std::string_view trigger_kind_name(TriggerKind kind);
 
+/// Which of a schedule's slots still run when their time has passed.
+enum class CatchUp : std::uint8_t { kNone, kLatest, kAll };
+
 struct TriggerSpec {
   std::string name;  ///< Empty where it was left out.
   TriggerKind kind = TriggerKind::kCron;
 
   std::string cron;
-  std::string timezone;   ///< Empty means the machine's.
-  bool catch_up = false;  ///< `catch_up: latest`
+  std::string timezone;  ///< Empty means the machine's.
+  CatchUp catch_up = CatchUp::kNone;
   WallTime at{};
   std::string event;
   std::string webhook;              ///< The signature scheme.

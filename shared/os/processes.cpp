@@ -120,11 +120,17 @@ std::optional<Process> find_process(pid_t pid) {
                   .group = take_proc_field<pid_t>(rest),
                   .session = take_proc_field<pid_t>(rest),
                   .name = stat.substr(name_start, name_end - name_start)};
-  // proc(5) numbers the fields: the session is 6, the count of threads 20 and the start time 22.
-  for (int field = 7; field < 20; ++field) take_proc_field<int>(rest);
+  // proc(5) numbers the fields: the session is 6, the four CPU times 14 to 17, the count of threads
+  // 20, the start time 22 and the resident size 24.
+  for (int field = 7; field < 20; ++field) {
+    const auto value = take_proc_field<std::uint64_t>(rest);
+    if (field >= 14 && field <= 17) process.cpu_ticks += value;
+  }
   const int threads = take_proc_field<int>(rest);
   take_proc_field<int>(rest);
   process.started = take_proc_field<std::uint64_t>(rest);
+  take_proc_field<std::uint64_t>(rest);
+  process.resident_pages = take_proc_field<std::int64_t>(rest);
   process.dead = (state == 'Z' || state == 'X') && threads <= 1;
   return process;
 }

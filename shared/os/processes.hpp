@@ -40,7 +40,9 @@ struct Process {
   pid_t session = 0;
   std::uint64_t started = 0;
   std::string name;
-  bool dead = false;  ///< It only waits to be reaped.
+  bool dead = false;            ///< It only waits to be reaped.
+  std::uint64_t cpu_ticks = 0;  ///< With those of the children that it has waited for.
+  std::int64_t resident_pages = 0;
 
   /// "sleep (pid 4242)"
   [[nodiscard]] std::string describe() const;

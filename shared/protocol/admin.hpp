@@ -58,7 +58,8 @@ struct PruneReply {
   std::int64_t runs = 0;
   std::int64_t deliveries = 0;
   std::int64_t kept_for_keys = 0;
-  FLOW_FIELDS(runs, deliveries, kept_for_keys)
+  std::int64_t kept_for_flows = 0;
+  FLOW_FIELDS(runs, deliveries, kept_for_keys, kept_for_flows)
 };
 
 struct BackupReply {

@@ -13,9 +13,9 @@
 namespace flow {
 
 /// A caller that is itself a step has these, and they would mislead a step that is not given them.
-inline constexpr std::array<std::string_view, 9> kNeverInherited{
-    "FLOW_ERROR", "FLOW_FAILED_STEP", "FLOW_ITEM",      "FLOW_STATUS",    "FLOW_SANDBOX_DIR",
-    "FLOW_INPUT", "FLOW_OUTPUT",      "FLOW_DIRECTIVE", "FLOW_ATTEMPT_ID"};
+inline constexpr auto kNeverInherited = std::to_array<std::string_view>(
+    {"FLOW_ERROR", "FLOW_FAILED_STEP", "FLOW_ITEM", "FLOW_STATUS", "FLOW_SANDBOX_DIR", "FLOW_INPUT",
+     "FLOW_OUTPUT", "FLOW_DIRECTIVE", "FLOW_ATTEMPT_ID", "FLOW_SCHEDULED_AT", "FLOW_STATE_DIR"});
 
 /// What a run's commands inherit from the local flowctl that started it. None of it need be UTF-8.
 struct Caller {

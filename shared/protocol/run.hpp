@@ -58,9 +58,12 @@ struct AttemptView : Outcome {
   std::int64_t id = 0;
   std::int64_t number = 0;
   std::optional<int> exit_code;
+  std::optional<std::int64_t> cpu_ms;
+  std::optional<std::int64_t> peak_memory_bytes;
   TextOrNull child_run_id;
   Omittable<JobView> job;
-  FLOW_FIELDS(status, error, started_at, finished_at, id, number, exit_code, child_run_id, job)
+  FLOW_FIELDS(status, error, started_at, finished_at, id, number, exit_code, cpu_ms,
+              peak_memory_bytes, child_run_id, job)
 };
 
 struct WaitView {
@@ -71,7 +74,8 @@ struct WaitView {
   Omittable<std::string> message;
   Omittable<std::string> pool;
   Omittable<std::vector<std::string>> holders;
-  FLOW_FIELDS(until, signal, correlation, question, message, pool, holders)
+  Omittable<RawJson> inputs;  ///< What the answer must hold, as a definition declares it.
+  FLOW_FIELDS(until, inputs, signal, correlation, question, message, pool, holders)
 };
 
 struct ProgressView {
@@ -101,10 +105,11 @@ struct StepView : Outcome {
   Omittable<Streamed<RawJson>> output;  ///< Only in a whole run.
   Omittable<AttemptView> condition;     ///< The run of its `if`.
   Omittable<std::string> asked;         ///< An approval's question, which outlasts `waiting`.
-  Omittable<std::string> flow;          ///< Only among the waiting steps.
+  Omittable<std::string> flow;          ///< Only among the waiting steps, as is the next.
+  Omittable<TextOrNull> project;
   FLOW_FIELDS(status, error, started_at, finished_at, id, parent, run_id, name, kind, visit, item,
               reused, cached, why_it_ran, next_attempt_at, max_attempts, waiting, child_run_id,
-              progress, attempts, continue_on_error, condition, asked, output, flow)
+              progress, attempts, continue_on_error, condition, asked, output, flow, project)
 };
 
 /// The output of an approval.
@@ -131,8 +136,10 @@ struct RunView : Outcome {
   TextOrNull parent_id;
   TextOrNull retry_of;
   WallTime created_at{};
+  TextOrNull scheduled_at;  ///< In its schedule's zone.
   std::optional<WallTime> queued_at;
-  TextOrNull host;  ///< The runner, where its command ran on another machine.
+  TextOrNull host;               ///< The runner, where its command ran on another machine.
+  bool passed_on_retry = false;  ///< A step succeeded only at a later attempt.
   std::vector<std::string> notices;
   TextOrNull cancel_requested;  ///< "graceful" or "forced".
   // A brief run has none of these four.
@@ -143,8 +150,9 @@ struct RunView : Outcome {
   Omittable<std::vector<CheckpointView>> checkpoints;  ///< Only in a whole run that has some.
   Omittable<QuestionView> answered;                    ///< Only in the reply to a decision.
   FLOW_FIELDS(status, error, started_at, finished_at, id, flow, project, folder, version, org,
-              trigger, parent_id, retry_of, created_at, queued_at, host, notices, cancel_requested,
-              retried_by, input, output, steps, checkpoints, answered)
+              trigger, parent_id, retry_of, created_at, scheduled_at, queued_at, host,
+              passed_on_retry, notices, cancel_requested, retried_by, input, output, steps,
+              checkpoints, answered)
 };
 
 struct RunPage {

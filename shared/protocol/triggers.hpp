@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "shared/protocol/fields.hpp"
+#include "shared/protocol/run.hpp"
 
 // Triggers, deliveries and the replies to events and signals, as the API shows them.
 namespace flow {
@@ -20,6 +21,7 @@ struct TriggerView {
   std::optional<WallTime> last_run_at;
   TextOrNull last_run_id;
   std::optional<WallTime> next_run_at;
+  std::optional<WallTime> behind_since;
   Omittable<std::string> path;
   Omittable<std::string> secret;  ///< Only when it is new.
   Omittable<std::vector<std::string>> notices;
@@ -27,8 +29,8 @@ struct TriggerView {
   Omittable<std::string> cron, timezone, catch_up, at, event, webhook;
   Omittable<RawJson> events, match, debounce_seconds, input;
   FLOW_FIELDS(id, name, flow, project, org, kind, status, declared, created_at, last_run_at,
-              last_run_id, next_run_at, path, secret, notices, cron, timezone, catch_up, at, event,
-              webhook, events, match, debounce_seconds, input)
+              last_run_id, next_run_at, behind_since, path, secret, notices, cron, timezone,
+              catch_up, at, event, webhook, events, match, debounce_seconds, input)
 };
 
 struct TriggerList {
@@ -65,6 +67,22 @@ struct DeliveryPage {
   WithJson<std::vector<DeliveryView>> deliveries;
   std::optional<std::int64_t> next;
   FLOW_FIELDS(deliveries, next)
+};
+
+/// A slot of a schedule, with the run that stands for it, if any.
+struct SlotView {
+  std::string scheduled_at;  ///< In the schedule's zone.
+  TextOrNull run_id;
+  std::optional<Status> status;
+  bool started = false;  ///< By this request.
+  FLOW_FIELDS(scheduled_at, run_id, status, started)
+};
+
+struct SlotList {
+  std::string flow;
+  std::string trigger_id;
+  std::vector<SlotView> slots;
+  FLOW_FIELDS(flow, trigger_id, slots)
 };
 
 /// A subscriber that an event did not start.

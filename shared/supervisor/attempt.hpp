@@ -88,6 +88,11 @@ inline constexpr std::size_t kMaxInlineLogBytes = std::size_t{16} << 10;
 inline constexpr std::size_t kMaxMasks = 1000;
 inline constexpr std::size_t kMaxMaskBytes = std::size_t{64} << 10;
 
+struct ResourceUse {
+  Duration cpu{};
+  std::int64_t memory_bytes = 0;
+};
+
 struct AttemptResult {
   Ending ending = Ending::kExited;
   int code = 0;
@@ -111,6 +116,9 @@ struct AttemptResult {
   std::string why_it_ran;  ///< For a step with `sources`.
   /// `output` is what dump_json gives, so that the daemon need not parse it.
   bool output_is_json = false;
+  /// Of the processes that have ended, with the memory of the largest at its peak. Zeros where
+  /// unknown.
+  ResourceUse used;
   /// The whole log, in the form that LogReader reads, unless it is large and stays in its file.
   std::optional<std::string> inline_log;
 };

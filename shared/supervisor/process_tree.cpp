@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <sys/resource.h>
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
@@ -117,11 +118,15 @@ void ProcessTree::plant(pid_t command) {
 bool ProcessTree::reap() {
   for (bool any = false;; any = true) {
     int status = 0;
-    const pid_t pid = ::waitpid(-1, &status, WNOHANG | __WALL);
+    rusage usage{};
+    const pid_t pid = ::wait4(-1, &status, WNOHANG | __WALL, &usage);
     if (pid <= 0) {
       has_children_ = pid == 0;
       return any;
     }
+    for (const timeval& time : {usage.ru_utime, usage.ru_stime})
+      cpu_ += std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
+    peak_memory_bytes_ = std::max<std::int64_t>(peak_memory_bytes_, usage.ru_maxrss * 1024);
     if (pid == command_ && !status_) status_ = status;
     known_to_live_ = !status_;
   }

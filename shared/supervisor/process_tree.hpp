@@ -80,7 +80,14 @@ class ProcessTree {
   /// and are left unless the command itself is one.
   bool kill();
 
+  /// Of all that have been reaped, and all that those had waited for.
+  [[nodiscard]] ResourceUse used() const {
+    return {std::chrono::round<Duration>(cpu_), peak_memory_bytes_};
+  }
+
  private:
+  std::chrono::microseconds cpu_{};
+  std::int64_t peak_memory_bytes_ = 0;
   pid_t command_ = 0;
   std::optional<int> status_;
   bool has_children_ = false;

@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
 #include <set>
 #include <system_error>
 #include <utility>
@@ -24,11 +25,18 @@ namespace {
 constexpr std::string_view kAttemptsFolder = "attempts";
 constexpr std::string_view kLogsFolder = "logs";
 constexpr std::string_view kSandboxesFolder = "sandboxes";
+constexpr std::string_view kStateFolder = "state";
 /// Supervisors outlive upgrades, so this name cannot change.
 constexpr std::string_view kNotesFolder = "keepers";
 constexpr std::string_view kInputSuffix = ".input.json";
 constexpr std::array<std::string_view, 5> kSideFileSuffixes{".output", ".directive", ".script",
                                                             ".sealed", ".job-log"};
+
+/// Its name can then go at once. Its blocks are freed with the last descriptor, which may wait for
+/// the disk.
+Fd hold_blocks(const std::string& path) {
+  return Fd(::open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+}
 
 void write_input_file(const std::string& path, const std::string* json) {
   write_all(open_file(path, O_WRONLY | O_CREAT | O_TRUNC).get(),
@@ -42,7 +50,8 @@ std::string Spool::path(std::string_view folder, std::string_view name) const {
 }
 
 void Spool::create() const {
-  for (const auto folder : {kAttemptsFolder, kLogsFolder, kSandboxesFolder, kNotesFolder}) {
+  for (const auto folder :
+       {kAttemptsFolder, kLogsFolder, kSandboxesFolder, kStateFolder, kNotesFolder}) {
     make_private_folder(path(folder, ""));
   }
 }
@@ -56,6 +65,8 @@ std::string Spool::side_file(std::string_view id, SideFile which) const {
 }
 
 std::string Spool::sandbox(std::string_view id) const { return path(kSandboxesFolder, id); }
+
+std::string Spool::state(std::string_view run_id) const { return path(kStateFolder, run_id); }
 
 std::string Spool::input(std::string_view sandbox_id) const {
   return sandbox(sandbox_id).append(kInputSuffix);
@@ -90,18 +101,31 @@ void Spool::open_sandbox(std::string_view id, const std::string* input_json) con
   if (std::rename(fresh.c_str(), input(id).c_str()) != 0) throw_errno(fresh);
 }
 
+std::vector<std::string> Spool::some_of_sandbox(std::string_view id) const {
+  constexpr std::size_t kMostNames = 32;
+  std::vector<std::string> names;
+  std::error_code failure;
+  for (std::filesystem::directory_iterator entry(sandbox(id), failure), end;
+       !failure && entry != end && names.size() < kMostNames; entry.increment(failure)) {
+    names.push_back(entry->path().filename());
+  }
+  return names;
+}
+
 void Spool::remove_sandbox(std::string_view id, BackgroundJobs& jobs) const {
   const std::string file = input(id);
   const std::string folder = sandbox(id);
-  // Their names go now. Their blocks are freed with the last descriptor, which may wait for the
-  // disk.
-  const auto hold = [](const std::string& name) {
-    return Fd(::open(name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
-  };
-  auto held = std::make_shared<std::pair<Fd, Fd>>(hold(file), hold(folder));
+  auto held = std::make_shared<std::pair<Fd, Fd>>(hold_blocks(file), hold_blocks(folder));
   ::unlink(file.c_str());
   if (::rmdir(folder.c_str()) != 0 && errno != ENOENT) throw_away(folder, jobs);
   if (!jobs.is_behind()) jobs.start([held = std::move(held)] { return BackgroundJobs::Sequel(); });
+}
+
+void Spool::remove_state_if_empty(std::string_view run_id, BackgroundJobs& jobs) const {
+  const std::string folder = state(run_id);
+  auto held = std::make_shared<Fd>(hold_blocks(folder));
+  if (::rmdir(folder.c_str()) != 0 || jobs.is_behind()) return;
+  jobs.start([held = std::move(held)] { return BackgroundJobs::Sequel(); });
 }
 
 void Spool::throw_away(const std::string& doomed, BackgroundJobs& jobs) const {

@@ -33,7 +33,8 @@ struct Leftover {
 ///   logs/       the logs that are too large for the database
 ///   sandboxes/  each scratch folder, with its input beside it so that it starts empty
 ///   successes/  the last success of each step with `sources`
-///   keepers/     a note for each attempt that left processes: an empty file, whose name says all
+///   state/      each run's $FLOW_STATE_DIR, while it holds anything or a sandbox is open
+///   keepers/      a note for each attempt that left processes: an empty file, whose name says all
 class Spool {
  public:
   explicit Spool(std::string root) : root_(std::move(root)) {}
@@ -46,6 +47,7 @@ class Spool {
   [[nodiscard]] std::string log(std::string_view id) const;
   [[nodiscard]] std::string side_file(std::string_view id, SideFile which) const;
   [[nodiscard]] std::string sandbox(std::string_view id) const;
+  [[nodiscard]] std::string state(std::string_view run_id) const;
   [[nodiscard]] std::string input(std::string_view sandbox_id) const;
   [[nodiscard]] std::string note(const Leftover& leftover) const;
 
@@ -55,8 +57,13 @@ class Spool {
   /// Makes the folder and the input file, which is `{}` for no input. Throws std::system_error.
   void open_sandbox(std::string_view id, const std::string* input_json) const;
 
+  /// A few dozen of the names in it at most, so that it takes no time.
+  [[nodiscard]] std::vector<std::string> some_of_sandbox(std::string_view id) const;
   /// The folder is gone on return; what it held is deleted in the background.
   void remove_sandbox(std::string_view id, BackgroundJobs& jobs) const;
+  /// Most runs put nothing there, and then leave no folder. Only while no attempt of the run can
+  /// start.
+  void remove_state_if_empty(std::string_view run_id, BackgroundJobs& jobs) const;
 
   void remove_side_files(std::string_view id) const;
 

@@ -105,6 +105,11 @@ StepFiles::StepFiles(const Spool& spool, AttemptSpec& spec)
       directive_(spool.side_file(spec.id.text(), SideFile::kDirective)) {
   const std::string sandbox = spec.sandbox.text();
   make_private_folder(spool.sandbox(sandbox));  // An earlier step may have deleted it.
+  for (const std::string& entry : spec.environment) {
+    constexpr std::string_view kState = "FLOW_STATE_DIR=";
+    // If this fails, only a command that uses it is affected, and that says why.
+    if (entry.starts_with(kState)) ::mkdir(entry.c_str() + kState.size(), 0700);
+  }
   if (spec.script && (spec.script_in_file || spec.script->size() > kLongestScriptArgument)) {
     script_ = spool.side_file(spec.id.text(), SideFile::kScript);
     write_all(open_file(script_, O_WRONLY | O_CREAT | O_TRUNC).get(), *spec.script);

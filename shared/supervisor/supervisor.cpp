@@ -129,6 +129,7 @@ bool Supervisor::run() {
   Report report{.result = std::move(*ended), .supervisor = leftover_.supervisor.text()};
   AttemptResult& result = report.result;
   result.finished_at = wall_now();
+  result.used = tree_.used();
   result.wrote_stderr = capture_.wrote_stderr();
   if (!result.up_to_date_since) result.masks = capture_.masks();
   // The command of an `exec` may take an interrupt in its stride.

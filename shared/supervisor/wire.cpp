@@ -115,6 +115,7 @@ std::string encode_result(const AttemptResult& result) {
   out.number(result.finished_at.time_since_epoch().count());
   out.text(result.output).text(result.directive);
   out.number(result.wrote_stderr ? 1 : 0).number(result.left_processes ? 1 : 0);
+  out.number(result.used.cpu.count()).number(result.used.memory_bytes);
   out.number(result.left_files ? 1 : 0).list(result.masks).number(result.interrupted ? 1 : 0);
   out.number(result.up_to_date_since.value_or(WallTime{}).time_since_epoch().count());
   return out.text(result.why_it_ran).number(result.output_is_json ? 1 : 0).take();
@@ -133,6 +134,7 @@ std::optional<AttemptResult> decode_result(std::string_view bytes) {
                        .wrote_stderr = in.number() != 0,
                        .left_processes = in.number() != 0};
   if (!in.rest().empty()) {  // Version 1 ends here.
+    result.used = {Duration(in.number()), in.number()};
     result.left_files = in.number() != 0;
     result.masks = in.list();
     result.interrupted = in.number() != 0;

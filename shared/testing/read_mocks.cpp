@@ -12,9 +12,9 @@
 namespace flow {
 namespace {
 
-constexpr auto kMockKeys =
-    std::to_array<std::string_view>({"exit", "output", "takes", "goto", "finish", "fail", "retry",
-                                     "pause", "signal", "after", "approve", "comment", "if"});
+constexpr auto kMockKeys = std::to_array<std::string_view>(
+    {"exit", "output", "takes", "goto", "finish", "fail", "retry", "pause", "signal", "after",
+     "approve", "comment", "input", "if"});
 
 /// By Directive::Kind.
 constexpr auto kMockDirectiveKeys =
@@ -23,7 +23,8 @@ constexpr auto kMockDirectiveKeys =
 /// Besides `if`.
 std::vector<std::string_view> mock_keys_for(const Step& step, bool is_real) {
   if (is_real || std::holds_alternative<PauseAction>(step.action)) return {"signal", "after"};
-  if (std::holds_alternative<ApprovalAction>(step.action)) return {"approve", "comment", "after"};
+  if (std::holds_alternative<ApprovalAction>(step.action))
+    return {"approve", "comment", "input", "after"};
   if (std::holds_alternative<ChildAction>(step.action)) return {"exit", "output", "takes"};
   if (!std::holds_alternative<RunAction>(step.action)) return {};
   return {kMockKeys.begin(), std::ranges::find(kMockKeys, "approve")};
@@ -62,6 +63,7 @@ void read_mock_result(const Field& field, const Step& step, Mock& mock) {
 void read_mock_answer(const Field& field, Mock& mock) {
   mock.approve = field["approve"].boolean();
   mock.comment = field["comment"].text().value_or("");
+  if (field["input"]) mock.input = plain_data(field["input"]);
   mock.after = field["after"].duration().value_or(Duration{});
   const Field signal = field["signal"];
   if (signal && signal.node().is_map()) {
@@ -71,7 +73,7 @@ void read_mock_answer(const Field& field, Mock& mock) {
   } else if (signal) {
     signal.report_not("its payload, as in {healthy: true}, or true for none");
   }
-  for (const char* key : {"after", "comment"}) {
+  for (const char* key : {"after", "comment", "input"}) {
     if (!field[key] || field["approve"] || signal) continue;
     field[key].report(
         fmt::format("'{}' needs 'approve' or 'signal' beside it{}", key,

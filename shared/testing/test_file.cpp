@@ -25,9 +25,20 @@ namespace {
 
 constexpr std::string_view kTestMark = ".test";
 constexpr auto kTestFileKeys = std::to_array<std::string_view>({"tests", "flow"});
-constexpr auto kTestCaseKeys = std::to_array<std::string_view>(
-    {"name", "flow", "input", "args", "env", "starts", "pools", "mock", "real", "expect"});
+constexpr auto kTestCaseKeys =
+    std::to_array<std::string_view>({"name", "flow", "input", "args", "scheduled_at", "env",
+                                     "starts", "pools", "mock", "real", "expect"});
 constexpr auto kTestStartKeys = std::to_array<std::string_view>({"at", "input"});
+
+std::string read_test_slot(const Field& field) {
+  const std::optional<std::string> text = field.text();
+  try {
+    if (text) parse_time(*text);
+  } catch (const Error&) {
+    field.report_not("a time with its offset, such as 2027-03-01T06:00:00+02:00");
+  }
+  return text.value_or("");
+}
 
 /// `stem` with the first of a flow file's extensions that makes it a file.
 std::optional<std::string> file_with_stem(const std::string& stem) {
@@ -118,6 +129,7 @@ class TestFileReader {
     test.starts = read_test_starts(field, *test.tested.flow);
     for (const Field& word : field["args"].list())
       test.arguments.push_back(word.text().value_or(""));
+    test.scheduled_at = read_test_slot(field["scheduled_at"]);
     read_test_environment(field["env"], test);
     read_pools(field["pools"], test);
     CaseReader reader(*file_.flows, test);

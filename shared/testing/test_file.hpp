@@ -26,6 +26,7 @@ struct Mock {
 
   std::optional<bool> approve;
   std::string comment;
+  Data input;    ///< For an approval's `inputs`.
   Data payload;  ///< Of a signal.
   Duration after{};
 
@@ -70,6 +71,7 @@ struct TestCase {
   std::vector<TestStart> starts;  ///< One at least, in order of time.
 
   std::vector<std::string> arguments;  ///< For "$@".
+  std::string scheduled_at;            ///< The slot that its runs are for, if any.
   /// Over the caller's. No value means "not set".
   std::map<std::string, std::optional<std::string>> env;
   /// The last of a list stands for all later attempts and turns.

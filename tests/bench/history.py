@@ -53,6 +53,7 @@ def multiply(database: Path, copies: int) -> None:
             values = ", ".join(copied_value(table, name) for (name,) in columns)
             rows = f"SELECT {values} FROM copy CROSS JOIN real_{table}"
             db.execute(f"INSERT INTO {table} {rows}", {"copies": copies})
+        db.executescript("DELETE FROM summaries; UPDATE summary_mark SET run = 0")
         db.commit()
         db.execute("PRAGMA journal_mode = WAL")
 

@@ -22,12 +22,15 @@ SCOPES = ["read", "run", "signal", "approve", "admin"]
 OWNED = {
     "name": "owned",
     "steps": [{"run": "echo private"}, {"approval": {"message": "private"}}],
-    "triggers": [{"name": "owned", "event": "owned.event"}],
+    "triggers": [{"name": "owned", "event": "owned.event"}, {"cron": "@yearly", "timezone": "UTC"}],
 }
 QUERIES = {
     ("GET", "/v1/logs"): "?grep=private",
+    ("GET", "/v1/flows/{flow}/slots"): "?from=2020-01-01&to=2022-01-01&trigger=cron1",
+    ("POST", "/v1/drains"): "?flow=drained",
 }
 BODIES = {
+    ("POST", "/v1/flows/{flow}/slots"): {"scheduled_at": "2020-01-01", "trigger": "cron1"},
     ("POST", "/v1/runs"): {"flow": "owned"},
     ("POST", "/v1/signals"): {"name": "go", "correlation": "any"},
     ("POST", "/v1/workflows/events"): {"type": "owned.event"},
@@ -97,7 +100,9 @@ class Owner:
         home.ctl("event", "owned.event")
         home.ctl("pool", "set", "owned", "1")
         self.admin = self.server.token("admin", "owner")
+        home.ctl("apply", home.write("drained.json", {"steps": [{"run": "true"}]}))
         self.names = {
+            "drain": home.json("drain", "drained")["id"],
             "flow": "owned",
             "name": "OWNED",
             "key": "owned",

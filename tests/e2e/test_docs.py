@@ -1,5 +1,6 @@
 """The README and docs/: their flows run, their commands exist, and their links lead somewhere."""
 
+import json
 import os
 import re
 
@@ -61,6 +62,11 @@ def test_a_flow_runs(home, name):
         shown = home.json("show", run)
         if shown["status"] == "WAITING_APPROVAL":
             home.ctl("approve", run)
+        if shown["status"] == "PAUSED":
+            wait = shown["steps"][-1]["waiting"]
+            payload = json.dumps(dict.fromkeys(wait.get("inputs", {}), 1))
+            address = (wait["signal"], "--correlation", wait["correlation"])
+            home.ctl("signal", *address, "--payload", payload)
         return None if shown["status"] in IN_FLIGHT else shown
 
     shown = until(ended)
@@ -80,7 +86,9 @@ def test_each_command_and_flag_in_a_shell_example_exists(home):
     assert calls
     for call in calls:
         own = re.split(r" -- | # |[|;)]", call)[0]
-        command = re.match(r"(?:daemon|token|trigger|secret|step|pool) [a-z]+|[a-z]+", own)[0]
+        command = re.match(
+            r"(?:daemon|deliveries|token|trigger|secret|step|pool) [a-z]+|[a-z]+", own
+        )[0]
         manual = home.ctl(*command.split(), "--help").stdout
         assert [flag for flag in re.findall(r"--[a-z-]+", own) if flag not in manual] == [], call
 

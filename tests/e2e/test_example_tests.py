@@ -16,6 +16,7 @@ MISTAKES = {
     "build-and-test": ("retry: {attempts: 1}", ""),
     "ci-matrix": ("!= SUCCEEDED", "= SUCCEEDED"),
     "count-primes": ("NF == 2", "NF <= 2"),
+    "daily-pipeline": ("day=${slot:0:10}", "day=$(date -I)"),
     "deploy-region": ("attempts: 5", "attempts: 4"),
     "fan-out": ("max_parallel: 4", "max_parallel: 1"),
     "hello": ("max_concurrent_runs: 1", "max_concurrent_runs: 2"),

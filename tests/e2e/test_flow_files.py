@@ -24,7 +24,7 @@ def test_validate_reports_every_file_and_starts_no_daemon(home):
         (comma, 2, 2),
     ]
     assert home.json("validate", good) == [
-        {"file": good, "name": "good", "valid": True, "steps": 1}
+        {"file": good, "name": "good", "valid": True, "steps": 1, "notices": []}
     ]
     assert not home.path.exists()
 

@@ -3,6 +3,8 @@
 import json
 import re
 
+from support.home import step
+
 TIME = r"\d{4}-\d\d-\d\dT[\d:.]+Z"
 
 
@@ -36,3 +38,28 @@ def test_logs_have_times_and_can_be_searched(home):
     home.ctl("daemon", "stop")
     home.sh('rm -r "$FLOW_HOME"; mkdir -m 700 "$FLOW_HOME"; cp backup.db "$FLOW_HOME/flowd.db"')
     assert home.ctl("logs", "last", "--timestamps").stdout == stamped
+
+
+def test_ps_shows_use_and_waits_and_stats_shows_a_pass_on_retry(home):
+    hog = "x = b'x' * 80_000_000; print(os.getpid(), file=open('pid', 'w')); open('go').read()"
+    members = [
+        {"name": "hog", "run": ["/usr/bin/python3", "-c", f"import os; {hog}"]},
+        {"name": "gate", "approval": {"message": "Go?"}},
+        {"name": "flaky", "run": "test $FLOW_ATTEMPT = 2", "retry": {"backoff_seconds": 0}},
+    ]
+    home.sh("mkfifo go")
+    run = home.detach(home.write("f.json", {"steps": [{"parallel": members}]}))
+    pid = int(home.wait_file("pid"))
+    now = home.json("ps")
+    (live,) = [attempt for attempt in now["attempts"] if attempt["step"] == "hog"]
+    assert live["pid"] == pid and live["memory_bytes"] > 80e6
+    assert re.search(r"gate .* waits for approval: Go\?", home.ctl("ps").stdout)
+
+    home.write("go", "")
+    home.ctl("approve", run)
+    (attempt,) = step(home.json("wait", run), "hog")["attempts"]
+    assert attempt["peak_memory_bytes"] > 80e6 and attempt["cpu_ms"] > 0
+    assert "passed on a retry" in home.ctl("runs", "--since", "1h").stdout
+    assert home.json("runs", "--since", "1ms") == []
+    assert re.search(r"flaky +1 +100% +1 .*█", home.ctl("stats", "f").stdout)
+    home.ctl("stats", "nothing", code=2)

@@ -109,7 +109,7 @@ def test_a_pause_releases_a_sandbox_that_an_earlier_daemon_opened(home):
     home.kill_daemon()
     assert alive(server)
     home.write("go", "")
-    assert "sleep" in home.wait_status(run, "WAITING_APPROVAL")["notices"][0]
+    assert "sleep" in home.wait_status(run, "WAITING_APPROVAL")["notices"][-1]
     assert not alive(server) and not (home.work / folder).exists()
     home.ctl("approve", run)
     home.ctl("wait", run)

@@ -33,7 +33,7 @@ def test_prune_takes_logs_and_gives_space_back(home):
     assert (home.path / "flowd.db").stat().st_size > 3_000_000
     assert home.json("prune", "--older-than", "0", "--org", "other")["runs"] == 1
     pruned = home.json("prune", "--older-than", "0")
-    assert pruned == {"runs": 2, "deliveries": 0, "kept_for_keys": 1}
+    assert pruned == {"runs": 2, "deliveries": 0, "kept_for_keys": 1, "kept_for_flows": 0}
     assert [run["id"] for run in home.json("runs")] == [keyed]
     assert len(os.listdir(home.path / "logs")) == 1
     assert (home.path / "flowd.db").stat().st_size < 1_000_000

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "daemon/engine/admission/attendance.hpp"
+#include "daemon/engine/admission/drain.hpp"
 #include "daemon/engine/admission/endless_waits.hpp"
 #include "daemon/engine/admission/limits.hpp"
 #include "daemon/engine/flows/source.hpp"
@@ -113,6 +114,19 @@ std::optional<Refusal> first_breach(Transaction& tx, const RunLimits& limits,
     refusal->allowed_at = std::max(refusal->allowed_at, breach->until);
   }
   return refusal;
+}
+
+std::optional<Refusal> check_drain(Transaction& tx, const Budgets& budgets) {
+  const auto drain = store::drain_covering(tx.db, budgets.line.org, budgets.line.flow);
+  if (!drain) return std::nullopt;
+  return Refusal{.limit = kDrainLimit, .message = describe_drain(*drain), .budgets = budgets};
+}
+
+/// A drain lets a run in flight end, which it could not if what its step waits for were refused.
+bool is_part_of_drained_run(Transaction& tx, const AdmissionRequest& request) {
+  if (!request.attached || !is_set(request.calling_step)) return false;
+  const RunRecord& caller = tx.root_of(tx.run(tx.step(request.calling_step).run));
+  return store::drain_covering(tx.db, caller.org, caller.flow).has_value();
 }
 
 std::int64_t admissions_since(Database& db, BudgetKey budget, Instant time, std::int64_t likely) {
@@ -298,6 +312,7 @@ std::vector<RunId> slot_holders(Database& db, const Budgets& budgets) {
 
 std::optional<Refusal> check_limits(Transaction& tx, const RunLimits& limits,
                                     const Budgets& budgets) {
+  if (auto drained = check_drain(tx, budgets)) return drained;
   if (!binds(limits, budgets)) return std::nullopt;
   return first_breach(tx, limits, budgets, anyone_in_line(tx, budgets.line, false));
 }
@@ -307,6 +322,7 @@ Refusal reason_to_wait(Transaction& tx, const WaiterRecord& waiter) {
   if (!line.debounced_by.empty()) return debouncing(line, waiter.not_before);
   const FlowRecord flow = store::get_flow(tx.db, line.flow);
   const Budgets budgets = find_budgets(tx.db, flow, line.org, line.split);
+  if (auto drained = check_drain(tx, budgets)) return std::move(*drained);
   return first_breach(tx, limits_for_waiter(tx, flow, waiter), budgets, true).value();
 }
 
@@ -315,11 +331,19 @@ Error refusal_error(const Refusal& refusal, Moment now) {
 }
 
 AdmissionDecision admit(Transaction& tx, const AdmissionRequest& request) {
-  if (request.debounce) return debounce(tx, request);
   const Budgets budgets = find_budgets(tx.db, request.target.flow, request.org, request.split);
+  std::optional<Refusal> drained = check_drain(tx, budgets);
+  if (drained && !is_part_of_drained_run(tx, request)) {
+    // No policy applies: a drain is no reason to supersede or cancel anything.
+    if (!request.first_in_line && request.patience != Patience::kWaits)
+      return Refuse{std::move(*drained)};
+    return queue_unless_full(tx, request, std::move(*drained));
+  }
+  if (request.debounce) return debounce(tx, request);
   if (binds(request.limits, budgets)) {
+    // Those whom a drain holds in line are not going to move.
     const bool behind_others =
-        !request.first_in_line && anyone_in_line(tx, budgets.line, may_wait(request));
+        !drained && !request.first_in_line && anyone_in_line(tx, budgets.line, may_wait(request));
     if (auto reason = first_breach(tx, request.limits, budgets, behind_others))
       return follow_policy(tx, request, std::move(*reason));
   }

@@ -41,13 +41,14 @@ std::int64_t admissions_in_window(Transaction& tx, const RunLimits& limits, cons
 std::vector<RunId> slot_holders(Database& db, const Budgets& budgets);
 
 inline constexpr const char* kRunLimitCode = "run_limit";
+inline constexpr const char* kDrainLimit = "drain";
 inline constexpr const char* kSupersededCode = "superseded";
 /// In one line, not counting those whose callers wait with them.
 inline constexpr std::int64_t kMostStoredRequests = 1'000;
 
 /// Why a request does not fit.
 struct Refusal {
-  /// The key of `run_limits`, or "waiting_line", "queue_full" or "debounce_seconds".
+  /// The key of `run_limits`, or "drain", "waiting_line", "queue_full" or "debounce_seconds".
   std::string limit;
   std::string message;
   std::vector<RunId> blocking_runs;

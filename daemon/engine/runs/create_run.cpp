@@ -123,6 +123,9 @@ std::string notices_for(Transaction& tx, const RunRequest& request) {
   std::string lines;
   for (const std::string& notice : request.notices) lines += notice + '\n';
   for (const std::string& notice : child_limit_notices(tx, request.target)) lines += notice + '\n';
+  if (const std::string& notice = tx.definition(request.target.version.key).scratch_notice;
+      !notice.empty())
+    lines += notice + '\n';
   if (!request.target.flow.applied && tx.definition(request.target.version.key).triggers) {
     lines += "Its triggers are off until `flowctl apply` is given its file\n";
   }
@@ -260,6 +263,7 @@ CreatedRun create_run(Transaction& tx, const RunRequest& request) {
 
   RunRecord record = record_for(tx, request.org, target, context.source);
   record.trigger = request.trigger;
+  record.slot = request.predecessor ? request.predecessor->run.slot : request.slot;
   record.started_in = request.started_in;
   record.calling_step = request.caller_waits ? request.calling_step : StepKey{};
   record.event_depth = request.event_depth;
@@ -296,6 +300,7 @@ RunRecord& create_child_run(Transaction& tx, const ActiveStep& parent, const Tar
 
   RunRecord record = record_for(tx, parent.run.org, target, context.source);
   record.trigger = "child";
+  record.slot.text = parent.run.slot.text;
   record.started_in = parent.run.started_in;
   record.parent = parent.run.key;
   record.parent_id = parent.run.id;

@@ -26,6 +26,7 @@ struct RunRequest {
   std::string org;  ///< Whose budget and secrets.
   Target target;
   std::string trigger;  ///< cli, api, retry, schedule, event or webhook.
+  ScheduleSlot slot;
   JsonText input;
   Data input_text;
   UnknownInputs unknown_inputs = UnknownInputs::kRefuse;

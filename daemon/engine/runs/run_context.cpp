@@ -123,10 +123,10 @@ GuardedJson guard(const Vault& vault, const JsonText& value,
   return context.guard(vault, value);
 }
 
-std::vector<std::string> secret_inputs(const Flow& flow, const JsonText& input) {
+std::vector<std::string> secret_inputs(const DeclaredInputs& inputs, const JsonText& input) {
   std::vector<std::string> texts;
-  if (!flow.inputs) return texts;
-  for (const auto& [name, declared] : *flow.inputs) {
+  if (!inputs) return texts;
+  for (const auto& [name, declared] : *inputs) {
     if (declared.secret) collect_texts(input.member(name).value_or(JsonText()).parse(), texts);
   }
   return texts;

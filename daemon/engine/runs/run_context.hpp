@@ -53,8 +53,8 @@ RunOptions open_options(const Vault& vault, const RunData& data);
 /// For a value that belongs to no run.
 GuardedJson guard(const Vault& vault, const JsonText& value,
                   const std::vector<std::string>& secrets);
-/// The texts to mask for the inputs that a flow marks `secret`.
-std::vector<std::string> secret_inputs(const Flow& flow, const JsonText& input);
+/// The texts to mask for the inputs that are marked `secret`.
+std::vector<std::string> secret_inputs(const DeclaredInputs& inputs, const JsonText& input);
 
 /// The real value, secrets included.
 Json reveal(const Vault& vault, const GuardedJson& value);

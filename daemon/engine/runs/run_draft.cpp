@@ -5,6 +5,7 @@
 
 #include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/scope.hpp"
+#include "daemon/engine/runs/state_folder.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/reusable.hpp"
 #include "daemon/store/runs.hpp"
@@ -74,7 +75,7 @@ Caller baseline_of(Transaction& tx, const FlowRecord& flow) {
 void give_secrets(Transaction& tx, const std::string& org, const Flow& definition,
                   RunContext& context) {
   context.set_secrets(gather_secrets(tx, org, definition, context.caller));
-  context.also_mask(secret_inputs(definition, context.input));
+  context.also_mask(secret_inputs(definition.inputs, context.input));
 }
 
 std::optional<std::string> split_for(const RunLimits& limits, const RunContext& context) {
@@ -86,6 +87,7 @@ std::optional<std::string> split_for(const RunLimits& limits, const RunContext& 
 RunRecord& insert_and_begin(Transaction& tx, RunRecord record, RunContext context,
                             const Target& target, const std::optional<Predecessor>& predecessor) {
   RunData data{.source = target.source, .variables = fingerprint_variables(tx, record, context)};
+  choose_state_folder(tx, record, predecessor ? &predecessor->run : nullptr);
   std::vector<ReusableStep> reusable;
   if (predecessor) {
     context.also_mask(

@@ -152,4 +152,11 @@ std::string masked_for(Transaction& tx, const RunRecord& run, std::string messag
   }
 }
 
+void add_notice(Transaction& tx, RunRecord& run, const std::string& line) {
+  constexpr std::size_t kMaxNoticeBytes = 8192;  // A loop could add one for ever.
+  if (run.notices.size() >= kMaxNoticeBytes) return;
+  run.notices += line + '\n';
+  tx.save(run);
+}
+
 }  // namespace flow

@@ -18,6 +18,9 @@ void cancel_run(Transaction& tx, RunRecord& run, CancelLevel level);
 /// A user's cancel. Unless it says, it is graceful the first time and forced after that.
 void request_cancel(Transaction& tx, RunRecord& run, std::optional<bool> force = std::nullopt);
 
+/// Tells whoever looks at the run. Past a few pages of them, it is dropped.
+void add_notice(Transaction& tx, RunRecord& run, const std::string& line);
+
 /// A message without the run's secrets.
 std::string masked_for(Transaction& tx, const RunRecord& run, std::string message);
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <ranges>
 #include <span>
 
 #include "daemon/engine/runs/run_progress.hpp"
@@ -13,19 +15,29 @@
 namespace flow {
 namespace {
 
-constexpr std::size_t kMaxKilledNamed = 10;
-constexpr std::size_t kMaxNoticeBytes = 8192;
+constexpr std::size_t kMostNamedAtRelease = 10;
+
+void note_deleted(Transaction& tx, RunRecord& run, std::vector<std::string> names) {
+  std::ranges::sort(names);
+  std::string list =
+      fmt::format("{}", fmt::join(std::views::take(names, kMostNamedAtRelease), ", "));
+  std::ranges::replace(list, '\n', ' ');
+  add_notice(tx, run,
+             masked_for(tx, run,
+                        fmt::format("Releasing the sandbox deleted from $FLOW_SANDBOX_DIR: {}{}. "
+                                    "Files in $FLOW_STATE_DIR last for the whole run",
+                                    list, names.size() > kMostNamedAtRelease ? ", ..." : "")));
+}
 
 void note_killed(Transaction& tx, RunRecord& run, std::span<const std::string> killed) {
-  const auto named = killed.first(std::min(killed.size(), kMaxKilledNamed));
+  const auto named = killed.first(std::min(killed.size(), kMostNamedAtRelease));
   const std::string notice = masked_for(
       tx, run,
       fmt::format("Releasing the sandbox killed {} process(es): {}{}. `keep_processes: true` on a "
                   "step spares what it leaves",
                   killed.size(), fmt::join(named, ", "),
                   killed.size() > named.size() ? ", ..." : ""));
-  // A loop that pauses could add one for ever; the daemon's log has them all.
-  if (run.notices.size() < kMaxNoticeBytes) run.notices += notice + '\n';
+  add_notice(tx, run, notice);
   tx.log("sandbox_released", {{"run_id", run.id.text}, {"message", notice}});
 }
 
@@ -66,6 +78,7 @@ void sandbox_released(Transaction& tx, const SandboxReleased& event) {
   RunRecord& run = tx.run(found->key);
   run.sandbox_state = SandboxState::kClosed;
   if (!event.killed.empty()) note_killed(tx, run, event.killed);
+  if (!event.deleted.empty() && run.stage != Stage::kClosing) note_deleted(tx, run, event.deleted);
   tx.save(run);
   tx.defer({Task::Kind::kResumeHeldSteps, run.key});
 }

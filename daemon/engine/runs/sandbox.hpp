@@ -10,7 +10,7 @@ namespace flow {
 /// False while the last one is being released: its processes must be gone before new ones start.
 bool open_sandbox(Transaction& tx, RunRecord& run);
 
-/// Its release will have to wait for the executor.
+/// Its release will have to wait for the executor, which tells what it killed and deleted.
 void occupy_sandbox(Transaction& tx, RunRecord& run);
 
 /// Closes it at once where nothing can be alive in it.

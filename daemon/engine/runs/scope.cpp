@@ -19,6 +19,8 @@ JsonText RunScope::data(const Reference& reference) {
 }
 
 JsonText RunScope::find(const Reference& reference) {
+  if (reference.root == Reference::Root::kScheduledAt) return Json(run_.slot.text);
+  if (reference.root == Reference::Root::kVisit) return Json(step_ != nullptr ? step_->visit : 1);
   if (reference.root == Reference::Root::kStepOutput) return find_in_output(reference);
   if (reference.root == Reference::Root::kStepStatus) return Json(status_of(reference.name));
   if (reference.root == Reference::Root::kItem) {

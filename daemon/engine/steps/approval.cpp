@@ -19,6 +19,7 @@
 #include "shared/base/json.hpp"
 #include "shared/base/time.hpp"
 #include "shared/flow/definition.hpp"
+#include "shared/flow/inputs.hpp"
 #include "shared/flow/reference.hpp"
 #include "shared/protocol/ids.hpp"
 
@@ -96,6 +97,26 @@ void require_first_question(Transaction& tx, const RunRecord& run,
               std::move(details));
 }
 
+/// Throws an Error with the question and its `inputs`, from which a client can ask again.
+JsonText checked_answer(Transaction& tx, const ActiveStep& step, const Decision& decision,
+                        Json question) {
+  const DeclaredInputs declared =
+      std::get<ApprovalAction>(step.spec.action).inputs.value_or(DeclaredInputs::value_type());
+  try {
+    JsonText input = resolve_declared(declared, "the step " + step.spec.name, decision.input,
+                                      decision.input_text ? *decision.input_text : Json::object(),
+                                      UnknownInputs::kRefuse);
+    tx.also_mask(secret_inputs(declared, input), step.run);
+    return input;
+  } catch (const Error& error) {
+    question.erase("message");
+    question.update(error.details());
+    question["inputs"] = inputs_json(*declared);
+    throw Error(error.kind(), error.code(),
+                std::string(error.what()) + "\nThe run is still waiting", std::move(question));
+  }
+}
+
 OpenApprovals::value_type choose_approval(Transaction& tx, const RunRecord& run,
                                           const Decision& decision) {
   OpenApprovals open;
@@ -134,7 +155,9 @@ std::string render_question(Transaction& tx, const ActiveStep& step, const Appro
 
 void begin_action(Transaction& tx, const ActiveStep& step, const ApprovalAction& action) {
   step.row.question = render_question(tx, step, action);
-  step.row.waiting = dump_json({{"message", *step.row.question}});
+  Json waiting{{"message", *step.row.question}};
+  if (action.inputs) waiting["inputs"] = inputs_json(*action.inputs);
+  step.row.waiting = dump_json(waiting);
   enter_phase(tx, step, Phase::kApproval, wait_timeout(step, action.timeout));
 }
 
@@ -152,14 +175,18 @@ QuestionJson decide_approval(Transaction& tx, const RunRecord& run, const Decisi
                               {"step", step.row.name},
                               {"approved", decision.approved},
                               {"by", decision.by}});
+  JsonText::Members output = JsonText(Json{{"approved", decision.approved},
+                                           {"by", decision.by},
+                                           {"at", format_time(tx.now.wall)},
+                                           {"comment", decision.comment}})
+                                 .members();
   if (decision.approved) {
-    succeed_step(tx, step,
-                 Json{{"approved", true},
-                      {"by", decision.by},
-                      {"at", format_time(tx.now.wall)},
-                      {"comment", decision.comment}});
+    const JsonText input = checked_answer(tx, step, decision, question);
+    if (input.size() > 0) output["input"] = input;
+    succeed_step(tx, step, JsonText::object(output));
     return question;
   }
+  step.row.output = tx.context(step.run).guard(tx.vault, JsonText::object(output));
   fail_step(tx, step, failure::kApprovalRejected,
             tx.context(step.run).mask(fmt::format("Rejected by {}{}{}", decision.by,
                                                   decision.comment.empty() ? "" : ": ",

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "daemon/engine/steps/step.hpp"
+#include "shared/base/json_text.hpp"
 
 namespace flow {
 
@@ -17,6 +18,9 @@ struct Decision {
   // Without either, only a run's first question is answered.
   std::optional<std::string> step;
   std::optional<std::string> question;
+  // For the approval's `inputs`, as for a run's.
+  JsonText input;
+  Data input_text;
 };
 
 /// A question as an answer or an Error repeats it: `question`, `step` and `message`.

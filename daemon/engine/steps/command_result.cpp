@@ -134,7 +134,7 @@ void update_sandbox(Transaction& tx, const ActiveStep& step, const AttemptRecord
   step.row.left_processes = step.row.left_processes || result.left_processes;
   step.row.left_files = step.row.left_files || result.left_files;
   if (attempt.sandbox_generation != step.run.sandbox_generation) return;
-  if (result.left_processes) occupy_sandbox(tx, step.run);
+  if (result.left_processes || result.left_files) occupy_sandbox(tx, step.run);
   if (result.ending == Ending::kSandboxExpired) release_sandbox(tx, step.run);
 }
 
@@ -143,6 +143,10 @@ void update_sandbox(Transaction& tx, const ActiveStep& step, const AttemptRecord
 void command_ended(Transaction& tx, const ActiveStep& step, AttemptRecord& attempt,
                    const AttemptResult& result) {
   attempt.exit_code = exit_code_of(result);
+  if (result.used.memory_bytes > 0) {
+    attempt.cpu_ms = result.used.cpu.count();
+    attempt.peak_memory_bytes = result.used.memory_bytes;
+  }
   if (result.finished_at != WallTime{}) attempt.finished_at = result.finished_at;
   attempt.log_in_file = !result.inline_log;
   attempt.log_inline = result.inline_log && !result.inline_log->empty();

@@ -7,8 +7,10 @@
 #include <array>
 #include <filesystem>
 
+#include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/runs/run_status.hpp"
 #include "daemon/engine/runs/scope.hpp"
+#include "daemon/engine/runs/state_folder.hpp"
 #include "daemon/engine/steps/command.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
@@ -108,12 +110,25 @@ void StepEnvironment::offer(const std::string& name, const Reference& value) {
   values_[name].reset();
 }
 
+void StepEnvironment::set_state_folder() {
+  const ExecutorKind executor =
+      step_ != nullptr ? executor_of(active_step(tx_, step_->key)) : ExecutorKind::kLocal;
+  if (const auto folder = state_folder_for(tx_, run_, executor))
+    return set("FLOW_STATE_DIR", *folder);
+  if (!script_.contains("FLOW_STATE_DIR")) return;
+  throw invalid(
+      "Slurm's nodes cannot reach this run's $FLOW_STATE_DIR, as it began without Slurm. Start a "
+      "new run");
+}
+
 void StepEnvironment::set_own_variables() {
   const std::string& caller_directory = context_.caller.directory;
   set("FLOW_RUN_ID", run_.id.text);
   set("FLOW_NAME", flow_.name);
   set("FLOW_HOME", tx_.state.home);
   set("FLOW_ORG", run_.org);
+  if (!is_exec_flow(run_.flow_name)) set_state_folder();
+  if (!run_.slot.text.empty()) set("FLOW_SCHEDULED_AT", run_.slot.text);
   set("FLOW_CALLER_DIR", caller_directory.empty() ? context_.source.directory() : caller_directory);
   if (step_ == nullptr) return;
   const Step& spec = *flow_.all_steps[step_->node];

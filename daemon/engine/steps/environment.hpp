@@ -40,6 +40,7 @@ class StepEnvironment {
   void set(const std::string& name, std::string value);
   void offer(const std::string& name, const Reference& value);
   void set_own_variables();
+  void set_state_folder();
   Overlay render(const Variables& env, const StepRecord* level);
   [[nodiscard]] std::vector<std::string> over_callers(const Overlay& overlay) const;
 

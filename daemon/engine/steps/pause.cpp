@@ -3,11 +3,13 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "daemon/engine/failure.hpp"
 #include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/run_context.hpp"
+#include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/blob.hpp"
@@ -21,6 +23,7 @@
 #include "shared/base/json.hpp"
 #include "shared/base/time.hpp"
 #include "shared/flow/definition.hpp"
+#include "shared/flow/inputs.hpp"
 #include "shared/flow/reference.hpp"
 #include "shared/protocol/ids.hpp"
 
@@ -38,10 +41,37 @@ SignalTaker taker_for(Transaction& tx, const RunRecord& run) {
   return {tx.root_of(run).key, run.key};
 }
 
+bool checks_payload(const ActiveStep& step) {
+  const auto* pause = std::get_if<PauseAction>(&step.spec.action);
+  return pause != nullptr && pause->inputs;
+}
+
+/// With the defaults of the pause's `inputs`. Throws Error where it does not fit them.
+JsonText checked_payload(Transaction& tx, const ActiveStep& step, const JsonText& payload) {
+  if (!checks_payload(step)) return payload;
+  const DeclaredInputs& inputs = std::get<PauseAction>(step.spec.action).inputs;
+  try {
+    JsonText checked =
+        resolve_declared(inputs, step.spec.name, payload, Json::object(), UnknownInputs::kKeep);
+    tx.also_mask(secret_inputs(inputs, checked), step.run);
+    return checked;
+  } catch (const Error& error) {
+    std::string problems;
+    const Json fields = member(error.details(), "fields");
+    for (const auto& [name, problem] : fields.items())
+      problems += fmt::format("'{}' {}. ", name, json_as_text(problem));
+    throw Error(
+        error.kind(), error.code(),
+        fmt::format("The payload does not fit step '{}': {}Run {} is still waiting", step.row.name,
+                    problems.empty() ? "it must be an object. " : problems, step.run.id.text),
+        error.details());
+  }
+}
+
 void resume_with(Transaction& tx, const ActiveStep& step, const GuardedJson& guarded) {
   fail_step_on_error(tx, step, [&] {
     tx.mask_secrets_of(guarded, step.run);
-    const JsonText payload = reveal_text(tx.vault, guarded);
+    const JsonText payload = checked_payload(tx, step, reveal_text(tx.vault, guarded));
     if (std::holds_alternative<PauseAction>(step.spec.action)) {
       return succeed_step(tx, step, payload);
     }
@@ -51,14 +81,31 @@ void resume_with(Transaction& tx, const ActiveStep& step, const GuardedJson& gua
   });
 }
 
+/// A signal that was kept could not be checked when it came, so the run's notices tell of a wrong
+/// one.
+bool resume_with_kept(Transaction& tx, const ActiveStep& step, SignalKey signal) {
+  const GuardedJson payload{.sealed = store::signal_payload(tx.db, signal)};
+  try {
+    if (checks_payload(step)) checked_payload(tx, step, reveal_text(tx.vault, payload));
+  } catch (const Error&) {
+    add_notice(tx, step.run,
+               fmt::format("A signal that came early was passed over, as its payload does not fit "
+                           "the `inputs` of step '{}'",
+                           step.row.name));
+    return false;
+  }
+  resume_with(tx, step, payload);
+  return true;
+}
+
 /// The first pause uses up all that came early, so a later turn of a loop sees none of them.
 bool take_early_signal(Transaction& tx, const ActiveStep& step, const Blob& wait_key) {
   const SignalTaker taker = taker_for(tx, step.run);
   const std::vector<SignalKey> early = store::signals_for(tx.db, wait_key, taker);
-  if (early.empty()) return false;
+
   for (const SignalKey signal : early) store::mark_signal_taken(tx.db, signal, taker);
-  resume_with(tx, step, {.sealed = store::signal_payload(tx.db, early.front())});
-  return true;
+  return std::ranges::any_of(early,
+                             [&](SignalKey signal) { return resume_with_kept(tx, step, signal); });
 }
 
 /// A step that a retry reuses has told someone to call the first run back, by that run's id. True
@@ -73,8 +120,7 @@ bool stand_in_for_earlier_runs(Transaction& tx, const ActiveStep& step, const st
                      absl::StrReplaceAll(correlation, {{step.run.id.text, earlier.id.text}}));
     if (const auto sent = store::untaken_signal(tx.db, address, earlier.key)) {
       store::mark_signal_taken(tx.db, *sent, taker_for(tx, step.run));
-      resume_with(tx, step, {.sealed = store::signal_payload(tx.db, *sent)});
-      return true;
+      if (resume_with_kept(tx, step, *sent)) return true;
     }
     store::add_signal_address(tx.db, address, step.row.key);
     if (!earlier.takes_earlier_signals) break;
@@ -121,8 +167,10 @@ void wait_for_signal(Transaction& tx, const ActiveStep& step, const std::string&
   if (take_early_signal(tx, step, wait_key) || stand_in_for_earlier_runs(tx, step, signal, awaited))
     return;
   const RunContext& context = tx.context(step.run);
-  step.row.waiting =
-      dump_json({{"signal", context.mask(signal)}, {"correlation", context.mask(awaited)}});
+  Json waiting{{"signal", context.mask(signal)}, {"correlation", context.mask(awaited)}};
+  if (checks_payload(step))
+    waiting["inputs"] = inputs_json(*std::get<PauseAction>(step.spec.action).inputs);
+  step.row.waiting = dump_json(waiting);
   step.row.wait_key = wait_key;
   enter_phase(tx, step, Phase::kPaused, timeout);
 }
@@ -146,6 +194,8 @@ SignalOutcome send_signal(Transaction& tx, const Signal& signal) {
   for (const StepKey key : store::steps_paused_on(tx.db, wait_key)) {
     const ActiveStep step = active_step(tx, key);
     if (is_due(tx, step.row)) continue;
+    // A wrong one fails the sender, and not the step.
+    if (checks_payload(step)) checked_payload(tx, step, reveal_text(tx.vault, payload));
     resumed.insert(step.run.key);
     resume_with(tx, step, payload);
   }

@@ -1,8 +1,10 @@
 #include "daemon/engine/steps/step.hpp"
 
 #include <array>
+#include <utility>
 
 #include "daemon/engine/admission/pools.hpp"
+#include "daemon/engine/extension.hpp"
 #include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
@@ -38,6 +40,12 @@ bool reuse_earlier_success(Transaction& tx, const ActiveStep& step) {
   step.row.finishes_run = earlier->finishes_run;
   succeed_with_foreign_output(tx, step, earlier->output);
   return true;
+}
+
+void note_pass_on_retry(Transaction& tx, RunRecord& run) {
+  if (std::exchange(run.passed_on_retry, true)) return;
+  tx.save(run);
+  if (is_set(run.parent)) note_pass_on_retry(tx, tx.run(run.parent));
 }
 
 void stop_waiting(StepRecord& row) {
@@ -117,6 +125,8 @@ void enter_phase(Transaction& tx, const ActiveStep& step, Phase phase, Duration 
   tx.save(step.row);
   // A run is PENDING until a step does more than wait for its first worker, or its place.
   if (phase != Phase::kQueued && phase != Phase::kAwaitingPlace) mark_run_started(tx, step.run);
+  if (phase != Phase::kApproval && phase != Phase::kPaused) return;
+  for (Extension* extension : tx.state.extensions) extension->step_waits(tx, step.row);
 }
 
 void succeed_step(Transaction& tx, const ActiveStep& step, const JsonText& output) {
@@ -145,7 +155,7 @@ void record_step_end(Transaction& tx, StepRecord& row, Phase ending) {
   stop_waiting(row);
   give_up_place(tx, row);
   if (ending != Phase::kFailed) row.error = {};
-  if (ending != Phase::kSucceeded) row.output = {};
+  if (ending != Phase::kSucceeded && row.error.type != failure::kApprovalRejected) row.output = {};
   row.phase = ending;
   row.finished_at = tx.now.wall;
   tx.save(row);
@@ -153,6 +163,7 @@ void record_step_end(Transaction& tx, StepRecord& row, Phase ending) {
 
 void end_step(Transaction& tx, const ActiveStep& step, Phase ending) {
   record_step_end(tx, step.row, ending);
+  if (ending == Phase::kSucceeded && step.row.attempts_used > 1) note_pass_on_retry(tx, step.run);
   tx.defer({Task::Kind::kTellEnd, step.run.key, step.row.key});
   // If the group waits in the backlog to go on, it must hear of this first.
   if (is_set(step.row.parent) && has_failed_hard(step)) {

@@ -60,8 +60,8 @@ void LocalExecutor::release(const SandboxId& id) {
 void LocalExecutor::finish_release(const SandboxId& id) {
   const auto announce = [this, id](std::vector<std::string> killed) -> BackgroundJobs::Sequel {
     return [this, id, killed = std::move(killed)] {
+      events_.emplace_back(SandboxReleased{id, killed, spool_.some_of_sandbox(id.text())});
       discard(id);
-      events_.emplace_back(SandboxReleased{id, killed});
     };
   };
   std::vector<Leftover> leftovers = std::exchange(sandboxes_[id].leftovers, {});
@@ -77,6 +77,7 @@ void LocalExecutor::finish_release(const SandboxId& id) {
 void LocalExecutor::discard(const SandboxId& id) {
   if (const auto sandbox = sandboxes_.extract(id))
     hosts_.dismiss_idle(sandbox.mapped().host, id.run);
+  spool_.remove_state_if_empty(id.run.text, removals_);
   spool_.remove_sandbox(id.text(), removals_);
 }
 

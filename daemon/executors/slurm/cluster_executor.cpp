@@ -7,7 +7,8 @@ ClusterExecutor::ClusterExecutor(std::unique_ptr<Executor> local, std::optional<
       // The cluster has its own queue, and a scratch folder there is removed by the submitter.
       slurm_traits_{.takes_worker = false,
                     .needs_release = true,
-                    .sandboxes_folder = site ? site->spool.sandbox("") : ""} {
+                    .sandboxes_folder = site ? site->spool.sandbox("") : "",
+                    .states_folder = site ? site->spool.state("") : ""} {
   poller_.add(local_->event_fd());
   poller_.add(mail_.fd());
   if (!site) return;
@@ -110,6 +111,7 @@ void ClusterExecutor::discard_inherited(const SandboxId& id) {
 void ClusterExecutor::receive(ExecutorEvent event) {
   if (const auto* released = std::get_if<SandboxReleased>(&event)) {
     inherited_.erase(released->id);
+    if (sandboxes_.contains(released->id)) deleted_there_[released->id] = released->deleted;
     if (sandboxes_.erase(released->id) != 0) local_->release(released->id);
     return;
   }
@@ -121,7 +123,13 @@ std::vector<ExecutorEvent> ClusterExecutor::take_events() {
     if (fd == mail_.fd()) {
       mail_.run_sequels();
     } else {
-      for (ExecutorEvent& event : local_->take_events()) events_.push_back(std::move(event));
+      for (ExecutorEvent& event : local_->take_events()) {
+        if (auto* released = std::get_if<SandboxReleased>(&event)) {
+          if (const auto there = deleted_there_.extract(released->id))
+            released->deleted.append_range(there.mapped());
+        }
+        events_.push_back(std::move(event));
+      }
     }
   }
   return std::exchange(events_, {});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -39,6 +40,8 @@ class ClusterExecutor final : public Executor {
   ExecutorTraits slurm_traits_;
   Poller poller_;
   BackgroundJobs mail_;
+  std::map<SandboxId, std::vector<std::string>>
+      deleted_there_;  ///< Until the release is announced.
   std::vector<ExecutorEvent> events_;
   std::set<AttemptId> attempts_;   ///< The submitter's.
   std::set<SandboxId> sandboxes_;  ///< Those in which it has had attempts.

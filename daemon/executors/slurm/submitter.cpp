@@ -155,8 +155,9 @@ void Submitter::release(const SandboxId& id) {
   sandbox.releasing = true;
   for (const AttemptId& attempt : sandbox.running) give(attempt, Order::kRelease);
   if (!sandbox.running.empty()) return;
+  SandboxReleased released{.id = id, .deleted = site_.spool.some_of_sandbox(id.text())};
   discard(id);
-  report_(SandboxReleased{id});
+  report_(std::move(released));
 }
 
 void Submitter::discard(const SandboxId& id) {

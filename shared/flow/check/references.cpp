@@ -146,6 +146,8 @@ class ReferenceChecker {
       if (use.site.kind == Site::kLimitKey) check_key_holds_no_secret(use);
     } else if (use.site.kind == Site::kLimitKey) {
       report(use, "is not known when a run is admitted; 'key' may refer to input only");
+    } else if (root == Root::kVisit && step_of(use) == nullptr) {
+      report(use, "is outside any step; use it in one");
     } else if (root == Root::kItem) {
       check_item(use);
     } else if (root == Root::kStepOutput || root == Root::kStepStatus) {

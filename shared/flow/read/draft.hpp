@@ -54,6 +54,8 @@ void check_references(FlowDraft& draft);
 void check_shell_texts(FlowDraft& draft);
 /// Looks for $HOME and the like in data, where no shell would expand them.
 void check_unexpanded_variables(FlowDraft& draft, const SyntaxNode& root);
+/// Sets the flow's `scratch_notice`.
+void check_scratch_across_waits(FlowDraft& draft);
 /// Only for a draft with no problems.
 void write_canonical(FlowDraft& draft);
 

@@ -84,6 +84,8 @@ void read_flow_settings(const Field& top, Flow& flow) {
   flow.step_timeout = read_attempt_timeout(top["step_timeout_seconds"]);
   flow.kill_grace = top["kill_grace_seconds"].duration().value_or(flow.kill_grace);
   flow.max_log_bytes = top["max_log_bytes"].integer(0).value_or(flow.max_log_bytes);
+  flow.expect_success = top["expect_success_seconds"].duration().value_or(Duration());
+  flow.keep_days = top["keep_days"].integer(0);
   flow.retry = read_retry(top["retry"]);
   flow.secrets = read_secrets(top["secrets"]);
   flow.dotenv = read_dotenv_paths(top["dotenv"]);

@@ -52,6 +52,7 @@ ChildAction read_child_action(const Field& target, const Field& input) {
 ApprovalAction read_approval_action(const Field& field) {
   const bool given = field.mapping(kApprovalKeys);
   return {.message = given ? field["message"].template_text().value_or("") : "",
+          .inputs = read_inputs(field["inputs"]),
           .timeout = field["timeout_seconds"].duration().value_or(Duration())};
 }
 
@@ -61,6 +62,7 @@ PauseAction read_pause_action(const Field& field) {
   }
   return {.signal = field["signal"].name().value_or(""),
           .correlation = field["correlation"].template_text(),
+          .inputs = read_inputs(field["inputs"]),
           .timeout = field["timeout_seconds"].duration().value_or(Duration())};
 }
 

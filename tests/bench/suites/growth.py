@@ -26,6 +26,8 @@ COMMANDS = [
     "deliveries --flow failing",
     "deliveries --outcome refused",
     "daemon status",
+    "runs --since 1h",
+    "ps",
 ]
 ROUTES = ["/v1/runs?limit=50", "/v1/flows", "/v1/waiting"]
 
@@ -57,6 +59,15 @@ def compare_start(table: Ratios, homes: list[Flowd], scale: Scale) -> None:
     table.ratio("`daemon start`", small, large, FLAT)
 
 
+def measure_stats(flowd: Flowd, runs: int, scale: Scale) -> Table:
+    table = Figures(f"With {runs:,} runs, ms")
+    table.figure("The first `stats`, which sums what is left", time_ms(partial(flowd.ctl, "stats")))
+    for command in ("stats", "stats frequent --since 90d", "ps"):
+        action = partial(flowd.ctl, *command.split())
+        table.figure(f"`{command}`", median_ms(action, scale.seconds(1)), Target(at_most=200))
+    return table
+
+
 def prune_half(flowd: Flowd, runs: int, scale: Scale) -> Table:
     new_run = partial(flowd.run, ONE_STEP)
     usual = median_ms(new_run, scale.seconds(1))
@@ -77,6 +88,7 @@ def run(scale: Scale) -> Iterator[Table]:
     few, many = MOST_REAL_RUNS, scale.size(1_000_000)
     table = Ratios("As history grows, ms", f"{few:,} runs", f"{many:,} runs")
     with flowd_with_history(few) as small, flowd_with_history(many) as large:
+        yield measure_stats(large, many, scale)
         on_small, on_large = reads(small), reads(large)
         for label in on_small:
             compare(table, label, [on_small[label], on_large[label]], scale)

@@ -117,7 +117,7 @@ TEST_CASE("a one-time schedule is late if need be, and tried until it runs once"
   rig.end();
   rig.declare("a", once, kOneAtATime);
   rig.advance(hours(1));
-  CHECK(rig.history() == "a:refused a:refused a:started");
+  CHECK(rig.history() == "a:refused a:started");
   CHECK(rig.trigger("t")["status"] == "done");
 }
 
