@@ -16,7 +16,7 @@ constexpr std::size_t kLongestPattern = 1000;
 /// The longest plain text that every match of a valid pattern holds. It may find less than there
 /// is: it passes over groups, and stops at whatever it does not fully understand.
 std::string text_needed_by(std::string_view pattern) {
-  if (pattern.contains('|') || pattern.contains("(?")) return "";
+  if (pattern.contains('|') || pattern.contains("(?") || pattern.contains("\\Q")) return "";
   std::string longest;
   std::string stretch;
   const auto end_stretch = [&] {

@@ -71,6 +71,10 @@ TEST_CASE("a search finds the lines that match one by one, however the log is cu
   }
 }
 
+TEST_CASE("a repeat after an empty quotation applies to the letter before that") {
+  CHECK(LinePattern(R"(abcd\Q\E*)", {}).find("abc").has_value());
+}
+
 TEST_CASE("a line that the other stream interrupts is still one line") {
   const LinePattern pattern("TIME.OUT", {.ignore_case = true});
   LogSearch search(pattern, {}, 0, 10);
