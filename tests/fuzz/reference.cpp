@@ -1,6 +1,7 @@
 #include "shared/flow/reference.hpp"
 
 #include "shared/base/json.hpp"
+#include "shared/flow/syntax/encoding.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace flow {
@@ -25,6 +26,7 @@ class FuzzScope : public Scope {
 }  // namespace
 
 void fuzz_one(std::string_view bytes) {
+  if (find_invalid_utf8(bytes) != std::string_view::npos) return;  // No flow holds such text.
   FuzzScope scope;
   const auto text = unless_refused([&] { return render_text(bytes, scope); });
   const auto data = unless_refused([&] { return render_data(bytes, scope).as_text(); });
