@@ -1,5 +1,6 @@
 #include "cli/attach/attached_command.hpp"
 
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -126,14 +127,6 @@ int untold_exit_code(const Context& context, const AttemptResult& result) {
   return code.value_or(unavailable);
 }
 
-void require_stdio_kept(const Host& host) try {
-  if (host.failure()) std::rethrow_exception(host.failure());
-} catch (const std::exception& error) {
-  throw invalid(std::string("the command was cancelled, as its input could not be kept in $TMPDIR "
-                            "for another attempt: ") +
-                error.what());
-}
-
 }  // namespace
 
 int exec_attached(Context& context, const AttachedCommand& command, const std::string& route,
@@ -141,6 +134,7 @@ int exec_attached(Context& context, const AttachedCommand& command, const std::s
   const CommandStdio::Plan plan = plan_stdio(context, command);
   CommandStdio stdio(plan);
   Host host({.transparent = true,
+             .input_spool = stdio.input_spool(),
              .stores = {command.log_all,
                         command.log_all || (!command.lease && ::isatty(STDERR_FILENO) == 0)},
              .shares_group = true,
@@ -160,7 +154,6 @@ int exec_attached(Context& context, const AttachedCommand& command, const std::s
   if (!body.contains("idempotency_key")) call.query.emplace_back("output", "false");
   call.resumes_itself = command.lease.has_value();
   const auto pass_held_output = [&] {
-    require_stdio_kept(host);
     const std::array<Fd, 2> held = stdio.finish();
     follower.pass_on(held[1], true);
     follower.pass_on(follower.held() ? follower.held() : held[0], false);

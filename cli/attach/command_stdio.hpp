@@ -1,15 +1,16 @@
 #pragma once
 
-#include <poll.h>
 #include <sys/types.h>
 
 #include <array>
 #include <optional>
 
-#include "cli/attach/input_replay.hpp"
 #include "shared/os/file.hpp"
 
 namespace flow {
+
+/// An empty file with no name, in $TMPDIR, which only this user can read.
+Fd open_temporary_file();
 
 /// Descriptors 0, 1 and 2 for each attempt of `flowctl exec`. Failures are std::system_error.
 class CommandStdio {
@@ -26,20 +27,18 @@ class CommandStdio {
   /// They stay owned here.
   std::array<int, 3> begin_attempt();
 
-  [[nodiscard]] bool replays_input() const { return replay_.has_value(); }
-  /// What to wait for before `advance`, which keeps input flowing.
-  [[nodiscard]] pollfd awaited() const { return replay_ ? replay_->awaited() : pollfd{-1, 0, 0}; }
-  void advance() { replay_->advance(); }
+  /// See Hosting::input_spool.
+  [[nodiscard]] int input_spool() const { return input_spool_.get(); }
 
   /// Gives what the last attempt wrote to the streams that are held.
-  std::array<Fd, 2> finish();
+  std::array<Fd, 2> finish() { return std::move(held_); }
 
  private:
   void renew_held_files();
 
   Plan plan_;
   bool joined_;
-  std::optional<InputReplay> replay_;
+  Fd input_spool_;
   std::optional<off_t> input_start_;  ///< Where stdin is a file.
   std::array<Fd, 2> held_;
 };

@@ -75,7 +75,6 @@ void Host::begin() {
   } catch (const std::system_error& error) {
     throw no_process_error(error);
   }
-  if (stdio_ != nullptr && stdio_->replays_input()) serve_in_background();
 }
 
 std::array<int, 2> Host::awaited() const {
@@ -103,30 +102,21 @@ void Host::start_supervisor(const Fd& channel) {
   supervisors_.insert(fork_supervisor(hosting_, channel));
 }
 
-void Host::serve() try {
+void Host::serve() {
   while (!closing_) {
     std::unique_lock lock(mutex_);
-    std::array<pollfd, 4> watches{{{waker_.fd(), POLLIN},
-                                   {stop_requests_.get(), POLLIN},
-                                   {link_.get(), POLLIN},
-                                   stdio_ != nullptr ? stdio_->awaited() : pollfd{-1}}};
+    std::array<pollfd, 3> watches{
+        {{waker_.fd(), POLLIN}, {stop_requests_.get(), POLLIN}, {link_.get(), POLLIN}}};
     lock.unlock();
     if (::poll(watches.data(), watches.size(), -1) <= 0) continue;
     if (watches[0].revents != 0) {
       waker_.clear();
     } else if (watches[1].revents != 0) {
       suspend();
-    } else if (watches[2].revents != 0) {
-      answer_daemon();
     } else {
-      stdio_->advance();
+      answer_daemon();
     }
   }
-} catch (const std::exception&) {
-  // The command's pipe stays open: an early end of input could pass for success.
-  failure_ = std::current_exception();
-  has_failed_ = true;
-  ::kill(::getpid(), SIGTERM);
 }
 
 void Host::answer_daemon() {
@@ -170,7 +160,7 @@ void Host::reap() {
 bool Host::is_supervising() {
   const std::scoped_lock lock(mutex_);
   reap();
-  return !supervisors_.empty() && !has_failed_;
+  return !supervisors_.empty();
 }
 
 void Host::close() {

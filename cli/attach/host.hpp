@@ -4,7 +4,6 @@
 
 #include <array>
 #include <atomic>
-#include <exception>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -50,8 +49,6 @@ class Host {
 
   /// Returns once the supervisors have gone, but for those that stay with leftover processes.
   void close();
-  /// Why `stdio` could not be kept up, which has also interrupted this process.
-  [[nodiscard]] std::exception_ptr failure() const { return failure_; }
 
  private:
   void serve();
@@ -73,8 +70,6 @@ class Host {
   Fd stop_requests_;  ///< Readable at Ctrl-Z.
   Waker waker_;
   std::atomic<bool> closing_ = false;
-  std::atomic<bool> has_failed_ = false;
-  std::exception_ptr failure_;
   std::thread thread_;
 
   std::mutex mutex_;  ///< For the rest.

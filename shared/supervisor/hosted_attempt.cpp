@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "shared/protocol/caller.hpp"
+#include "shared/supervisor/step_files.hpp"
 
 namespace flow {
 namespace {
@@ -82,7 +83,9 @@ Placement HostedAttempt::place(Capture& capture) {
   if (!joined && hosting_.stores[1]) placement.errors = open_output(capture, OutputStream::kStderr);
   placement.errors_follow_output = joined;
   placement.group = group();
-  placement.dies_with_supervisor = hosting_.lease != nullptr;
+  if (hosting_.input_spool >= 0)
+    placement.input = replay_.emplace(hosting_.input_spool).commands_end();
+  placement.dies_with_supervisor = hosting_.lease != nullptr || replay_;
   if (placement.group == Placement::Group::kOwnTerminal) {
     placement.input = terminal_->commands_end();
     attend(false);
@@ -119,6 +122,31 @@ Fd HostedAttempt::open_terminal(Capture& capture, OutputStream stream, int model
   terminal_.reset();
   if (is_interactive()) throw;
   return {};
+}
+
+pollfd HostedAttempt::awaited_input() const {
+  return replay_ && !input_error_ ? replay_->awaited() : pollfd{-1};
+}
+
+bool HostedAttempt::feed_input() try {
+  if (replay_) replay_->advance();
+  return true;
+} catch (const std::system_error& error) {
+  input_error_ = error.code();
+  return false;
+}
+
+void HostedAttempt::finish_input(AttemptResult& result) {
+  try {
+    if (replay_ && !input_error_) replay_->finish();
+  } catch (const std::system_error& error) {
+    input_error_ = error.code();
+  }
+  replay_.reset();
+  if (!input_error_ || !verdict_on(result).failed) return;
+  result = {.ending = Ending::kUnrunnable,
+            .detail = "The command's input could not be kept in $TMPDIR for another attempt: " +
+                      input_error_.message()};
 }
 
 void HostedAttempt::attend(bool key_waits) {

@@ -4,9 +4,11 @@
 
 #include <optional>
 #include <set>
+#include <system_error>
 
 #include "shared/supervisor/capture.hpp"
 #include "shared/supervisor/hosting.hpp"
+#include "shared/supervisor/input_replay.hpp"
 #include "shared/supervisor/process_tree.hpp"
 #include "shared/supervisor/pseudo_terminal.hpp"
 
@@ -43,6 +45,13 @@ class HostedAttempt {
 
   [[nodiscard]] int keyboard() const { return terminal_ ? terminal_->keyboard() : -1; }
   [[nodiscard]] SteadyTime next_look() const { return terminal_ ? terminal_->next_look() : kNever; }
+  /// What to wait for before `feed_input`, where stdin is replayed.
+  [[nodiscard]] pollfd awaited_input() const;
+  /// False where the input cannot be kept. Its pipe stays open, as an end could pass for success.
+  bool feed_input();
+  /// Where input has been lost, `result` becomes a failure that no attempt follows.
+  void finish_input(AttemptResult& result);
+
   /// After every wait.
   void attend(bool key_waits);
   /// The attempt has ended, and what it left is none of the caller's business.
@@ -62,6 +71,8 @@ class HostedAttempt {
   AttemptSpec& spec_;
   const ProcessTree& tree_;
   std::optional<PseudoTerminal> terminal_;
+  std::optional<InputReplay> replay_;
+  std::error_code input_error_;
   std::set<int> sent_to_group_;  ///< And not yet relayed by the host, which gets them too.
   int interruption_ = 0;
   bool suspended_ = false;

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <algorithm>
 #include <climits>
 
 #include "shared/base/error.hpp"
@@ -20,10 +21,10 @@ namespace {
 /// All that flowctl opens is closed on exec, and nothing that it inherited can be.
 enum class Opener : std::uint8_t { kThisProgram, kItsCaller };
 
-void close_opened_by(Opener opener, std::array<int, 2> spared) {
+void close_opened_by(Opener opener, std::initializer_list<int> spared) {
   for (const std::string& name : list_folder("/proc/self/fd")) {
     const int fd = std::stoi(name);
-    if (fd <= STDERR_FILENO || fd == spared[0] || fd == spared[1]) continue;
+    if (fd <= STDERR_FILENO || std::ranges::contains(spared, fd)) continue;
     const bool own = (::fcntl(fd, F_GETFD) & FD_CLOEXEC) != 0;
     if (own == (opener == Opener::kThisProgram)) ::close(fd);
   }
@@ -44,7 +45,7 @@ void let_go_of_stdio(bool keep_terminals) {
     hosting.signals.restore_actions();
     std::ignore = std::signal(SIGCHLD, SIG_DFL);
     for (int fd = 0; fd < 3; ++fd) ::dup2(hosting.stdio.at(fd), fd);
-    close_opened_by(Opener::kThisProgram, {channel, hosting.presence});
+    close_opened_by(Opener::kThisProgram, {channel, hosting.presence, hosting.input_spool});
     hosting.outputs_joined = are_one_output(STDOUT_FILENO, STDERR_FILENO);
     if (!hosting.transparent) let_go_of_stdio(true);
     ::umask(S_IRWXG | S_IRWXO);
@@ -96,10 +97,11 @@ void relay_signal(pid_t supervisor, int signal) {
 
 void part_from_host(Hosting& hosting) {
   const Fd presence(std::exchange(hosting.presence, -1));
+  const Fd input_spool(std::exchange(hosting.input_spool, -1));
   const pid_t self = ::getpid();
   try {
     let_go_of_stdio(false);
-    close_opened_by(Opener::kItsCaller, {-1, -1});
+    close_opened_by(Opener::kItsCaller, {});
   } catch (const std::system_error&) {
     for (int fd = 0; fd < 3; ++fd) ::close(fd);
   }

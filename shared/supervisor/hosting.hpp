@@ -39,6 +39,9 @@ struct Hosting {
   /// log, and keeps the variables of the step that its host may be in.
   bool outside_run = false;
   std::array<int, 3> stdio{0, 1, 2};
+  /// Where set, stdin is replayed for each attempt by way of this file. The supervisor does that,
+  /// or the host's death would look like the end of the input.
+  int input_spool = -1;
   /// By OutputStream. One that is not stored is handed to the command as it is.
   std::array<bool, 2> stores{true, true};
   bool outputs_joined = false;  ///< The supervisor finds this out for itself.

@@ -126,6 +126,7 @@ bool Supervisor::run() {
     send_message(post_.channel.get(), MessageKind::kShortage);
     return false;
   }
+  if (hosted_) hosted_->finish_input(*ended);
   Report report{.result = std::move(*ended), .supervisor = leftover_.supervisor.text()};
   AttemptResult& result = report.result;
   result.finished_at = wall_now();
@@ -339,12 +340,13 @@ void Supervisor::keep_until_released() {
 
 void Supervisor::wait(SteadyTime deadline) {
   const bool suspended = hosted_ && hosted_->suspended();
-  std::array<pollfd, 6> fds{{capture_.awaited(OutputStream::kStdout),
+  std::array<pollfd, 7> fds{{capture_.awaited(OutputStream::kStdout),
                              capture_.awaited(OutputStream::kStderr),
                              {post_.signals.get(), POLLIN},
                              {post_.channel.get(), POLLIN},
                              {hosted_ ? hosted_->keyboard() : -1, POLLIN},
-                             {suspended ? post_.hosting->presence : -1, POLLIN}}};
+                             {suspended ? post_.hosting->presence : -1, POLLIN},
+                             hosted_ ? hosted_->awaited_input() : pollfd{-1}}};
   deadline = std::min({deadline, announcement_, hosted_ ? hosted_->next_look() : kNever});
   ::poll(fds.data(), fds.size(), capture_.has_unstored() ? 0 : poll_timeout(deadline));
   const bool printed = capture_.pump({fds[0].revents != 0, fds[1].revents != 0});
@@ -352,6 +354,7 @@ void Supervisor::wait(SteadyTime deadline) {
   if (fds[3].revents != 0) read_channel();
   if (lease_) heed_lease();
   if (fds[5].revents != 0) hosted_->resume();  // No host is left to do it.
+  if (fds[6].revents != 0 && !hosted_->feed_input()) stop(Ending::kUnrunnable);
   if (hosted_) hosted_->attend(fds[4].revents != 0);
   if (announcement_ == kNever && printed) {
     announcement_ = steady_now() + (post_.in_job ? kAnnouncementDelayInJob : kAnnouncementDelay);

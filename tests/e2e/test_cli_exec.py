@@ -95,8 +95,22 @@ def test_input_that_cannot_be_kept_never_passes_for_whole(home):
         trap '' XFSZ; ulimit -f 100
         head -c 1000000 /dev/zero | flowctl exec --attempts 2 -- sh -c 'cat >/dev/null; touch done'
     """
-    assert "$TMPDIR" in home.sh(script, code=2).stderr
+    assert "$TMPDIR" in home.sh(script, code=1).stderr
     assert not (home.work / "done").exists()
+
+
+def test_a_killed_caller_does_not_cut_replayed_input_short(home):
+    job = ("sh", "-c", "cat >copy; echo whole >done")
+    child = home.start("exec", *RETRIES, *job, stdin=subprocess.PIPE)
+    child.stdin.write("first\n")
+    child.stdin.flush()
+    home.wait_file("copy")
+    child.kill()
+    child.wait()
+    child.stdin.write("x" * 200_000)
+    child.stdin.close()
+    home.wait_file("done")
+    assert home.read("copy") == "first\n" + "x" * 200_000
 
 
 def test_input_keeps_flowing_while_the_daemon_is_down(home):

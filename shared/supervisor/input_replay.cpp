@@ -1,4 +1,4 @@
-#include "cli/attach/input_replay.hpp"
+#include "shared/supervisor/input_replay.hpp"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -6,12 +6,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <sys/stat.h>
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
-#include <cstdlib>
-#include <filesystem>
 #include <utility>
 
 #include "shared/base/error.hpp"
@@ -29,27 +28,20 @@ ssize_t peek_socket_into(int socket, int pipe) {
 
 }  // namespace
 
-Fd open_temporary_file() {
-  std::string path = std::filesystem::temp_directory_path() / "flowctl-XXXXXX";
-  Fd file(::mkostemp(path.data(), O_CLOEXEC));
-  if (!file) throw_errno("cannot create " + path);
-  ::unlink(path.c_str());
-  return file;
-}
-
-InputReplay::InputReplay(int source, bool source_is_socket)
-    : source_(source), source_is_socket_(source_is_socket), spool_(open_temporary_file()) {}
-
-int InputReplay::begin_attempt() {
-  end_attempt();
+InputReplay::InputReplay(int spool) : spool_(spool), kept_(::lseek(spool, 0, SEEK_END)) {
+  struct stat source{};
+  source_is_socket_ = ::fstat(STDIN_FILENO, &source) == 0 && S_ISSOCK(source.st_mode);
   PipeEnds ends = make_pipe_ends();
   reader_ = std::move(ends.read_end);
   writer_ = std::move(ends.write_end);
   ::fcntl(writer_.get(), F_SETFL, O_NONBLOCK);
-  sent_ = 0;
-  awaits_source_ = false;
   fit_pipe();
-  return reader_.get();
+}
+
+Fd InputReplay::commands_end() const {
+  Fd end(::fcntl(reader_.get(), F_DUPFD_CLOEXEC, 0));
+  if (!end) throw_errno("dup");
+  return end;
 }
 
 // A pipe of one buffer is writable only when empty, which tells that the command has read it all.
@@ -58,7 +50,7 @@ void InputReplay::fit_pipe() {
   ::fcntl(writer_.get(), F_SETPIPE_SZ, static_cast<int>(size));
 }
 
-void InputReplay::end_attempt() {
+void InputReplay::finish() {
   int unread = 0;
   if (offered_ > 0 && ::ioctl(reader_.get(), FIONREAD, &unread) == 0) {
     keep(offered_ - std::min(offered_, static_cast<std::size_t>(unread)));
@@ -68,7 +60,7 @@ void InputReplay::end_attempt() {
 }
 
 pollfd InputReplay::awaited() const {
-  if (writer_ && awaits_source_) return {source_, POLLIN, 0};
+  if (writer_ && awaits_source_) return {STDIN_FILENO, POLLIN, 0};
   return {writer_.get(), POLLOUT, 0};
 }
 
@@ -80,15 +72,15 @@ void InputReplay::advance() {
   keep(std::exchange(offered_, 0));
   awaits_source_ = sent_ == kept_;
   if (awaits_source_) return;
-  if (::sendfile(writer_.get(), spool_.get(), &sent_, kReplayChunkBytes) < 0 && errno != EAGAIN) {
+  if (::sendfile(writer_.get(), spool_, &sent_, kReplayChunkBytes) < 0 && errno != EAGAIN) {
     throw_errno("cannot replay stdin");
   }
 }
 
 void InputReplay::offer() {
-  const ssize_t count = source_is_socket_
-                            ? peek_socket_into(source_, writer_.get())
-                            : ::tee(source_, writer_.get(), kReplayChunkBytes, SPLICE_F_NONBLOCK);
+  const ssize_t count =
+      source_is_socket_ ? peek_socket_into(STDIN_FILENO, writer_.get())
+                        : ::tee(STDIN_FILENO, writer_.get(), kReplayChunkBytes, SPLICE_F_NONBLOCK);
   if (count < 0 && errno != EAGAIN) throw_errno("cannot read stdin");
   if (count == 0) writer_.reset();
   offered_ = static_cast<std::size_t>(std::max<ssize_t>(count, 0));
@@ -98,11 +90,12 @@ void InputReplay::offer() {
 void InputReplay::keep(std::size_t count) {
   const bool was_exact = kept_ < kExactBytes;
   std::string bytes(count, '\0');
-  while (count > 0) {
-    const ssize_t taken = ::read(source_, bytes.data(), count);
+  // Another reader may have taken it meanwhile, and a supervisor must never block.
+  for (pollfd source{STDIN_FILENO, POLLIN}; count > 0 && ::poll(&source, 1, 0) > 0;) {
+    const ssize_t taken = ::read(STDIN_FILENO, bytes.data(), count);
     if (taken < 0) throw_errno("cannot read stdin");
     if (taken == 0) break;
-    write_all(spool_.get(), {bytes.data(), static_cast<std::size_t>(taken)});
+    write_all(spool_, {bytes.data(), static_cast<std::size_t>(taken)});
     count -= static_cast<std::size_t>(taken);
     kept_ += taken;
     sent_ += taken;

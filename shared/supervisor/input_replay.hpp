@@ -9,24 +9,22 @@
 
 namespace flow {
 
-/// An empty file with no name, in $TMPDIR, which only this user can read.
-Fd open_temporary_file();
-
-/// Gives each attempt a pipe's or socket's input from its start. It takes from the source only what
-/// an attempt has read, so a command that ignores its stdin leaves a `while read` loop's input be.
-/// Failures are std::system_error.
+/// Gives an attempt all of this process's stdin, a pipe or socket, from its start. It takes from
+/// there only what the attempt has read, so a command that ignores its stdin leaves a `while read`
+/// loop's input be. Failures are std::system_error.
 class InputReplay {
  public:
   /// A command that has read this much is a filter: from here on, speed counts for more than
   /// leaving it exactly what it did not read.
   static constexpr off_t kExactBytes = off_t{1} << 20U;
 
-  InputReplay(int source, bool source_is_socket);
+  /// `spool` is a file with what earlier attempts took, to which this one's share is added.
+  explicit InputReplay(int spool);
 
-  /// Ends the last attempt's pipe, and gives a new one's reading end, which stays owned here.
-  int begin_attempt();
-  /// Takes from the source what the last attempt read of it.
-  void end_attempt();
+  /// The end of the pipe that the command reads.
+  [[nodiscard]] Fd commands_end() const;
+  /// Takes from stdin the last that the attempt read of it.
+  void finish();
 
   /// What to wait for before `advance`.
   [[nodiscard]] pollfd awaited() const;
@@ -37,10 +35,9 @@ class InputReplay {
   void keep(std::size_t count);
   void fit_pipe();
 
-  int source_;
-  bool source_is_socket_;
-  Fd spool_;
-  off_t kept_ = 0;
+  int spool_;
+  bool source_is_socket_ = false;
+  off_t kept_;
   Fd reader_;
   Fd writer_;
   off_t sent_ = 0;           ///< Of the spool, to this attempt.
