@@ -1571,7 +1571,7 @@ components:
       properties:
         time: {$ref: "#/components/schemas/Time"}
         times: {type: array, items: {required: [offset, time], properties: {offset: {type: integer}, time: {type: string}}}}
-        event: {enum: [waiting, joined, run, attempt_started, output, attempt_ended, step, changed, end, error]}
+        event: {enum: [waiting, heartbeat, joined, run, attempt_started, output, attempt_ended, step, changed, end, error]}
         run: {anyOf: [{$ref: "#/components/schemas/Run"}, {$ref: "#/components/schemas/RunSummary"}]}
         step: {anyOf: [{$ref: "#/components/schemas/Step"}, {type: string}]}
         attempt: {type: integer}

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <sys/prctl.h>
 #include <array>
 #include <filesystem>
 
@@ -14,6 +15,7 @@
 #include "shared/os/folders.hpp"
 #include "shared/os/program.hpp"
 #include "shared/os/signals.hpp"
+#include "shared/supervisor/attempt_file.hpp"
 #include "shared/supervisor/channel.hpp"
 #include "shared/supervisor/process_tree.hpp"
 #include "shared/supervisor/wire.hpp"
@@ -148,7 +150,9 @@ class Keeper {
     shed_inheritance(caller);
     const Fd null = open_file("/dev/null", O_RDWR);
     for (int fd = 0; fd < 3; ++fd) ::dup2(null.get(), fd);
+    std::ignore = ::chdir(plan.command.directory.c_str());  // SSL_CERT_FILE may be relative.
     retitle_process(kKeeperName);
+    ::prctl(PR_SET_NAME, kKeeperName);  // Or `killall flowctl-remote` would end the lease.
     // `caller` stays open to the end, by which flowctl knows that the folder has gone.
     Fd link = receive_message(caller, 0).file;
     Keeper(plan, Fd(::dup(caller)), std::move(link), folder).serve();
@@ -171,12 +175,12 @@ std::string make_runner_folder() {
 LeaseKeeper::LeaseKeeper(const LeasePlan& plan, const Fd& link) {
   auto [ours, theirs] = make_channel();
   if (!send_message(ours.get(), MessageKind::kOffer, {}, link.get())) throw_errno("send");
-  const std::string folder = make_runner_folder();
+  folder_ = make_runner_folder();
   const AllSignalsBlocked blocked;
   pid_ = ::fork();
-  if (pid_ == 0) become_keeper(plan, theirs.get(), folder);
+  if (pid_ == 0) become_keeper(plan, theirs.get(), folder_);
   if (pid_ < 0) {
-    ::rmdir(folder.c_str());
+    ::rmdir(folder_.c_str());
     throw unavailable("Cannot start a process to keep the lease");
   }
   channel_ = std::move(ours);
@@ -199,11 +203,13 @@ void LeaseKeeper::on_event(const ProgressEvent& event) {
   } else if (const auto* step = std::get_if<StepEvent>(&event)) {
     news.run = step->step.run_id;
   } else if (const auto* started = std::get_if<AttemptStartedEvent>(&event)) {
-    in_attempt_ = in_attempt_ || started->attempt > newest_attempt_;
-    newest_attempt_ = std::max(newest_attempt_, started->attempt);
+    if (AttemptKey{started->attempt} > newest_attempt_.key) {
+      in_attempt_ = true;
+      newest_attempt_ = {{started->run_id}, AttemptKey{started->attempt}};
+    }
     news = {started->run_id, started->attempt, started->number};
   } else if (const auto* ended = std::get_if<AttemptEndedEvent>(&event)) {
-    in_attempt_ = in_attempt_ && ended->attempt != newest_attempt_;
+    in_attempt_ = in_attempt_ && AttemptKey{ended->attempt} != newest_attempt_.key;
   }
   news.ended = run_has_ended_;
   if (!news.run.empty()) send_message(channel_.get(), MessageKind::kOrder, news.encode());
@@ -216,6 +222,11 @@ std::optional<AttemptResult> LeaseKeeper::take_untold_result() {
   if (message.kind != MessageKind::kClosed) return std::nullopt;
   channel_.reset();
   if (run_has_ended_) return std::nullopt;
+  // Not left to the supervisor, which whoever killed that process may kill too.
+  const Fd file(
+      ::open(Spool(folder_).attempt(newest_attempt_.text()).c_str(), O_RDONLY | O_CLOEXEC));
+  if (file) kill_unleased(newest_attempt_, read_attempt(file.get()));
+  remove_tree(folder_);
   return AttemptResult{.ending = Ending::kLost,
                        .detail = "The process that renewed its lease was killed"};
 }

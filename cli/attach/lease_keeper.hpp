@@ -40,7 +40,8 @@ class LeaseKeeper {
  private:
   Fd channel_;
   pid_t pid_ = 0;
-  std::int64_t newest_attempt_ = 0;
+  std::string folder_;
+  AttemptId newest_attempt_;
   bool in_attempt_ = false;
   bool run_has_ended_ = false;
 };

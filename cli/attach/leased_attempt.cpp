@@ -18,6 +18,14 @@
 
 namespace flow {
 
+void kill_unleased(const AttemptId& attempt, const AttemptContents& contents) {
+  if (!contents.supervisor || contents.result) return;
+  SupervisorRecord supervisor = *contents.supervisor;
+  supervisor.alive_at = ticks_since_boot();
+  supervisor.kill_grace = {};
+  sweep_attempt(attempt.text(), supervisor);
+}
+
 LeasedAttempt::LeasedAttempt(Client& server, std::string holder, SharedLease& lease, Spool spool,
                              AttemptSpec spec, Fd channel)
     : server_(server),
@@ -142,11 +150,7 @@ void LeasedAttempt::hear_supervisor() {
 void LeasedAttempt::sweep() {
   AttemptContents contents = read_attempt(file_.get());
   if (contents.result) return conclude(std::move(*contents.result));
-  if (contents.supervisor) {
-    contents.supervisor->alive_at = ticks_since_boot();
-    contents.supervisor->kill_grace = {};  // Nobody renews the lease meanwhile.
-    sweep_attempt(spec_.id.text(), *contents.supervisor);
-  }
+  kill_unleased(spec_.id, contents);
   conclude({.ending = Ending::kLost, .detail = "Its supervisor was killed"});
 }
 

@@ -10,6 +10,11 @@
 
 namespace flow {
 
+struct AttemptContents;
+
+/// Kills all that still runs of an attempt whose lease nobody renews, and waits until it has gone.
+void kill_unleased(const AttemptId& attempt, const AttemptContents& contents);
+
 /// One attempt on a runner. It does for the attempt's supervisor what a daemon would, and for the
 /// server what the attempt's file would: it shows that the attempt lives, and how it ended.
 class LeasedAttempt {

@@ -44,7 +44,8 @@ std::optional<RunRecord> read_request(Services& services, const RunId& id) {
 }
 
 Awaited await_leaving_line(Services& services, const Request& request, const RunId& id,
-                           std::optional<Duration> limit, bool half_close_leaves) {
+                           std::optional<Duration> limit, bool half_close_leaves,
+                           const Heartbeat& heartbeat = {}) {
   const auto waits = [](const std::optional<RunRecord>& row) {
     return row && row->status == RunStatus::kQueued;
   };
@@ -54,6 +55,13 @@ Awaited await_leaving_line(Services& services, const Request& request, const Run
   if (!waits(read_request(services, id))) return Awaited::kReady;
   request.will_wait();
   free_callers_worker(services, request);
+  while (heartbeat.send && (!limit || *limit > heartbeat.interval)) {
+    const Awaited awaited =
+        await_readable(request, watch.fd(), heartbeat.interval, half_close_leaves);
+    if (awaited != Awaited::kTimedOut) return awaited;
+    if (limit) *limit -= heartbeat.interval;
+    heartbeat.send();
+  }
   return await_readable(request, watch.fd(), limit, half_close_leaves);
 }
 
@@ -82,9 +90,9 @@ void WaitingCaller::attend(Transaction& tx, const RunId& id) {
   in_line_ = reason_.has_value();
 }
 
-RunKey WaitingCaller::await_turn(std::optional<Duration> limit) {
+RunKey WaitingCaller::await_turn(std::optional<Duration> limit, const Heartbeat& heartbeat) {
   if (limit) *limit -= time_waited_before(request_);
-  const Awaited awaited = await_leaving_line(services_, request_, id_, limit, true);
+  const Awaited awaited = await_leaving_line(services_, request_, id_, limit, true, heartbeat);
   if (awaited != Awaited::kReady) give_up(awaited == Awaited::kTimedOut);
   in_line_ = false;
   const auto row = read_request(services_, id_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "daemon/api/services.hpp"
@@ -18,6 +19,12 @@ class Transaction;
 /// the caller has left. Gives the key that it has then.
 RunKey await_admission(Services& services, const Request& request, const RunId& id);
 
+/// Called at intervals while a caller waits, so that a proxy sees its connection in use.
+struct Heartbeat {
+  Duration interval{};
+  std::function<void()> send;
+};
+
 /// The caller of an attached request, which leaves the line when this is destroyed.
 class WaitingCaller {
  public:
@@ -33,7 +40,7 @@ class WaitingCaller {
 
   /// Gives its run, or what is left of it after a cancel. Throws Error where it was superseded,
   /// the caller has left, or `limit` has passed since the caller first asked.
-  RunKey await_turn(std::optional<Duration> limit);
+  RunKey await_turn(std::optional<Duration> limit, const Heartbeat& heartbeat);
 
  private:
   void give_up(bool timed_out);

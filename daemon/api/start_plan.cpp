@@ -23,6 +23,7 @@
 #include "shared/flow/keys.hpp"
 #include "shared/protocol/error_view.hpp"
 #include "shared/protocol/events.hpp"
+#include "shared/protocol/lease.hpp"
 
 namespace flow {
 namespace {
@@ -96,6 +97,12 @@ struct StartRun {
   }
 };
 
+/// Well below the idle timeouts of usual proxies, and as often as a runner would renew its lease.
+Duration heartbeat_interval(const RunnerRecord& runner) {
+  constexpr Duration kUsual = std::chrono::seconds(10);
+  return runner ? std::min(kUsual, LeaseTerms{Duration(runner.lease_ms)}.renew_every()) : kUsual;
+}
+
 /// A request that has been made, and its caller's wait for its turn.
 class Start {
  public:
@@ -104,7 +111,8 @@ class Start {
         request_(request),
         caller_(services, request),
         attached_(plan.run.is_attached()),
-        longest_wait_(plan.longest_wait) {
+        longest_wait_(plan.longest_wait),
+        heartbeat_interval_(heartbeat_interval(plan.run.runner)) {
     run_ = services.engine.submit(StartRun{request, plan, caller_});
   }
 
@@ -115,7 +123,11 @@ class Start {
     if (const auto& reason = caller_.reason()) {
       if (write_json_line(sink, WaitingEvent{error_text(*reason)})) sink.flush();
     }
-    const RunKey run = await_turn();
+    const auto beat = [&] {
+      if (write_json_line(sink, HeartbeatEvent{})) sink.flush();
+    };
+    const RunKey run =
+        await_turn(request_.on_socket ? Heartbeat{} : Heartbeat{heartbeat_interval_, beat});
     if (run_.joined) write_json_line(sink, JoinedEvent{});
     stream_run(services_, request_, run, sink);
   }
@@ -126,13 +138,16 @@ class Start {
   }
 
  private:
-  RunKey await_turn() { return run_.queued ? caller_.await_turn(longest_wait_) : run_.key; }
+  RunKey await_turn(const Heartbeat& heartbeat = {}) {
+    return run_.queued ? caller_.await_turn(longest_wait_, heartbeat) : run_.key;
+  }
 
   Services& services_;
   const Request& request_;
   WaitingCaller caller_;
   bool attached_;
   std::optional<Duration> longest_wait_;
+  Duration heartbeat_interval_;
   CreatedRun run_;
 };
 

@@ -53,6 +53,12 @@ struct WaitingEvent {
   FLOW_FIELDS(event, error)
 };
 
+/// Keeps a proxy from taking a caller that waits in line for an idle one.
+struct HeartbeatEvent {
+  std::string event = "heartbeat";
+  FLOW_FIELDS(event)
+};
+
 /// The events that tell how a run goes. The three below are the stream's own.
 using ProgressEvent = std::variant<RunEvent, StepEvent, AttemptStartedEvent, AttemptEndedEvent,
                                    JoinedEvent, WaitingEvent>;

@@ -1,5 +1,6 @@
 """`exec --server`: the command runs on the runner, and the server holds its slot."""
 
+import contextlib
 import os
 import signal
 import socket
@@ -7,6 +8,7 @@ import socket
 from support.home import BIN, alive, until
 from support.network import PORT, Network
 from support.server import Server
+from support.tls import start_nginx
 
 GATE = "until [ -e go ]; do sleep 0.02; done"
 # Only KILL ends it, and it records every moment that it runs.
@@ -21,6 +23,11 @@ def runner_env(home, server):
 
 def lock(name, *more):
     return ["exec", "--name", name, "--max-concurrent", "1", "--wait-for-slot", *more, "--"]
+
+
+def process_name(pid):
+    with contextlib.suppress(OSError), open(f"/proc/{pid}/comm") as name:
+        return name.read().strip()
 
 
 def stored_bytes(home):
@@ -83,6 +90,35 @@ def test_a_killed_caller_leaves_its_command_its_slot(home):
     assert "waiting for a slot" in second.stderr.readline()
     home.write("go", "")
     assert (second.wait(), home.read("ran").split()) == (0, ["in", "out", "second"])
+
+
+def test_the_last_of_flowctls_processes_ends_the_commands_children(home):
+    env = runner_env(home, Server(home))
+    script = "sleep 60 & echo $PPID $! >pids; wait"
+    caller = home.start(*lock("x"), "sh", "-c", script, env=env)
+    supervisor, child = map(int, home.wait_file("pids").split())
+    (renewer,) = [p for p in home.processes() if process_name(p) == "flow-lease"]
+    os.kill(renewer, signal.SIGSTOP)
+    os.kill(supervisor, signal.SIGKILL)
+    os.kill(renewer, signal.SIGKILL)
+    assert caller.wait() == 69
+    assert not alive(child) and not list(home.work.glob("flowctl-*"))
+
+
+def test_a_proxys_idle_timeout_costs_no_waiter_its_place(home):
+    server = Server(home)
+    env = runner_env(home, server)
+    proxied = {"FLOW_SERVER": start_nginx(home, server, "1500ms"), "SSL_CERT_FILE": "cert.pem"}
+    holder = home.start(*lock("x"), "sh", "-c", f"echo >in; {GATE}", env=env)
+    home.wait_file("in")
+    waiter = home.start(*lock("x", "--lease", "2s"), "true", env={**env, **proxied})
+    assert "waiting for a slot" in waiter.stderr.readline()
+    place = home.json("queue")[0]["id"]
+    # It joins later, so by the time that it gives up, the proxy's timeout has passed.
+    home.ctl("exec", "--name", "x", "--wait-for-slot=1700ms", "--", "true", code=75)
+    assert [request["id"] for request in home.json("queue")] == [place]
+    home.write("go", "")
+    assert (holder.wait(), waiter.wait()) == (0, 0), waiter.stderr.read()
 
 
 class Fleet(Network):
@@ -152,5 +188,5 @@ def test_a_killed_server_disturbs_neither_the_holder_nor_the_line(home):
     fleet.serve()
     until(lambda: home.http("GET", "/v1/leases")[1]["leases"][0]["renewed_at"], "a renewal")
     home.write("go", "")
-    assert (holder.wait(), waiter.wait()) == (0, 0)
+    assert (holder.wait(), waiter.wait()) == (0, 0), waiter.stderr.read()
     assert home.read("x").split() == ["in", "out", "next"]

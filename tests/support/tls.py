@@ -28,12 +28,13 @@ def make_certificate(home, common_name, alternative_name):
     )
 
 
-def start_nginx(home, server):
+def start_nginx(home, server, idle_timeout="1d"):
     make_certificate(home, "flowd", "IP:127.0.0.1")
     port = free_port()
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     folders = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
     site = documented_site(home, port, f"127.0.0.1:{server.port}")
+    site = site.replace("proxy_read_timeout 1d", f"proxy_read_timeout {idle_timeout}")
     home.write(
         "nginx.conf",
         "daemon off; master_process off; pid nginx.pid; events {}"
