@@ -121,8 +121,12 @@ void LineModel::check_first(const Waiter& first) const {
   const Model::Use use = model_.use_of(claim);
   const FlowPlan& plan = plans_.flows.at(claim.plan);
   if (plan.policy != "cancel_older" || use.held_by_time) return;
-  // A version with another `key` may start runs meanwhile, which it meets when a slot is freed.
-  promise(use.staying < use.in_flight, "The run in its way is not cancelled", first.id);
+  promise(use.staying < use.in_flight, "No run in its way is cancelled", first.id);
+  // It makes room for itself when it joins, and whenever a slot is freed. Only a version with no
+  // limit or another `key` can start a run in between, which is newer than the waiter.
+  claim.position = std::max(first.claim.position, use.last_end);
+  promise(model_.use_of(claim).staying < plan.max_concurrent,
+          "Too few runs in its way are cancelled", first.id);
 }
 
 void LineModel::note_restart() {

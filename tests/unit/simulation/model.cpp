@@ -47,7 +47,10 @@ Model::Use Model::use_of(const Claim& claim) const {
     const Duration age = machine_.elapsed - run.created;
     if (age < limits.cooldown) use.held_by_time = true;
     if (age < limits.window && ++in_window == limits.max_in_window) use.held_by_time = true;
-    if (run.end_position && *run.end_position <= claim.position) continue;
+    if (run.end_position && *run.end_position <= claim.position) {
+      use.last_end = std::max(use.last_end, *run.end_position);
+      continue;
+    }
     ++use.in_flight;
     if (!run.is_ending) ++use.staying;
   }

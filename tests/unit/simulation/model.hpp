@@ -47,6 +47,7 @@ class Model {
     int in_flight = 0;
     int staying = 0;  ///< Those in flight that have not begun to end.
     bool held_by_time = false;
+    std::int64_t last_end = 0;  ///< The position at which a slot was last freed.
   };
 
   Model(const Plans& plans, const Machine& machine, Tally& tally)
