@@ -155,7 +155,7 @@ void Engine::find_due_runs() {
   }
   if (next_timer_ && *next_timer_ <= now_.instant) {
     const Instant from = timers_seen_until_.value_or(Instant::min());
-    for (const RunKey root : store::roots_due(db_, from, now_.instant)) rotation_.add(root);
+    for (const RunKey root : store::roots_due(db_, from, now_.instant)) rotation_.add_due(root);
   }
   timers_seen_until_ = now_.instant;
 }

@@ -1,5 +1,6 @@
 #include "daemon/engine/executor_events.hpp"
 
+#include "daemon/engine/runs/abandon.hpp"
 #include "daemon/engine/runs/host.hpp"
 #include "daemon/engine/runs/sandbox.hpp"
 #include "daemon/engine/steps/command.hpp"
@@ -39,7 +40,8 @@ void on_event(Transaction& tx, const HostLeft& event) { host_left(tx, event.run)
 template <typename Event>
 void on_event(Transaction& tx, const Event& event) {
   auto attempt = store::find_attempt(tx.db, event.id);
-  if (attempt && attempt->status == AttemptStatus::kRunning) on_attempt_event(tx, *attempt, event);
+  if (!attempt || attempt->status != AttemptStatus::kRunning) return;
+  if (!is_abandoned(tx, tx.run(tx.step(attempt->step).run))) on_attempt_event(tx, *attempt, event);
 }
 
 }  // namespace

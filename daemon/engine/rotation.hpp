@@ -26,7 +26,7 @@ struct Streak {
 /// rows have all of it but the streaks, so it is built again after a restart or a rollback.
 class Rotation {
  public:
-  [[nodiscard]] bool empty() const { return order_.empty(); }
+  [[nodiscard]] bool empty() const { return streaks_.empty(); }
 
   /// One that is there already keeps its place, and its streak unless one is given.
   void add(RunKey root, const std::optional<Streak>& streak = std::nullopt) {
@@ -35,14 +35,24 @@ class Rotation {
     if (streak) place->second = streak;
   }
 
+  /// For a timer that has just come due. These get every other slice, so that they are not late by
+  /// the number of runs that one signal has given a backlog.
+  void add_due(RunKey root) {
+    if (streaks_.try_emplace(root).second) due_.push_back(root);
+  }
+
   std::pair<RunKey, std::optional<Streak>> take_next() {
-    const RunKey root = order_.front();
-    order_.pop_front();
+    took_due_ = order_.empty() || (!due_.empty() && !took_due_);
+    std::deque<RunKey>& queue = took_due_ ? due_ : order_;
+    const RunKey root = queue.front();
+    queue.pop_front();
     return {root, streaks_.extract(root).mapped()};
   }
 
  private:
   std::deque<RunKey> order_;
+  std::deque<RunKey> due_;
+  bool took_due_ = false;
   std::map<RunKey, std::optional<Streak>> streaks_;
 };
 

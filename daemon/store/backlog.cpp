@@ -5,18 +5,26 @@
 namespace flow::store {
 
 void add_to_backlog(Database& db, RunKey root, const Task& task) {
-  db.execute("REPLACE INTO backlog (root, run, kind, step) VALUES (?, ?, ?, ?)", root, task.run,
-             task.kind, task.step);
+  db.execute("REPLACE INTO backlog (root, run, kind, step, signal) VALUES (?, ?, ?, ?, ?)", root,
+             task.run, task.kind, task.step, task.signal);
+}
+
+void add_for_open_steps(Database& db, RunKey root, RunKey run, Task::Kind kind) {
+  db.execute(
+      "INSERT OR IGNORE INTO backlog (root, run, kind, step) SELECT ?, run, ?, key "
+      "FROM steps INDEXED BY steps_open WHERE run = ? AND finished_at IS NULL",
+      root, kind, run);
 }
 
 std::optional<Task> take_from_backlog(Database& db, RunKey root) {
   std::optional<Task> task;
   std::int64_t key = 0;
   db.each(
-      "SELECT key, kind, run, step FROM backlog WHERE root = ? ORDER BY key LIMIT 1",
+      "SELECT key, kind, run, step, signal FROM backlog WHERE root = ? ORDER BY key LIMIT 1",
       [&](Query& row) {
         key = row.read<std::int64_t>();
-        task = {row.read<Task::Kind>(), row.read<RunKey>(), row.read<StepKey>()};
+        task = {row.read<Task::Kind>(), row.read<RunKey>(), row.read<StepKey>(),
+                row.read<SignalKey>()};
       },
       root);
   if (task) db.execute("DELETE FROM backlog WHERE key = ?", key);

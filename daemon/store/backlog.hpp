@@ -9,6 +9,7 @@
 namespace flow {
 
 class Database;
+enum class SignalKey : std::int64_t;
 
 /// Something that follows from a change to a run, and that the engine is yet to do.
 struct Task {
@@ -19,11 +20,14 @@ struct Task {
     kAdvanceGroup = 2,
     kResumeHeldSteps = 3,
     kUsePlace = 4,  ///< The step has been given a place in its pool.
+    kAbandonStep = 5,
+    kTakeSignal = 6,  ///< No other signal counts the step as paused meanwhile.
   };
 
   Kind kind = Kind::kBeginRun;
   RunKey run{};
   StepKey step{};
+  SignalKey signal{};
 
   auto operator<=>(const Task&) const = default;
 };
@@ -34,6 +38,8 @@ namespace store {
 
 /// A task that is in the queue already moves to its end.
 void add_to_backlog(Database& db, RunKey root, const Task& task);
+/// One for each of the run's open steps, in a single statement.
+void add_for_open_steps(Database& db, RunKey root, RunKey run, Task::Kind kind);
 std::optional<Task> take_from_backlog(Database& db, RunKey root);
 
 bool has_backlog(Database& db, RunKey root);

@@ -219,7 +219,7 @@ CREATE INDEX steps_by_root_and_due ON steps (root, due) WHERE due IS NOT NULL;
 CREATE TABLE backlog (
   key INTEGER PRIMARY KEY, root INTEGER NOT NULL,
   run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, kind INTEGER, step INTEGER,
-  UNIQUE (run, step, kind));
+  signal INTEGER, UNIQUE (run, step, kind));
 CREATE INDEX backlog_by_root ON backlog (root);
 
 -- A large input is stored once, however many runs have it, and goes with the last of them.

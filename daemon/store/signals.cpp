@@ -2,10 +2,52 @@
 
 #include <limits>
 
+#include "daemon/store/backlog.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/runs.hpp"
 
 namespace flow::store {
+
+namespace {
+
+/// It takes the wait key, the time and Task::Kind::kTakeSignal.
+std::string from_open_pauses(std::string_view before, std::string_view after = "") {
+  return std::string(before)
+      .append(R"(
+      FROM steps WHERE key IN (
+        SELECT key FROM steps WHERE wait_key = ?1
+        UNION ALL SELECT step FROM signal_addresses WHERE wait_key = ?1)
+      AND wait_key IS NOT NULL AND (due IS NULL OR due > ?2) AND NOT EXISTS (
+        SELECT 1 FROM backlog WHERE backlog.run = steps.run AND step = steps.key AND backlog.kind = ?3) )")
+      .append(after);
+}
+
+}  // namespace
+
+std::vector<OpenPause> open_pauses(Database& db, const Blob& wait_key, Instant now) {
+  static const std::string sql = from_open_pauses("SELECT key, run, root", "ORDER BY key");
+  std::vector<OpenPause> pauses;
+  db.each(
+      sql,
+      [&](Query& row) {
+        pauses.push_back({row.read<StepKey>(), row.read<RunKey>(), row.read<RunKey>()});
+      },
+      wait_key, now, Task::Kind::kTakeSignal);
+  return pauses;
+}
+
+std::vector<StepKey> distinct_open_pauses(Database& db, const Blob& wait_key, Instant now) {
+  static const std::string sql = from_open_pauses(
+      "SELECT min(key)", "GROUP BY node, (SELECT version FROM runs WHERE runs.key = steps.run)");
+  return db.all<StepKey>(sql, wait_key, now, Task::Kind::kTakeSignal);
+}
+
+void hand_to_open_pauses(Database& db, const Blob& wait_key, Instant now, SignalKey signal) {
+  static const std::string sql = from_open_pauses(
+      "INSERT INTO backlog (root, run, kind, step, signal) SELECT root, run, ?3, key, ?4",
+      "ORDER BY key");
+  db.execute(sql, wait_key, now, Task::Kind::kTakeSignal, signal);
+}
 
 SignalKey keep_signal(Database& db, const std::string& org, const Blob& wait_key,
                       const Blob& sealed_payload, std::optional<RunKey> addressee) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/base/instant.hpp"
 #include "daemon/store/blob.hpp"
 #include "shared/protocol/ids.hpp"
 
@@ -14,6 +15,12 @@ class Database;
 
 enum class SignalKey : std::int64_t {};
 
+struct OpenPause {
+  StepKey step{};
+  RunKey run{};
+  RunKey root{};
+};
+
 struct SignalTaker {
   RunKey root{};
   RunKey run{};
@@ -22,6 +29,13 @@ struct SignalTaker {
 }  // namespace flow
 
 namespace flow::store {
+
+/// The steps that wait for the signal, have not timed out, and have been handed no other.
+std::vector<OpenPause> open_pauses(Database& db, const Blob& wait_key, Instant now);
+/// One of those for each step of a definition.
+std::vector<StepKey> distinct_open_pauses(Database& db, const Blob& wait_key, Instant now);
+/// Puts a task for each of them in its backlog, in a single statement.
+void hand_to_open_pauses(Database& db, const Blob& wait_key, Instant now, SignalKey signal);
 
 /// With an `addressee`, it stays for as long as that run does, for a retry of it.
 SignalKey keep_signal(Database& db, const std::string& org, const Blob& wait_key,

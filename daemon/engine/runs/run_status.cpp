@@ -4,6 +4,7 @@
 #include <array>
 
 #include "daemon/engine/extension.hpp"
+#include "daemon/engine/runs/abandon.hpp"
 #include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/sandbox.hpp"
 #include "daemon/engine/steps/child.hpp"
@@ -22,7 +23,10 @@ constexpr std::array<std::string_view, 11> kRunStatusNames{
 
 /// The status that the run takes once its sandbox is released, if it has no more use for one.
 std::optional<RunStatus> resting_status(Transaction& tx, const RunRecord& run) {
-  if (run.stage == Stage::kClosing) return run.outcome;
+  if (run.stage == Stage::kClosing) {
+    const bool steps_remain = is_abandoned(tx, run) && store::lowest_open_phase(tx.db, run.key);
+    return steps_remain ? std::nullopt : run.outcome;
+  }
   const auto phase = store::lowest_open_phase(tx.db, run.key);
   if (phase < Phase::kApproval || store::has_own_tasks(tx.db, run.key)) return std::nullopt;
   if (phase >= Phase::kApproval && phase <= Phase::kChildPaused &&

@@ -1,9 +1,11 @@
 #include "daemon/engine/runs/tasks.hpp"
 
 #include "daemon/engine/admission/pools.hpp"
+#include "daemon/engine/runs/abandon.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/runs/sandbox.hpp"
 #include "daemon/engine/steps/group.hpp"
+#include "daemon/engine/steps/pause.hpp"
 #include "daemon/engine/steps/step.hpp"
 #include "daemon/store/steps.hpp"
 
@@ -11,7 +13,8 @@ namespace flow {
 
 void do_task(Transaction& tx, const Task& task) {
   RunRecord& run = tx.run(task.run);
-  if (run.stage == Stage::kClosing) return;  // It was abandoned.
+  const bool is_over = run.stage == Stage::kClosing || is_abandoned(tx, run);
+  if (is_over && task.kind != Task::Kind::kAbandonStep) return;
   tx.settle_later(run.key);
   switch (task.kind) {
     case Task::Kind::kBeginRun:
@@ -24,6 +27,10 @@ void do_task(Transaction& tx, const Task& task) {
       return use_place(tx, active_step(tx, task.step));
     case Task::Kind::kResumeHeldSteps:
       return resume_held_steps(tx, run);
+    case Task::Kind::kAbandonStep:
+      return abandon_step(tx, tx.step(task.step));
+    case Task::Kind::kTakeSignal:
+      return take_handed_signal(tx, active_step(tx, task.step), task.signal);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "daemon/engine/admission/limits.hpp"
+#include "daemon/engine/runs/abandon.hpp"
 #include "daemon/engine/runs/create_run.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
@@ -179,7 +180,10 @@ bool waits_for_child(const StepRecord& step) {
 }
 
 void child_changed(Transaction& tx, const RunRecord& child) {
-  if (has_ended(tx.step(child.parent_step).phase)) return;  // The parent was abandoned.
+  if (is_abandoned(tx, tx.run(child.parent))) {
+    if (has_ended(child.status)) abandon_step(tx, tx.step(child.parent_step));
+    return;
+  }
   const ActiveStep step = active_step(tx, child.parent_step);
   if (has_ended(child.status)) return child_ended(tx, step, child);
   Phase phase = Phase::kChildActive;

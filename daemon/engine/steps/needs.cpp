@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "daemon/engine/failure.hpp"
+#include "daemon/engine/runs/abandon.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/steps/child.hpp"
@@ -112,6 +113,7 @@ void shared_child_changed(Transaction& tx, const RunRecord& child) {
   if (tx.step(child.parent_step).kind != kNeedKind) return;
   for (const StepKey key : store::steps_needing(tx.db, child.key)) {
     if (key == child.parent_step || has_ended(tx.step(key).phase)) continue;
+    if (is_abandoned(tx, tx.run(tx.step(key).run))) continue;
     follow_shared_child(tx, active_step(tx, key), child);
   }
 }

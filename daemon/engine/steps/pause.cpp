@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "daemon/engine/failure.hpp"
+#include "daemon/engine/runs/abandon.hpp"
 #include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
@@ -147,6 +149,27 @@ bool may_be_early(Transaction& tx, const Signal& signal, const std::set<RunKey>&
   return !has_ended(addressee->status) && !resumed.contains(addressee->key);
 }
 
+/// A wrong payload fails the sender, and not the step.
+void require_fitting_payload(Transaction& tx, StepKey key, const GuardedJson& payload) {
+  if (is_abandoned(tx, tx.run(tx.step(key).run))) return;
+  const ActiveStep step = active_step(tx, key);
+  if (checks_payload(step)) checked_payload(tx, step, reveal_text(tx.vault, payload));
+}
+
+/// Gives the runs that it has resumed, and leaves the pauses that do not fit in the slice.
+std::set<RunKey> resume_while_slice_lasts(Transaction& tx, std::span<const OpenPause>& pauses,
+                                          const GuardedJson& payload) {
+  std::set<RunKey> resumed;
+  for (; !pauses.empty() && tx.slice_lasts(); pauses = pauses.subspan(1)) {
+    const OpenPause& pause = pauses.front();
+    if (is_abandoned(tx, tx.run(pause.run))) continue;
+    require_fitting_payload(tx, pause.step, payload);
+    resumed.insert(pause.run);
+    resume_with(tx, active_step(tx, pause.step), payload);
+  }
+  return resumed;
+}
+
 }  // namespace
 
 void begin_action(Transaction& tx, const ActiveStep& step, const PauseAction& action) {
@@ -187,27 +210,37 @@ SignalOutcome send_signal(Transaction& tx, const Signal& signal) {
                                            tx.now.wall - kSignalIdLifetime)) {
     return {.duplicate = true};
   }
-  GuardedJson payload =
+  const GuardedJson payload =
       guard(tx.vault, signal.payload ? *signal.payload : Json::object(), signal.masks);
   const Blob wait_key = wait_key_for(signal.org, signal.name, signal.correlation);
-  std::set<RunKey> resumed;
-  for (const StepKey key : store::steps_paused_on(tx.db, wait_key)) {
-    const ActiveStep step = active_step(tx, key);
-    if (is_due(tx, step.row)) continue;
-    // A wrong one fails the sender, and not the step.
-    if (checks_payload(step)) checked_payload(tx, step, reveal_text(tx.vault, payload));
-    resumed.insert(step.run.key);
-    resume_with(tx, step, payload);
-  }
-  const auto addressee = resumed.empty() ? addressee_of(tx, signal, wait_key) : std::nullopt;
-  if (!may_be_early(tx, signal, resumed) && !addressee) return {.matched = resumed.size()};
-
+  const std::vector<OpenPause> pauses = store::open_pauses(tx.db, wait_key, tx.now.instant);
+  std::span<const OpenPause> left = pauses;
+  const std::set<RunKey> resumed = resume_while_slice_lasts(tx, left, payload);
+  std::set<RunKey> matched = resumed;
+  for (const OpenPause& pause : left) matched.insert(pause.run);
+  const auto addressee = matched.empty() ? addressee_of(tx, signal, wait_key) : std::nullopt;
   // Kept even after a match: whether another run gets it must not depend on who paused first.
-  if (payload.sealed.bytes.empty()) payload.sealed = tx.vault.seal(payload.shown);
-  const SignalKey kept = store::keep_signal(tx.db, signal.org, wait_key, payload.sealed, addressee);
+  const bool for_later_pauses = may_be_early(tx, signal, matched) || addressee;
+  if (!for_later_pauses && left.empty()) return {.matched = matched.size()};
+
+  const SignalKey kept = store::keep_signal(
+      tx.db, signal.org, for_later_pauses ? wait_key : Blob{},
+      payload.sealed.bytes.empty() ? tx.vault.seal(payload.shown) : payload.sealed, addressee);
   for (const RunKey run : resumed)
     store::mark_signal_taken(tx.db, kept, taker_for(tx, tx.run(run)));
-  return {.matched = resumed.size(), .kept = resumed.empty()};
+  if (!left.empty()) {
+    for (const StepKey step : store::distinct_open_pauses(tx.db, wait_key, tx.now.instant))
+      require_fitting_payload(tx, step, payload);
+    store::hand_to_open_pauses(tx.db, wait_key, tx.now.instant, kept);
+    for (const OpenPause& pause : left) tx.effects.backlogs.try_emplace(pause.root);
+  }
+  return {.matched = matched.size(), .kept = matched.empty()};
+}
+
+void take_handed_signal(Transaction& tx, const ActiveStep& step, SignalKey signal) {
+  if (step.row.phase != Phase::kPaused) return;  // It has been cancelled since.
+  store::mark_signal_taken(tx.db, signal, taker_for(tx, step.run));
+  resume_with(tx, step, {.sealed = store::signal_payload(tx.db, signal)});
 }
 
 }  // namespace flow

@@ -34,4 +34,7 @@ struct SignalOutcome {
 
 SignalOutcome send_signal(Transaction& tx, const Signal& signal);
 
+/// For a pause that `send_signal` had no time for.
+void take_handed_signal(Transaction& tx, const ActiveStep& step, SignalKey signal);
+
 }  // namespace flow

@@ -107,6 +107,71 @@ TEST_CASE_FIXTURE(TurnRig, "a signal does not overtake a timeout that waits for 
   CHECK(step(run, "gate")["error"]["type"] == "PauseTimeoutError");
 }
 
+TEST_CASE_FIXTURE(TurnRig, "one signal resumes many pauses in short turns, and each only once") {
+  constexpr const char* kPause = "pause: {signal: go, correlation: all, timeout_seconds: 9}";
+  apply(fmt::format("{{name: narrow, steps: [{{{}}}]}}", kPause));
+  begin(fmt::format("{{steps: [{{for_each: {}, max_parallel: 9999, {}}}]}}", numbers(1000).dump(),
+                    kPause));
+  commit([&](Transaction& tx) {
+    for (int run = 0; run < 500; ++run) create(tx, "narrow");
+  });
+  const RunId timer = start("{name: timer, steps: [{sleep_seconds: 1}]}");
+  std::vector<std::size_t> matched;
+  for (const char* payload : {"first", "second"}) {
+    engine().post({[&, payload](Transaction& tx) {
+      matched.push_back(
+          send_signal(tx, {org, "go", "all", std::make_shared<const Json>(payload)}).matched);
+    }});
+  }
+  const std::int64_t before = db->work_done();
+  engine().turn();
+  CHECK(db->work_done() - before < kLongestTurn);
+  CHECK(matched == std::vector<std::size_t>{501, 0});
+
+  clock.pass(std::chrono::seconds(1));
+  engine().turn();
+  CHECK(row(timer).status == RunStatus::kSucceeded);
+  REQUIRE(count("steps WHERE wait_key IS NOT NULL") > 1000);
+
+  SUBCASE("though they time out meanwhile") {
+    clock.pass(std::chrono::seconds(9));
+    CHECK(longest_turn() < kLongestTurn);
+  }
+  SUBCASE("through a restart") {
+    restart();
+    db = commit([](Transaction& tx) { return &tx.db; });
+  }
+  CHECK(count(R"(steps WHERE output = '"first"')") == 1500);
+  CHECK(count("runs WHERE finished_at IS NULL OR error_type <> ''") == 0);
+}
+
+TEST_CASE_FIXTURE(TurnRig, "a wide run is abandoned in short turns, and ends after its children") {
+  apply("{name: child, steps: [{run: x}]}");
+  const RunId run = begin(R"({steps: [{parallel: [
+      {for_each: '${{ input.list }}', max_parallel: 9999, sleep_seconds: 1},
+      {for_each: '${{ input.few }}', max_parallel: 9999, flow: child, timeout_seconds: 2}]}]})",
+                          {{"list", numbers(1000)}, {"few", numbers(300)}});
+  longest_turn();
+  const std::size_t started = executor.started.size();
+  executor.releases_at_once = false;
+  commit([](Transaction& tx) { tx.db.execute("UPDATE versions SET definition_json = '[]'"); });
+  restart();
+  db = commit([](Transaction& tx) { return &tx.db; });
+
+  engine().post({[&](Transaction& tx) { request_cancel(tx, tx.run(row(run).key)); }});
+  CHECK(longest_turn() < kLongestTurn);
+  clock.pass(std::chrono::seconds(3));
+  CHECK(longest_turn() < kLongestTurn);
+  CHECK(row(run).status == RunStatus::kRunning);
+
+  executor.releases_at_once = true;
+  restart();
+  db = commit([](Transaction& tx) { return &tx.db; });
+  CHECK(executor.started.size() == started);
+  CHECK(count("steps WHERE finished_at IS NULL") == 0);
+  CHECK(count("runs WHERE finished_at IS NOT NULL AND error_type = 'InternalError'") == 301);
+}
+
 TEST_CASE_FIXTURE(TurnRig, "the bound on steps with no command between them holds across turns") {
   apply("{name: child, steps: [{for_each: [1, 2, 3, 4, 5, 6, 7, 8, 9], sleep_seconds: 0}]}");
   RunId run;
