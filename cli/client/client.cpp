@@ -1,6 +1,5 @@
 #include "cli/client/client.hpp"
 
-#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -49,19 +48,6 @@ class ResendingClient final : public Client {
 };
 
 }  // namespace
-
-std::string url_escape(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (absl::ascii_isalnum(byte) || c == '-' || c == '_' || c == '.') {
-      escaped += c;
-    } else {
-      escaped += fmt::format("%{:02X}", byte);
-    }
-  }
-  return escaped;
-}
 
 std::string Call::path_and_query() const {
   std::string text = waits_for_end ? "&wait=true" : "";

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "shared/base/bytes.hpp"
 #include "shared/base/time.hpp"
 #include "shared/os/file.hpp"
 #include "shared/protocol/events.hpp"
@@ -103,7 +104,5 @@ std::unique_ptr<Client> connect_client(const ClientOptions& options);
 /// Where `options` name a server, this process becomes flowctl-remote, with the same arguments.
 /// Only that program loads the TLS libraries, which would slow every local call.
 void become_remote_if_needed(const ClientOptions& options);
-
-std::string url_escape(std::string_view text);
 
 }  // namespace flow

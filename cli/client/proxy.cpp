@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdint>
 #include <vector>
 
@@ -69,20 +68,6 @@ bool is_reached_directly(const Endpoint& server, const Caller& caller) {
     if (is_named_by(server, take_until(rest, ','))) return true;
   }
   return false;
-}
-
-std::string url_unescape(std::string_view text) {
-  std::string plain;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const std::string_view digits = text.substr(at + 1, 2);
-    const char* const end = digits.data() + digits.size();
-    std::uint8_t byte = 0;
-    const bool is_escape = text[at] == '%' && digits.size() == 2 &&
-                           std::from_chars(digits.begin(), end, byte, 16).ptr == end;
-    plain += is_escape ? static_cast<char>(byte) : text[at];
-    if (is_escape) at += 2;
-  }
-  return plain;
 }
 
 Proxy parse_proxy(const ProxyVariable& variable) {

@@ -11,6 +11,7 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/os/program.hpp"
+#include "shared/protocol/events.hpp"
 
 namespace flow {
 
@@ -61,7 +62,7 @@ std::optional<CaseReport> TestProcess::next() {
   const std::size_t end = unread_.find('\n');
   const RawJson line{unread_.substr(0, end)};
   unread_.erase(0, end + 1);
-  if (line.json.starts_with(R"({"error":)"))
+  if (!line.as<ErrorEvent>().error.json.empty())
     throw Error::from_json(ErrorKind::kInvalid, line.parse());
   return line.as<CaseReport>();
 }

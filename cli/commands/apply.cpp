@@ -48,21 +48,20 @@ std::vector<FlowFile> files_as_reached(const std::string& path) {
 
 int apply_flows(Context& context, const Arguments& arguments) {
   // Every file is checked before any is stored.
-  std::vector<Json> bodies;
+  std::vector<ApplyRequest> bodies;
   for (const FlowAddress& address : file_arguments(arguments.all("FILE"))) {
     if (holds_tests(address.path)) continue;  // As *.yaml gives them too.
     const std::vector<FlowFile> files = files_as_reached(address.path);
     for (const FlowPtr& flow : flows_at(address, files.front())) {
-      bodies.push_back(
-          {{"files", files_json(files, flow->name)}, {"force", arguments.has("--force")}});
+      bodies.push_back({files_to_send(files, flow->name), arguments.has("--force")});
     }
   }
   if (bodies.empty()) throw invalid("a test file cannot be applied: name the flow beside it");
   std::set<std::string> noted;
   std::vector<RawJson> results;
-  for (Json& body : bodies) {
+  for (ApplyRequest& body : bodies) {
     if (!context.client().is_remote()) {
-      body["caller"] = to_base64(Caller::current().baseline().encode());
+      body.caller = to_base64(Caller::current().baseline().encode());
     }
     try {
       results.push_back(context.send("POST", "/v1/flows", body));

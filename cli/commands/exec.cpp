@@ -89,7 +89,7 @@ int exec_one_command(Context& context, const Arguments& arguments) {
   caller.command = arguments.all("COMMAND");
   Json body = new_run_body(context, arguments, caller);
   body["exec_limits"] = limits_from_options(arguments);
-  AttachedCommand command{.several_attempts = settings.at("retry").at("attempts") > 1,
+  AttachedCommand command{.several_attempts = arguments.integer("--attempts", 1) > 1,
                           .timeout = arguments.text("--timeout"),
                           .log_all = arguments.has("--log"),
                           .quiet = arguments.has("--quiet")};

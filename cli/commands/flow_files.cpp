@@ -4,7 +4,6 @@
 
 #include "cli/framework/arguments.hpp"
 #include "shared/base/error.hpp"
-#include "shared/base/json.hpp"
 #include "shared/flow/loader.hpp"
 #include "shared/flow/target.hpp"
 #include "shared/protocol/place.hpp"
@@ -73,18 +72,18 @@ std::vector<FlowPtr> flows_at(const FlowAddress& address, const FlowFile& file) 
   return address.name.empty() ? file.flows : std::vector{file.get(address.name)};
 }
 
-Json files_json(const std::vector<FlowFile>& files, const std::string& name) {
-  Json list = Json::array();
-  for (const FlowFile& file : files) {
-    list.push_back({{"path", require_utf8("A flow's path", file.path)}, {"text", file.text}});
-  }
-  if (files.front().is_list && !name.empty()) list.front()["flow"] = name;
+std::vector<SentFile> files_to_send(const std::vector<FlowFile>& files, const std::string& name) {
+  std::vector<SentFile> list;
+  list.reserve(files.size());
+  for (const FlowFile& file : files)
+    list.push_back({require_utf8("A flow's path", file.path), file.text});
+  if (files.front().is_list && !name.empty()) list.front().flow = name;
   return list;
 }
 
-Json files_json(const FlowAddress& address) {
+std::vector<SentFile> files_to_send(const FlowAddress& address) {
   const std::vector<FlowFile> files = load_flow_files(address.path);
-  return files_json(files, address.name.empty() ? "" : files.front().get(address.name)->name);
+  return files_to_send(files, address.name.empty() ? "" : files.front().get(address.name)->name);
 }
 
 }  // namespace flow

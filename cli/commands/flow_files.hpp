@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "shared/base/json_fwd.hpp"
 #include "shared/flow/flow_file.hpp"
+#include "shared/protocol/flows.hpp"
 
 // How a command line names a flow's file. Paths are relative where they can be, so that problems
 // are shown with a short one. Everything throws Error.
@@ -26,8 +26,8 @@ std::optional<FlowAddress> own_flow_named(const std::string& name);
 std::vector<FlowPtr> flows_at(const FlowAddress& address, const FlowFile& file);
 
 /// `files` for the API. `name` chooses among the flows that the first one lists.
-Json files_json(const std::vector<FlowFile>& files, const std::string& name);
+std::vector<SentFile> files_to_send(const std::vector<FlowFile>& files, const std::string& name);
 /// The same for a file and its children's, which it reads and checks.
-Json files_json(const FlowAddress& address);
+std::vector<SentFile> files_to_send(const FlowAddress& address);
 
 }  // namespace flow

@@ -26,7 +26,8 @@ std::optional<AttachedCommand> as_attached_command(Context& context, const Argum
 int retry_run(Context& context, const Arguments& arguments) {
   Json body = new_run_body(context, arguments, Caller::current());
   if (const auto from = arguments.find("--from")) body["from"] = *from;
-  if (const auto file = arguments.find("--file")) body["files"] = files_json(file_argument(file));
+  if (const auto file = arguments.find("--file"))
+    body["files"] = files_to_send(file_argument(file));
   const std::string run = context.run_to_change(arguments.text("RUN"));
   const std::string route = run_route(run) + "/retry";
   if (const auto command = as_attached_command(context, arguments, run)) {

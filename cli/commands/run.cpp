@@ -55,7 +55,7 @@ int run_by_name(Context& context, const Arguments& arguments, Json body) {
   const bool may_be_file = !flow.version && !context.project() && !context.client().is_remote();
   try {
     if (const auto own = may_be_file ? own_flow_named(flow.name) : std::nullopt)
-      body["files"] = files_json(*own);
+      body["files"] = files_to_send(*own);
   } catch (const Error& error) {
     unloadable = error;  // It may be another tool's, beside an applied flow.
   }
@@ -71,7 +71,7 @@ int run_by_name(Context& context, const Arguments& arguments, Json body) {
       if (const auto hint = hint_from_project_file(flow.name); !hint.empty()) throw not_found(hint);
     }
     if (error.code() != "not_applied") throw;
-    body["files"] = files_json(load_flow_files(view_of(error).file), flow.name);
+    body["files"] = files_to_send(load_flow_files(view_of(error).file), flow.name);
   }
   return run_or_plan(context, arguments, body);
 }
@@ -94,7 +94,7 @@ int run_flow(Context& context, const Arguments& arguments) {
   const FlowAddress address = file_argument(target);
   const std::vector<FlowFile> files = load_flow_files(address.path);
   if (address.name.empty() && !files.front().find("")) return list_flows_of(context, files.front());
-  body["files"] = files_json(files, files.front().get(address.name)->name);
+  body["files"] = files_to_send(files, files.front().get(address.name)->name);
   return run_or_plan(context, arguments, body);
 }
 

@@ -157,7 +157,9 @@ Response show_limits(Services& services, const Request& request) {
 }
 
 /// Each limit is checked by itself, so that a form can show each problem at its field.
-void check_each_limit(const Json& limits) {
+/// Gives them as they would be pinned.
+Json check_each_limit(const Json& limits) {
+  Json checked = Json::object();
   Json fields = Json::object();
   std::string first;
   for (const auto& [key, value] : limits.items()) {
@@ -166,7 +168,9 @@ void check_each_limit(const Json& limits) {
       if (key == "key") continue;
       Json alone{{"max_concurrent_runs", 1}};  // A policy needs a limit.
       alone[key] = value;
-      load_stored_flow(dump_json({{"steps", {{{"run", "true"}}}}, {"run_limits", alone}}));
+      const FlowPtr flow =
+          load_stored_flow(dump_json({{"steps", {{{"run", "true"}}}}, {"run_limits", alone}}));
+      checked[key] = run_limits_json(flow->run_limits).at(key);
     } catch (const Error& error) {
       fields[key] = error.details().at("problems").at(0).at("message");
       if (first.empty()) first = fields[key];
@@ -174,15 +178,18 @@ void check_each_limit(const Json& limits) {
   }
   if (!fields.empty())
     throw Error(ErrorKind::kInvalid, kInvalidDefinition, first, {{"fields", fields}});
+  return checked;
 }
 
 struct PinLimits {
   const Request& request;
   FlowName name;
   const Json& body;
+  const Json& checked;
 
   Json operator()(Transaction& tx) const {
     const FlowRecord flow = find_flow(tx.db, name);
+    const RunLimits wanted = with_pinned(limits_in_force(tx, flow, flow.stated_version), checked);
     try {
       return limits_json(tx, request.org, pin_limits(tx, flow, body));
     } catch (const Error& error) {
@@ -190,8 +197,12 @@ struct PinLimits {
       // Each value is good by itself, which leaves a key that fits no input, a count with no
       // window, or a policy with no limit.
       const char* field = member_text(body, "key").empty() ? "window_seconds" : "key";
-      const std::string problem = error.details().at("problems").at(0).at("message");
-      if (problem.starts_with("'on_limit'")) field = "on_limit";
+      const bool policy_is_idle =
+          body.contains("on_limit") && wanted.on_limit != OnLimit::kRefuse && !wanted.any();
+      if (policy_is_idle) field = "on_limit";
+      const Json& problems = error.details().at("problems");  // In the order of their keys.
+      const std::string problem =
+          (policy_is_idle ? problems.back() : problems.front()).at("message");
       throw Error(ErrorKind::kInvalid, kInvalidDefinition, problem,
                   {{"fields", {{field, problem}}}});
     }
@@ -202,9 +213,9 @@ Response set_limits(Services& services, const Request& request) {
   const Json body = request.json();
   require_known_keys(body, {"max_concurrent_runs", "max_runs_per_window", "window_seconds",
                             "cooldown_seconds", "key", "on_limit"});
-  check_each_limit(body);
+  const Json checked = check_each_limit(body);
   const FlowName name = flow_in_path(request);
-  return Response::json(write_once(services, request, PinLimits{request, name, body}));
+  return Response::json(write_once(services, request, PinLimits{request, name, body, checked}));
 }
 
 struct ResetLimits {

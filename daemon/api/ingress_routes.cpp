@@ -11,6 +11,7 @@
 #include "daemon/store/readers.hpp"
 #include "daemon/triggers/kinds/event.hpp"
 #include "daemon/triggers/kinds/webhook.hpp"
+#include "shared/base/bytes.hpp"
 #include "shared/base/json.hpp"
 #include "shared/protocol/http_status.hpp"
 

@@ -86,40 +86,20 @@ struct LargeRun {
     std::optional<StepPager> pager;
     later([&](Database& db) { pager.emplace(db, *flow, run); });
     out.text("[");
-    std::string_view comma;
+    bool is_first = true;
     do {
       std::vector<store::ShownStep> page;
       later([&](Database& db) { page = pager->read_page(db); });
       pager->show(std::move(page), std::bind_front(&LargeRun::output, this), [&](StepView&& step) {
-        out.text(std::exchange(comma, ","));
+        out.item(std::exchange(is_first, false));
         write_json(out, step);
       });
     } while (out.drain() && !pager->is_done());
     out.text("]");
   }
 
-  [[nodiscard]] Streamed<RawJson> output(StepRecord& step) const {
-    if (!has_output_of_members(step)) return {{std::move(step.output.shown)}};
-    return {{}, [this, &step](JsonWriter& out) { write_members(out, step); }};
-  }
-
-  /// What `output_of` gives, without ever holding the whole of it.
-  void write_members(JsonWriter& out, const StepRecord& group) const {
-    const bool is_list = has_list_output(*flow, group);
-    out.text(is_list ? "[" : "{");
-    for (std::int64_t position = 0; position < group.members && (position == 0 || out.drain());) {
-      std::vector<StepRecord> page;
-      later([&](Database& db) { page = store::page_of_members(db, group, position); });
-      for (StepRecord& member : page) {
-        if (position++ > 0) out.text(",");
-        if (!is_list) {
-          out.string(flow->all_steps.at(member.node)->name);
-          out.text(":");
-        }
-        write_json(out, output(member));
-      }
-    }
-    out.text(is_list ? "]" : "}");
+  [[nodiscard]] Streamed<RawJson> output(const StepRecord& step) const {
+    return {{}, [this, &step](JsonWriter& out) { write_output(out, later, *flow, step); }};
   }
 };
 

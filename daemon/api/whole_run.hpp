@@ -1,7 +1,6 @@
 #pragma once
 
-#include <functional>
-
+#include "daemon/engine/steps/group_output.hpp"
 #include "daemon/store/records.hpp"
 #include "shared/protocol/run.hpp"
 
@@ -10,9 +9,6 @@ namespace flow {
 class Catalog;
 class Database;
 class Vault;
-
-/// Calls its argument on a snapshot, which it then gives up.
-using ReadLater = std::function<void(const std::function<void(Database&)>&)>;
 
 /// A run with its input, output and steps. A small one is all read from `db`. A large one's steps
 /// are read while it is written, a page at each call of `later`, so they may be newer than the

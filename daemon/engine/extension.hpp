@@ -8,6 +8,7 @@
 namespace flow {
 
 class Transaction;
+struct AppliedFlow;
 
 /// Work that shares the engine's thread and transactions, of which the engine knows nothing.
 /// Any call may be rolled back, so keep state in the database, or use `end_committed`.
@@ -33,10 +34,9 @@ class Extension {
   /// A request that waited has become this run, or has ended as its status says.
   virtual void left_line(Transaction& /*tx*/, const RunRecord& /*request*/) {}
 
-  /// `before` is the version that was applied until now, if any. It may add to `reply`, whose
-  /// `triggers` and `notices` are lists.
+  /// `before` is the version that was applied until now, if any. It may add to `reply`.
   virtual void flow_applied(Transaction& /*tx*/, const FlowRecord& /*flow*/, VersionKey /*before*/,
-                            Json& /*reply*/) {}
+                            AppliedFlow& /*reply*/) {}
   virtual void flow_deleted(Transaction& /*tx*/, const FlowRecord& /*flow*/) {}
 };
 

@@ -4,9 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
+#include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 
@@ -35,23 +35,6 @@ std::optional<Fields> match_route_pattern(std::string_view pattern, std::string_
 }
 
 }  // namespace
-
-std::string url_unescape(std::string_view text) {
-  std::string plain;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<unsigned char>(text[at]);
-    if (byte == '%' && at + 2 < text.size()) {
-      const char* digits = text.data() + at + 1;
-      unsigned char escaped = 0;
-      if (std::from_chars(digits, digits + 2, escaped, 16).ptr == digits + 2) {
-        byte = escaped;
-        at += 2;
-      }
-    }
-    plain += static_cast<char>(byte);
-  }
-  return plain;
-}
 
 const Route& Router::match(Request& request) const {
   const std::string_view method =

@@ -48,7 +48,4 @@ class Router {
   std::vector<Route> routes_;
 };
 
-/// Decodes each %XX.
-std::string url_unescape(std::string_view text);
-
 }  // namespace flow

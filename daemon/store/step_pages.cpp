@@ -53,7 +53,8 @@ const Table<StepRecord>& member_output_table() {
                                {"phase", &R::phase},
                                {"first_member", &R::first_member},
                                {"members", &R::members},
-                               {"output", &R::output, &GuardedJson::shown}},
+                               {"output", &R::output, &GuardedJson::shown},
+                               {"sealed_output", &R::output, &GuardedJson::sealed}},
                               {});
   return table;
 }
@@ -115,14 +116,15 @@ std::vector<ShownStep> page_of_steps(Database& db, RunKey run, std::span<const S
   return page;
 }
 
-std::vector<StepRecord> page_of_members(Database& db, const StepRecord& group,
-                                        std::int64_t position) {
-  const std::int64_t count = std::min(group.members - position, std::int64_t{kStepPageRows});
+std::vector<StepRecord> page_of_members(Database& db, const StepRecord& group, std::size_t position,
+                                        std::size_t most) {
+  const auto count =
+      static_cast<std::int64_t>(std::min(static_cast<std::size_t>(group.members) - position, most));
   std::vector<StepRecord> page;
   page.reserve(static_cast<std::size_t>(count));
   std::int64_t bytes_left = kStepPageBytes;
-  add_consecutive_steps(db, member_output_table(), group.run,
-                        group.member(static_cast<std::size_t>(position)), count, bytes_left, page);
+  add_consecutive_steps(db, member_output_table(), group.run, group.member(position), count,
+                        bytes_left, page);
   return page;
 }
 

@@ -31,8 +31,8 @@ std::vector<ShownStep> page_of_steps(Database& db, RunKey run, std::span<const S
 
 /// The first page of a group's members from `position` on, with only what their outputs need.
 /// Throws the same.
-std::vector<StepRecord> page_of_members(Database& db, const StepRecord& group,
-                                        std::int64_t position);
+std::vector<StepRecord> page_of_members(Database& db, const StepRecord& group, std::size_t position,
+                                        std::size_t most);
 
 /// The pauses and approvals of a run and of its children at every depth, newest first.
 std::vector<StepRecord> waiting_steps_below(Database& db, RunKey run, std::optional<StepKey> before,

@@ -152,22 +152,6 @@ std::optional<StepKey> next_open_member(Database& db, RunKey run, StepKey group,
       run, group, from);
 }
 
-std::vector<MemberOutput> member_outputs(Database& db, const StepRecord& group) {
-  std::vector<MemberOutput> outputs;
-  outputs.reserve(static_cast<std::size_t>(group.members));
-  db.each(
-      "SELECT key, node, members > 0 AND phase = {step_succeeded}, output, sealed_output "
-      "FROM steps WHERE key >= ?1 AND key < ?1 + ?2 ORDER BY key"_sql,
-      [&](Query& row) {
-        outputs.push_back({row.read<StepKey>(),
-                           row.read<std::size_t>(),
-                           row.read<bool>(),
-                           {row.read<std::string>(), row.read<Blob>()}});
-      },
-      group.first_member, group.members);
-  return outputs;
-}
-
 bool all_members_skipped(Database& db, const StepRecord& group) {
   return group.members > 0 &&
          !db.one<int>(
@@ -213,13 +197,6 @@ std::optional<StepKey> first_step_due(Database& db, RunKey root, Instant now) {
       "SELECT key FROM steps INDEXED BY steps_by_root_and_due WHERE root = ? AND due <= ? "
       "ORDER BY due LIMIT 1",
       root, now);
-}
-
-std::vector<StepKey> steps_paused_on(Database& db, const Blob& wait_key) {
-  return db.all<StepKey>(
-      "SELECT key FROM steps WHERE wait_key = ?1 UNION SELECT step FROM signal_addresses AS other "
-      "CROSS JOIN steps ON key = step WHERE other.wait_key = ?1 AND steps.wait_key IS NOT NULL",
-      wait_key);
 }
 
 std::vector<StepRecord> decided_approvals(Database& db, RunKey run) {

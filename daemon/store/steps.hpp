@@ -39,15 +39,6 @@ std::optional<StepKey> first_open_step(Database& db, RunKey run, Phase phase);
 /// group.
 std::optional<StepKey> next_open_member(Database& db, RunKey run, StepKey group, StepKey from = {});
 
-struct MemberOutput {
-  StepKey key{};
-  std::size_t node = 0;
-  bool is_group = false;  ///< One that has succeeded.
-  GuardedJson output;
-};
-
-/// In order of position.
-std::vector<MemberOutput> member_outputs(Database& db, const StepRecord& group);
 bool all_members_skipped(Database& db, const StepRecord& group);
 
 std::optional<StepKey> first_ready_member(Database& db, const StepRecord& group);
@@ -69,7 +60,6 @@ std::optional<Instant> next_step_timer(Database& db);
 std::vector<RunKey> roots_due(Database& db, Instant from, Instant to);
 std::optional<StepKey> first_step_due(Database& db, RunKey root, Instant now);
 
-std::vector<StepKey> steps_paused_on(Database& db, const Blob& wait_key);
 /// Approved, rejected or timed out; oldest first.
 std::vector<StepRecord> decided_approvals(Database& db, RunKey run);
 /// Pauses and approvals, newest first.

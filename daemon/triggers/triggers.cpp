@@ -14,6 +14,7 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/protocol/caller.hpp"
+#include "shared/protocol/flows.hpp"
 
 namespace flow {
 namespace {
@@ -54,7 +55,8 @@ std::optional<std::string> adopted_zone(Transaction& tx, const FlowRecord& flow,
 }
 
 /// Only the first `apply` of a schedule gives it the caller's zone: a later one must not move it.
-Json declared_triggers(Transaction& tx, const FlowRecord& flow, VersionKey before, Json& notices) {
+Json declared_triggers(Transaction& tx, const FlowRecord& flow, VersionKey before,
+                       std::vector<std::string>& notices) {
   const Data& declared = tx.definition(flow.current_version).triggers;
   Json triggers = declared ? *declared : Json::array();
   std::string tz;
@@ -132,13 +134,13 @@ void Triggers::left_line(Transaction& tx, const RunRecord& request) {
 }
 
 void Triggers::flow_applied(Transaction& tx, const FlowRecord& flow, VersionKey before,
-                            Json& reply) {
+                            AppliedFlow& reply) {
   store::expect_success(tx.db, flow.key, tx.definition(flow.current_version).expect_success,
                         tx.now.wall);
   std::set<TriggerKind> armed_kinds;
   for (const auto& [trigger, armed] :
-       reconcile_triggers(tx, flow, declared_triggers(tx, flow, before, reply["notices"]))) {
-    reply["triggers"].push_back(trigger_json(tx.db, trigger));
+       reconcile_triggers(tx, flow, declared_triggers(tx, flow, before, reply.notices))) {
+    reply.triggers.emplace_back(RawJson::of(trigger_json(tx.db, trigger)));
     if (armed) armed_kinds.insert(trigger.spec.kind);
   }
   std::set<std::string> notices;
@@ -148,7 +150,7 @@ void Triggers::flow_applied(Transaction& tx, const FlowRecord& flow, VersionKey 
   for (TriggerRecord& row : store::list_triggers(tx.db, flow.org, flow.key)) {
     notices.insert_range(trigger_notices(tx, Trigger::load(std::move(row))));
   }
-  for (const std::string& notice : notices) reply["notices"].push_back(notice);
+  reply.notices.append_range(notices);
 }
 
 void Triggers::flow_deleted(Transaction& tx, const FlowRecord& flow) {

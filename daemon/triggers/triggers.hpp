@@ -25,7 +25,7 @@ class Triggers final : public Extension {
   void run_ended(Transaction& tx, const RunRecord& run) override;
   void left_line(Transaction& tx, const RunRecord& request) override;
   void flow_applied(Transaction& tx, const FlowRecord& flow, VersionKey before,
-                    Json& reply) override;
+                    AppliedFlow& reply) override;
   void flow_deleted(Transaction& tx, const FlowRecord& flow) override;
 
  private:

@@ -16,6 +16,11 @@ std::string to_hex(std::string_view bytes);
 std::string to_base64(std::string_view bytes);
 std::optional<std::string> from_base64(std::string_view text);
 
+/// For one part of a URL's path or query.
+std::string url_escape(std::string_view text);
+/// A `%` that begins no escape stays as it is.
+std::string url_unescape(std::string_view text);
+
 /// A 32-byte BLAKE2b hash.
 std::string digest(std::string_view bytes);
 

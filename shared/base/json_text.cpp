@@ -1,32 +1,9 @@
 #include "shared/base/json_text.hpp"
 
-#include <algorithm>
-
 #include "shared/base/json.hpp"
+#include "shared/base/json_stream.hpp"
 
 namespace flow {
-namespace {
-
-/// Where the value that starts at `at` ends. The text has no white space between its tokens.
-std::size_t end_of_json_value(std::string_view text, std::size_t at) {
-  for (int depth = 0; at < text.size(); ++at) {
-    const char byte = text[at];
-    if (byte == '"') {
-      for (++at; at < text.size() && text[at] != '"'; ++at) {
-        if (text[at] == '\\') ++at;
-      }
-    } else if (byte == '[' || byte == '{') {
-      ++depth;
-    } else if (byte == ']' || byte == '}') {
-      if (depth-- == 0) break;
-    } else if (depth == 0 && (byte == ',' || byte == ':')) {
-      break;
-    }
-  }
-  return std::min(at, text.size());
-}
-
-}  // namespace
 
 JsonText JsonText::dumped(const Json& value) { return stored(dump_json(value)); }
 
@@ -43,19 +20,25 @@ JsonText JsonText::stored(std::shared_ptr<const std::string> text) {
 }
 
 JsonText JsonText::list(const std::vector<JsonText>& elements) {
-  std::string text = "[";
+  JsonWriter out;
+  out.text("[");
   for (const JsonText& element : elements) {
-    text.append(text.size() > 1 ? "," : "").append(element.text_);
+    out.item(&element == elements.data());
+    out.text(element.text_);
   }
-  return stored(std::move(text) + ']');
+  out.text("]");
+  return stored(out.take());
 }
 
 JsonText JsonText::object(const Members& members) {
-  std::string text = "{";
-  for (const auto& [key, value] : members) {
-    text.append(text.size() > 1 ? "," : "").append(dump_json(key)).append(":").append(value.text_);
+  JsonWriter out;
+  out.text("{");
+  for (bool is_first = true; const auto& [key, value] : members) {
+    out.item(std::exchange(is_first, false), key);
+    out.text(value.text_);
   }
-  return stored(std::move(text) + '}');
+  out.text("}");
+  return stored(out.take());
 }
 
 std::shared_ptr<const std::string> JsonText::shared_text() const {
@@ -72,26 +55,20 @@ Json JsonText::parse() const { return Json::parse(text_); }
 
 std::string JsonText::as_text() const {
   if (!is_string()) return std::string(is_null() ? "" : text_);
-  if (text_.contains('\\')) return parse().get<std::string>();
-  return std::string(text_.substr(1, text_.size() - 2));
+  return JsonReader(text_).string();
 }
 
-JsonText JsonText::value_at(std::size_t start) const {
-  JsonText part = *this;
-  start = std::min(start, text_.size());
-  part.text_ = text_.substr(start, end_of_json_value(text_, start) - start);
-  return part;
+JsonText JsonText::part(std::string_view text) const {
+  JsonText value = *this;
+  value.text_ = text;
+  return value;
 }
 
 void JsonText::each(const std::function<bool(const JsonText&, const JsonText&)>& visit) const {
   if (!is_structured()) return;
-  for (std::size_t at = 1; at + 1 < text_.size();) {
-    const JsonText key = is_object() ? value_at(at) : JsonText();
-    if (is_object()) at += key.text_.size() + 1;
-    const JsonText value = value_at(at);
-    at += value.text_.size() + 1;
-    if (!visit(key, value)) return;
-  }
+  JsonReader(text_).each([&](std::string_view name, std::string_view value) {
+    return visit(name.empty() ? JsonText() : part(name), part(value));
+  });
 }
 
 std::size_t JsonText::size() const {

@@ -66,7 +66,7 @@ class JsonText {
 
  private:
   static JsonText dumped(const Json& value);
-  [[nodiscard]] JsonText value_at(std::size_t start) const;
+  [[nodiscard]] JsonText part(std::string_view text) const;
 
   std::shared_ptr<const std::string> whole_;
   std::string_view text_ = "null";

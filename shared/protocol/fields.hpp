@@ -11,9 +11,10 @@
 #include <utility>
 #include <vector>
 
+#include "shared/base/json_fwd.hpp"
+#include "shared/base/json_stream.hpp"
 #include "shared/base/split.hpp"
 #include "shared/base/time.hpp"
-#include "shared/protocol/raw_json.hpp"
 
 /// Makes a struct a JSON object with these members, under their own names, for both reading and
 /// writing. A member may be a string, number, bool or WallTime, an enum with `name_of` and
@@ -26,6 +27,16 @@
   void with_fields(const auto& use) const { use(__VA_ARGS__); }
 
 namespace flow {
+
+/// One value, kept as it was written.
+struct RawJson {
+  std::string json;  ///< Empty for null.
+
+  static RawJson of(const Json& value);
+  [[nodiscard]] Json parse() const;
+  template <typename T>
+  [[nodiscard]] T as() const;
+};
 
 /// Null where it is empty.
 struct TextOrNull : std::string {
@@ -155,7 +166,7 @@ void write_json(JsonWriter& out, const T& value) {
   } else if constexpr (kIsA<T, std::vector>) {
     out.text("[");
     for (const auto& item : value) {
-      if (&item != value.data()) out.text(",");
+      out.item(&item == value.data());
       write_json(out, item);
     }
     out.text("]");

@@ -74,15 +74,30 @@ struct FlowView : VersionView {
   FLOW_FIELDS(version, current, created_at, path, name, project, pinned, definition, yaml)
 };
 
-/// What flowctl reads of the reply to `apply`.
+/// A flow's file, or a child's, as a request carries it.
+struct SentFile {
+  std::string path;
+  std::string text;
+  Omittable<std::string> flow;  ///< Which flow of a file that lists several.
+  FLOW_FIELDS(path, text, flow)
+};
+
+struct ApplyRequest {
+  std::vector<SentFile> files;
+  bool force = false;
+  Omittable<std::string> caller;
+  FLOW_FIELDS(files, force, caller)
+};
+
 struct AppliedFlow {
   std::string name;
+  TextOrNull project;
   std::int64_t version = 0;
   bool changed = true;
   RawJson pinned;
-  std::vector<TriggerView> triggers;
+  std::vector<WithJson<TriggerView>> triggers;
   std::vector<std::string> notices;
-  FLOW_FIELDS(name, version, changed, pinned, triggers, notices)
+  FLOW_FIELDS(name, project, version, changed, pinned, triggers, notices)
 };
 
 struct BudgetView {

@@ -18,6 +18,7 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/protocol/directive.hpp"
+#include "shared/protocol/flows.hpp"
 #include "tests/support/fakes.hpp"
 
 namespace flow::test {

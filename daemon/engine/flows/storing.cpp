@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <map>
 
-#include "daemon/base/nullable_json.hpp"
 #include "daemon/engine/admission/limits.hpp"
 #include "daemon/engine/extension.hpp"
 #include "daemon/engine/flows/source.hpp"
@@ -22,6 +21,7 @@
 #include "shared/base/split.hpp"
 #include "shared/flow/definition.hpp"
 #include "shared/flow/loader.hpp"
+#include "shared/protocol/flows.hpp"
 #include "shared/protocol/ids.hpp"
 
 namespace flow {
@@ -260,7 +260,8 @@ void require_no_pin_left_behind(Transaction& tx, const FlowRecord& flow, const P
 }
 
 /// Says what will differ for the runs that triggers and the API start.
-void replace_baseline(Transaction& tx, FlowRecord& flow, const Caller& caller, Json& notices) {
+void replace_baseline(Transaction& tx, FlowRecord& flow, const Caller& caller,
+                      std::vector<std::string>& notices) {
   if (flow.applied && !flow.baseline.bytes.empty()) {
     try {
       const Caller before = Caller::decode(tx.vault.open(flow.baseline));
@@ -271,13 +272,14 @@ void replace_baseline(Transaction& tx, FlowRecord& flow, const Caller& caller, J
                         caller.variable(name).value_or(""), before.variable(name).value_or("")));
       }
     } catch (const Error&) {
-      notices.push_back("Its stored environment was sealed with another key, and is replaced");
+      notices.emplace_back("Its stored environment was sealed with another key, and is replaced");
     }
   }
   flow.baseline = tx.vault.seal(caller.baseline().encode());
 }
 
-void note_other_projects(Transaction& tx, const FlowRecord& flow, Json& notices) {
+void note_other_projects(Transaction& tx, const FlowRecord& flow,
+                         std::vector<std::string>& notices) {
   for (const FlowRecord& other : store::flows_named(tx.db, flow.org, flow.name)) {
     if (!other.applied || other.key == flow.key) continue;
     notices.push_back(
@@ -345,8 +347,8 @@ Target store_exec_file(Transaction& tx, const std::string& org, ParsedFile file,
   return {std::move(flow), std::move(version), source};
 }
 
-Json apply_files(Transaction& tx, const std::string& org, const ParsedFiles& files,
-                 const std::optional<Caller>& caller, bool force) {
+AppliedFlow apply_files(Transaction& tx, const std::string& org, const ParsedFiles& files,
+                        const std::optional<Caller>& caller, bool force) {
   const ParsedFile& file = files.front();
   require_not_exec(file.flow->name);
   const FlowRecord before = store_flow(tx, org, file, true);
@@ -355,7 +357,7 @@ Json apply_files(Transaction& tx, const std::string& org, const ParsedFiles& fil
 
   if (caller) require_dotenv_read(tx, stated, *caller);
   FlowRecord flow = before;
-  Json notices = child_limit_notices(tx, stated);
+  std::vector<std::string> notices = child_limit_notices(tx, stated);
   VersionKey last_applied = before.applied ? before.stated_version : VersionKey{};
   for (const FlowRecord& old : store::flows_applied_from(tx.db, org, file.path)) {
     if (old.key == flow.key || was_piped(file)) continue;
@@ -381,16 +383,15 @@ Json apply_files(Transaction& tx, const std::string& org, const ParsedFiles& fil
 
   const bool changed = !before.applied || before.stated_version != flow.stated_version ||
                        !has_same_files(before.source, flow.source);
-  Json reply{{"name", flow.name},
-             {"project", text_or_null(flow.project)},
-             {"version", current.version.number},
-             {"changed", changed},
-             {"pinned", pinned_limits_of(tx.db, flow)},
-             {"notices", std::move(notices)},
-             {"triggers", Json::array()}};
+  AppliedFlow reply{.name = flow.name,
+                    .project = flow.project,
+                    .version = current.version.number,
+                    .changed = changed,
+                    .pinned = RawJson::of(pinned_limits_of(tx.db, flow)),
+                    .notices = std::move(notices)};
   for (Extension* extension : tx.state.extensions)
     extension->flow_applied(tx, current.flow, last_applied, reply);
-  tx.log("flow_applied", {{"org", org}, {"flow", flow.name}, {"version", reply["version"]}});
+  tx.log("flow_applied", {{"org", org}, {"flow", flow.name}, {"version", reply.version}});
   return reply;
 }
 

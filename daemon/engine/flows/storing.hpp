@@ -15,6 +15,7 @@
 namespace flow {
 
 class Transaction;
+struct AppliedFlow;
 
 /// A flow's file, which comes first, and its child files.
 using ParsedFiles = std::vector<ParsedFile>;
@@ -31,8 +32,8 @@ Target store_exec_file(Transaction& tx, const std::string& org, ParsedFile file,
                        const Json& limits);
 
 /// Stores the files and makes the first current. Gives the API's reply.
-Json apply_files(Transaction& tx, const std::string& org, const ParsedFiles& files,
-                 const std::optional<Caller>& caller, bool force);
+AppliedFlow apply_files(Transaction& tx, const std::string& org, const ParsedFiles& files,
+                        const std::optional<Caller>& caller, bool force);
 
 /// Pins these members of `run_limits`, in a new current version.
 Target pin_limits(Transaction& tx, FlowRecord flow, const Json& limits);

@@ -14,6 +14,7 @@
 #include "daemon/triggers/replay.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/protocol/flows.hpp"
 
 namespace flow::test {
 namespace {

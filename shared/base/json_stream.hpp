@@ -2,26 +2,14 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include "shared/base/json_fwd.hpp"
-
 // JSON as text, read and written in one pass. A tree of a large run would take ten times the memory
 // and time.
 namespace flow {
-
-/// One value, kept as it was written.
-struct RawJson {
-  std::string json;  ///< Empty for null.
-
-  static RawJson of(const Json& value);
-  [[nodiscard]] Json parse() const;
-  /// Defined in fields.hpp.
-  template <typename T>
-  [[nodiscard]] T as() const;
-};
 
 /// A member's name, and its place in its object's list of fields.
 struct FieldName {
@@ -48,6 +36,9 @@ class JsonReader {
   /// The same, where `read` takes it.
   std::string_view text(const std::function<void()>& read);
   void list(const std::function<void()>& read_item);
+  /// Gives `visit` the text of each member's name and value, or for a list no name and each
+  /// element. It stops where that gives false, and nothing more can then be read.
+  void each(const std::function<bool(std::string_view name, std::string_view value)>& visit);
   /// Members with other names are passed over.
   void object(std::span<const FieldName> names, std::span<const Slot> slots);
 
@@ -57,8 +48,11 @@ class JsonReader {
   char peek();
   bool take(char mark);
   std::string_view quoted();
+  std::string_view member_name();
+  template <typename Visit>
+  void walk(const Visit& visit);
   template <typename Each>
-  void sequence(char open, char close, const Each& each);
+  void sequence(char open, char close, const Each& read);
 
   std::string_view rest_;
   int depth_ = 0;
@@ -78,6 +72,8 @@ class JsonWriter {
   void text(std::string_view json);
   /// Bytes that are not UTF-8 become U+FFFD.
   void string(std::string_view value);
+  /// Before each element of a list, or with its name before each member of an object.
+  void item(bool is_first, std::optional<std::string_view> name = std::nullopt);
   void object(std::span<const FieldName> names, std::span<const Slot> slots);
 
   /// Hands what is written so far to the drain, if there is one, and gives its answer.

@@ -1,4 +1,4 @@
-#include "shared/protocol/raw_json.hpp"
+#include "shared/base/json_stream.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -22,10 +22,6 @@ constexpr bool is_in_scalar(char byte) {
 }
 
 }  // namespace
-
-RawJson RawJson::of(const Json& value) { return {value.is_null() ? "" : dump_json(value)}; }
-
-Json RawJson::parse() const { return json.empty() ? Json() : Json::parse(json); }
 
 void JsonReader::refuse() {
   throw Error(ErrorKind::kUnavailable, "bad_reply",
@@ -57,11 +53,11 @@ bool JsonReader::take(char mark) {
 }
 
 template <typename Each>
-void JsonReader::sequence(char open, char close, const Each& each) {
+void JsonReader::sequence(char open, char close, const Each& read) {
   if (!take(open) || ++depth_ > kDeepestReply) refuse();
   if (!take(close)) {
     do {
-      each();
+      if (!read()) return;
     } while (take(','));
     if (!take(close)) refuse();
   }
@@ -83,6 +79,25 @@ std::string_view JsonReader::quoted() {
   refuse();
 }
 
+std::string_view JsonReader::member_name() {
+  const std::string_view written = quoted();
+  if (!take(':')) refuse();
+  return written;
+}
+
+template <typename Visit>
+void JsonReader::walk(const Visit& visit) {
+  const bool is_object = peek() == '{';
+  sequence(is_object ? '{' : '[', is_object ? '}' : ']', [&] {
+    const std::string_view name = is_object ? member_name() : "";
+    return visit(name, text());
+  });
+}
+
+void JsonReader::each(const std::function<bool(std::string_view, std::string_view)>& visit) {
+  walk(visit);
+}
+
 bool JsonReader::null() { return peek() == 'n' && text() == "null"; }
 
 std::string JsonReader::string() {
@@ -96,8 +111,11 @@ std::string JsonReader::string() {
 std::string_view JsonReader::text() {
   const char first = peek();
   if (first == '"') return quoted();
-  if (first == '{') return text([this] { object({}, {}); });
-  if (first == '[') return text([this] { list([this] { text(); }); });
+  if (first == '{' || first == '[') {
+    const std::string_view from = rest_;
+    walk([](std::string_view /*name*/, std::string_view /*value*/) { return true; });
+    return from.substr(0, from.size() - rest_.size());
+  }
   const std::string_view word(rest_.begin(), std::ranges::find_if_not(rest_, is_in_scalar));
   const bool is_number = first == '-' || (first >= '0' && first <= '9');
   if (!is_number && word != "null" && word != "true" && word != "false") refuse();
@@ -112,23 +130,28 @@ std::string_view JsonReader::text(const std::function<void()>& read) {
   return from.substr(0, from.size() - rest_.size());
 }
 
-void JsonReader::list(const std::function<void()>& read_item) { sequence('[', ']', read_item); }
+void JsonReader::list(const std::function<void()>& read_item) {
+  sequence('[', ']', [&] {
+    read_item();
+    return true;
+  });
+}
 
 void JsonReader::object(std::span<const FieldName> names, std::span<const Slot> slots) {
   auto expected = names.begin();  // flowd writes them in this order.
   sequence('{', '}', [&] {
-    std::string_view name = quoted();
+    std::string_view name = member_name();
     name = name.substr(1, name.size() - 2);
-    if (!take(':')) refuse();
     const auto known = expected != names.end() && expected->name == name
                            ? expected
                            : std::ranges::find(names, name, &FieldName::name);
     if (known == names.end()) {
       text();
-      return;
+      return true;
     }
     slots[known->index].read(*this, slots[known->index].value);
     expected = known + 1;
+    return true;
   });
 }
 
@@ -146,6 +169,13 @@ void JsonWriter::string(std::string_view value) {
   out_ += '"';
   out_ += value;
   out_ += '"';
+}
+
+void JsonWriter::item(bool is_first, std::optional<std::string_view> name) {
+  if (!is_first) out_ += ',';
+  if (!name) return;
+  string(*name);
+  out_ += ':';
 }
 
 void JsonWriter::object(std::span<const FieldName> names, std::span<const Slot> slots) {
