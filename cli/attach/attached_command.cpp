@@ -13,7 +13,7 @@
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
-#include "shared/supervisor/exit_code.hpp"
+#include "shared/supervisor/attempt.hpp"
 
 namespace flow {
 namespace {
@@ -27,8 +27,9 @@ struct UntoldEnd {
 /// call has joined by its idempotency key.
 class CommandFollower final : public Follower {
  public:
-  CommandFollower(Context& context, Voice voice, Host& host, LeaseKeeper* keeper, bool hold_output)
-      : Follower(context, voice, &host), keeper_(keeper), hold_output_(hold_output) {}
+  CommandFollower(Context& context, Voice voice, Host& host, LeaseRenewer* renewer,
+                  bool hold_output)
+      : Follower(context, voice, &host), renewer_(renewer), hold_output_(hold_output) {}
 
   /// What the joined run's last attempt wrote to stdout, where that is held.
   [[nodiscard]] const Fd& held() const { return held_; }
@@ -40,24 +41,24 @@ class CommandFollower final : public Follower {
       newest_attempt_ = started->number;
       held_ = open_temporary_file();
     }
-    if (keeper_ != nullptr && !has_joined()) keeper_->on_event(event);
+    if (renewer_ != nullptr && !has_joined()) renewer_->on_event(event);
     Follower::on_event(event);
   }
 
   Interest interest() override {
     Interest all = Follower::interest();
-    if (keeper_ != nullptr) all.watches.push_back({keeper_->fd(), POLLIN});
+    if (renewer_ != nullptr) all.watches.push_back({renewer_->fd(), POLLIN});
     return all;
   }
 
   Next on_wake() override {
-    if (auto result = keeper_ != nullptr ? keeper_->take_untold_result() : std::nullopt)
+    if (auto result = renewer_ != nullptr ? renewer_->take_untold_result() : std::nullopt)
       throw UntoldEnd{std::move(*result)};
     return Follower::on_wake();
   }
 
   [[nodiscard]] bool has_work_under_way() const override {
-    return keeper_ != nullptr && keeper_->is_in_attempt();
+    return renewer_ != nullptr && renewer_->is_in_attempt();
   }
 
   void on_output(std::int64_t attempt, bool is_stderr, std::string_view bytes) override {
@@ -65,7 +66,7 @@ class CommandFollower final : public Follower {
     if (has_joined()) Follower::on_output(attempt, is_stderr, bytes);
   }
 
-  LeaseKeeper* keeper_;
+  LeaseRenewer* renewer_;
   bool hold_output_;
   Fd held_;
   std::int64_t newest_attempt_ = 0;
@@ -141,10 +142,10 @@ int exec_attached(Context& context, const AttachedCommand& command, const std::s
              .lease = command.lease ? command.lease->lease : nullptr,
              .directory = caller.directory},
             &stdio);
-  std::optional<LeaseKeeper> keeper;
-  if (command.lease) keeper.emplace(*command.lease, host.new_link());
+  std::optional<LeaseRenewer> renewer;
+  if (command.lease) renewer.emplace(*command.lease, host.new_link());
   CommandFollower follower(context, command.quiet ? Voice::kSilent : Voice::kDelays, host,
-                           keeper ? &*keeper : nullptr, plan.hold[0]);
+                           renewer ? &*renewer : nullptr, plan.hold[0]);
   Interrupts::stand_in_for_command(host.hosting().signals);
 
   caller.environment.clear();

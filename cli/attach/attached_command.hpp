@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/attach/lease_keeper.hpp"
+#include "cli/attach/lease_renewer.hpp"
 #include "cli/framework/context.hpp"
 #include "shared/protocol/caller.hpp"
 

@@ -1,5 +1,5 @@
 #include "cli/attach/follower.hpp"
-#include "cli/render/step_title.hpp"
+#include "cli/render/describe.hpp"
 #include "shared/base/json.hpp"
 
 #include <poll.h>

@@ -42,7 +42,7 @@ class Follower : protected StreamListener {
   Next on_wake() override;
 
  private:
-  /// A runner's link leads to the keeper of its lease instead.
+  /// A runner's link leads to the renewer of its lease instead.
   [[nodiscard]] bool links_to_daemon() const {
     return host_ != nullptr && host_->hosting().lease == nullptr;
   }

@@ -7,7 +7,7 @@
 #include <set>
 #include <system_error>
 
-#include "cli/render/run_summary.hpp"
+#include "cli/render/ci.hpp"
 #include "shared/os/processes.hpp"
 #include "shared/os/program.hpp"
 

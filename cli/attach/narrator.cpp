@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "cli/render/describe.hpp"
-#include "cli/render/step_title.hpp"
 #include "cli/render/text.hpp"
 #include "shared/base/split.hpp"
 

@@ -7,7 +7,7 @@
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
-#include "shared/flow/exec_prefix.hpp"
+#include "shared/flow/exec_definition.hpp"
 
 namespace flow {
 namespace {

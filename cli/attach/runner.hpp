@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/attach/lease_keeper.hpp"
+#include "cli/attach/lease_renewer.hpp"
 #include "shared/base/json_fwd.hpp"
 #include "shared/protocol/caller.hpp"
 

@@ -3,7 +3,6 @@
 #include "cli/commands/flow_files.hpp"
 #include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
-#include "cli/render/trigger_text.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"

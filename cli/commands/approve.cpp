@@ -6,7 +6,6 @@
 
 #include "cli/attach/prompts.hpp"
 #include "cli/commands/input_options.hpp"
-#include "cli/commands/secret_input.hpp"
 #include "cli/framework/context.hpp"
 #include "cli/render/text.hpp"
 #include "shared/base/json.hpp"

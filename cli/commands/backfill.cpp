@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/commands/limit_patience.hpp"
+#include "cli/commands/limit_options.hpp"
 #include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
 #include "shared/base/json.hpp"

@@ -5,7 +5,7 @@
 
 #include "cli/client/local_daemon.hpp"
 #include "cli/framework/context.hpp"
-#include "cli/render/size.hpp"
+#include "cli/render/text.hpp"
 #include "shared/base/json.hpp"
 #include "shared/protocol/admin.hpp"
 

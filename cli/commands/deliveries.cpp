@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "cli/commands/history.hpp"
-#include "cli/commands/limit_patience.hpp"
+#include "cli/commands/limit_options.hpp"
 #include "cli/framework/context.hpp"
-#include "cli/render/flow_among.hpp"
+#include "cli/render/describe.hpp"
 #include "shared/protocol/triggers.hpp"
 
 namespace flow {

@@ -2,7 +2,6 @@
 
 #include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
-#include "cli/render/drain_text.hpp"
 #include "shared/base/json.hpp"
 
 namespace flow {

@@ -1,7 +1,7 @@
 #include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
 #include "shared/base/json.hpp"
-#include "shared/flow/exec_prefix.hpp"
+#include "shared/flow/exec_definition.hpp"
 
 namespace flow {
 namespace {

@@ -17,7 +17,7 @@
 #include "shared/os/signals.hpp"
 #include "shared/protocol/checkpoint.hpp"
 #include "shared/protocol/home.hpp"
-#include "shared/supervisor/exit_code.hpp"
+#include "shared/supervisor/attempt.hpp"
 #include "shared/supervisor/wire.hpp"
 
 namespace flow {

@@ -1,8 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/framework/context.hpp"
-#include "cli/render/drain_text.hpp"
-#include "cli/render/size.hpp"
+#include "cli/render/describe.hpp"
 #include "cli/render/text.hpp"
 #include "shared/protocol/activity.hpp"
 

@@ -2,7 +2,7 @@
 #include "cli/attach/launch.hpp"
 #include "cli/commands/flow_files.hpp"
 #include "shared/base/json.hpp"
-#include "shared/flow/exec_prefix.hpp"
+#include "shared/flow/exec_definition.hpp"
 
 namespace flow {
 namespace {

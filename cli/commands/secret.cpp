@@ -1,5 +1,5 @@
 #include "shared/flow/secret.hpp"
-#include "cli/commands/secret_input.hpp"
+#include "cli/commands/input_options.hpp"
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
 #include "shared/protocol/admin.hpp"

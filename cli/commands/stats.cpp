@@ -6,8 +6,7 @@
 
 #include "cli/commands/history.hpp"
 #include "cli/framework/context.hpp"
-#include "cli/render/flow_among.hpp"
-#include "cli/render/sparkline.hpp"
+#include "cli/render/describe.hpp"
 #include "cli/render/text.hpp"
 
 namespace flow {

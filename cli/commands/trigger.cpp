@@ -4,10 +4,9 @@
 
 #include <algorithm>
 
-#include "cli/commands/secret_input.hpp"
+#include "cli/commands/input_options.hpp"
 #include "cli/framework/context.hpp"
-#include "cli/render/flow_among.hpp"
-#include "cli/render/trigger_text.hpp"
+#include "cli/render/describe.hpp"
 #include "shared/base/json.hpp"
 #include "shared/os/program.hpp"
 

@@ -3,9 +3,11 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <ctime>
 
+#include "cli/render/describe.hpp"
 #include "cli/render/text.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/split.hpp"
@@ -30,6 +32,30 @@ std::string github_escape(std::string_view text, std::string_view special = "%\n
 std::string gitlab_section(const std::string& edge, std::int64_t id, const std::string& flags) {
   return "\033[0Ksection_" + edge + ':' + std::to_string(std::time(nullptr)) + ":flowctl_" +
          std::to_string(id) + flags + "\r\033[0K";
+}
+
+/// GitHub drops a summary of more than 1 MiB.
+constexpr std::size_t kLargestSummaryTable = std::size_t{128} << 10U;
+
+/// Users' text stays text in a code span, and unescaped, so that the runner can still mask it.
+std::string code_span(std::string_view text) {
+  if (text.empty()) return "";
+  return '`' + absl::StrReplaceAll(printable(text), {{"`", "'"}, {"|", "\\|"}}) + '`';
+}
+
+std::string summary_result(Status status) {
+  const char* mark = status == Status::kSucceeded ? "✅ " : status == Status::kFailed ? "❌ " : "";
+  return mark + status_words(status);
+}
+
+std::string summary_row(const StepView& step) {
+  std::string result = step.id ? summary_result(step.status) : "not reached";
+  if (step.reused) result = "reused";
+  if (step.progress) result += ", " + describe_progress(*step.progress);
+  if (step.attempts.size() > 1) result += fmt::format(", {} attempts", step.attempts.size());
+  return fmt::format("| {} | {} | {} | {} |\n", code_span(step.name), result,
+                     elapsed_text(step, wall_now()),
+                     code_span(step.error ? step.error->message : ""));
 }
 
 }  // namespace
@@ -83,6 +109,26 @@ std::string CiLog::error(std::string_view title, std::string_view message,
   }
   if (service_ == Service::kNone) return "";
   return "\033[31;1mERROR: " + printable(title) + ": " + printable(message) + "\033[0m";
+}
+
+std::string markdown_summary(const RunView& run) {
+  std::string table;
+  std::size_t left_out = 0;
+  for (const StepView& step : run.steps.or_empty()) {
+    // The row of a `for_each` counts its items, of which there may be thousands.
+    if (step.name.ends_with(']') && step.status != Status::kFailed) continue;
+    const std::string row = summary_row(step);
+    if (table.size() + row.size() > kLargestSummaryTable) {
+      ++left_out;
+    } else {
+      table += row;
+    }
+  }
+  return fmt::format(
+      "\n### {}: {} in {}\n\n| Step | Result | Time | Error |\n|---|---|---|---|\n{}\nRun {}{}.\n",
+      code_span(flow_at(run.flow, run.version)), summary_result(run.status),
+      elapsed_text(run, wall_now()), table, code_span(run.id),
+      left_out == 0 ? "" : fmt::format(", which has {} more steps", left_out));
 }
 
 }  // namespace flow

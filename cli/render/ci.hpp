@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include "shared/protocol/run.hpp"
 
 namespace flow {
 
@@ -32,5 +33,8 @@ class CiLog {
  private:
   Service service_;
 };
+
+/// A whole run as GitHub's Markdown: its outcome, and a table of its steps.
+std::string markdown_summary(const RunView& run);
 
 }  // namespace flow

@@ -8,6 +8,8 @@
 
 #include "cli/render/text.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
+#include "shared/flow/definition.hpp"
 #include "shared/protocol/answers.hpp"
 
 namespace flow {
@@ -161,6 +163,51 @@ std::string list_some(const std::vector<std::string>& strings) {
   }
   if (strings.size() <= kMostListed) return list;
   return list + " and " + std::to_string(strings.size() - kMostListed) + " more";
+}
+
+std::string drain_text(const DrainView& drain) {
+  const std::string all =
+      drain.org.empty() ? "Every flow" : "Every flow of the organization " + drain.org;
+  return (drain.flow.empty() ? all : drain.flow) + " is drained since " + exact_time(drain.since) +
+         (drain.reason.empty() ? "" : ": " + drain.reason);
+}
+
+std::string trigger_cause(const TriggerView& trigger) {
+  std::string cause = trigger.kind;
+  for (const auto* part :
+       {&trigger.cron, &trigger.at, &trigger.event, &trigger.webhook, &trigger.timezone}) {
+    if (!part->or_empty().empty()) cause += ' ' + **part;
+  }
+  return cause;
+}
+
+std::string announce_trigger(const TriggerView& trigger) {
+  std::string text = printable(
+      fmt::format("Trigger {} is {}: {}", trigger.id, trigger.status, trigger_cause(trigger)));
+  if (trigger.next_run_at) text += "\n  next run  " + exact_time(trigger.next_run_at);
+  if (trigger.path) text += "\n  path      " + printable(*trigger.path);
+  if (trigger.secret) text += "\n  secret    " + printable(*trigger.secret) + "  (shown only now)";
+  return text;
+}
+
+std::string step_title(std::string_view label, std::string_view item) {
+  std::string title;
+  for (std::string_view outer; !label.empty();) {
+    const std::string_view name = take_until(label, '/');
+    const bool repeats = !outer.empty() && name.substr(0, name.find('[')) == outer;
+    if (!repeats && !title.empty()) title += '/';
+    title += name.substr(repeats ? outer.size() : 0);
+    outer = name;
+  }
+  return item.empty() ? title : fmt::format("{} ({})", title, item);
+}
+
+bool is_met_need(const StepView& step) {
+  return step.kind == "need" && step.attempts.empty() && step.started_at && !step.error;
+}
+
+bool is_needs_group(const StepView& step) {
+  return step.kind == "parallel" && step.name == kNeedsStep;
 }
 
 }  // namespace flow

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "shared/protocol/drains.hpp"
 #include "shared/protocol/error_view.hpp"
 #include "shared/protocol/flows.hpp"
 #include "shared/protocol/run.hpp"
+#include "shared/protocol/triggers.hpp"
 
 // Words for the API's runs, steps and limits. Users' text in them is not yet printable.
 namespace flow {
@@ -53,5 +56,33 @@ std::string describe_pins(const RawJson& pinned, const std::string& flow,
 
 /// The strings of a list, with commas; past the first ten, only a count.
 std::string list_some(const std::vector<std::string>& strings);
+
+/// "deploy is drained since ... (5m ago): moving the database"
+std::string drain_text(const DrainView& drain);
+
+/// What fires it, such as "cron 30 2 * * * Europe/Riga" or "event order.paid".
+std::string trigger_cause(const TriggerView& trigger);
+
+/// Printable lines about a trigger that was just made or changed. They hold a hook's secret, which
+/// no later reply does.
+std::string announce_trigger(const TriggerView& trigger);
+
+/// A step's label for people. The only step of a listed flow has that flow's name, which is given
+/// once: "build", not "build/build". An item's values follow in brackets.
+std::string step_title(std::string_view label, std::string_view item = "");
+
+/// A need that another run had met, or the group that stands for a flow's `needs`.
+bool is_met_need(const StepView& step);
+bool is_needs_group(const StepView& step);
+
+/// A row's flow, with its project where another row has a flow of that name from elsewhere.
+template <typename Row>
+std::string flow_among(const std::vector<Row>& rows, const Row& row) {
+  const bool has_namesake = std::ranges::any_of(rows, [&](const Row& other) {
+    return other.flow == row.flow && other.project != row.project;
+  });
+  std::string name = std::optional<std::string>(row.flow).value_or("");
+  return has_namesake && !row.project.empty() ? name + " (" + row.project + ')' : name;
+}
 
 }  // namespace flow

@@ -8,7 +8,6 @@
 
 #include "cli/render/case_text.hpp"
 #include "cli/render/describe.hpp"
-#include "cli/render/step_title.hpp"
 #include "cli/render/terminal.hpp"
 #include "cli/render/text.hpp"
 #include "shared/protocol/test_report.hpp"

@@ -2,7 +2,9 @@
 
 #include <absl/strings/ascii.h>
 
+#include <fmt/format.h>
 #include <algorithm>
+#include <array>
 #include <clocale>
 #include <cwchar>
 
@@ -196,6 +198,29 @@ std::string format_relative(WallTime time, WallTime now) {
 
 std::string relative_time(std::optional<WallTime> time) {
   return time ? format_relative(*time, wall_now()) : "-";
+}
+
+std::string format_size(std::int64_t size) {
+  auto bytes = static_cast<double>(size);
+  constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB"};
+  constexpr double kStep = 1024;
+  std::size_t unit = 0;
+  bytes /= kStep;
+  for (; bytes >= kStep && unit + 1 < kUnits.size(); ++unit) bytes /= kStep;
+  return fmt::format("{:.1f} {}", bytes, kUnits.at(unit));
+}
+
+std::string sparkline(std::span<const std::optional<std::int64_t>> values) {
+  constexpr std::array kBars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  std::int64_t largest = 1;
+  for (const auto& value : values) largest = std::max(largest, value.value_or(0));
+  std::string line;
+  for (const auto& value : values) {
+    const std::int64_t height =
+        (value.value_or(0) * (std::ssize(kBars) - 1) + largest / 2) / largest;
+    line += value ? kBars.at(static_cast<std::size_t>(height)) : "·";
+  }
+  return line;
 }
 
 }  // namespace flow

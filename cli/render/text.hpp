@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,5 +40,11 @@ std::string format_elapsed(Duration elapsed);
 std::string format_relative(WallTime time, WallTime now);
 /// The same from the present; "-" for none.
 std::string relative_time(std::optional<WallTime> time);
+
+/// Bytes, rounded for people.
+std::string format_size(std::int64_t size);
+
+/// A bar for each value, from zero to the largest, and a dot where there is none.
+std::string sparkline(std::span<const std::optional<std::int64_t>> values);
 
 }  // namespace flow

@@ -5,8 +5,6 @@
 #include <optional>
 
 #include "cli/render/describe.hpp"
-#include "cli/render/size.hpp"
-#include "cli/render/step_title.hpp"
 #include "cli/render/table.hpp"
 #include "cli/render/text.hpp"
 

@@ -9,7 +9,6 @@
 #include "daemon/engine/steps/step.hpp"
 #include "daemon/executors/live_use.hpp"
 #include "daemon/store/attempts.hpp"
-#include "daemon/store/open_work.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "daemon/api/dotenv_files.hpp"
+#include "daemon/api/flow_body.hpp"
 #include "daemon/api/services.hpp"
 #include "daemon/api/step_planner.hpp"
 #include "daemon/engine/admission/admission.hpp"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <set>
 
 #include "daemon/api/caller.hpp"
@@ -10,6 +11,7 @@
 #include "daemon/store/readers.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/flow/dotenv.hpp"
 #include "shared/flow/inputs.hpp"
 #include "shared/flow/limits.hpp"
 
@@ -118,6 +120,25 @@ std::vector<ParsedFile> read_files(Services& services, const Request& request, c
     for (const ParsedFile& file : parsed) require_clear_child_names(services, request.org, file);
   }
   return parsed;
+}
+
+void read_dotenv_files(const DotenvUnread& unread, Caller& caller) {
+  for (const auto& [key, paths] : unread.paths) {
+    Variables& variables = caller.dotenv[key];
+    for (const std::string& path : paths) {
+      std::error_code unreadable;
+      const auto status = std::filesystem::status(path, unreadable);
+      if (status.type() == std::filesystem::file_type::not_found) continue;
+      // A pipe could keep this thread for ever, and Python's environments are folders of this name.
+      if (!unreadable && !is_regular_file(status)) {
+        throw invalid(
+            fmt::format("{} in `dotenv` is not a regular file: name another, or give a "
+                        "pipe with --env-file",
+                        path));
+      }
+      read_dotenv_file(path, std::bind_front(&Caller::variable, &caller), variables);
+    }
+  }
 }
 
 }  // namespace flow

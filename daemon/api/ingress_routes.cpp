@@ -13,7 +13,7 @@
 #include "daemon/triggers/kinds/webhook.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/json.hpp"
-#include "shared/protocol/http_status.hpp"
+#include "shared/protocol/error_view.hpp"
 
 namespace flow {
 namespace {

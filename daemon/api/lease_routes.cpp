@@ -11,7 +11,7 @@
 #include "daemon/api/write.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/executor_events.hpp"
-#include "daemon/engine/steps/leased_command.hpp"
+#include "daemon/engine/steps/command.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <map>
 
-#include "daemon/api/attempt_log.hpp"
 #include "daemon/api/await.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_stream.hpp"

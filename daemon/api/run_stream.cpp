@@ -2,18 +2,17 @@
 
 #include <algorithm>
 
-#include "daemon/api/attempt_log.hpp"
 #include "daemon/api/await.hpp"
 #include "daemon/api/run_view.hpp"
 #include "daemon/api/stream_cursor.hpp"
 #include "daemon/base/log.hpp"
 #include "daemon/engine/engine.hpp"
+#include "daemon/store/attempts.hpp"
 #include "daemon/store/readers.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/protocol/error_view.hpp"
 #include "shared/protocol/events.hpp"
-#include "shared/protocol/http_status.hpp"
 
 namespace flow {
 namespace {
@@ -180,6 +179,16 @@ Response stream_events(const Request& request, std::function<void(Sink&)> produc
 
 void stream_run(Services& services, const Request& request, RunKey run, Sink& sink) {
   RunStream(services, request, run, sink).send_all();
+}
+
+std::unique_ptr<LogReader> open_attempt_log(Services& services, const AttemptRecord& attempt) {
+  if (attempt.log_inline) {
+    return read_inline_log(services.readers.read(
+        [&](Database& db) { return store::get_inline_log(db, attempt.key).bytes; }));
+  }
+  const bool in_file = attempt.log_in_file || attempt.status == AttemptStatus::kRunning;
+  if (!in_file || !attempt.executor) return nullptr;
+  return services.logs.open(attempt.id(), *attempt.executor);
 }
 
 }  // namespace flow

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "daemon/api/services.hpp"
 #include "daemon/http/message.hpp"
+#include "daemon/store/records.hpp"
 #include "shared/protocol/fields.hpp"
 #include "shared/protocol/ids.hpp"
+#include "shared/supervisor/log_reader.hpp"
 
 namespace flow {
 
@@ -24,5 +27,8 @@ Response stream_events(const Request& request, std::function<void(Sink&)> produc
 
 /// A run and its children from their start, to the `end` event.
 void stream_run(Services& services, const Request& request, RunKey run, Sink& sink);
+
+/// Wherever the log is kept. Null where there is none, or none yet.
+std::unique_ptr<LogReader> open_attempt_log(Services& services, const AttemptRecord& attempt);
 
 }  // namespace flow

@@ -11,7 +11,6 @@
 #include "daemon/engine/runs/run_status.hpp"
 #include "daemon/engine/steps/approval.hpp"
 #include "daemon/store/database.hpp"
-#include "daemon/store/repeats.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/vault.hpp"
 #include "shared/base/error.hpp"

@@ -2,14 +2,13 @@
 
 #include <functional>
 
-#include "daemon/api/attempt_log.hpp"
 #include "daemon/api/await.hpp"
 #include "daemon/api/caller.hpp"
 #include "daemon/api/routes.hpp"
+#include "daemon/api/run_stream.hpp"
 #include "daemon/api/run_view.hpp"
 #include "daemon/search/log_search.hpp"
 #include "daemon/store/attempts.hpp"
-#include "daemon/store/logged_attempts.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
 #include "shared/base/error.hpp"

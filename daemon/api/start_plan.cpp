@@ -8,7 +8,6 @@
 
 #include "daemon/api/await.hpp"
 #include "daemon/api/caller.hpp"
-#include "daemon/api/dotenv_files.hpp"
 #include "daemon/api/flow_body.hpp"
 #include "daemon/api/run_stream.hpp"
 #include "daemon/api/slot_wait.hpp"

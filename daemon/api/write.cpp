@@ -5,7 +5,7 @@
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
-#include "shared/protocol/http_status.hpp"
+#include "shared/protocol/error_view.hpp"
 
 namespace flow {
 

@@ -10,7 +10,7 @@
 #include "daemon/engine/admission/attendance.hpp"
 #include "daemon/engine/admission/line_alarms.hpp"
 #include "daemon/engine/changes.hpp"
-#include "daemon/engine/engine_time.hpp"
+#include "daemon/engine/clock.hpp"
 #include "daemon/engine/flows/catalog.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/engine/workers.hpp"

@@ -4,7 +4,6 @@
 #include "daemon/engine/runs/host.hpp"
 #include "daemon/engine/runs/sandbox.hpp"
 #include "daemon/engine/steps/command.hpp"
-#include "daemon/engine/steps/leased_command.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"

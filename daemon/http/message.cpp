@@ -11,8 +11,7 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/base/split.hpp"
-#include "shared/base/storage_error.hpp"
-#include "shared/protocol/http_status.hpp"
+#include "shared/protocol/error_view.hpp"
 
 namespace flow {
 namespace {

@@ -1,5 +1,6 @@
 #include "daemon/store/attempts.hpp"
 
+#include "daemon/store/database.hpp"
 #include "daemon/store/sql.hpp"
 #include "daemon/store/table.hpp"
 
@@ -88,6 +89,18 @@ Blob get_inline_log(Database& db, AttemptKey attempt) {
 std::int64_t next_fence(Database& db, WallTime now) {
   db.execute("UPDATE last_fence SET number = max(number + 1, ?)", now);
   return db.one<std::int64_t>("SELECT number FROM last_fence").value();
+}
+
+std::vector<LoggedAttempt> logged_attempts(Database& db, RunKey run) {
+  std::vector<LoggedAttempt> found;
+  db.each(
+      "SELECT name, attempts.key FROM steps CROSS JOIN attempts ON step = steps.key WHERE run = ? "
+      "AND (log_in_file OR log_inline OR status = {attempt_running}) ORDER BY attempts.key"_sql,
+      [&](Query& row) {
+        found.push_back({row.read<std::string>(), get_attempt(db, row.read<AttemptKey>())});
+      },
+      run);
+  return found;
 }
 
 }  // namespace flow::store

@@ -32,4 +32,12 @@ Blob get_inline_log(Database& db, AttemptKey attempt);
 /// Larger than any before. It keeps up with the clock, so a restored backup does not set it back.
 std::int64_t next_fence(Database& db, WallTime now);
 
+struct LoggedAttempt {
+  std::string step;
+  AttemptRecord attempt;
+};
+
+/// Those of the run's own that have a log, or may have one by now. Oldest first.
+std::vector<LoggedAttempt> logged_attempts(Database& db, RunKey run);
+
 }  // namespace flow::store

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "daemon/store/blob.hpp"
-#include "shared/base/storage_error.hpp"
+#include "shared/base/error.hpp"
 #include "shared/protocol/ids.hpp"
 
 struct sqlite3_stmt;

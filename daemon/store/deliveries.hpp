@@ -89,4 +89,8 @@ bool has_taken_payload(Database& db, const DeliveryRecord& delivery);
 std::optional<WallTime> next_delivery_retry(Database& db);
 std::vector<DeliveryRecord> due_deliveries(Database& db, WallTime now, std::size_t limit);
 
+/// The ids of the runs of the same firing that other deliveries started: the first one, and its
+/// replays at any depth. Oldest first.
+std::vector<std::string> other_runs_of(Database& db, const DeliveryRecord& delivery);
+
 }  // namespace flow::store

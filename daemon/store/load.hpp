@@ -31,4 +31,7 @@ namespace flow::store {
 /// Reads no row of a run that has ended.
 OrgLoad load_of(Database& db, const std::string& org);
 
+/// Those with a flow, a trigger or a run, in order. The cost does not grow with history.
+std::vector<std::string> list_orgs(Database& db);
+
 }  // namespace flow::store

@@ -289,4 +289,9 @@ void delete_run_environment(Database& db, RunKey run) {
   db.execute("DELETE FROM run_environments WHERE run = ?", run);
 }
 
+std::vector<std::string> retries_of(Database& db, const RunId& run) {
+  return db.all<std::string>(
+      "SELECT id FROM runs WHERE retry_of = ? AND NOT being_pruned ORDER BY key", run);
+}
+
 }  // namespace flow::store

@@ -86,4 +86,7 @@ void put_run_environment(Database& db, RunKey run, const RunEnvironment& environ
 RunEnvironment get_run_environment(Database& db, RunKey run);
 void delete_run_environment(Database& db, RunKey run);
 
+/// The ids of the runs that retry this one, oldest first.
+std::vector<std::string> retries_of(Database& db, const RunId& run);
+
 }  // namespace flow::store

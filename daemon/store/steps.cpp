@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "daemon/store/database.hpp"
 #include "daemon/store/sql.hpp"
 #include "daemon/store/table.hpp"
 
@@ -214,6 +215,30 @@ std::vector<StepRecord> waiting_steps(Database& db, const std::string& org,
                           "ORDER BY key DESC LIMIT ?"_sql,
                           org, before.value_or(StepKey{std::numeric_limits<std::int64_t>::max()}),
                           limit);
+}
+
+std::vector<StepKey> steps_at_work(Database& db, const std::string& org, std::size_t limit) {
+  return db.all<StepKey>(
+      "SELECT key FROM steps INDEXED BY steps_open WHERE finished_at IS NULL AND phase NOT IN (?, "
+      "?, ?, ?, ?, ?) "
+      "AND org = ? ORDER BY phase <> ?, key LIMIT ?",
+      Phase::kChildActive, Phase::kChildApproval, Phase::kChildPaused, Phase::kGroup, Phase::kReady,
+      Phase::kBlocked, org, Phase::kRunning, limit);
+}
+
+void add_needed_run(Database& db, const StepRecord& step, const Blob& what) {
+  db.execute("INSERT OR REPLACE INTO needed_runs (step, root, what, child) VALUES (?, ?, ?, ?)",
+             step.key, step.root, what, step.child);
+}
+
+std::optional<RunKey> find_needed_run(Database& db, RunKey root, const Blob& what) {
+  return db.one<RunKey>(
+      "SELECT child FROM needed_runs WHERE root = ? AND what = ? ORDER BY child DESC LIMIT 1", root,
+      what);
+}
+
+std::vector<StepKey> steps_needing(Database& db, RunKey child) {
+  return db.all<StepKey>("SELECT step FROM needed_runs WHERE child = ?", child);
 }
 
 }  // namespace flow::store

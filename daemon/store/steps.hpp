@@ -66,4 +66,14 @@ std::vector<StepRecord> decided_approvals(Database& db, RunKey run);
 std::vector<StepRecord> waiting_steps(Database& db, const std::string& org,
                                       std::optional<StepKey> before, std::size_t limit);
 
+/// The organization's steps that run a command or wait for something of their own: the running
+/// ones first, then the oldest. It reads nothing of what has ended.
+std::vector<StepKey> steps_at_work(Database& db, const std::string& org, std::size_t limit);
+
+/// `what` stands for the flow and all that it is given.
+void add_needed_run(Database& db, const StepRecord& step, const Blob& what);
+/// The newest.
+std::optional<RunKey> find_needed_run(Database& db, RunKey root, const Blob& what);
+std::vector<StepKey> steps_needing(Database& db, RunKey child);
+
 }  // namespace flow::store

@@ -8,7 +8,6 @@
 
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
-#include "shared/base/secret_box.hpp"
 #include "shared/os/file.hpp"
 #include "shared/supervisor/mask_lines.hpp"
 #include "shared/supervisor/masker.hpp"

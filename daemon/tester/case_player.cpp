@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "daemon/api/dotenv_files.hpp"
+#include "daemon/api/flow_body.hpp"
 #include "daemon/engine/admission/pools.hpp"
 #include "daemon/engine/flows/storing.hpp"
 #include "daemon/engine/runs/create_run.hpp"
@@ -18,7 +18,7 @@
 #include "daemon/store/steps.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/split.hpp"
-#include "shared/testing/step_path.hpp"
+#include "shared/testing/test_file.hpp"
 
 namespace flow {
 namespace {

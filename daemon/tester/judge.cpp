@@ -9,7 +9,6 @@
 #include "daemon/engine/failure.hpp"
 #include "daemon/engine/runs/run_status.hpp"
 #include "daemon/tester/history.hpp"
-#include "shared/testing/step_path.hpp"
 #include "shared/testing/test_file.hpp"
 
 namespace flow {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "daemon/engine/engine.hpp"
-#include "daemon/engine/steps/child_chooser.hpp"
+#include "daemon/engine/steps/child.hpp"
 #include "daemon/executors/executor.hpp"
 
 namespace flow {

@@ -6,7 +6,7 @@
 #include "daemon/engine/transaction.hpp"
 #include "daemon/triggers/built_in_events.hpp"
 #include "shared/base/json.hpp"
-#include "shared/protocol/http_status.hpp"
+#include "shared/protocol/error_view.hpp"
 
 namespace flow {
 namespace {

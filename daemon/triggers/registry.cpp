@@ -3,16 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/transaction.hpp"
-#include "daemon/triggers/renumbering.hpp"
+#include "daemon/store/triggers.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
 #include "shared/flow/inputs.hpp"
+#include "shared/flow/trigger.hpp"
 
 namespace flow {
 namespace {
@@ -92,6 +95,17 @@ Reconciled declare_trigger(Transaction& tx, const FlowRecord& flow, const Json& 
   return {insert_new_trigger(tx, flow.org, flow, std::move(spec), definition, true), true};
 }
 
+/// All but the name, for a trigger whose name is its kind and a number.
+std::optional<Json> settings_if_numbered(Json definition) {
+  const std::string name = definition.at("name");
+  const std::string_view kind = trigger_kind_name(kind_of_trigger(definition));
+  if (!name.starts_with(kind) || !parse_all_as<unsigned>(name.substr(kind.size()))) {
+    return std::nullopt;
+  }
+  definition.erase("name");
+  return definition;
+}
+
 }  // namespace
 
 TriggerRecord find_trigger(Database& db, const std::string& org, const std::string& id_or_name) {
@@ -143,6 +157,28 @@ void resume_trigger(Transaction& tx, Trigger& trigger) {
   if (!std::exchange(trigger.row.paused, false)) return;
   if (const auto resume = rules_of(trigger.spec.kind).resume) resume(tx, trigger);
   store::update_trigger(tx.db, trigger.row);
+}
+
+void follow_renumbering(Database& db, const FlowRecord& flow, const Json& definitions) {
+  std::set<Json> unplaced(definitions.begin(), definitions.end());
+  std::multimap<Json, TriggerRecord> displaced;
+  for (TriggerRecord& row : store::list_triggers(db, flow.org, flow.key)) {
+    const Json stored = Json::parse(row.spec);
+    if (!row.declared || unplaced.erase(stored) > 0) continue;
+    if (auto settings = settings_if_numbered(stored)) displaced.emplace(*settings, std::move(row));
+  }
+  std::vector<TriggerRecord> moved;
+  for (const Json& definition : unplaced) {
+    auto same = displaced.extract(settings_if_numbered(definition).value_or(Json()));
+    if (same.empty()) continue;
+    store::delete_trigger(db, same.mapped().key);
+    moved.emplace_back(std::move(same.mapped())).name = definition.at("name").get<std::string>();
+  }
+  for (TriggerRecord& row : moved) {
+    const auto holder = store::find_trigger(db, flow.org, flow.key, row.name.value_or(""));
+    if (holder) store::delete_trigger(db, holder->key);
+    store::insert_trigger(db, row);
+  }
 }
 
 }  // namespace flow

@@ -5,6 +5,7 @@
 
 #include "daemon/store/flows.hpp"
 #include "daemon/triggers/trigger.hpp"
+#include "shared/base/json_fwd.hpp"
 
 // Making and changing triggers. Everything here throws Error.
 namespace flow {
@@ -29,5 +30,9 @@ std::vector<Reconciled> reconcile_triggers(Transaction& tx, const FlowRecord& fl
 
 void pause_trigger(Transaction& tx, TriggerRecord& row);
 void resume_trigger(Transaction& tx, Trigger& trigger);
+
+/// Unnamed triggers are numbered by their place in the file, so an edit of the list can give one
+/// another's name. This moves each unchanged one to its new name, with its id, secret and state.
+void follow_renumbering(Database& db, const FlowRecord& flow, const Json& definitions);
 
 }  // namespace flow

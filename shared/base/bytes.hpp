@@ -24,4 +24,13 @@ std::string url_unescape(std::string_view text);
 /// A 32-byte BLAKE2b hash.
 std::string digest(std::string_view bytes);
 
+// Authenticated encryption, by libsodium's secretbox. A box starts with its random nonce.
+
+inline constexpr std::size_t kBoxKeyBytes = 32;
+
+std::string seal_box(std::string_view key, std::string_view clear);
+
+/// Nothing where the box is damaged, or the key is not its own.
+std::optional<std::string> open_box(std::string_view key, std::string_view box);
+
 }  // namespace flow

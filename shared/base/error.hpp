@@ -59,4 +59,16 @@ Error unavailable(const std::string& message);
 /// Throws std::system_error for errno, as "`action`: No such file or directory".
 [[noreturn]] void throw_errno(std::string_view action);
 
+/// The database could not read or write. Never an Error, so no transition mistakes it for a fault
+/// of the flow.
+class StorageError : public std::runtime_error {
+ public:
+  StorageError(const std::string& message, bool disk_full)
+      : std::runtime_error(message), disk_full_(disk_full) {}
+  [[nodiscard]] bool disk_full() const { return disk_full_; }
+
+ private:
+  bool disk_full_;
+};
+
 }  // namespace flow

@@ -1,7 +1,6 @@
 #include "shared/flow/exec_definition.hpp"
 
 #include "shared/base/json.hpp"
-#include "shared/flow/exec_prefix.hpp"
 
 namespace flow {
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include "shared/base/json_fwd.hpp"
 
 namespace flow {
@@ -8,5 +9,9 @@ namespace flow {
 /// `timeout_seconds` and `pool`. The loader checks their values. The command is input, not
 /// definition, so that every call with the same options is one version.
 Json exec_definition(const Json& options);
+
+/// Starts the name of each flow that `flowctl exec` makes. Such a flow runs the command in its
+/// input.
+constexpr std::string_view kExecPrefix = "exec:";
 
 }  // namespace flow

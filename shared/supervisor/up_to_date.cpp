@@ -9,7 +9,6 @@
 
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
-#include "shared/base/secret_box.hpp"
 #include "shared/flow/inputs.hpp"
 #include "shared/os/folders.hpp"
 #include "shared/supervisor/spool.hpp"

@@ -7,7 +7,7 @@
 #include "shared/base/json.hpp"
 #include "shared/flow/syntax/encoding.hpp"
 #include "shared/testing/case_reader.hpp"
-#include "shared/testing/step_path.hpp"
+#include "shared/testing/test_file.hpp"
 
 namespace flow {
 namespace {

@@ -190,6 +190,14 @@ class TestFileReader {
   std::size_t line_ends_ = 0;
 };
 
+void drop_item_numbers(std::string_view& path) {
+  while (path.starts_with('[')) {
+    const std::size_t end = path.find_first_not_of("0123456789", 1);
+    if (end == 1 || end == std::string_view::npos || path[end] != ']') return;
+    path.remove_prefix(end + 1);
+  }
+}
+
 }  // namespace
 
 bool has_only_keys(const Field& field, KeyList known) {
@@ -240,6 +248,25 @@ TestFile load_test_file(const std::string& path) {
 TestFile read_test_file(std::string_view text, const std::string& path,
                         std::shared_ptr<const TestedFlows> flows) {
   return TestFileReader(text, path, std::move(flows)).read();
+}
+
+bool path_matches(std::string_view written, std::string_view path) {
+  for (const char letter : written) {
+    if (letter == '/') drop_item_numbers(path);
+    if (!path.starts_with(letter)) return false;
+    path.remove_prefix(1);
+  }
+  drop_item_numbers(path);
+  return path.empty();
+}
+
+std::string without_item_numbers(std::string_view path) {
+  std::string bare;
+  for (drop_item_numbers(path); !path.empty(); drop_item_numbers(path)) {
+    bare += path.front();
+    path.remove_prefix(1);
+  }
+  return bare;
 }
 
 }  // namespace flow

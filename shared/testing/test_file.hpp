@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "shared/protocol/directive.hpp"
@@ -102,5 +103,9 @@ TestFile load_test_file(const std::string& path);
 
 TestFile read_test_file(std::string_view text, const std::string& path,
                         std::shared_ptr<const TestedFlows> flows);
+
+bool path_matches(std::string_view written, std::string_view path);
+
+std::string without_item_numbers(std::string_view path);
 
 }  // namespace flow

@@ -1,7 +1,6 @@
 #include "shared/testing/test_file.hpp"
 
 #include "shared/flow/loader.hpp"
-#include "shared/testing/step_path.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace {

@@ -8,7 +8,7 @@
 #include "daemon/engine/flows/catalog.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/flows.hpp"
-#include "shared/flow/exec_prefix.hpp"
+#include "shared/flow/exec_definition.hpp"
 #include "shared/protocol/place.hpp"
 
 // Which flow and version a name means. Everything here throws Error.

@@ -12,7 +12,6 @@
 #include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/steps/attempts.hpp"
-#include "daemon/engine/steps/child_chooser.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/triggers.hpp"

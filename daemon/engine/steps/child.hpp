@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "daemon/engine/extension.hpp"
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/steps/step.hpp"
 
@@ -19,5 +21,12 @@ void time_out_child(Transaction& tx, const ActiveStep& step);
 
 /// One for each child with run limits, which say nothing about children.
 std::vector<std::string> child_limit_notices(Transaction& tx, const Target& parent);
+
+/// An extension that has a say in what `flow` steps start, as a test does.
+class ChildChooser : public Extension {
+ public:
+  /// Nothing leaves it to the flow that the step names. An Error fails the step.
+  virtual std::optional<Target> child_instead(Transaction& tx, const ActiveStep& step) = 0;
+};
 
 }  // namespace flow

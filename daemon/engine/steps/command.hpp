@@ -1,9 +1,10 @@
 #pragma once
 
 #include <string>
+#include "daemon/engine/admission/leases.hpp"
 #include "daemon/engine/steps/step.hpp"
 #include "daemon/executors/executor.hpp"
-#include "shared/supervisor/exit_code.hpp"
+#include "shared/supervisor/attempt.hpp"
 
 // Starting a command: a `run` step's, or any step's `if`.
 namespace flow {
@@ -42,5 +43,13 @@ ExecutorKind executor_of(const ActiveStep& step);
 
 /// All but the id of the step's next command. Throws Error for what no retry could mend.
 AttemptSpec describe_command(Transaction& tx, const ActiveStep& step, std::int64_t attempt_number);
+
+// A command that runs on another machine. No executor hears of it, so nothing runs here.
+
+void grant_lease(Transaction& tx, const ActiveStep& step);
+Lease lease_of(const RunRecord& run, const AttemptRecord& attempt);
+
+/// Its runner's report. With `last`, no attempt is to follow.
+void end_leased_attempt(Transaction& tx, const AttemptEnded& report, bool last);
 
 }  // namespace flow

@@ -10,7 +10,6 @@
 #include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/steps/child.hpp"
 #include "daemon/engine/steps/environment.hpp"
-#include "daemon/store/needed_runs.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
 #include "daemon/store/vault.hpp"

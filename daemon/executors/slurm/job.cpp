@@ -13,7 +13,6 @@
 
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
-#include "shared/base/secret_box.hpp"
 #include "shared/base/split.hpp"
 #include "shared/protocol/caller.hpp"
 #include "shared/supervisor/process_tree.hpp"

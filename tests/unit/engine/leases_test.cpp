@@ -1,4 +1,4 @@
-#include "daemon/engine/steps/leased_command.hpp"
+#include "daemon/engine/steps/command.hpp"
 #include "tests/support/engine_rig.hpp"
 
 namespace flow::test {

@@ -4,7 +4,7 @@
 #include "daemon/engine/flows/storing.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/steps/approval.hpp"
-#include "daemon/engine/steps/leased_command.hpp"
+#include "daemon/engine/steps/command.hpp"
 #include "daemon/engine/steps/pause.hpp"
 #include "daemon/store/pruning.hpp"
 #include "daemon/store/runs.hpp"

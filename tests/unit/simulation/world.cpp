@@ -1,5 +1,5 @@
 #include "tests/unit/simulation/world.hpp"
-#include "shared/protocol/http_status.hpp"
+#include "shared/protocol/error_view.hpp"
 
 #include <poll.h>
 

@@ -1,5 +1,5 @@
 #include "daemon/api/rate_limiter.hpp"
-#include "shared/protocol/http_status.hpp"
+#include "shared/protocol/error_view.hpp"
 
 #include <doctest/doctest.h>
 

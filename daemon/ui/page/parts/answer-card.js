@@ -36,10 +36,10 @@ async function sendSignal(step, values) {
     payload: jsonField(values, "payload"),
   });
   if (matched) return notice("good", `The signal resumed ${counted(matched, "run")}.`);
-  const fate = kept
+  const outlook = kept
     ? "It is kept, and a run that pauses for it later may take it."
     : "It was dropped.";
-  return notice("warn", `The signal resumed no run: none waits for it. ${fate}`);
+  return notice("warn", `The signal resumed no run: none waits for it. ${outlook}`);
 }
 
 /**

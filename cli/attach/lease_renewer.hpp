@@ -21,13 +21,13 @@ struct LeasePlan {
 /// A process that takes the daemon's end of a host's link, where the daemon is on another machine.
 /// It has a session of its own, so that a command keeps its slot while flowctl is stopped, and
 /// after it is killed.
-class LeaseKeeper {
+class LeaseRenewer {
  public:
   /// Forks, so make it before any thread. Throws std::system_error.
-  LeaseKeeper(const LeasePlan& plan, const Fd& link);
-  LeaseKeeper(const LeaseKeeper&) = delete;
-  LeaseKeeper& operator=(const LeaseKeeper&) = delete;
-  ~LeaseKeeper();
+  LeaseRenewer(const LeasePlan& plan, const Fd& link);
+  LeaseRenewer(const LeaseRenewer&) = delete;
+  LeaseRenewer& operator=(const LeaseRenewer&) = delete;
+  ~LeaseRenewer();
 
   /// Each event of the run's stream, unless the run is another caller's.
   void on_event(const ProgressEvent& event);

@@ -1,4 +1,4 @@
-#include "cli/attach/lease_keeper.hpp"
+#include "cli/attach/lease_renewer.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -23,8 +23,8 @@
 namespace flow {
 namespace {
 
-constexpr const char* kKeeperName = "flow-lease";
-constexpr int kLongestWaitForKeeperMs = 500;
+constexpr const char* kRenewerName = "flow-lease";
+constexpr int kLongestWaitForRenewerMs = 500;
 
 /// What flowctl has heard of its run. It sends this with each change.
 struct RunNews {
@@ -47,9 +47,9 @@ struct RunNews {
   }
 };
 
-class Keeper {
+class Renewer {
  public:
-  Keeper(const LeasePlan& plan, Fd caller, Fd link, std::string folder)
+  Renewer(const LeasePlan& plan, Fd caller, Fd link, std::string folder)
       : plan_(plan),
         server_(connect_client(plan.server)),
         caller_(std::move(caller)),
@@ -142,8 +142,8 @@ class Keeper {
 };
 
 // An exception must not unwind into the copy of flowctl that forked this.
-[[noreturn]] void become_keeper(const LeasePlan& plan, int caller,
-                                const std::string& folder) noexcept {
+[[noreturn]] void become_renewer(const LeasePlan& plan, int caller,
+                                 const std::string& folder) noexcept {
   int code = EXIT_SUCCESS;
   try {
     ::setsid();
@@ -151,11 +151,11 @@ class Keeper {
     const Fd null = open_file("/dev/null", O_RDWR);
     for (int fd = 0; fd < 3; ++fd) ::dup2(null.get(), fd);
     std::ignore = ::chdir(plan.command.directory.c_str());  // SSL_CERT_FILE may be relative.
-    retitle_process(kKeeperName);
-    ::prctl(PR_SET_NAME, kKeeperName);  // Or `killall flowctl-remote` would end the lease.
+    retitle_process(kRenewerName);
+    ::prctl(PR_SET_NAME, kRenewerName);  // Or `killall flowctl-remote` would end the lease.
     // `caller` stays open to the end, by which flowctl knows that the folder has gone.
     Fd link = receive_message(caller, 0).file;
-    Keeper(plan, Fd(::dup(caller)), std::move(link), folder).serve();
+    Renewer(plan, Fd(::dup(caller)), std::move(link), folder).serve();
   } catch (const std::exception&) {
     code = EXIT_FAILURE;  // Any command that runs is ended by its supervisor, as the lease lapses.
   }
@@ -172,13 +172,13 @@ std::string make_runner_folder() {
 
 }  // namespace
 
-LeaseKeeper::LeaseKeeper(const LeasePlan& plan, const Fd& link) {
+LeaseRenewer::LeaseRenewer(const LeasePlan& plan, const Fd& link) {
   auto [ours, theirs] = make_channel();
   if (!send_message(ours.get(), MessageKind::kOffer, {}, link.get())) throw_errno("send");
   folder_ = make_runner_folder();
   const AllSignalsBlocked blocked;
   pid_ = ::fork();
-  if (pid_ == 0) become_keeper(plan, theirs.get(), folder_);
+  if (pid_ == 0) become_renewer(plan, theirs.get(), folder_);
   if (pid_ < 0) {
     ::rmdir(folder_.c_str());
     throw unavailable("Cannot start a process to keep the lease");
@@ -186,16 +186,16 @@ LeaseKeeper::LeaseKeeper(const LeasePlan& plan, const Fd& link) {
   channel_ = std::move(ours);
 }
 
-LeaseKeeper::~LeaseKeeper() {
+LeaseRenewer::~LeaseRenewer() {
   if (!channel_) return;
   ::shutdown(channel_.get(), SHUT_WR);
   // A container's first process may reap no orphan.
   pollfd hung_up{channel_.get(), 0};
-  const int longest = in_attempt_ ? 0 : kLongestWaitForKeeperMs;
+  const int longest = in_attempt_ ? 0 : kLongestWaitForRenewerMs;
   if (TEMP_FAILURE_RETRY(::poll(&hung_up, 1, longest)) > 0) ::waitpid(pid_, nullptr, 0);
 }
 
-void LeaseKeeper::on_event(const ProgressEvent& event) {
+void LeaseRenewer::on_event(const ProgressEvent& event) {
   RunNews news;
   if (const auto* run = std::get_if<RunEvent>(&event)) {
     run_has_ended_ = has_ended(run->run.status);
@@ -215,7 +215,7 @@ void LeaseKeeper::on_event(const ProgressEvent& event) {
   if (!news.run.empty()) send_message(channel_.get(), MessageKind::kOrder, news.encode());
 }
 
-std::optional<AttemptResult> LeaseKeeper::take_untold_result() {
+std::optional<AttemptResult> LeaseRenewer::take_untold_result() {
   if (!channel_) return std::nullopt;
   const Message message = receive_message(channel_.get(), MSG_DONTWAIT);
   if (message.kind == MessageKind::kReport) return decode_result(message.body);
