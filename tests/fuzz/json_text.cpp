@@ -1,7 +1,7 @@
 #include "shared/base/json_text.hpp"
 
 #include "shared/base/json.hpp"
-#include "shared/protocol/raw_json.hpp"
+#include "shared/base/json_stream.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace flow {
