@@ -21,10 +21,10 @@ PEERS = Path(os.environ.get("PEERS", ""))
 
 
 class Form(Enum):
-    """How a step that runs /bin/true is written, and its text as a line of shell."""
+    """How a step that runs /bin/true is written."""
 
     STRING = "/bin/true"
-    LIST = "'/bin/true'"
+    LIST = "[/bin/true]"
     SCRIPT = "/bin/true > /dev/null"
 
 

@@ -3,9 +3,10 @@
 import json
 import os
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
-from bench.engines.base import ONE_STEP, Argv, Engine, Form, Shape
+from bench.engines.base import ONE_STEP, Argv, Engine, Shape
 from bench.measure import until
 from bench.web import HOST, Client, Request, free_ports
 
@@ -15,9 +16,16 @@ TRUE = {"run": "/bin/true"}
 
 
 def steps_of(shape: Shape) -> list[Any]:
-    run = shape.step_argv() if shape.form is Form.LIST else shape.form.value
-    steps = [{"name": f"s{index}", "run": run} for index in range(shape.steps)]
+    steps = [{"name": f"s{index}", **TRUE} for index in range(shape.steps)]
     return [{"name": "all", "parallel": steps}] if shape.parallel else steps
+
+
+def yaml_of(shape: Shape) -> str:
+    """The steps as people write them, which takes longer to read than JSON."""
+    steps = "".join(
+        f"- name: s{index}\n  run: {shape.form.value}\n" for index in range(shape.steps)
+    )
+    return "- name: all\n  parallel:\n" + indent(steps, "  ") if shape.parallel else steps
 
 
 class Flowd(Engine):
@@ -51,7 +59,8 @@ class Flowd(Engine):
 
     def file_of(self, shape: Shape) -> Path:
         if shape not in self.files:
-            self.files[shape] = self.write(f"shape{len(self.files)}", steps_of(shape))
+            path = self.files[shape] = self.folder / f"shape{len(self.files)}.yaml"
+            path.write_text(f"name: {path.stem}\nsteps:\n{yaml_of(shape)}")
         return self.files[shape]
 
     def write(self, name: str, steps: list[Any], **keys: object) -> Path:

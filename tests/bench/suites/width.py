@@ -5,6 +5,7 @@ import hmac
 import json
 import shlex
 from collections.abc import Callable, Iterator
+from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 
@@ -33,6 +34,7 @@ def long_file(flowd: Flowd, steps: int) -> Cycle:
     return (
         commands(flowd, "validate long.json", "graph long.json", "apply long.json", "export long")
         | commands(flowd, "limits long --max-concurrent 5", "limits long", "flows", "versions long")
+        | commands(flowd, "run long.json --dry-run", "run long.json --dry-run --only s1")
         | route(flowd, "GET /v1/flows/long")
         | commands(flowd, "run long.json --detach", "show last")
         | route(flowd, "GET /v1/waiting")
@@ -45,9 +47,37 @@ def long_run(flowd: Flowd, steps: int) -> Cycle:
     return (
         commands(flowd, "runs", "show last", "show last --json", "wait last")
         | commands(flowd, "logs last", "logs last --step s0", "backup backup.db")
+        | commands(flowd, "logs last --timestamps", "stats", "stats long")
         | route(flowd, "GET /v1/runs/last")
         | route(flowd, "GET /v1/runs/last/stream")
     )
+
+
+def crowded(flowd: Flowd, count: int) -> Cycle:
+    """So many requests wait for a slot, and so many steps for a pool."""
+    flowd.ctl("pool", "set", "db", "1")
+    each = {"for_each": list(range(count)), "max_parallel": count, "pool": "db", "run": "sleep 1h"}
+    flowd.apply("busy", [each], run_limits={"max_concurrent_runs": 1, "on_limit": "queue"})
+    client = flowd.client()
+    for _ in range(count):
+        client.fetch("POST", "/v1/runs", {"flow": "busy"})
+    return (
+        commands(flowd, "queue", "limits busy", "pool list", "pool set db 1", "ps", "show last")
+        | commands(flowd, "drain", "resume")
+        | route(flowd, "GET /v1/queue")
+        | route(flowd, "GET /v1/pools")
+        | route(flowd, "GET /v1/ps")
+        | route(flowd, "GET /v1/leases")
+    )
+
+
+def past_slots(flowd: Flowd, days: int) -> Cycle:
+    """After the first time, every slot has succeeded and is passed over."""
+    flowd.apply("daily", [TRUE], triggers=[{"name": "at", "cron": "0 3 * * *", "timezone": "UTC"}])
+    first = date(2020, 1, 1)
+    fill = ["backfill", "daily", "--from", str(first), "--to", str(first + timedelta(days))]
+    flowd.ctl(*fill)
+    return {"backfill": partial(flowd.ctl, *fill)} | commands(flowd, "runs --since 1h", "stats")
 
 
 def rows(size: int) -> dict[str, list[str]]:
@@ -130,6 +160,8 @@ def run(scale: Scale) -> Iterator[Table]:
     cases: list[tuple[str, Callable[[Flowd, int], Cycle], int, int, str]] = [
         ("A long file", long_file, 10, scale.size(10_000), "steps"),
         ("A long run that has ended", long_run, 10, scale.size(10_000), "steps"),
+        ("Many waiting", crowded, 10, scale.size(1000), "waiting"),
+        ("Slots of a schedule that have run", past_slots, 10, scale.size(1000), "slots"),
         ("A large input (a quarter of it, for an event)", large_input, 300, MIB, "bytes"),
         ("A large log", large_log, 1000, scale.size(1_000_000_000), "bytes"),
         (f"Secrets, where `talks` prints {log_bytes:,} bytes", masked, 0, 100, "secrets"),
