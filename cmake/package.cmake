@@ -7,35 +7,18 @@ foreach(program flowd flowctl-remote)
   target_link_options(${program} PRIVATE "LINKER:-rpath,$ORIGIN/../${private_folder}")
 endforeach()
 
-# The archive's bin/ has only static programs. flowctl is linked again from the same objects, and
-# the other two, whose libraries are only shared ones, are started by archive/start.cpp.
-add_executable(archive-flowctl EXCLUDE_FROM_ALL $<TARGET_OBJECTS:flowctl>
-               ${CMAKE_CURRENT_LIST_DIR}/archive/accounts.cpp)
-target_link_libraries(archive-flowctl PRIVATE $<TARGET_PROPERTY:flowctl,LINK_LIBRARIES>)
-# A C++ library that was built for an older C library refers to these weakly, which takes nothing
-# from a static library: threads would fail, or call a null pointer.
-foreach(name __cxa_thread_atexit_impl __pthread_key_create pthread_cond_broadcast
-        pthread_cond_destroy pthread_cond_signal pthread_cond_wait pthread_create pthread_detach
-        pthread_getspecific pthread_join pthread_key_create pthread_key_delete pthread_mutex_lock
-        pthread_mutex_unlock pthread_once pthread_rwlock_rdlock pthread_rwlock_unlock
-        pthread_rwlock_wrlock pthread_setspecific sched_yield)
-  target_link_options(archive-flowctl PRIVATE LINKER:--undefined=${name})
-endforeach()
+# The archive's bin/ has only static programs. flowctl is one, and the other two, whose libraries are
+# only shared ones, are started by archive/start.cpp.
 add_executable(archive-start EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/archive/start.cpp)
 target_compile_definitions(archive-start PRIVATE FLOW_PRIVATE_FOLDER="${private_folder}")
-target_link_options(archive-flowctl PRIVATE -static)
 # Where the compiler gives programs a fixed address, flowd would be loaded over its starter.
-set_target_properties(archive-start PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_link_options(archive-start PRIVATE -static-pie)
-foreach(program archive-flowctl archive-start)
-  # The linker warns of each function that would load the system's C library after all.
-  target_link_options(${program} PRIVATE -s LINKER:--fatal-warnings)
-  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/archive)
-endforeach()
+set_target_properties(archive-start PROPERTIES POSITION_INDEPENDENT_CODE ON
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/archive)
+target_link_options(archive-start PRIVATE -static-pie -s LINKER:--fatal-warnings)
 set(CPACK_FLOW_PRIVATE_FOLDER ${private_folder})
 set(CPACK_FLOW_ARCHIVE_PROGRAMS ${PROJECT_BINARY_DIR}/archive)
 
-# `--target package` makes the Debian package alone, as the archive needs those two programs first.
+# `--target package` makes the Debian package alone, as the archive needs that starter first.
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_FILE_NAME flowctl-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CHECKSUM SHA256)

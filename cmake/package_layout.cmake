@@ -14,7 +14,6 @@ function(lay_out_archive root)
     file(RENAME ${root}/bin/${name} ${root}/${CPACK_FLOW_PRIVATE_FOLDER}/${name})
     file(COPY_FILE ${CPACK_FLOW_ARCHIVE_PROGRAMS}/archive-start ${root}/bin/${name})
   endforeach()
-  file(COPY_FILE ${CPACK_FLOW_ARCHIVE_PROGRAMS}/archive-flowctl ${root}/bin/flowctl)
 endfunction()
 
 function(lay_out_debian_package root)

@@ -1,5 +1,5 @@
-// In the archive's static flowctl, this takes the place of the C library's getpwuid. That one would
-// load the system's plug-ins for LDAP and the like, which need the system's own C library.
+// Where flowctl is linked statically, this takes the place of the C library's getpwuid. That one
+// would load the system's plug-ins for LDAP and the like, which need the system's own C library.
 
 #include <pwd.h>
 
