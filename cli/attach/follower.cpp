@@ -40,7 +40,8 @@ Follower::Follower(Context& context, Voice voice, Host* host, JunitReport* repor
 
 WithJson<RunView> Follower::follow(Call call) {
   if (links_to_daemon()) call.query.emplace_back("host", std::to_string(number_of(host_->id())));
-  if (host_ != nullptr && host_->hosting().announced != nullptr)
+  // These start a command only once they have heard of its attempt.
+  if (host_ != nullptr && (host_->hosting().announced != nullptr || !links_to_daemon()))
     call.query.emplace_back("at_once", "true");
   if (github_.has_summary())
     std::erase_if(call.query, [](const auto& option) { return option.first == "brief"; });

@@ -24,6 +24,7 @@ std::string without_mark(std::string word) {
 }
 
 bool is_duration(const std::string& word) {
+  if (word.starts_with("--")) return false;  // As is usual, and a first exception is slow.
   try {
     parse_duration(word);
     return true;
@@ -64,9 +65,17 @@ class LineParser : private CLI::App {
   void declare_options() {
     for (; declared_commands_ < line_.path.commands.size(); ++declared_commands_) {
       for (const flow::Option& option : line_.path.commands[declared_commands_]->options) {
-        declare(option);
+        if (may_be_given(option)) declare(option);
       }
     }
+  }
+
+  /// CLI11 compares each option that it is told of with all the others.
+  [[nodiscard]] bool may_be_given(const flow::Option& option) const {
+    return std::ranges::any_of(unread_, [&](const std::string& word) {
+      if (word.starts_with("--")) return word.starts_with(option.name);
+      return option.letter != '\0' && word.starts_with('-') && word.contains(option.letter);
+    });
   }
 
   void declare(const flow::Option& option) {

@@ -179,7 +179,9 @@ std::optional<AttemptResult> Supervisor::execute() {
     } else {
       if (std::optional<AttemptResult> settled = check_sources()) return settled;
       files.emplace(spool_, spec_);
-      scratch_.emplace(spool_.sandbox(spec_.sandbox.text()));
+      // What an `exec` leaves there matters to no later step.
+      if (!hosted_ || !post_.hosting->transparent)
+        scratch_.emplace(spool_.sandbox(spec_.sandbox.text()));
     }
     if (std::optional<AttemptResult> failure = launch()) return failure;
   } catch (const std::system_error& error) {

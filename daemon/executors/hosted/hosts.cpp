@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <system_error>
+#include <thread>
 
 #include "shared/protocol/host_link.hpp"
 #include "shared/supervisor/channel.hpp"
@@ -12,8 +13,11 @@ namespace flow {
 namespace {
 
 /// A fork costs more than a short command, so of many attempts that start together most get a
-/// supervisor that has finished.
+/// supervisor that has finished. While those come back more often than the host could fork, and
+/// are enough to keep the machine busy during a commit, it is asked for no more.
 constexpr std::size_t kMostAskedOfHost = 4;
+constexpr Duration kTimeToFork{1};
+constexpr std::size_t kSupervisorsForEachCore = 4;
 constexpr std::size_t kMostIdleOfHost = 32;
 
 /// No call waits for a lock without taking a thread. This lasts only while a host that lives has
@@ -69,6 +73,10 @@ std::optional<Hosts::Loan> Hosts::next() {
       ++host.lent;
       return loan;
     }
+    static const std::size_t enough = kSupervisorsForEachCore * std::thread::hardware_concurrency();
+    if (!host.waiting.empty() && host.lent >= enough &&
+        steady_now() < host.last_return + kTimeToFork)
+      rest(found->first, host, kTimeToFork);
     const std::size_t wanted = host.resting ? 0 : std::min(host.waiting.size(), kMostAskedOfHost);
     while (host.asked < wanted && send_message(host.link.get(), MessageKind::kWanted)) ++host.asked;
   }
@@ -81,6 +89,7 @@ void Hosts::give_back(HostId id, Fd channel) {
   if (found == hosts_.end()) return;
   Host& host = found->second;
   if (host.lent > 0) --host.lent;
+  if (channel) host.last_return = steady_now();
   if (channel && host.idle.size() < kMostIdleOfHost) host.idle.push_back(std::move(channel));
   changed_.insert(id);
 }
@@ -90,7 +99,7 @@ bool Hosts::note_shortage(HostId id) {
   const auto found = hosts_.find(id);
   if (found == hosts_.end()) return false;
   found->second.idle.clear();
-  rest(id, found->second);
+  rest(id, found->second, kRestAfterHostShortage);
   return found->second.lent > 1;
 }
 
@@ -129,12 +138,13 @@ void Hosts::read_link(HostId id) {
 
 void Hosts::accept_offer(HostId id, Host& host, Fd channel) {
   // With too few descriptors here, the attempt waits for one that has a supervisor to end.
-  if (!channel || (host.lent > 0 && is_reserved(channel))) return rest(id, host);
+  if (!channel || (host.lent > 0 && is_reserved(channel)))
+    return rest(id, host, kRestAfterHostShortage);
   host.idle.push_back(std::move(channel));
 }
 
 void Hosts::accept_refusal(HostId id, Host& host, std::string cause) {
-  if (host.lent > 0 || !host.idle.empty()) return rest(id, host);
+  if (host.lent > 0 || !host.idle.empty()) return rest(id, host, kRestAfterHostShortage);
   // Nothing of its own will make room, and its run must not keep a slot.
   if (host.waiting.empty()) return;
   news_.failed.emplace_back(std::move(host.waiting.front()), std::move(cause));
@@ -142,13 +152,13 @@ void Hosts::accept_refusal(HostId id, Host& host, std::string cause) {
   timers_.post([] {});
 }
 
-void Hosts::rest(HostId id, Host& host) {
+void Hosts::rest(HostId id, Host& host, Duration time) {
   if (std::exchange(host.resting, true)) return;
   const auto wake = [this, id] {
     if (const auto found = hosts_.find(id); found != hosts_.end()) found->second.resting = false;
     changed_.insert(id);
   };
-  timers_.post(wake, kRestAfterHostShortage);
+  timers_.post(wake, time);
 }
 
 void Hosts::seek(HostId id, Duration delay) {

@@ -10,6 +10,7 @@
 #include "daemon/executors/executor.hpp"
 #include "shared/os/background_jobs.hpp"
 #include "shared/os/poller.hpp"
+#include "shared/os/processes.hpp"
 #include "shared/protocol/home.hpp"
 
 namespace flow {
@@ -68,14 +69,15 @@ class Hosts {
     std::vector<Fd> idle;
     std::size_t asked = 0;
     std::size_t lent = 0;
-    bool resting = false;       ///< After a shortage, it is asked for no more for a while.
+    SteadyTime last_return;     ///< Of a supervisor that can be used again.
+    bool resting = false;       ///< It is asked for no more for a while.
     bool being_sought = false;  ///< A look at its presence is due.
   };
 
   void read_link(HostId id);
   void accept_offer(HostId id, Host& host, Fd channel);
   void accept_refusal(HostId id, Host& host, std::string cause);
-  void rest(HostId id, Host& host);
+  void rest(HostId id, Host& host, Duration time);
   void unlink(Host& host);
   void seek(HostId id, Duration delay);
   void settle_presence(HostId id);
