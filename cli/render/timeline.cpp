@@ -61,10 +61,15 @@ class StepTree {
   }
 
   [[nodiscard]] Table table(WallTime from, WallTime to, std::size_t bar_width) const {
-    Table table({"STEP", "STATUS", "TIME", bar_width > 0 ? "TIMELINE" : "", ""});
+    const std::vector<std::string_view> headers{"STEP", "STATUS", "TIME",
+                                                bar_width > 0 ? "TIMELINE" : "", ""};
+    Table table(headers);
     for (const Row& row : rows_) {
-      std::vector<Cell> cells{row.name, status_cell(row.status),
-                              row.start ? format_elapsed(row.length) : "-"};
+      std::vector<Cell> cells;
+      cells.reserve(headers.size());
+      cells.emplace_back(row.name);
+      cells.push_back(status_cell(row.status));
+      cells.emplace_back(row.start ? format_elapsed(row.length) : "-");
       if (bar_width > 0) {
         cells.emplace_back(bar(row, from, to, bar_width), status_colour(row.status));
       }

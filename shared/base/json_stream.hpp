@@ -28,6 +28,8 @@ class JsonReader {
   explicit JsonReader(std::string_view text) : rest_(text) {}
   static bool is_whole_object(std::string_view text);
 
+  [[nodiscard]] std::size_t bytes_left() const { return rest_.size(); }
+
   /// Takes nothing unless it is null.
   bool null();
   std::string string();

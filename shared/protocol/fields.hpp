@@ -133,7 +133,15 @@ void read_json(JsonReader& in, T& value) {
     read_json(in, present);
     value.emplace(std::move(present));
   } else if constexpr (kIsA<T, std::vector>) {
-    in.list([&] { read_json(in, value.emplace_back()); });
+    // Growing by halves would move a long list of large elements again and again.
+    constexpr std::size_t kSample = 256;
+    constexpr std::size_t kMostReserved = 1U << 17U;
+    in.list([&, at_start = in.bytes_left()] {
+      if (value.size() == kSample)
+        value.reserve(
+            std::min(2 * kSample * at_start / (at_start - in.bytes_left()), kMostReserved));
+      read_json(in, value.emplace_back());
+    });
   } else if constexpr (std::same_as<T, RawJson>) {
     value.json = in.text();
   } else if constexpr (std::derived_from<T, std::string>) {

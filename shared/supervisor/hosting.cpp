@@ -18,15 +18,22 @@
 namespace flow {
 namespace {
 
-/// All that flowctl opens is closed on exec, and nothing that it inherited can be.
-enum class Opener : std::uint8_t { kThisProgram, kItsCaller };
+/// All that flowctl opens is closed on exec, and nothing that it inherited can be. It never has
+/// many, and each took the lowest free number, so none lies beyond a long gap.
+void close_own_descriptors(std::initializer_list<int> spared) {
+  constexpr int kLongGap = 64;
+  for (int fd = STDERR_FILENO + 1, last_open = fd; fd < last_open + kLongGap; ++fd) {
+    const int flags = ::fcntl(fd, F_GETFD);
+    if (flags < 0) continue;
+    last_open = fd;
+    if ((flags & FD_CLOEXEC) != 0 && !std::ranges::contains(spared, fd)) ::close(fd);
+  }
+}
 
-void close_opened_by(Opener opener, std::initializer_list<int> spared) {
+void close_inherited_descriptors() {
   for (const std::string& name : list_folder("/proc/self/fd")) {
     const int fd = std::stoi(name);
-    if (fd <= STDERR_FILENO || std::ranges::contains(spared, fd)) continue;
-    const bool own = (::fcntl(fd, F_GETFD) & FD_CLOEXEC) != 0;
-    if (own == (opener == Opener::kThisProgram)) ::close(fd);
+    if (fd > STDERR_FILENO && ::fcntl(fd, F_GETFD) == 0) ::close(fd);
   }
 }
 
@@ -45,7 +52,7 @@ void let_go_of_stdio(bool keep_terminals) {
     hosting.signals.restore_actions();
     std::ignore = std::signal(SIGCHLD, SIG_DFL);
     for (int fd = 0; fd < 3; ++fd) ::dup2(hosting.stdio.at(fd), fd);
-    close_opened_by(Opener::kThisProgram, {channel, hosting.presence, hosting.input_spool});
+    close_own_descriptors({channel, hosting.presence, hosting.input_spool});
     hosting.outputs_joined = are_one_output(STDOUT_FILENO, STDERR_FILENO);
     if (!hosting.transparent) let_go_of_stdio(true);
     ::umask(S_IRWXG | S_IRWXO);
@@ -101,7 +108,7 @@ void part_from_host(Hosting& hosting) {
   const pid_t self = ::getpid();
   try {
     let_go_of_stdio(false);
-    close_opened_by(Opener::kItsCaller, {});
+    close_inherited_descriptors();
   } catch (const std::system_error&) {
     for (int fd = 0; fd < 3; ++fd) ::close(fd);
   }
