@@ -116,31 +116,33 @@ std::vector<Option> with_admission_options(std::vector<Option> own) {
              {{"--detach", "", "Print the run's id and return, leaving it to run", 'd'},
               {.name = "--wait-for-slot",
                .value = "DURATION",
-               .help = "If it does not fit a run limit, wait in turn, for DURATION at most",
+               .help = "Wait in line instead of being refused by a run limit, for at most DURATION",
                .value_optional = true},
               {"--idempotency-key", "KEY",
-               "A repeat within 7 days joins the first run, and gives its output and result"}});
+               "If a run with this key started in the last 7 days, give its output and result "
+               "instead of running again"}});
   return own;
 }
 
 std::vector<Option> with_run_options(std::vector<Option> own) {
-  own.insert(own.end(),
-             {{"--no-retry", "", "Give each step one attempt"},
-              {.name = "--env-file",
-               .value = "FILE",
-               .help = "Add a dotenv file's variables behind your own; may be repeated",
-               .repeatable = true,
-               .complete = Complete::kFile},
-              {.name = "--executor",
-               .value = "KIND",
-               .help = "Where to run the steps that name no executor",
-               .choices = {kExecutorNames.begin(), kExecutorNames.end()}},
-              {"--interactive", "", "Give each step that runs alone the terminal as its stdin"},
-              {"--quiet", "", "Show no progress: only steps' output and a failure", 'q'},
-              {.name = "--junit",
-               .value = "FILE",
-               .help = "Write a JUnit report, with a case for each step",
-               .complete = Complete::kFile}});
+  own.insert(
+      own.end(),
+      {{"--no-retry", "", "Give each step one attempt"},
+       {.name = "--env-file",
+        .value = "FILE",
+        .help = "Load variables from a dotenv file, unless they are already set; may be repeated",
+        .repeatable = true,
+        .complete = Complete::kFile},
+       {.name = "--executor",
+        .value = "KIND",
+        .help = "Where to run steps that do not set an executor",
+        .choices = {kExecutorNames.begin(), kExecutorNames.end()}},
+       {"--interactive", "", "Give each step that runs alone the terminal as its stdin"},
+       {"--quiet", "", "Show only the steps' output and any failure", 'q'},
+       {.name = "--junit",
+        .value = "FILE",
+        .help = "Write a JUnit report, with a case for each step",
+        .complete = Complete::kFile}});
   return with_admission_options(std::move(own));
 }
 
@@ -163,8 +165,7 @@ Json new_run_body(Context& context, const Arguments& arguments, const Caller& ca
     body["caller"] = to_base64(with_env_files(caller, arguments.all("--env-file")).encode());
   } else if (arguments.has("--env-file")) {
     throw invalid(
-        "A daemon behind --server is sent no variables: leave out --env-file, and use inputs or "
-        "secrets");
+        "Variables are never sent to a --server: leave out --env-file, and use inputs or secrets");
   }
   return body;
 }
@@ -185,7 +186,8 @@ int launch_run(Context& context, const Arguments& arguments, const std::string& 
   if (!arguments.has("--detach")) return launch_attached(context, arguments, route, body);
   if (arguments.has("--interactive"))
     throw invalid("--interactive needs a terminal: leave out --detach");
-  if (arguments.has("--junit")) throw invalid("--junit needs the run's end: leave out --detach");
+  if (arguments.has("--junit"))
+    throw invalid("--junit must wait for the run to end: leave out --detach");
   return launch_detached(context, route, body);
 }
 

@@ -54,7 +54,8 @@ void Narrator::on_event(const ProgressEvent& event) {
 }
 
 void Narrator::on(const JoinedEvent& /*event*/) {
-  if (first_time("joined")) aside("the idempotency key has a run already; this is its output");
+  if (first_time("joined"))
+    aside("a run with this idempotency key already exists; this is its output");
 }
 
 void Narrator::on(const WaitingEvent& event) {

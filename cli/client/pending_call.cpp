@@ -194,7 +194,7 @@ class PendingCall {
 
   [[nodiscard]] Error given_up() const {
     const bool is_known = changes_something() && effect_ == CallEffect::kNone;
-    const std::string rest = is_known ? ". The request was dropped, and nothing came of it" : "";
+    const std::string rest = is_known ? ". The request was dropped, and had no effect" : "";
     if (Interrupts::count() > 0) {
       return {ErrorKind::kUnavailable, "withdrawn", "Interrupted with no answer from flowd" + rest};
     }

@@ -57,8 +57,8 @@ ServerUrl ServerUrl::parse(std::string_view url) {
   }
   if (!known || !endpoint || rest.find_first_of("?# \r\n") != std::string_view::npos) {
     throw invalid(
-        fmt::format("'{}' is no server's URL: give http[s]://HOST[:PORT][/PATH], with a port from "
-                    "1 to 65535, and an IPv6 address in brackets",
+        fmt::format("'{}' is not a server's URL: give http[s]://HOST[:PORT][/PATH], with a port "
+                    "from 1 to 65535, and an IPv6 address in brackets",
                     url));
   }
   while (rest.ends_with('/')) rest.remove_suffix(1);

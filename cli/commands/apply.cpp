@@ -87,8 +87,9 @@ Command apply_command() {
   return {.name = "apply",
           .summary = "Store flows as their current versions, with their triggers",
           .details =
-              "A definition that differs from the stored ones gets the next version. Runs that a "
-              "trigger or the API starts get PATH, HOME, USER, LANG and TZ as they are now.",
+              "The current version is the one that triggers, the API and 'flowctl run NAME' start. "
+              "A flow gets a new version number only if it has changed. Runs that a trigger or the "
+              "API starts get PATH, HOME, USER, LANG and TZ as they are now.",
           .positionals =
               {{"FILE",
                 "A flow's file, or FILE#NAME for one of its flows (default: the nearest flow.yaml)",

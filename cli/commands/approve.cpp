@@ -98,15 +98,14 @@ int decide_approval(Context& context, const Arguments& arguments, const std::str
 }
 
 constexpr std::string_view kWhichQuestion =
-    "Each wait has its own id, which 'flowctl show' prints. Without --question or --step, only a "
-    "run's first "
-    "question is answered. For a later one, a terminal is shown the question and asked; anything "
-    "else gets exit "
-    "code 2 and the exact command.";
+    "Each approval asks a question with its own id, which 'flowctl show' prints. Without "
+    "--question or --step, this answers only a run's first question. If a later one is open, "
+    "flowctl shows it and asks you to confirm. Without a terminal, it prints the exact command and "
+    "exits 2.";
 
 std::vector<Option> approval_options(std::vector<Option> own = {}) {
   own.append_range(
-      std::vector<Option>{{"--comment", "TEXT", "Why; it is kept with the decision", 'm'},
+      std::vector<Option>{{"--comment", "TEXT", "A reason, which is stored with the decision", 'm'},
                           {"--question", "ID", "Answer only this question"},
                           {"--step", "STEP", "Answer only what this step asks"},
                           {"--by", "NAME", "Who decided (default: you)"}});

@@ -115,15 +115,14 @@ int backfill_slots(Context& context, const Arguments& arguments) {
 
 Command backfill_command() {
   return {.name = "backfill",
-          .summary = "Run a schedule's past slots, one after another",
+          .summary = "Run a flow for past times in its schedule, one after another",
           .details =
-              "It goes from the oldest slot to the newest, waits for the flow's run limits, and "
-              "skips slots that have succeeded. "
-              "It goes on past a failure, and then exits 1. Each run gets its slot as "
-              "$FLOW_SCHEDULED_AT.\n"
+              "Each scheduled time is called a slot. It goes from the oldest slot to the newest, "
+              "waits for the flow's run limits, and skips slots that have succeeded. It goes on "
+              "past a failure, and then exits 1. Each run gets its slot as $FLOW_SCHEDULED_AT.\n"
               "A TIME is RFC 3339, or 2027-03-01 or 2027-03-01T06:00 in the schedule's zone. "
-              "Ctrl-C starts no more runs and leaves "
-              "the current one going, and the same command carries on from there.",
+              "Ctrl-C starts no more runs and leaves the current one going, and the same command "
+              "carries on from there.",
           .positionals = {{"FLOW", "An applied flow with a cron trigger", Count::kOne,
                            Complete::kFlow}},
           .options = {{"--from", "TIME", "Start here; required"},

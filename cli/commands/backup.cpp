@@ -26,10 +26,10 @@ int back_up_home(Context& context, const Arguments& arguments) {
 
 Command backup_command() {
   return {.name = "backup",
-          .summary = "Copy the whole home into one file, while runs go on",
+          .summary = "Copy all of the daemon's state into one file, while runs go on",
           .details =
-              "The file holds the key to your secrets, so only you can read it. To restore, "
-              "copy it to flowd.db in an empty home.",
+              "The file holds the key to your secrets, so only you can read it. To restore, copy "
+              "it to flowd.db in an empty $FLOW_HOME.",
           .positionals = {{"FILE", "A new file, or an earlier backup to replace", Count::kOne,
                            Complete::kFile}},
           .examples = {{"flowctl backup flowd.backup", "Back up"}},

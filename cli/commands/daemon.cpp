@@ -85,22 +85,22 @@ Command daemon_command() {
       .summary = "Start, stop or inspect flowd",
       .details =
           "Other commands start flowd when they need it, and it exits after 10 idle minutes. "
-          "Stopping it stops no step: the next daemon adopts them.",
+          "Running steps go on if you stop it, and the next daemon takes them over.",
       .subcommands = {{.name = "start",
-                       .summary = "Start the daemon, unless it runs",
+                       .summary = "Start the daemon, unless it is already running",
                        .handler = start_local_daemon},
                       {.name = "stop",
-                       .summary = "Stop the daemon; waiting clients wait for the next",
+                       .summary = "Stop the daemon; running steps go on",
                        .handler = stop_local_daemon},
                       {.name = "restart",
-                       .summary = "Start the daemon afresh, reading flowd.toml again",
+                       .summary = "Restart the daemon, which reads flowd.toml again",
                        .details = "A daemon that was started by hand keeps its flags and its pid.",
                        .handler = restart_local_daemon},
                       {.name = "status",
                        .summary = "Show the daemon's state; exit 69 if none runs",
                        .handler = show_daemon_status},
                       {.name = "install",
-                       .summary = "Write a systemd user unit, so that triggers outlive a reboot",
+                       .summary = "Write a systemd user unit, so that the daemon starts at boot",
                        .handler = install_daemon_service}}};
 }
 

@@ -98,16 +98,18 @@ int replay_deliveries(Context& context, const Arguments& arguments) {
 }
 
 std::vector<Option> delivery_filter_options() {
-  return {
-      {.name = "--flow", .value = "FLOW", .help = "Only this flow's", .complete = Complete::kFlow},
-      {"--trigger", "TRIGGER", "Only those of the trigger with this id"},
-      {.name = "--outcome",
-       .value = "OUTCOME",
-       .help = "Only those that ended so",
-       .choices = {"started", "queued", "superseded", "cancelled", "refused", "failed", "missed",
-                   "ignored", "unmatched"}},
-      {"--since", "DURATION", "Only those made within this time, such as 2h"},
-      history_limit_option()};
+  return {{.name = "--flow",
+           .value = "FLOW",
+           .help = "Show only this flow",
+           .complete = Complete::kFlow},
+          {"--trigger", "TRIGGER", "Show only the trigger with this id or name"},
+          {.name = "--outcome",
+           .value = "OUTCOME",
+           .help = "Show only this outcome",
+           .choices = {"started", "queued", "superseded", "cancelled", "refused", "failed",
+                       "missed", "ignored", "unmatched"}},
+          {"--since", "DURATION", "Show only those made within this time, such as 2h"},
+          history_limit_option()};
 }
 
 }  // namespace
@@ -133,9 +135,10 @@ Command deliveries_command() {
             .positionals = {{"DELIVERY", "An id from the list", Count::kOptional}},
             .options = {{"--dry-run", "", "Only list what would be replayed"}},
             .handler = replay_deliveries}},
-      .examples = {{"flowctl deliveries --outcome refused", "What run limits turned away"},
+      .examples = {{"flowctl deliveries --outcome refused", "See what run limits refused"},
                    {"flowctl deliveries replay 42", "Try one of them again"},
-                   {"flowctl deliveries replay --since 2h", "Start all that were refused lately"}},
+                   {"flowctl deliveries replay --since 2h",
+                    "Start everything that was refused in the last two hours"}},
       .handler = list_deliveries};
 }
 

@@ -52,15 +52,15 @@ int resume_flows(Context& context, const Arguments& arguments) {
 
 Command drain_command() {
   return {.name = "drain",
-          .summary = "Refuse new runs, and let those in flight end",
+          .summary = "Refuse new runs, and let those in progress end",
           .details =
               "It lasts until 'flowctl resume', also across a restart. A refused caller gets exit "
               "code 75, as from a run limit. "
               "Without FLOW it covers every organization, unless --org or FLOW_ORG names one.",
           .positionals = {{"FLOW", "Only this flow", Count::kOptional, Complete::kFlow}},
           .options = {{"--wait", "",
-                       "Return once no run is in flight, counting those that wait for an answer"},
-                      {"--reason", "TEXT", "What refused callers are told", 'm'}},
+                       "Return once no run is in progress, counting those that wait for an answer"},
+                      {"--reason", "TEXT", "A message to show to callers that are refused", 'm'}},
           .examples = {{"flowctl drain --wait -m 'Moving the database'", ""}},
           .handler = drain_flows};
 }

@@ -36,11 +36,11 @@ Command event_command() {
   return {.name = "event",
           .summary = "Send an event to the flows that subscribe to it",
           .details =
-              "It exits 75 if a run limit refuses any subscriber. Sent again with the same "
-              "--id, the event then goes to the refused ones only.",
+              "It exits 75 if a run limit refuses any subscriber. If you send it again with the "
+              "same --id, it goes only to those that were refused.",
           .positionals = {{"TYPE", "Such as order.paid"}},
           .options = {{"--payload", "JSON", "An object, or @FILE: the input of each run"},
-                      {"--id", "ID", "Makes a repeat within 7 days start nothing"}},
+                      {"--id", "ID", "Ignore repeats of this id for 7 days"}},
           .examples = {{R"(flowctl event order.paid --payload '{"order": 17}' --id order-17)",
                         "Start each subscriber once"}},
           .handler = send_event};

@@ -99,7 +99,7 @@ int exec_one_command(Context& context, const Arguments& arguments) {
       return exec_attached(context, command, "/v1/leases", std::move(body), std::move(caller));
     }
     if (arguments.has("--lease"))
-      throw invalid("--lease needs --server: a local daemon sees for itself when a command ends");
+      throw invalid("--lease needs --server: a local command has no lease");
     const std::string folder = caller.directory == "/" ? "" : caller.directory;
     body["files"].push_back(
         {{"path", folder + "/flowctl-exec"}, {"text", dump_json(exec_definition(settings))}});
@@ -123,7 +123,7 @@ std::vector<Option> exec_options() {
   options.insert(
       options.begin(),
       {"--name", "NAME",
-       "Calls with one name share the limits last stated for it, as the flow exec:NAME"});
+       "Calls with the same name share their limits, and are recorded as the flow exec:NAME"});
   options.insert(
       options.end(),
       {{"--pool", "NAME", "Hold a place in this pool while an attempt runs"},
@@ -131,9 +131,10 @@ std::vector<Option> exec_options() {
        {"--attempts", "N", "Try up to this many times (default: 1)"},
        {"--backoff", "D,D", "The delays between attempts; the last repeats (default: 30s,5m)"},
        {"--lease", "DURATION",
-        "With --server, the longest outage that the command outlasts (default: 30s)"},
+        "With --server, how long the server may be unreachable before the command is killed "
+        "(default: 30s)"},
        {"--log", "", "Store stdout too, and what goes to a terminal"},
-       {"--quiet", "", "Say nothing of waits and retries, and show only the last attempt's stderr",
+       {"--quiet", "", "Do not report waits and retries, and show only the last attempt's stderr",
         'q'}});
   return with_admission_options(std::move(options));
 }
@@ -143,23 +144,24 @@ std::vector<Option> exec_options() {
 Command exec_command() {
   return {
       .name = "exec",
-      .summary = "Run one command with limits, a deadline or retries",
+      .summary = "Run one command with limits, a timeout or retries",
       .details =
-          "The command runs as your own child would, with your terminal, environment, descriptors, "
-          "limits and signals. flowctl exits with its code, or 124 after a timeout, or 75 if "
-          "a limit refused it. A limit stays with its --name until it is stated anew; "
-          "--max-concurrent 0 by itself lifts them all.\n"
-          "stderr is stored unless it is a terminal, and so is a stdout that goes to the same file "
-          "or pipe. "
-          "With several attempts, each gets piped input from its start, and only the last one's "
-          "stdout reaches a pipe or file of its own; both are kept in $TMPDIR meanwhile.\n"
-          "If flowctl is killed, the command keeps its slot until it ends, and is not tried again. "
-          "With --detach, the daemon runs it, stdin "
-          "is empty and stdout is stored.\n"
-          "With --server, the command still runs here, and the server holds its slot by a lease. "
-          "If that cannot be renewed, the command is killed before the slot is given away, and "
-          "flowctl exits 69. $FLOW_FENCE grows with each grant. The environment and the arguments "
-          "stay here, and so does the output unless --log is given.",
+          "The command runs as if you had started it yourself, with your terminal and environment. "
+          "flowctl exits with its code, or 124 after a timeout, or 75 if a limit refused it. "
+          "Limits are remembered with the --name until you change them, and --max-concurrent 0 by "
+          "itself removes them all.\n"
+          "stderr is stored for 'flowctl logs' unless it is a terminal. stdout is stored only if "
+          "it goes to the same file or pipe. With several attempts, each one reads piped input "
+          "from the start. If stdout has a file or pipe to itself, that gets only the last "
+          "attempt's output. This input and output are kept in $TMPDIR meanwhile.\n"
+          "If flowctl is killed, the command goes on and still counts against the limits, but is "
+          "not tried again. With --detach, the daemon runs it, stdin is empty and stdout is "
+          "stored.\n"
+          "With --server, the command still runs here, and the server enforces the limits. If the "
+          "server stays unreachable for longer than --lease, the command is killed before another "
+          "can take its place, and flowctl exits 69. The command gets $FLOW_FENCE, a number that "
+          "is higher for each new holder of the lock. The environment and the arguments are never "
+          "sent to the server, and the output is sent only with --log.",
       .positionals = {{"COMMAND", "The program and its arguments; no shell reads them",
                        Count::kVerbatim, Complete::kProgram}},
       .options = exec_options(),

@@ -76,7 +76,9 @@ Command versions_command() {
 Command delete_command() {
   return {.name = "delete",
           .summary = "Delete a stored flow and its triggers",
-          .details = "Its runs stay, and so does what they have used of its run limits.",
+          .details =
+              "Its runs stay in the history, and still count against its run limits if you store "
+              "it again.",
           .positionals = {flow_positional()},
           .handler = delete_stored_flow};
 }

@@ -28,7 +28,9 @@ Command graph_command() {
   return {
       .name = "graph",
       .summary = "Draw a flow's steps and their order",
-      .details = "For a file with several flows, it draws which need which. It needs no daemon.",
+      .details =
+          "For a file with several flows, it draws how they depend on each other. It needs no "
+          "daemon.",
       .positionals = {{.name = "FILE",
                        .help =
                            "A flow's file, FILE#NAME, or a NAME in flow.yaml (default: that file)",

@@ -21,7 +21,7 @@ struct HistoryPage {
 }  // namespace
 
 Option history_limit_option() {
-  return {"--limit", "N", "How many (default: 20, and 1000 with --json)", 'n'};
+  return {"--limit", "N", "How many to show (default: 20, and 1000 with --json)", 'n'};
 }
 
 RawJson fetch_history(Context& context, const Arguments& arguments, const std::string& list,

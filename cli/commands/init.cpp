@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view kStarterFlows =
     R"yaml(# `flowctl run NAME` runs a flow from here or any folder below. `man 5 flow` lists every key.
 
-# Settings at the top hold for every flow. With one attempt, a failing test is red at once.
+# Settings at the top hold for every flow. With one attempt, a failing test is not retried.
 retry: {attempts: 1}
 
 # A flow is a command, one step, or a list of steps. Commands run in this file's folder.
@@ -32,7 +32,7 @@ flows:
     needs: [build]
     run: echo "Testing"
 
-  # `flowctl run` alone runs this one. What it needs runs first, side by side.
+  # `flowctl run` alone runs this one. What it needs runs first, in parallel.
   default:
     needs: [lint, test]
 

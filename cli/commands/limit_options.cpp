@@ -25,13 +25,13 @@ void wait_out_refusal(Context& context, const Error& refusal) {
 }  // namespace
 
 std::vector<Option> limit_options() {
-  return {{"--max-concurrent", "N", "Runs in progress at once; 0 is no limit"},
-          {"--max-runs", "N", "Runs started within the window; 0 is no limit"},
-          {"--window", "DURATION", "The window of --max-runs (default: 1h)"},
-          {"--cooldown", "DURATION", "The least time between two starts"},
+  return {{"--max-concurrent", "N", "Allow this many runs at once; 0 means no limit"},
+          {"--max-runs", "N", "Allow this many runs to start within --window; 0 means no limit"},
+          {"--window", "DURATION", "The period that --max-runs counts (default: 1h)"},
+          {"--cooldown", "DURATION", "The shortest time between two starts"},
           {.name = "--on-limit",
            .value = "POLICY",
-           .help = "What becomes of a request that does not fit (default: refuse)",
+           .help = "What to do with a request that would exceed a limit; by default it is refused",
            .choices = {kOnLimitNames.begin(), kOnLimitNames.end()}}};
 }
 

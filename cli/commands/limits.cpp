@@ -49,7 +49,8 @@ int show_or_set_limits(Context& context, const Arguments& arguments) {
   const std::string route = flow_route(arguments.text("NAME")) + "/limits?" + context.whose_flow();
   const Json changes = limits_from_options(arguments);
   const bool resets = arguments.has("--reset");
-  if (resets && !changes.empty()) throw invalid("--reset lifts every pin: give it by itself");
+  if (resets && !changes.empty())
+    throw invalid("--reset removes all pinned limits: give it by itself");
   const WithJson<LimitsView> state = changes.empty()
                                          ? context.send(resets ? "DELETE" : "GET", route)
                                          : context.send("PATCH", route, changes);
@@ -61,7 +62,8 @@ int show_or_set_limits(Context& context, const Arguments& arguments) {
 
 std::vector<Option> limits_options() {
   std::vector<Option> options = limit_options();
-  options.push_back({"--reset", "", "Lift the pinned limits, so that each definition's own apply"});
+  options.push_back(
+      {"--reset", "", "Remove the pinned limits, and go back to those in the flow's file"});
   return options;
 }
 
@@ -71,12 +73,13 @@ Command limits_command() {
   return {.name = "limits",
           .summary = "Show a flow's run limits and their use, or change them",
           .details =
-              "With no option it shows who holds the slots and when the next run fits. An option "
-              "pins that limit: it makes a new current version, and binds every run of the flow, "
-              "from any file or version, until --reset. The flow's file is not edited.",
+              "With no option, it shows which runs count against the limits and when the next one "
+              "can start. An option pins that limit, so that it overrides every file and version "
+              "of the flow until you use --reset. This makes a new current version, and does not "
+              "edit the flow's file.",
           .positionals = {flow_positional()},
           .options = limits_options(),
-          .examples = {{"flowctl limits deploy", "Why is it refused?"},
+          .examples = {{"flowctl limits deploy", "See why a run is refused"},
                        {"flowctl limits deploy --max-runs 20 --window 1d", "20 runs a day"}},
           .handler = show_or_set_limits};
 }

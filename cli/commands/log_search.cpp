@@ -45,7 +45,7 @@ std::string match_line(const Terminal& out, const LogMatch& match, bool with_tim
 std::vector<Option> log_search_options() {
   return {
       {"--grep", "PATTERN", "Only the lines that match this regular expression, as for grep -E"},
-      {"--ignore-case", "", "Match capitals and small letters alike", 'i'},
+      {"--ignore-case", "", "Ignore case in the pattern", 'i'},
       {"--fixed", "", "Take the pattern as plain text", 'F'},
       {.name = "--flow",
        .value = "FLOW",

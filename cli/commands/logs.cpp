@@ -184,8 +184,8 @@ int print_run_log(Context& context, const Arguments& arguments) {
 
 Command logs_command() {
   std::vector<Option> options{
-      {"--step", "STEP", "Only this step's"},
-      {"--follow", "", "Go on until the run ends; Ctrl-C leaves it alone", 'f'},
+      {"--step", "STEP", "Show only this step"},
+      {"--follow", "", "Keep printing until the run ends; Ctrl-C does not cancel it", 'f'},
       {"--timestamps", "", "Start each line with the time at which it was printed", 't'}};
   options.append_range(log_search_options());
   return {.name = "logs",
@@ -200,7 +200,7 @@ Command logs_command() {
           .options = std::move(options),
           .examples = {{"flowctl logs last --step build 2>&1 | less", ""},
                        {"flowctl logs --grep 'timed? ?out' --flow nightly --since 7d",
-                        "When did that begin?"}},
+                        "Find when a message first appeared"}},
           .handler = print_run_log};
 }
 

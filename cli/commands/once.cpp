@@ -164,27 +164,29 @@ int run_once(Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command once_command() {
-  return {
-      .name = "once",
-      .summary = "Run a script's command unless it has succeeded before",
-      .details =
-          "A checkpoint for shell scripts. It runs the command as your own child, and stores a "
-          "success with its stdout. A repeat prints that stdout and exits 0. After a failure, a "
-          "cancel or a crash it runs again, and callers that arrive together run it once.\n"
-          "Inside a step or an exec, a key lasts for that step's attempts and for retries of that "
-          "run. Elsewhere it lasts for the checkout, for 7 days.\n"
-          "It exits with the command's code, or 2 if the key was stored by another command.",
-      .positionals = {{"KEY", "The checkpoint's name"},
-                      {"COMMAND", "The program and its arguments; no shell reads them",
-                       Count::kAfterDashes, Complete::kProgram}},
-      .options = {{"--for", "DURATION", "How long a success counts outside a run (default: 7d)"},
-                  {"--forget", "", "Drop the checkpoint, so that its command runs again"}},
-      .examples = {{"id=$(flowctl once upload -- ./upload.sh big.tar)",
-                    "A repeat gives the same id, and uploads nothing"},
-                   {"flowctl exec --attempts 3 -- ./long.sh",
-                    "Each attempt skips the checkpoints that the script has passed"},
-                   {"flowctl once --forget upload", ""}},
-      .handler = run_once};
+  return {.name = "once",
+          .summary = "Run a script's command unless it has succeeded before",
+          .details =
+              "A checkpoint for shell scripts. If the command succeeds, its stdout is stored under "
+              "KEY, and later calls print that and exit 0 without running it. After a failure, a "
+              "cancel or a crash, the next call runs it again. If several calls come at the same "
+              "time, only one runs it.\n"
+              "Inside a step or an exec, a key is shared by that step's attempts and by retries of "
+              "that run. Elsewhere it is shared by all calls from the same git checkout or folder, "
+              "and lasts 7 days.\n"
+              "It exits with the command's code, or 2 if the key was stored by another command.",
+          .positionals = {{"KEY", "The checkpoint's name"},
+                          {"COMMAND", "The program and its arguments; no shell reads them",
+                           Count::kAfterDashes, Complete::kProgram}},
+          .options = {{"--for", "DURATION",
+                       "Outside a run, how long to remember a success (default: 7d)"},
+                      {"--forget", "", "Drop the checkpoint, so that its command runs again"}},
+          .examples = {{"id=$(flowctl once upload -- ./upload.sh big.tar)",
+                        "A repeat gives the same id, and uploads nothing"},
+                       {"flowctl exec --attempts 3 -- ./long.sh",
+                        "Each attempt skips the checkpoints that the script has passed"},
+                       {"flowctl once --forget upload", ""}},
+          .handler = run_once};
 }
 
 }  // namespace flow

@@ -62,7 +62,7 @@ int remove_one_pool(Context& context, const Arguments& arguments) {
 Command pool_command() {
   const Positional name{"NAME", "The name in a step's 'pool', or in 'exec --pool'"};
   return {.name = "pool",
-          .summary = "Share a number of places among all flows",
+          .summary = "Limit how many steps use a resource at once, across flows",
           .details =
               "A step that names a pool holds one of its places while an attempt runs. The others "
               "wait in order of arrival. Each organization has its own pools.",
@@ -77,7 +77,7 @@ Command pool_command() {
                            .summary = "Remove a pool that nobody is using",
                            .positionals = {name},
                            .handler = remove_one_pool}},
-          .examples = {{"flowctl pool set db 2", "Two steps with 'pool: db' at a time"}}};
+          .examples = {{"flowctl pool set db 2", "Allow two steps with 'pool: db' at a time"}}};
 }
 
 }  // namespace flow

@@ -50,16 +50,17 @@ int prune_history(Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command prune_command() {
-  return {.name = "prune",
-          .summary = "Delete old runs, their logs and old deliveries",
-          .details =
-              "It covers what ended longer ago than the duration, in every organization unless "
-              "--org or FLOW_ORG names one. No budget comes back, and a run whose idempotency "
-              "key is still good stays.",
-          .options = {{"--older-than", "DURATION", "Such as 30d; required"},
-                      {"--force", "", "Also what a flow's own keep_days would keep"}},
-          .examples = {{"flowctl prune --older-than 30d", "Keep a month of history"}},
-          .handler = prune_history};
+  return {
+      .name = "prune",
+      .summary = "Delete old runs, their logs and old deliveries",
+      .details =
+          "It covers every organization, unless --org or FLOW_ORG names one. Deleted runs still "
+          "count against run limits. A run is kept until its idempotency key has expired.",
+      .options = {{"--older-than", "DURATION",
+                   "Delete what ended longer ago than this, such as 30d (required)"},
+                  {"--force", "", "Also what a flow's own keep_days would keep"}},
+      .examples = {{"flowctl prune --older-than 30d", "Keep a month of history"}},
+      .handler = prune_history};
 }
 
 }  // namespace flow

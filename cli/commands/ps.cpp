@@ -58,7 +58,7 @@ int show_activity(Context& context, const Arguments& /*arguments*/) {
 
 Command ps_command() {
   return {.name = "ps",
-          .summary = "Show what is running now, and what waits and why",
+          .summary = "Show what is running now, and what is waiting and why",
           .details =
               "CPU is the time that an attempt's processes have used so far, and MEMORY is the sum "
               "of their resident sizes.",

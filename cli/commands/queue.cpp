@@ -53,7 +53,8 @@ Table queue_table(const std::vector<QueuedView>& requests) {
 int show_queue(Context& context, const Arguments& arguments) {
   const WithJson<std::vector<QueuedView>> requests = fetch_queue(context, arguments);
   context.print_list(requests, queue_table,
-                     "Nobody waits for a slot. 'flowctl pool list' shows who waits for a pool.");
+                     "No request is waiting for a slot. 'flowctl pool list' shows the steps that "
+                     "are waiting for a pool.");
   return 0;
 }
 
@@ -61,12 +62,13 @@ int show_queue(Context& context, const Arguments& arguments) {
 
 Command queue_command() {
   return {.name = "queue",
-          .summary = "List the requests that wait for a slot",
+          .summary = "List the requests that a run limit is keeping waiting",
           .details =
               "The oldest comes first. A request has the id that its run will have, which 'show', "
-              "'wait' and 'cancel' accept. An attached one leaves the line when its caller does.",
-          .positionals = {{"FLOW", "Only this flow's", Count::kOptional, Complete::kFlow}},
-          .examples = {{"flowctl queue deploy", "Who waits to deploy?"}},
+              "'wait' and 'cancel' accept. A request without --detach leaves the line if its "
+              "flowctl exits.",
+          .positionals = {{"FLOW", "Show only this flow", Count::kOptional, Complete::kFlow}},
+          .examples = {{"flowctl queue deploy", "See who is waiting to deploy"}},
           .handler = show_queue};
 }
 

@@ -39,25 +39,24 @@ int retry_run(Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command retry_command() {
-  return {.name = "retry",
-          .summary = "Run a flow again from where it failed",
-          .details =
-              "This makes a new run, which obeys the run limits and gets your present environment. "
-              "It reuses the outputs of the steps that succeeded, and says which. A step runs "
-              "again if it left a process "
-              "or a file in the sandbox. With --file, so does a step that has changed, with all "
-              "that follows it, and "
-              "approvals are asked again.\n"
-              "The command of an `exec` runs as it would under `exec`: it reads your stdin, not "
-              "the earlier run's, and flowctl exits with its code.",
-          .positionals = {run_positional()},
-          .options = with_run_options({{"--from", "STEP", "Run again from this step"},
-                                       {.name = "--file",
-                                        .value = "FILE",
-                                        .help = "Use this mended definition",
-                                        .complete = Complete::kFile}}),
-          .examples = {{"flowctl retry last --file release.yaml", "Go on after mending the file"}},
-          .handler = retry_run};
+  return {
+      .name = "retry",
+      .summary = "Run a flow again from where it failed",
+      .details =
+          "This makes a new run, which obeys the run limits and gets your current environment. It "
+          "reuses the outputs of the steps that succeeded, and says which. A step runs again if it "
+          "left a process running or a file in $FLOW_SANDBOX_DIR. With --file, a step that has "
+          "changed runs again too, as do all the steps after it, and approvals are asked again.\n"
+          "The command of an `exec` runs as it would under `exec`: it reads your stdin, not the "
+          "earlier run's, and flowctl exits with its code.",
+      .positionals = {run_positional()},
+      .options = with_run_options({{"--from", "STEP", "Run again from this step"},
+                                   {.name = "--file",
+                                    .value = "FILE",
+                                    .help = "Use this corrected file instead of the original flow",
+                                    .complete = Complete::kFile}}),
+      .examples = {{"flowctl retry last --file release.yaml", "Continue after fixing the file"}},
+      .handler = retry_run};
 }
 
 }  // namespace flow

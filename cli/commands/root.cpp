@@ -30,18 +30,19 @@ Command root_command(std::string_view first_word) {
       .name = "flowctl",
       .summary = "Run commands and workflows durably, within limits",
       .details =
-          "flowctl hands work to the daemon flowd, which it starts when needed. Steps outlive "
-          "both programs, and a flow's run limits hold for every caller that shares a home or a "
-          "server. 'flowctl COMMAND --help' tells more about a command.",
+          "A flow is a YAML file with a list of steps, and a run is one execution of it. The "
+          "daemon flowd stores runs and enforces their limits, and flowctl starts it when needed. "
+          "Use 'flowctl COMMAND --help' for more about a command, and 'man 5 flow' for the file "
+          "format.",
       .options = {{"--json", "", "Print one JSON value on stdout, and nothing else"},
                   {"--org", "ORG", "The organization to act as (default: $FLOW_ORG, or 'default')"},
                   {"--project", "PROJECT",
-                   "Whose flow a name means, where several projects have one"},
+                   "The project to use, if several have a flow with the same name"},
                   {"--server", "URL",
                    "Use a remote daemon, with $FLOW_TOKEN (default: $FLOW_SERVER)"},
                   {"--help", "", "Show this help", 'h'},
                   {"--version", "", "Show flowctl's version"}},
-      .examples = {{"flowctl init && flowctl run flow.yaml", "Write a first flow and run it"},
+      .examples = {{"flowctl init && flowctl run", "Write a first flow and run it"},
                    {"flowctl exec --name deploy --max-concurrent 1 -- ./deploy.sh",
                     "Run a command unless it is running already"}}};
   const auto named =

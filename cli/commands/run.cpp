@@ -105,27 +105,27 @@ Command run_command() {
       .name = "run",
       .summary = "Run a flow and wait for it",
       .details =
-          "The steps' stdout and stderr become flowctl's own, byte for byte; steps that run side "
-          "by side get their name before each line. Progress goes to stderr. Ctrl-C cancels the "
-          "run and waits for its clean-up, and a second Ctrl-C stops that too.\n"
-          "Steps run as your own children would, and one that runs alone can use your terminal. If "
-          "flowctl is killed, the run is cancelled, unless it has --detach or --idempotency-key.\n"
+          "The steps' output goes to flowctl's stdout and stderr. Steps that run in parallel get "
+          "their name before each line. Progress goes to stderr. Ctrl-C cancels the run and waits "
+          "for its clean-up, and a second Ctrl-C stops that too.\n"
+          "Steps run as if you had started them yourself, and one that runs alone can use your "
+          "terminal. If flowctl is killed, the run is cancelled, unless it has --detach or "
+          "--idempotency-key.\n"
           "It exits 0 if the run succeeded, 1 if it failed, 75 if a run limit refused it and 130 "
           "if it was cancelled.\n"
-          "A NAME means the applied flow of that name, or else your own project's: one that the "
-          "nearest flow.yaml lists, or a file of that name. Where it could mean either, it is "
-          "refused. "
-          "With no FLOW it runs the only flow of flow.yaml, or the one named 'default', and else "
-          "lists them.",
+          "A NAME means the flow that was stored under it with 'flowctl apply'. If there is none, "
+          "it means a flow in the nearest flow.yaml, or a file such as NAME.yaml. An ambiguous "
+          "name is refused. Without FLOW, it runs the flow named 'default' in flow.yaml, or the "
+          "only flow there. Otherwise it lists the flows.",
       .positionals = {{"FLOW", "A NAME, NAME@VERSION, a flow's file or FILE#NAME", Count::kOptional,
                        Complete::kFlowOrFile},
-                      {"ARGUMENT", "For the flow's commands, which read them as \"$@\"",
+                      {"ARGUMENT", "Arguments for the flow's commands, which read them as \"$@\"",
                        Count::kAfterDashes, Complete::kFile}},
       .options = with_run_options(
-          {{"--set", "KEY=VALUE", "One input, read as its declared type; may be repeated", 'i',
-            true},
+          {{"--set", "KEY=VALUE", "Set one input; may be repeated", 'i', true},
            {"--input", "JSON", "Inputs as an object: JSON, @FILE, or @- for stdin"},
-           {"--dry-run", "", "Show the steps and what the limits say, and run nothing"},
+           {"--dry-run", "",
+            "Show the steps and whether the limits allow a run, without running it"},
            {.name = "--only",
             .value = "STEP",
             .help = "Run only this step; may be repeated",
@@ -135,7 +135,8 @@ Command run_command() {
       .examples = {{"flowctl run test -- -k login",
                     "Run a flow that flow.yaml lists, with arguments"},
                    {"flowctl run release.yaml -i version=1.4.0", "Run a file with an input"},
-                   {"flowctl run deploy --wait-for-slot=10m", "Queue behind its run limits"},
+                   {"flowctl run deploy --wait-for-slot=10m",
+                    "Wait up to 10 minutes if a run limit is in the way"},
                    {"id=$(flowctl run nightly --detach)", "Start it and keep its id"}},
       .handler = run_flow};
 }

@@ -58,14 +58,14 @@ Command runs_command() {
           .summary = "List runs, newest first",
           .options = {{.name = "--flow",
                        .value = "NAME",
-                       .help = "Only this flow's",
+                       .help = "Show only this flow",
                        .complete = Complete::kFlow},
                       {"--status", "STATUS",
-                       "Only these, with commas: PENDING, RUNNING, PAUSED, WAITING_APPROVAL, "
-                       "SUCCEEDED, FAILED or CANCELLED"},
+                       "Show only these statuses, separated by commas: PENDING, RUNNING, PAUSED, "
+                       "WAITING_APPROVAL, SUCCEEDED, FAILED or CANCELLED"},
                       {.name = "--parent",
                        .value = "RUN",
-                       .help = "Only this run's children",
+                       .help = "Show only this run's children",
                        .complete = Complete::kRun},
                       {"--since", "DURATION", "Only those started within this time, such as 2h"},
                       history_limit_option()},

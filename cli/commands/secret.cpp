@@ -50,7 +50,7 @@ Command secret_command() {
               "A flow's secrets come from its caller's environment, else from here. They are "
               "stored encrypted, and masked in logs and outputs.",
           .subcommands = {{.name = "set",
-                           .summary = "Store a secret, read from stdin less one final newline",
+                           .summary = "Store a secret from stdin, without its final newline",
                            .positionals = {name},
                            .handler = set_secret},
                           {.name = "list",

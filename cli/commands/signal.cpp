@@ -47,14 +47,14 @@ Command signal_command() {
       .name = "signal",
       .summary = "Resume the runs that are paused on a signal",
       .details =
-          "It prints how many runs it matched. A signal that comes early is kept for the runs "
-          "that are in flight when it is sent.",
-      .positionals = {{"NAME", "The signal that the pause names"}},
+          "It prints how many runs it matched. If a run is in progress but has not paused yet, the "
+          "signal is kept for it.",
+      .positionals = {{"NAME", "The value of 'signal' in the pause step"}},
       .options = {{.name = "--run",
                    .value = "RUN",
-                   .help = "The run, for a pause with no correlation of its own",
+                   .help = "The run to resume, if its pause sets no correlation",
                    .complete = Complete::kRun},
-                  {"--correlation", "ID", "The pause's correlation"},
+                  {"--correlation", "ID", "Resume the runs whose pause has this correlation"},
                   {"--payload", "JSON", "The pause's output: JSON, @FILE, or @- for stdin"},
                   {"--id", "ID", "A second signal with this id is ignored"}},
       .examples = {{R"(flowctl signal job.done --correlation 42 --payload '{"ok": true}')", ""}},

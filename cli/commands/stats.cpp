@@ -76,16 +76,16 @@ int show_stats(Context& context, const Arguments& arguments) {
 }  // namespace
 
 Command stats_command() {
-  return {.name = "stats",
-          .summary = "Show how often flows and steps succeed, and how long they take",
-          .details =
-              "Times are those of the successes. ON RETRY counts the successes that needed more "
-              "than one attempt. The time covered is widened to whole hours, and past a week to "
-              "whole days.",
-          .positionals = {{"FLOW", "Only this flow", Count::kOptional, Complete::kFlow}},
-          .options = {{"--since", "DURATION", "How far back to look (default: 7d)"}},
-          .examples = {{"flowctl stats nightly --since 90d", "Is it getting slower?"}},
-          .handler = show_stats};
+  return {
+      .name = "stats",
+      .summary = "Show how often flows and steps succeed, and how long they take",
+      .details =
+          "Durations count only successes. ON RETRY counts the successes that needed more than one "
+          "attempt. The time covered is widened to whole hours, and past a week to whole days.",
+      .positionals = {{"FLOW", "Only this flow", Count::kOptional, Complete::kFlow}},
+      .options = {{"--since", "DURATION", "How far back to look (default: 7d)"}},
+      .examples = {{"flowctl stats nightly --since 90d", "Is it getting slower?"}},
+      .handler = show_stats};
 }
 
 }  // namespace flow

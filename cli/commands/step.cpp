@@ -28,8 +28,8 @@ Command step_command() {
       .name = "step",
       .summary = "From inside a step: choose what its run does next",
       .details =
-          "A directive takes effect when the step's command exits 0, and the last one given "
-          "counts. It needs no daemon.",
+          "This takes effect when the step's command exits 0, and the last one given counts. It "
+          "needs no daemon.",
       .subcommands =
           {{.name = "goto",
             .summary = "Go on at another step",

@@ -55,10 +55,10 @@ Command token_create_command() {
           "The scopes are read, run (start applied flows, send events, cancel), signal, approve "
           "and admin. An admin token acts for every organization and can store flows, so it can "
           "run any code as the daemon's user.",
-      .options = {{"--name", "NAME", "What lists and approvals call it (default: its id)"},
+      .options = {{"--name", "NAME", "A name to show in lists and approvals (default: its id)"},
                   {.name = "--scope",
                    .value = "SCOPES",
-                   .help = "What it may do, with commas (default: read,run)",
+                   .help = "What it may do, separated by commas (default: read,run)",
                    .repeatable = true}},
       .examples = {{"flowctl token create --org web --name ci", "For a CI job that starts runs"},
                    {"flowctl token create --scope read --name prometheus", "For /metrics"}},

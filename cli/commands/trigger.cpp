@@ -153,46 +153,48 @@ int remove_trigger(Context& context, const Arguments& arguments) {
   const WithJson<TriggerView> removed = context.send("DELETE", trigger_route(arguments));
   context.result(removed, "Removed trigger " + printable(removed.id));
   if (removed.declared) {
-    context.note("Its flow declares it, so the next apply makes it anew unless the file changes");
+    context.note(
+        "The next apply will create it again, unless you also remove it from the flow's file");
   }
   return 0;
 }
 
 Command trigger_add_command() {
-  return {.name = "add",
-          .summary = "Start a flow on a schedule, an event or a webhook",
-          .details = "Give one of --cron, --at, --event and --webhook.",
-          .positionals = {{"FLOW", "A stored flow", Count::kOne, Complete::kFlow}},
-          .options = {{"--cron", "EXPRESSION", "On this schedule"},
-                      {"--timezone", "ZONE", "The schedule's zone (default: the machine's)"},
-                      {.name = "--catch-up",
-                       .value = "WHICH",
-                       .help = "Which of the slots that were missed still run",
-                       .choices = {"all", "latest", "none"}},
-                      {"--at", "TIME", "Once, at this RFC 3339 time"},
-                      {"--event", "TYPE", "For each event of this type"},
-                      {.name = "--webhook",
-                       .value = "SCHEME",
-                       .help = "For each POST signed in this way",
-                       .choices = {"standard", "github", "sapiom"}},
-                      secret_stdin_option(),
-                      {.name = "--github-event",
-                       .value = "NAME",
-                       .help = "Only for this event of a GitHub hook",
-                       .repeatable = true},
-                      {.name = "--match",
-                       .value = "PATH=VALUE",
-                       .help = "Only where the payload has this value",
-                       .repeatable = true},
-                      {"--debounce", "DURATION",
-                       "Run only the last of a burst, once none has followed for this long"},
-                      {"--input", "JSON", "Input for each run, which a payload cannot override"},
-                      {"--name", "NAME", "A name, unique among the flow's triggers"}},
-          .examples = {{"flowctl trigger add report --cron '0 9 * * mon' --timezone Europe/Riga",
-                        "Every Monday at nine"},
-                       {"flowctl trigger add deploy --webhook github --github-event push",
-                        "On each push; prints the hook's path and secret"}},
-          .handler = add_one_trigger};
+  return {
+      .name = "add",
+      .summary = "Start a flow on a schedule, an event or a webhook",
+      .details = "Give one of --cron, --at, --event and --webhook.",
+      .positionals = {{"FLOW", "A stored flow", Count::kOne, Complete::kFlow}},
+      .options = {{"--cron", "EXPRESSION", "On this schedule"},
+                  {"--timezone", "ZONE", "The schedule's zone (default: the machine's)"},
+                  {.name = "--catch-up",
+                   .value = "WHICH",
+                   .help = "Which scheduled times to run after they were missed",
+                   .choices = {"all", "latest", "none"}},
+                  {"--at", "TIME", "Once, at this RFC 3339 time"},
+                  {"--event", "TYPE", "For each event of this type"},
+                  {.name = "--webhook",
+                   .value = "SCHEME",
+                   .help = "For each POST signed in this way",
+                   .choices = {"standard", "github", "sapiom"}},
+                  secret_stdin_option(),
+                  {.name = "--github-event",
+                   .value = "NAME",
+                   .help = "Only for this event of a GitHub hook",
+                   .repeatable = true},
+                  {.name = "--match",
+                   .value = "PATH=VALUE",
+                   .help = "Only where the payload has this value",
+                   .repeatable = true},
+                  {"--debounce", "DURATION",
+                   "Wait until no message has come for this long, and run only for the last one"},
+                  {"--input", "JSON", "Input for each run, which a payload cannot override"},
+                  {"--name", "NAME", "A name, unique among the flow's triggers"}},
+      .examples = {{"flowctl trigger add report --cron '0 9 * * mon' --timezone Europe/Riga",
+                    "Every Monday at nine"},
+                   {"flowctl trigger add deploy --webhook github --github-event push",
+                    "On each push; prints the hook's path and secret"}},
+      .handler = add_one_trigger};
 }
 
 Command command_on_trigger(std::string_view name, std::string_view summary, Handler handler,
@@ -216,13 +218,14 @@ Command trigger_command() {
            .summary = "List the triggers",
            .options = {{.name = "--flow",
                         .value = "FLOW",
-                        .help = "Only this flow's",
+                        .help = "Show only this flow",
                         .complete = Complete::kFlow}},
            .handler = list_triggers},
           command_on_trigger("show", "Show one trigger", show_trigger),
           command_on_trigger("pause", "Stop a trigger from starting runs", pause_trigger),
-          command_on_trigger("resume", "Undo a pause, from the next slot on", resume_trigger),
-          command_on_trigger("rotate", "Give a hook a new secret; the old one lasts 24 hours",
+          command_on_trigger("resume", "Let a paused trigger start runs again", resume_trigger),
+          command_on_trigger("rotate",
+                             "Give a webhook a new secret; the old one works for 24 more hours",
                              rotate_trigger, {secret_stdin_option()}),
           command_on_trigger("remove", "Delete a trigger; its deliveries stay", remove_trigger)}};
 }

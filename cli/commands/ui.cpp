@@ -43,8 +43,9 @@ int show_dashboard(Context& context, const Arguments& arguments) {
   const WithJson<DashboardLink> link = context.send("POST", "/v1/ui", body);
   context.result(link, link.url);
   if (context.json()) return 0;
-  context.note(fmt::format("Keep this link private: it acts as you. It expires {}.",
-                           relative_time(link.expires_at)));
+  context.note(fmt::format(
+      "Keep this link private: anyone who has it can start and approve runs. It expires {}.",
+      relative_time(link.expires_at)));
   const bool wanted = has_display() && !arguments.has("--no-open");
   if (wanted && !open_in_browser(link.launch_url)) {
     context.note("Open it in a browser yourself: xdg-open is not installed.");
@@ -63,7 +64,8 @@ Command ui_command() {
               "unless --json is given.",
           .options = {{"--no-open", "", "Only print the link"},
                       {"--expires", "DURATION", "How long the link works (default: 12h)"},
-                      {"--port", "PORT", "The port to serve it on (default: any free one)"}},
+                      {"--port", "PORT",
+                       "The port to serve it on (default: the last one used, or any free one)"}},
           .examples = {{"flowctl ui --org web", "Start at another organization"},
                        {"flowctl ui --port 8700", "On a server, for ssh -L 8700:127.0.0.1:8700"}},
           .handler = show_dashboard};

@@ -43,9 +43,9 @@ Command wait_command() {
   return {.name = "wait",
           .summary = "Wait for runs to end",
           .details =
-              "It exits 0 if all succeeded, 1 if any failed, and otherwise 130, or 75 for a "
-              "request that was superseded. Ctrl-C leaves the "
-              "runs alone. With --json it gives the run, or for several a list.",
+              "It exits 0 if all succeeded, 1 if any failed, 130 if one was cancelled, and 75 if a "
+              "newer request replaced one. Ctrl-C does not cancel the runs. With --json it gives "
+              "the run, or a list if there are several.",
           .positionals = {run_positional(Count::kOneOrMore)},
           .options = {{"--quiet", "", "Do not say how each ended", 'q'}},
           .examples = {{R"(flowctl wait "$build" "$lint")", "Wait for two detached runs"}},

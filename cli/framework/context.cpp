@@ -129,7 +129,7 @@ int exit_code_for(const Error& error) {
 }
 
 Positional run_positional(Count count) {
-  return {"RUN", "A run's id, the start of one, or 'last'", count, Complete::kRun};
+  return {"RUN", "A run's id, a prefix of it, or 'last'", count, Complete::kRun};
 }
 
 Positional flow_positional() { return {"NAME", "A stored flow", Count::kOne, Complete::kFlow}; }
@@ -140,7 +140,7 @@ std::string flow_route(std::string_view flow) {
 }
 
 std::string run_route(std::string_view run) {
-  if (run.empty()) throw invalid("RUN is empty: give a run's id, the start of one, or 'last'");
+  if (run.empty()) throw invalid("RUN is empty: give a run's id, a prefix of it, or 'last'");
   return "/v1/runs/" + url_escape(run);
 }
 

@@ -151,8 +151,8 @@ std::string describe_pins(const RawJson& pinned, const std::string& flow,
   for (const auto& [key, value] : pins.items()) {
     if (!value.is_null()) parts.push_back(key + ": " + json_as_text(value));
   }
-  return "Pinned, whatever a file says: " + (parts.empty() ? "no key" : list_some(parts)) + ". '" +
-         invocation + " limits " + shell_quote(flow) + " --reset' lifts this";
+  return "Pinned, overriding the flow's file: " + (parts.empty() ? "no key" : list_some(parts)) +
+         ". '" + invocation + " limits " + shell_quote(flow) + " --reset' lifts this";
 }
 
 std::string list_some(const std::vector<std::string>& strings) {

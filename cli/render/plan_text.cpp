@@ -53,7 +53,8 @@ std::string render_planned_step(const PlannedStep& step, const Terminal& termina
 }
 
 std::string planned_admission(const RunPlan& plan) {
-  if (plan.admission == "admitted") return fmt::format("'{}' would be admitted now.", plan.flow);
+  if (plan.admission == "admitted")
+    return fmt::format("'{}' would be allowed to start now.", plan.flow);
   const char* verdict = plan.admission == "waits"   ? "would wait"
                         : plan.admission == "joins" ? "would start no run"
                                                     : "would be refused now";

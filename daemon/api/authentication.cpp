@@ -60,8 +60,8 @@ Identity authenticate_local(const Request& request, bool replaceable) {
   check_caller_version(request, replaceable);
   if (replaceable && !request.path.starts_with("/v1/daemon") && is_from_freer_flowctl(request)) {
     throw Error(ErrorKind::kUnavailable, "daemon_restricted",
-                "flowd was started under limits that this caller is spared: 'flowctl daemon "
-                "restart' starts it afresh");
+                "flowd was started with restrictions that this caller does not have: run 'flowctl "
+                "daemon restart' to remove them");
   }
   return {.scopes = Scopes::all()};
 }

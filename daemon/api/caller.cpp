@@ -39,7 +39,7 @@ std::optional<ParsedFile> flow_in_file(const std::optional<std::string>& path,
 std::optional<Caller> read_caller(const Request& request, const Json& body) {
   const auto encoded = optional_string(body, "caller");
   if (!encoded) return std::nullopt;
-  if (!request.on_socket) throw forbidden("'caller' is taken only on the daemon's own socket");
+  if (!request.on_socket) throw forbidden("'caller' is accepted only on the daemon's Unix socket");
   return Caller::decode(from_base64(*encoded).value_or(""));
 }
 
@@ -73,7 +73,7 @@ std::vector<std::string> callers_secrets(Transaction& tx, const Request& request
 HostId enrol_host(Services& services, const Request& request) {
   const auto number = request.query_integer("host");
   if (!number) return {};
-  if (!request.on_socket) throw forbidden("'host' is taken only on the daemon's own socket");
+  if (!request.on_socket) throw forbidden("'host' is accepted only on the daemon's Unix socket");
   if (*number <= 0) throw invalid("'host' must be above zero: only flowctl sets it");
   Fd link = request.take_descriptor();
   // The kernel drops a descriptor for which there is no room.

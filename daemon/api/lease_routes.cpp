@@ -153,7 +153,7 @@ AttemptResult read_leased_result(const Json& body) {
   const auto* ending = std::ranges::find(kEndingNames, required_string(body, "ending"));
   const std::int64_t code = optional_integer(body, "code").value_or(0);
   if (ending == kEndingNames.end() || code < 0 || code > UCHAR_MAX)
-    throw invalid("'ending' or 'code' is none that a command can have");
+    throw invalid("'ending' or 'code' is not a possible result of a command");
   return {.ending = static_cast<Ending>(ending - kEndingNames.begin()),
           .code = static_cast<int>(code),
           .detail = member_text(body, "detail"),

@@ -124,8 +124,9 @@ void require_run(const RunRecord& run) {
   if (!is_request(run.status)) return;
   throw conflict(
       run.status == RunStatus::kQueued
-          ? fmt::format("{} is still waiting for a slot, and is no run yet: see `flowctl queue`",
-                        run.id.text)
+          ? fmt::format(
+                "{} is still waiting for a slot, and has not started yet: see `flowctl queue`",
+                run.id.text)
           : fmt::format("{} never became a run: {}", run.id.text, run.error.message));
 }
 

@@ -66,7 +66,9 @@ RunOptions read_run_options(const Request& request, const Json& body) {
     throw too_large("The arguments pass the limit of 1 MiB: list them in a file");
   // A flow checks its inputs, but neither what a command makes of "$@" nor that its tests ran.
   if (!request.admin && (!options.arguments.empty() || !options.only.empty() || options.from)) {
-    throw forbidden("The scope `run` starts a flow whole and with no arguments: use its inputs");
+    throw forbidden(
+        "A token with the scope `run` cannot pass arguments or choose steps: use the flow's "
+        "inputs");
   }
   return options;
 }
@@ -86,10 +88,10 @@ struct AimAtFlow {
     if (stored && !plan.files.empty() &&
         store::get_version(tx.db, stored->flow.stated_version).digest !=
             plan.files.front().digest) {
-      run.notices.push_back(fmt::format(
-          "This runs '{0}' as it was applied, and its file has changed since. To run it "
-          "as it is, name it as {1}",
-          name.name, plan.files.front().address));
+      run.notices.push_back(
+          fmt::format("This runs '{0}' as it was applied, and its file has changed since. To run "
+                      "the changed file, name it as {1}",
+                      name.name, plan.files.front().address));
     }
     run.from_file = !stored;
     run.follows_current = stored && !version;
@@ -180,8 +182,8 @@ std::vector<std::string> notices_of_newer_code(Database& db, const RunRecord& ru
           db, source, flow.name,
           {run.version, run.version == flow.current_version ? flow.stated_version : run.version})) {
     notices.push_back(
-        fmt::format("The file has changed since, and this retries it as it was. To use it as it "
-                    "is, add --file {}",
+        fmt::format("The file has changed since that run, and this retry uses the old version. To "
+                    "use the new one, add --file {}",
                     source.path));
   }
   return notices;
@@ -191,9 +193,10 @@ void require_retryable(const Predecessor& earlier) {
   const RunRecord& run = earlier.run;
   require_run(run);
   if (run.runner) {
-    throw conflict(fmt::format(
-        "Run {} ran on the runner {}, which alone has its command: repeat the `flowctl exec` there",
-        run.id.text, run.runner.host));
+    throw conflict(
+        fmt::format("Run {} ran on the runner {}, and only that machine has its command: repeat "
+                    "the `flowctl exec` there",
+                    run.id.text, run.runner.host));
   }
   if (!has_ended(run.status)) {
     throw conflict(fmt::format("Run {} is still {}: wait for it, or cancel it first", run.id.text,

@@ -308,10 +308,9 @@ void Engine::undo_batch(const StorageError& error) {
 }
 
 void Engine::refuse_batch(const StorageError& error) {
-  const auto refusal = std::make_exception_ptr(
-      unavailable(fmt::format("flowd cannot store in {}: {}. Free space or repair the disk, then "
-                              "try again",
-                              state_.home, error.what())));
+  const auto refusal = std::make_exception_ptr(unavailable(
+      fmt::format("flowd cannot write to {}: {}. Free space or repair the disk, then try again",
+                  state_.home, error.what())));
   for (Operation& command : commands_) answers_.push_back({std::move(command), refusal});
   commands_.clear();
   std::erase_if(events_, [](const ExecutorEvent& event) {

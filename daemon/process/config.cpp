@@ -59,11 +59,11 @@ std::int64_t setting_number(const std::string& text, std::int64_t minimum) {
 }
 
 constexpr auto kConfigSettings = std::to_array<ConfigSetting>({
-    {"workers", "N", "Attempts that run at once", &Config::workers},
+    {"workers", "N", "How many commands may run at once", &Config::workers},
     {"listen", "HOST:PORT", "Also serve the API on TCP, to callers with a token", &Config::listen},
     {.name = "trusted-proxy",
      .value = "ADDRESS",
-     .help = "Believe X-Forwarded-For from this IP address",
+     .help = "Trust X-Forwarded-For from this IP address",
      .member = &Config::trusted_proxies,
      .accept = accept_proxy_address},
     {"keep-days", "N", "Prune runs that ended more than N days ago; 0 keeps everything",
@@ -73,12 +73,13 @@ constexpr auto kConfigSettings = std::to_array<ConfigSetting>({
      .help = "A folder that Slurm's nodes share with this machine",
      .member = &Config::slurm_spool,
      .accept = accept_absolute_path},
-    {"events-per-ip", "N", "Events a minute from one address", &Config::events_per_ip},
-    {"events-per-org", "N", "Events a minute for one organization", &Config::events_per_org},
-    {"unmatched-events-per-org", "N", "Of those, events that start nothing",
+    {"events-per-ip", "N", "Most events a minute from one address", &Config::events_per_ip},
+    {"events-per-org", "N", "Most events a minute for one organization", &Config::events_per_org},
+    {"unmatched-events-per-org", "N",
+     "Most events a minute with no subscriber, for one organization",
      &Config::unmatched_events_per_org},
-    {"hooks-per-ip", "N", "Webhook requests a minute from one address", &Config::hooks_per_ip},
-    {"requests-per-hook", "N", "Correctly signed requests a minute for one webhook",
+    {"hooks-per-ip", "N", "Most webhook requests a minute from one address", &Config::hooks_per_ip},
+    {"requests-per-hook", "N", "Most correctly signed requests a minute for one webhook",
      &Config::requests_per_hook},
     {"max-event-bytes", "N", "The largest body of an event", &Config::max_event_bytes},
     {"max-hook-bytes", "N", "The largest body of a webhook request", &Config::max_hook_bytes},
@@ -127,7 +128,7 @@ const ConfigSetting& setting_for_key(std::string key, const std::string& where) 
     names.emplace_back(setting.name);
   }
   const std::optional<std::string> likely = closest_match(key, names);
-  throw invalid(fmt::format("{} is no setting. {}", where,
+  throw invalid(fmt::format("{} is not a setting. {}", where,
                             likely ? "Did you mean '" + *likely + "'?" : "See 'flowd --help'"));
 }
 

@@ -81,7 +81,7 @@ LinePattern::LinePattern(const std::string& pattern, Options options) {
   const std::string written = options.fixed ? RE2::QuoteMeta(pattern) : pattern;
   if (const RE2 alone(written, settings); !alone.ok()) {
     throw invalid(
-        fmt::format("The pattern is not a regular expression ({}). Mend it, or give --fixed to "
+        fmt::format("The pattern is not a regular expression ({}). Correct it, or give --fixed to "
                     "search for it as plain text",
                     alone.error()));
   }

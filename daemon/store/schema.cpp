@@ -358,7 +358,7 @@ void migrate(Database& db) {
         "The database has schema {}, and flowd {} knows only schema {}: use a newer flowd", found,
         FLOW_VERSION, kMigrations.size()));
   }
-  if (found == 0) throw damaged_database("it has no schema of flowd's");
+  if (found == 0) throw damaged_database("it is not a flowd database");
   db.script("PRAGMA journal_mode = WAL");
   apply_migrations(db, found);
 }

@@ -42,7 +42,7 @@ MaskLineKeys Vault::mask_line_keys() const { return MaskLineKeys(key_); }
 std::string Vault::open(const Blob& sealed) const {
   if (auto clear = open_box(key_, sealed.bytes)) return std::move(*clear);
   throw conflict(
-      "A stored environment or secret was sealed with another flowd.key: put the original key "
+      "A stored environment or secret was encrypted with another flowd.key: put the original key "
       "back, or set the secret and apply the flow again");
 }
 

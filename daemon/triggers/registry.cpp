@@ -25,7 +25,7 @@ void check_trigger_input(Transaction& tx, const FlowRecord& flow, const TriggerS
   const Json input = spec.input ? *spec.input : Json::object();
   if (!secret_inputs(tx.definition(flow.current_version).inputs, input).empty()) {
     throw invalid(
-        "A trigger's `input` is stored in clear, so it cannot hold a secret input. Name it in "
+        "A trigger's `input` is stored unencrypted, so it cannot hold a secret input. Name it in "
         "the flow's `secrets` instead, and store it with `flowctl secret set`");
   }
   try {

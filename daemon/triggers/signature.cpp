@@ -107,7 +107,7 @@ void check_signed_time(const SignatureScheme& scheme, const std::string& text, W
   if (absl::SimpleAtoi(text, &time) && time >= present - slack && time <= present + slack) return;
   throw Error(ErrorKind::kUnauthorized, "unauthorized",
               fmt::format("The signature is right, but {} must be within 5 minutes of {}. Check "
-                          "the sender's clock, and sign each resend anew",
+                          "the sender's clock, and sign each resend again",
                           scheme.time_header, present));
 }
 

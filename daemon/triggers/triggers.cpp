@@ -84,8 +84,8 @@ std::vector<std::string> Triggers::notices_for(TriggerKind kind) const {
   std::vector<std::string> notices;
   if (rules_of(kind).needs_daemon && !home_.has_service()) {
     notices.emplace_back(
-        "Schedules and webhooks need flowd running, and no service starts it after a reboot: "
-        "`flowctl daemon install` adds one");
+        "Schedules and webhooks work only while flowd is running. To start it after a reboot, run "
+        "`flowctl daemon install`");
   }
   if (kind == TriggerKind::kWebhook && !listening_) {
     notices.push_back(

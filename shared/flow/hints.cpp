@@ -63,7 +63,7 @@ constexpr auto kForeignKeys = std::to_array<ForeignKey>({
     {"defaults", "shell", "write 'shell' and 'cwd' here"},
     {"includes", "", "call a flow of another file with a step, as in - flow: ./other.yaml#NAME"},
     {"runson container permissions version silent method internal platforms", "",
-     "nothing here corresponds to it, so remove it"},
+     "flowctl has no equivalent, so remove it"},
 });
 
 struct KeyHome {
@@ -163,7 +163,7 @@ class KeyAdvisor {
       if (meant.empty()) return std::string(form);
       if (offers(meant)) return did_you_mean(meant, form);
       if (has(meant) && lists_key(place_.known, meant)) {
-        return fmt::format("ours is '{}', which is here already; join the two", meant);
+        return fmt::format("flowctl calls it '{}', which is already here; merge the two", meant);
       }
     }
     return std::nullopt;
@@ -173,7 +173,8 @@ class KeyAdvisor {
     for (const auto& [keys, home] : kKeyHomes) {
       const auto meant = std::ranges::find(keys, folded_, fold_key);
       if (meant == keys.end() || lists_key(place_.known, *meant)) continue;
-      if (*meant != key_) return fmt::format("ours is '{}', and it belongs {}", *meant, home);
+      if (*meant != key_)
+        return fmt::format("flowctl calls it '{}', and it belongs {}", *meant, home);
       const auto near = closest_match(key_, offered_);
       if (near && near->size() <= key_.size() + 1) return did_you_mean(*near);
       return fmt::format("it belongs {}; check the indentation", home);

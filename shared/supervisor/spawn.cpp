@@ -158,7 +158,8 @@ AttemptResult explain_spawn_failure(const AttemptSpec& spec, SpawnFailure failed
         "Command not found: " + program +
         (is_path ? " does not exist (from " + spec.directory + ")" : " is not on PATH");
     if (program.contains(' ')) {
-      text += ". No shell splits it: give each argument apart, or put `bash -c` before it";
+      text +=
+          ". It is not split by a shell: give each argument separately, or put `bash -c` before it";
     }
     return failure(Ending::kNotFound, std::move(text));
   }

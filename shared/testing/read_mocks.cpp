@@ -162,7 +162,10 @@ void CaseReader::read_directive(const Field& field, const Step& step, Mock& mock
   for (std::size_t index = 0; index < kMockDirectiveKeys.size(); ++index) {
     const Field value = field[kMockDirectiveKeys.at(index)];
     if (!value) continue;
-    if (mock.directive) value.report("a mock takes one directive; make a list, with one a turn");
+    if (mock.directive)
+      value.report(
+          "a mock takes only one of goto, finish, fail, retry and pause; make a list of mocks, one "
+          "for each time that the step runs");
     if (mock.exit_code != 0) value.report("a directive counts only after exit 0; remove 'exit'");
     Directive directive{.kind = static_cast<Kind>(index)};
     const bool is_flag = value.node().text == "true" || value.node().text == "false";

@@ -89,7 +89,7 @@ def test_an_interrupt_ends_a_call_to_a_stopped_daemon(home, served, interrupt):
         client.send_signal(interrupt)
         assert client.wait() == 130
     # Over TCP nobody can tell whether the request was read.
-    assert ("outcome is unknown" if env else "nothing came of it") in client.stderr.read()
+    assert ("outcome is unknown" if env else "had no effect") in client.stderr.read()
 
 
 @pytest.mark.parametrize("command", [["run"], ["run", "--detach"], ["exec"]])
@@ -97,7 +97,7 @@ def test_a_wait_for_a_slot_keeps_its_limit_with_a_stopped_daemon(home, command):
     home.ctl("apply", home.write("touch.json", TOUCH))
     with stopped(home.daemon_pid()):
         done = home.ctl(*command, "--wait-for-slot=10ms", "touch", code=75)
-    assert "nothing came of it" in done.stderr
+    assert "had no effect" in done.stderr
     wanted = home.json("run", "touch")["id"]
     assert [run["id"] for run in home.json("runs")] == [wanted]
 

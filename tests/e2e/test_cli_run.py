@@ -212,7 +212,7 @@ def test_a_repeated_key_joins_replays_and_gives_the_result(home):
     home.write("go", "")
     assert (first.wait(), second.stdout.read(), second.wait()) == (1, "late\n", 1)
     assert home.ctl(*command, code=1).stdout == "early\nlate\n"
-    assert ["has a run already" in c.stderr.read() for c in (first, second)] == [False, True]
+    assert ["already exists" in c.stderr.read() for c in (first, second)] == [False, True]
     status, _, headers = home.http(
         "POST", "/v1/runs", {"flow": home.json("show", "last")["flow"], "idempotency_key": "job-7"}
     )

@@ -144,7 +144,7 @@ def test_a_daemon_that_a_step_started_outlives_that_step(home, ending):
 @pytest.mark.parametrize(
     "text, message",
     [
-        ("wrokers = 2", "flowd.toml:1:1: 'wrokers' is no setting. Did you mean 'workers'?"),
+        ("wrokers = 2", "flowd.toml:1:1: 'wrokers' is not a setting. Did you mean 'workers'?"),
         ("workers = 0", "'workers' takes a whole number from 1"),
         ("workers = [1, 2]", "'workers' takes one value"),
         ("workers = 1.5", "'workers' takes a whole number"),

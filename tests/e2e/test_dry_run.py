@@ -43,7 +43,7 @@ def test_it_shows_the_steps_and_the_limits_and_leaves_nothing(home):
     assert tidy["in_finally"] and "timeout" not in tidy
 
     text = home.ctl(*dry).stdout
-    assert "touch ran tester '***' '***'" in text and "would be admitted now" in text
+    assert "touch ran tester '***' '***'" in text and "would be allowed to start now" in text
     home.ctl(*dry, "-i", "regions=3", code=2)
     assert home.json("runs") == home.json("flows") == [] and not (home.work / "ran").exists()
 

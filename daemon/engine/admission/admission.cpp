@@ -226,7 +226,7 @@ AdmissionDecision follow_policy(Transaction& tx, const AdmissionRequest& request
 
 Refusal debouncing(WaitingLine line, Instant until) {
   return {.limit = "debounce_seconds",
-          .message = "Its trigger waits to see whether a newer message follows",
+          .message = "It is waiting for its trigger's debounce time to pass",
           .allowed_at = until,
           .budgets = {std::move(line)}};
 }

@@ -66,7 +66,7 @@ std::vector<AttemptEnded> Leases::take_ended() {
     ended.push_back({id,
                      {.ending = Ending::kLost,
                       .detail = entry.may_run ? "Its runner stopped renewing its lease"
-                                              : "Its runner never took up its lease"}});
+                                              : "Its runner never confirmed its lease"}});
   }
   return ended;
 }

@@ -189,11 +189,10 @@ void take_over_from(Transaction& tx, const FlowRecord& old, FlowRecord& flow,
                     const ParsedFile& file, bool force) {
   const ParsedFile as_before = tx.state.catalog.amend(file, {{"name", old.name}});
   if (!force && as_before.digest != store::get_version(tx.db, old.stated_version).digest) {
-    throw conflict(
-        fmt::format("{0} is applied as '{1}', which has triggers or pinned limits. To rename that "
-                    "flow to '{2}', add "
-                    "--force. To start anew, first run `flowctl delete {1}`",
-                    file.path, old.name, flow.name));
+    throw conflict(fmt::format(
+        "{0} is applied as '{1}', which has triggers or pinned limits. To rename that flow to "
+        "'{2}', add --force. To start from scratch, first run `flowctl delete {1}`",
+        file.path, old.name, flow.name));
   }
   store::move_triggers(tx.db, old.key, flow.key, flow.name);
   store::move_budgets(tx.db, old.key, flow.key);
@@ -272,7 +271,8 @@ void replace_baseline(Transaction& tx, FlowRecord& flow, const Caller& caller,
                         caller.variable(name).value_or(""), before.variable(name).value_or("")));
       }
     } catch (const Error&) {
-      notices.emplace_back("Its stored environment was sealed with another key, and is replaced");
+      notices.emplace_back(
+          "Its stored environment was encrypted with another key, and is replaced");
     }
   }
   flow.baseline = tx.vault.seal(caller.baseline().encode());
@@ -311,8 +311,8 @@ Target store_mended_files(Transaction& tx, const FlowRecord& original, ParsedFil
   if (own && (own->applied || !own->pinned_limits.empty()) &&
       limits_in_force(tx, *own, own->current_version).any()) {
     throw conflict(
-        fmt::format("{} is the flow '{}', which has run limits of its own, and the run is of '{}': "
-                    "mend that flow's file, or a copy of it",
+        fmt::format("{} is the flow '{}', which has run limits of its own, but the run belongs to "
+                    "'{}': give --file that flow's own file, or a copy of it",
                     files.front().path, own->name, original.name));
   }
   files.front() = tx.state.catalog.amend(files.front(), {{"name", original.name}});

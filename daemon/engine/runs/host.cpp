@@ -25,7 +25,7 @@ bool make_attempt_the_last(Transaction& tx, const RunRecord& run) {
 HostId host_of(Transaction& tx, const ActiveStep& step) {
   const HostId host = tx.root_of(step.run).host;
   if (!is_set(host) && tx.context(step.run).caller.needs_host) {
-    throw invalid("The flowctl that was to run the command has gone");
+    throw invalid("The flowctl that was to run the command has exited");
   }
   return host;
 }

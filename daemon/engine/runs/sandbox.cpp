@@ -31,12 +31,12 @@ void note_deleted(Transaction& tx, RunRecord& run, std::vector<std::string> name
 
 void note_killed(Transaction& tx, RunRecord& run, std::span<const std::string> killed) {
   const auto named = killed.first(std::min(killed.size(), kMostNamedAtRelease));
-  const std::string notice = masked_for(
-      tx, run,
-      fmt::format("Releasing the sandbox killed {} process(es): {}{}. `keep_processes: true` on a "
-                  "step spares what it leaves",
-                  killed.size(), fmt::join(named, ", "),
-                  killed.size() > named.size() ? ", ..." : ""));
+  const std::string notice =
+      masked_for(tx, run,
+                 fmt::format("Releasing the sandbox killed {} process(es): {}{}. To leave them "
+                             "running, set `keep_processes: true` on the step",
+                             killed.size(), fmt::join(named, ", "),
+                             killed.size() > named.size() ? ", ..." : ""));
   add_notice(tx, run, notice);
   tx.log("sandbox_released", {{"run_id", run.id.text}, {"message", notice}});
 }

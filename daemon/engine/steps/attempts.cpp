@@ -83,7 +83,8 @@ void end_backoff(Transaction& tx, const AttemptId& attempt, bool give_up) {
         fmt::format("Run {} has no attempt {}", attempt.run.text, number_of(attempt.key)));
   const ActiveStep step = active_step(tx, failed->step);
   if (step.row.phase != Phase::kBackoff || step.row.attempt != attempt.key) {
-    throw conflict(fmt::format("Step '{}' is not waiting to follow that attempt", step.row.name));
+    throw conflict(
+        fmt::format("Step '{}' is not waiting for a retry after that attempt", step.row.name));
   }
   give_up ? give_up_retries(tx, step) : fire_step_timer(tx, step);
 }

@@ -58,8 +58,8 @@ class CommandEnd {
   void conclude_condition(const AttemptResult& result) {
     if (result.code > 1 || (result.code == 1 && result.wrote_stderr)) {
       return fail(failure::kStepFailed,
-                  fmt::format("Its `if` exited with code {}{}. A test exits 0 to run the step, or "
-                              "1 in silence to skip it",
+                  fmt::format("Its `if` exited with code {}{}. A test must exit 0 to run the step, "
+                              "or exit 1 with nothing on stderr to skip it",
                               result.code, result.wrote_stderr ? " and wrote to stderr" : ""),
                   false);
     }

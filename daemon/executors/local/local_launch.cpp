@@ -215,7 +215,7 @@ void LocalExecutor::queue_again(Attempt& attempt) {
   if (!attempt.orders.empty()) {
     jobs_.post([this, id = attempt.id] { accept_outcome(id, {}); });
   } else if (attempt.launches == kMostLaunches) {
-    fail_launch(attempt, "each supervisor that it was given to died or could start no process");
+    fail_launch(attempt, "every supervisor process that was to run it died or could not start it");
   } else {
     enqueue(attempt, true);
   }

@@ -47,7 +47,7 @@ void plan_next_cron_slot(Transaction& tx, Trigger& trigger) {
 
 void record_missed_slots(Transaction& tx, const Trigger& trigger, WallTime first,
                          const std::string& which,
-                         std::string_view why = "flowd was down, or the machine asleep") {
+                         std::string_view why = "flowd was down, or the machine was asleep") {
   const std::string message = fmt::format("Missed {}: {}", which, why);
   pass_over(tx, trigger, {.scheduled_at = first}, DeliveryOutcome::kMissed, message);
   tx.log("schedule_run_skipped", {{"reason", "missed"},
@@ -76,7 +76,7 @@ void run_oldest_cron_slot(Transaction& tx, Trigger& trigger, const Cron& cron, W
   if (first < owed.front()) {
     record_missed_slots(
         tx, trigger, first,
-        fmt::format("every slot from {} until the one at {}", cron.format(first),
+        fmt::format("every scheduled time from {} until the one at {}", cron.format(first),
                     cron.format(owed.front())),
         fmt::format("only the latest {} are caught up. `flowctl backfill` runs the others",
                     kMostOwedSlots));
@@ -100,7 +100,7 @@ void run_cron_slot(Transaction& tx, Trigger& trigger, WallTime serving_since) {
   const bool runs = on_time || trigger.spec.catch_up == CatchUp::kLatest;
   if (first < latest) {
     record_missed_slots(tx, trigger, first,
-                        fmt::format("every slot from {} {} {}", cron.format(first),
+                        fmt::format("every scheduled time from {} {} {}", cron.format(first),
                                     runs ? "until the one at" : "through", cron.format(latest)));
   } else if (!runs) {
     record_missed_slots(tx, trigger, first, "the slot at " + cron.format(first));

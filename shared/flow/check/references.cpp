@@ -145,7 +145,7 @@ class ReferenceChecker {
       check_input(use);
       if (use.site.kind == Site::kLimitKey) check_key_holds_no_secret(use);
     } else if (use.site.kind == Site::kLimitKey) {
-      report(use, "is not known when a run is admitted; 'key' may refer to input only");
+      report(use, "is not known before the run starts; 'key' can refer only to inputs");
     } else if (root == Root::kVisit && step_of(use) == nullptr) {
       report(use, "is outside any step; use it in one");
     } else if (root == Root::kItem) {
@@ -164,8 +164,8 @@ class ReferenceChecker {
     const std::vector<std::string>& path = use.reference.path;
     for (const auto& [name, input] : *flow_.inputs) {
       if (!input.secret || !(path.empty() || path[0] == name)) continue;
-      report(use, fmt::format("reads the secret input '{}', and a budget's key is stored and shown "
-                              "in clear; use another input",
+      report(use, fmt::format("reads the secret input '{}', and 'key' is stored unencrypted and is "
+                              "not masked; use another input",
                               excerpt(name)));
     }
   }

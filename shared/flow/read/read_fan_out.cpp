@@ -33,7 +33,7 @@ class MatrixReader {
     const std::size_t combinations = cells_.size();
     for (const Field& entry : matrix_["include"].list()) include(entry, combinations);
     if (cells_.empty()) {
-      matrix_.report("this matrix has no cells; give it a list of values, and exclude fewer");
+      matrix_.report("this matrix has no combinations; give it a list of values, or exclude fewer");
     }
     return std::make_shared<const Json>(std::move(cells_));
   }
@@ -56,8 +56,8 @@ class MatrixReader {
     cell_bytes_ += key.text.size() + (dump_json(*list).size() / list->size());
     const std::size_t count = cells_.size() * list->size();
     if (count > kMaxForEachItems || count * cell_bytes_ > kMaxMatrixBytes) {
-      return refuse(key, fmt::format("the matrix passes the limit of {} cells or {} MiB; let each "
-                                     "cell stand for a batch",
+      return refuse(key, fmt::format("the matrix passes the limit of {} cells or {} MiB; have each "
+                                     "one handle a batch of the work",
                                      kMaxForEachItems, kMaxMatrixBytes >> 20));
     }
     axes_[key.text] = list;
@@ -77,9 +77,9 @@ class MatrixReader {
     constexpr std::size_t kMaxComparisons = 10'000'000;
     comparisons_ += cells_.size() * rule.node().children.size();
     if (comparisons_ > kMaxComparisons) {
-      rule.draft().source.abandon(
-          rule.node().offset,
-          "the matrix has too many rules for its size; list its cells in for_each");
+      rule.draft().source.abandon(rule.node().offset,
+                                  "the matrix has too many 'include' and 'exclude' entries for its "
+                                  "size; list its combinations in for_each");
     }
     const bool fits = rule.node().is_map() && !rule.node().children.empty();
     if (!fits) rule.report_not("a list of cells, as in [{py: 3.11, db: pg}]");
@@ -141,10 +141,9 @@ Data read_item_list(const Field& items) {
   if (!items.node().is_list() && !items.is_whole_reference()) {
     items.report_not("a list, or one reference to a list such as \"${{ input.regions }}\"");
   } else if (items.node().children.size() > kMaxForEachItems) {
-    items.report(
-        fmt::format("'for_each' has more than the limit of {} items; let each item stand "
-                    "for a batch",
-                    kMaxForEachItems));
+    items.report(fmt::format(
+        "'for_each' has more than the limit of {} items; have each item handle a batch of the work",
+        kMaxForEachItems));
   }
   return items.template_data();
 }

@@ -69,7 +69,9 @@ std::vector<std::string> read_dotenv_paths(const Field& field) {
   for (const Field& item : field.one_or_list()) {
     paths.push_back(item.name().value_or(""));
     if (paths.back().starts_with("~/") || paths.back().starts_with('$')) {
-      item.report("no shell reads 'dotenv'; write the path from this file, or use --env-file");
+      item.report(
+          "'dotenv' does not expand variables or ~; write a path relative to this file, or use "
+          "--env-file");
     }
   }
   if (paths.size() > kMaxDotenvFiles) {

@@ -24,8 +24,8 @@ Data read_allowed_values(const Field& field, const Input& input) {
 void refuse_stated_secret(const Field& field, std::string_view key) {
   if (!field[key].filled()) return;
   field[key].report(
-      fmt::format("a secret input takes no '{}', as definitions are stored in clear; remove it, "
-                  "or keep the value with flowctl secret set and list it in 'secrets'",
+      fmt::format("a secret input takes no '{}', as flows are stored unencrypted; remove it, or "
+                  "keep the value with flowctl secret set and list it in 'secrets'",
                   key));
 }
 

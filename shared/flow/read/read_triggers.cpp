@@ -27,10 +27,10 @@ Json read_fixed_input(const Field& field) {
       field.draft().source.report(key, fmt::format("{} is not declared; {}", subject,
                                                    suggest_among(key.text, *declared, "inputs")));
     } else if (found->second.secret) {
-      field.draft().source.report(
-          key, subject +
-                   " is secret, and definitions are stored in clear; keep the value with "
-                   "flowctl secret set, and list it in 'secrets'");
+      field.draft().source.report(key,
+                                  subject +
+                                      " is secret, and flows are stored unencrypted; keep the "
+                                      "value with flowctl secret set, and list it in 'secrets'");
     } else {
       input[key.text] = *read_input_value(field.with(value, key.text), found->second, subject);
     }

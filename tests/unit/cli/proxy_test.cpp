@@ -22,7 +22,7 @@ TEST_CASE("a server's URL is read as browsers read it") {
        {"", "a", "http:", "http:/a", "http://", "ftp://a", "http://a:0",
         "http://a:", "http://a:65536", "http://a:99999999999", "http://a:-1", "http://::1",
         "http://[::1", "http://[::1]x1", "http://[a]", "http://a b", "http://a/?b"}) {
-    CHECK_THROWS_WITH_AS(ServerUrl::parse(url), doctest::Contains("is no server's URL"), Error);
+    CHECK_THROWS_WITH_AS(ServerUrl::parse(url), doctest::Contains("is not a server's URL"), Error);
   }
   CHECK_THROWS_WITH(ServerUrl::parse("https://me:s3cret@a"),
                     "A server's URL takes no user or password: put a token in FLOW_TOKEN");

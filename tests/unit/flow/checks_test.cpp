@@ -43,7 +43,7 @@ TEST_CASE("A flow's keys are checked") {
       {with_a_step("run_limits:\n  max_concurrent_runs:"), "2:3", "not empty"},
       {with_a_step("run_limits: {max_runs_per_window: 1, window_seconds: 0}"), "1:54", "no runs"},
       {with_a_step("run_limits: {cooldown_seconds: 5min}"), "1:32", "the unit 'min' is unknown"},
-      {with_a_step("run_limits: {key: '${{ run.id }}'}"), "1:20", "input only"},
+      {with_a_step("run_limits: {key: '${{ run.id }}'}"), "1:20", "only to inputs"},
       {with_a_step("step_timeout_seconds: 5h"), "1:23", "raise sandbox_lifetime_seconds"},
       {with_a_step("retry: {attempts: 0}"), "1:19", "1 or more"},
       {with_a_step("retry: {backoff_seconds: []}"), "1:26", "one delay or more"},

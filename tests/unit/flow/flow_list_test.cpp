@@ -80,7 +80,7 @@ TEST_CASE("a matrix is the list of its cells") {
     {"py": 3.11, "db": "my", "slow": true}, {"py": 4, "db": "pg"}])"_json);
   check_refusals({
       {"steps: [{run: x, matrix: {a: [1]}, exclude: [{a: 2}]}]", "1:50", "none of the values"},
-      {"steps: [{run: x, matrix: {a: [1], exclude: [{a: 1}]}}]", "1:26", "has no cells"},
+      {"steps: [{run: x, matrix: {a: [1], exclude: [{a: 1}]}}]", "1:26", "has no combinations"},
       {"steps: [{run: x, matrix: {a: 1}}]", "1:30", "must be a list"},
       {"steps: [{run: ['${{ item.pyy }}'], matrix: {py: [1]}}]", "1:17", "did you mean 'py'?"},
       {"steps: [{run: x, keep_going: true}]", "1:18", "goes with 'parallel'"},

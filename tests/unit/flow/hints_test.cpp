@@ -24,8 +24,8 @@ TEST_CASE("another runner's key gets a hint that can be followed") {
   check_step_hint("flow: a, with: {}", "did you mean 'input'?", "flow: a, input: {}");
   check_step_hint("parallel: [{name: a, run: a}, {run: b, deps: [a]}]", "did you mean 'needs'?",
                   "parallel: [{name: a, run: a}, {run: b, needs: [a]}]");
-  check_step_hint("run: a, maxConcurrentRuns: 1", "ours is 'max_concurrent_runs', and it belongs",
-                  "run: a");
+  check_step_hint("run: a, maxConcurrentRuns: 1",
+                  "flowctl calls it 'max_concurrent_runs', and it belongs", "run: a");
 }
 
 TEST_CASE("no hint offers a key that the step would refuse") {

@@ -10,7 +10,7 @@ TEST_CASE("env.NAME is refused where it can have no value") {
   check_refusals({
       {"steps:\n- run: echo ${{ env.HOME }}", "2:13", "as code; write \"$HOME\" here"},
       {"steps:\n- run: x\n  if: test ${{ env.CI }}", "3:12", "as code; write \"$CI\" here"},
-      {"run_limits:\n  key: ${{ env.USER }}\nsteps: [{run: x}]", "2:8", "input only"},
+      {"run_limits:\n  key: ${{ env.USER }}\nsteps: [{run: x}]", "2:8", "only to inputs"},
       {"steps:\n- run: x\n  cwd: ${{ env }}", "3:8", "read as env.NAME"},
       {"steps:\n- run: x\n  cwd: ${{ env.A.b }}", "3:8", "read as env.NAME"},
       {"steps:\n- run: x\n  cwd: ${{ secrets.A }}", "3:8", "read it as env.NAME"},
