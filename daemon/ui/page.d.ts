@@ -4,6 +4,7 @@
 type Attempt = import("./api.js").Attempt;
 type Budget = import("./api.js").Budget;
 type Delivery = import("./api.js").Delivery;
+type Drain = import("./api.js").Drain;
 type ErrorBody = import("./api.js").ErrorBody;
 type FlowSummary = import("./api.js").FlowSummary;
 type Lease = import("./api.js").Lease;
@@ -15,6 +16,7 @@ type Run = import("./api.js").Run;
 type RunLimits = import("./api.js").RunLimits;
 type RunList = import("./api.js").RunList;
 type RunSummary = import("./api.js").RunSummary;
+type Stats = import("./api.js").Stats;
 type Step = import("./api.js").Step;
 type Trigger = import("./api.js").Trigger;
 type Version = import("./api.js").Version;

@@ -79,7 +79,7 @@ def test_the_list_is_searched_sorted_and_shows_what_fails_or_is_blocked(home, ta
     apply(home, "test", FAIL)
     runs = [finished(home, name) for name in ("backup", "test", "test")]
     tab.open("/flows")
-    assert "ops" in tab.see("Next run in", "tr").text
+    assert "ops" in tab.see("A run fits in", "tr").text
     assert len(tab.texts(".strip .bad")) == 2
     tab.choose("[aria-label='Sort flows']", "Most failures first")
     tab.see_all(".flows .name", ["test", "backup", "lint"])
@@ -242,3 +242,22 @@ def test_children_fill_no_slots_in_the_list(home, tab):
     tab.see("3", ".sections .count")
     tab.open("/flows")
     tab.see_all(".used", ["1 of 1", "1"])
+
+
+def test_trends_plot_the_failures_and_name_the_slow_and_the_flaky(home, tab):
+    flaky = {"name": "fetch", "run": "[ $FLOW_ATTEMPT = 2 ]", "retry": {"backoff_seconds": [0]}}
+    apply(home, "job", flaky, {**FAIL, "name": "check", "run": "[ -e good ]"}, PASS)
+    tab.open("/flows/job")
+    tab.see("No run has succeeded or failed")
+    finished(home, "job")
+    home.write("good", "")
+    finished(home, "job")
+    tab.see("1 of 2 runs failed")
+    assert len(tab.texts(".bars .bad")) == 1 and len(tab.texts(".bars .busy:not(.faint)")) == 1
+    assert sorted(tab.texts(".ranking:nth-child(3) li > :first-child")) == [
+        "check",
+        "fetch",
+        "work",
+    ]
+    flakiest = ["fetch2 passed on a retry of 2", "check1 failed of 2"]
+    assert tab.texts(".ranking:last-child li") == flakiest

@@ -1,6 +1,6 @@
 from selenium.webdriver import ActionChains
 
-from samples import ASK, apply, gate, in_both_browsers
+from samples import ASK, PASS, apply, gate, in_both_browsers
 from support.home import step
 
 GATES = [
@@ -132,3 +132,43 @@ def test_the_queue_pools_and_leases_show_who_waits_for_whom(home, tab):
     home.detach("load")
     tab.see("Superseded", "h1")
     assert tab.texts(".heading button") == []
+
+
+def test_a_drain_shows_wherever_it_refuses_and_its_command_ends_it(home, tab):
+    for name in ("load", "other"):
+        apply(home, name, PASS)
+    tab.open("/flows")
+    home.ctl("drain", "load", "--reason", "new disks")
+    tab.see_all(".flows tr:has(.badge) .whole-row", ["load"])
+    tab.click("load")
+    tab.see("new disks", ".notice q")
+    tab.see("Drained", ".card:has(.gauges) .badge")
+
+    home.ctl("drain")
+    home.ctl("drain", "--org", "default")
+    tab.open("/waiting")
+    for left in (3, 2, 1):
+        tab.wait(lambda: len(tab.texts(".notice")) == left, f"{left} drains")
+        home.sh(tab.texts(".notice .command")[0])
+    tab.see_all(".notice", [])
+
+
+def test_typed_answers_are_checked_and_shown_on_the_parents_page(home, tab):
+    inputs = {"region": {"enum": ["eu", "us"], "required": True}, "share": {"type": "integer"}}
+    pause = {"name": "pay", "pause": {"signal": "paid", "inputs": inputs}}
+    apply(home, "ship", {"name": "ask", "approval": {"inputs": inputs}}, pause)
+    apply(home, "rollout", {"name": "ship", "flow": "ship"}, {"approval": {}})
+    tab.open(f"/runs/{home.detach('rollout')}")
+    for button, share, status in [("Approve", "50", "WAITING_APPROVAL"), ("Send", "5", "PAUSED")]:
+        tab.see(button, ".answer.open button")
+        child = tab.texts(".answer.open [data-row]")[0]
+        tab.fill("input.share", "half")
+        tab.click(button, "button")
+        assert tab.wait(tab.problems, "marked fields").keys() == {"input.region", "input.share"}
+        assert home.json("show", child)["status"] == status
+        tab.choose("[name='input.region']", "us")
+        tab.fill("input.share", share)
+        tab.click(button, "button")
+    tab.see("with region us, share 50", ".ending")
+    paid = step(home.wait_status(child, "SUCCEEDED"), "pay")
+    assert paid["output"] == {"region": "us", "share": 5}

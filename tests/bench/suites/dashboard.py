@@ -29,6 +29,13 @@ def first_row_ms(browser: Browser, url: str) -> float:
     return browser.number("probe.firstRow")
 
 
+def plots_ms(browser: Browser, url: str) -> float:
+    # The plots come in the same drawing as the flow's first row.
+    time_taken = first_row_ms(browser, url)
+    browser.see(".bars > div")
+    return time_taken
+
+
 def first_pages(browser: Browser, homes: list[Flowd], sizes: list[int], scale: Scale) -> Table:
     table = Ratios("The dashboard's first page, ms", *(f"{size:,} runs" for size in sizes))
     for path in ("/runs", "/flows", "/flows/frequent", "/triggers"):
@@ -36,6 +43,10 @@ def first_pages(browser: Browser, homes: list[Flowd], sizes: list[int], scale: S
         rounds = [[first_row_ms(browser, u) for u in urls] for _ in range(1 if scale.quick else 9)]
         small, large = (statistics.median(times) for times in zip(*rounds))
         table.ratio(f"`{path}`", small, large, FLAT)
+    urls = [link(flowd, "/flows/frequent").replace("token=", "since=30d&token=") for flowd in homes]
+    rounds = [[plots_ms(browser, u) for u in urls] for _ in range(1 if scale.quick else 9)]
+    small, large = (statistics.median(times) for times in zip(*rounds))
+    table.ratio("A month's plots of a flow", small, large, FLAT)
     return table
 
 
@@ -82,7 +93,7 @@ def updates(table: Figures, browser: Browser, flowd: Flowd, scale: Scale) -> Non
 
 
 def run(scale: Scale) -> Iterator[Table]:
-    sizes = [100, scale.size(1_000_000)]
+    sizes = [scale.size(1000), scale.size(1_000_000)]
     with flowd_with_history(sizes[0]) as small, flowd_with_history(sizes[1]) as large:
         browser = Browser(large)
         yield first_pages(browser, [small, large], sizes, scale)

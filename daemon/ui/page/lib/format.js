@@ -97,3 +97,6 @@ export function limitsInWords(limits) {
     limits.on_limit === "refuse" ? "" : `then ${limits.on_limit}`,
   ].filter(Boolean);
 }
+
+/** @param {unknown} value */
+export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));

@@ -6,12 +6,14 @@ import { flowHref, flowsNamed, inProject, isExec, listFlows, onlyFlow } from "..
 import { href } from "../lib/route.js";
 
 import { card, empty, heading, linkBar } from "../parts/basics.js";
+import { drainNotice, drainsOver, loadDrains } from "../parts/drains.js";
 import { gauges } from "../parts/gauges.js";
 import { LimitsForm } from "../parts/limits-form.js";
 import { filePath, projectChoice } from "../parts/projects.js";
 import { loadQueue, queueCard } from "../parts/queue.js";
 import { runTable } from "../parts/run-table.js";
 import { StartForm } from "../parts/start-form.js";
+import { loadTrends } from "../parts/trends.js";
 import { loadVersions } from "../parts/versions.js";
 
 /**
@@ -81,12 +83,19 @@ export function flowPage(name, tab = "") {
    */
   async function loadTab(flow, query) {
     if (tab === "versions") return loadVersions(flow, query);
-    const limits = await loadLimits(flow);
-    if (tab === "settings") return () => [limitsForm.view(flow, limits), gauges(flow, limits)];
+    const [limits, everyDrain] = await Promise.all([loadLimits(flow), loadDrains()]);
+    const drains = drainsOver(everyDrain, flow);
+    const use = () => gauges(flow, limits, drains.length > 0);
+    if (tab === "settings") return () => [limitsForm.view(flow, limits), use()];
     /** @type {RunList} */
     const { runs } = await get(["runs"], { ...onlyFlow(flow), limit: 10, brief: "true" });
-    const [queue] = await Promise.all([loadQueue(onlyFlow(flow)), action.followRefusal(flow)]);
-    return () =>
+    const [queue, trends] = await Promise.all([
+      loadQueue(onlyFlow(flow)),
+      loadTrends(flow, query),
+      action.followRefusal(flow),
+    ]);
+    return () => [
+      drains.map(drainNotice),
       h(
         "div.columns.narrow-first",
         {},
@@ -94,12 +103,15 @@ export function flowPage(name, tab = "") {
         h(
           "div.stack",
           {},
-          budgetsComeFirst(limits) && gauges(flow, limits),
+
+          budgetsComeFirst(limits) && use(),
           queueCard(queue, [flow]),
+          trends,
           recentRuns(flow, runs),
-          !budgetsComeFirst(limits) && gauges(flow, limits),
+          !budgetsComeFirst(limits) && use(),
         ),
-      );
+      ),
+    ];
   }
 
   return {

@@ -6,13 +6,14 @@ import { flowsNamed, isExec, listFlows, originOfFlow, tellingOrigin } from "../l
 import { amendAddress, currentRoute, go, href, hrefWith } from "../lib/route.js";
 import { redraw } from "../lib/updates.js";
 import { command, empty, filterBar, heading, table, when } from "../parts/basics.js";
+import { drainsOver, loadDrains } from "../parts/drains.js";
 import { select } from "../parts/fields.js";
-import { meter, verdict } from "../parts/gauges.js";
+import { DRAINED, meter, verdict } from "../parts/gauges.js";
 import { flowLink, originLine } from "../parts/projects.js";
 import { runStrip } from "../parts/run-strip.js";
 import { statusIcon } from "../parts/status.js";
 
-/** @typedef {FlowSummary & {origin: string | null, budgets: Budget[]}} Row */
+/** @typedef {FlowSummary & {origin: string | null, budgets: Budget[], drained: boolean}} Row */
 
 const RECENT_RUNS = 20;
 const COLUMNS = ["Flow", "Recent runs", "In progress", "Run limits", "Last run"];
@@ -57,11 +58,16 @@ function mayBeAtLimit({ name, run_limits: limits }, flows) {
 
 /** @returns {Promise<Row[]>} */
 async function loadRows() {
-  const flows = await listFlows({ recent: RECENT_RUNS });
+  const [flows, drains] = await Promise.all([listFlows({ recent: RECENT_RUNS }), loadDrains()]);
   const rows = flows.map(async (flow) => {
     const limits = mayBeAtLimit(flow, flows) ? await loadLimits(flow).catch(nullIfGone) : null;
     const origin = flow.project ? originOfFlow(flow) : tellingOrigin(flow, flows);
-    return { ...flow, origin, budgets: limits?.budgets ?? [] };
+    return {
+      ...flow,
+      origin,
+      budgets: limits?.budgets ?? [],
+      drained: drainsOver(drains, flow).length > 0,
+    };
   });
   return Promise.all(rows);
 }
@@ -70,8 +76,8 @@ async function loadRows() {
  * A child run is in flight and holds no slot, so against a limit only the holders are counted.
  * @param {Row} flow
  */
-function use({ run_limits, in_flight, budgets }) {
-  const blocked = budgets.filter(({ allowed }) => !allowed);
+function use({ run_limits, in_flight, budgets, drained }) {
+  const blocked = drained ? [] : budgets.filter(({ allowed }) => !allowed);
   if (run_limits.key) {
     const keys = `${blocked.length} of ${budgets.length} keys at their limit`;
     return [in_flight, blocked.length > 0 && h("span.badge.warn", {}, keys)];
@@ -98,7 +104,7 @@ function rowOf(flow) {
       description && h("p.detail", {}, description),
     ],
     runStrip(flow.recent_runs ?? []),
-    h("div.inline", {}, use(flow)),
+    h("div.inline", {}, use(flow), flow.drained && DRAINED),
     h(
       "div.inline",
       {},

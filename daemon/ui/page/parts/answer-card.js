@@ -6,6 +6,7 @@ import { stepLabel } from "../lib/steps.js";
 import { command, dotted, when } from "./basics.js";
 import { decisionOf, questionOf } from "./decision.js";
 import { actionButton, field, fieldError, jsonField } from "./fields.js";
+import { InputFields } from "./input-fields.js";
 import { notice, outcomeOf } from "./notices.js";
 import { MASK, refuseMask, secretControl } from "./secrets.js";
 import { awaitsAnswer, statusBadge, toneOf } from "./status.js";
@@ -22,8 +23,9 @@ const hiddenParts = ({ waiting }) =>
 /**
  * @param {Step} step
  * @param {Record<string, string>} values
+ * @param {unknown} payload
  */
-async function sendSignal(step, values) {
+async function sendSignal(step, values, payload) {
   const address = { ...step.waiting };
   for (const part of hiddenParts(step)) {
     if (!values[part]) throw fieldError(part, "is required");
@@ -33,7 +35,7 @@ async function sendSignal(step, values) {
   const { matched, kept } = await send("POST", ["signals"], {
     name: address.signal,
     correlation: address.correlation,
-    payload: jsonField(values, "payload"),
+    payload,
   });
   if (matched) return notice("good", `The signal resumed ${counted(matched, "run")}.`);
   const outlook = kept
@@ -45,19 +47,21 @@ async function sendSignal(step, values) {
 /**
  * @param {Action} action
  * @param {Step} step
+ * @param {View} typed The fields of its `inputs`, if it has any.
  */
-function signalControls(action, step) {
+function signalControls(action, step, typed) {
   const scope = `step${step.id}`;
   const hint = "In full: it holds a secret.";
   return [
     hiddenParts(step).map((name) =>
       field(action, { name, label: capitalized(name), hint, scope }, secretControl(action, name)),
     ),
-    field(
-      action,
-      { name: "payload", label: "Payload", scope },
-      h("textarea.mono", { rows: 1, placeholder: "Optional JSON" }),
-    ),
+    typed ??
+      field(
+        action,
+        { name: "payload", label: "Payload", scope },
+        h("textarea.mono", { rows: 1, placeholder: "Optional JSON" }),
+      ),
     actionButton(action, "primary", {}, "Send signal"),
   ];
 }
@@ -65,8 +69,10 @@ function signalControls(action, step) {
 /**
  * @param {Action} action
  * @param {Step} step
+ * @param {View} typed
  */
-const approvalControls = (action, step) => [
+const approvalControls = (action, step, typed) => [
+  typed,
   field(
     action,
     { name: "comment", label: "Comment", scope: `step${step.id}` },
@@ -75,6 +81,14 @@ const approvalControls = (action, step) => [
   actionButton(action, "primary", { name: "verb", value: "approve" }, "Approve"),
   actionButton(action, "danger", { name: "verb", value: "reject" }, "Reject"),
 ];
+
+/**
+ * In a one-line field, Enter would press the form's first button, which is Approve.
+ * @param {KeyboardEvent} event
+ */
+function ignoreEnter(event) {
+  if (event.key === "Enter" && event.target instanceof HTMLInputElement) event.preventDefault();
+}
 
 /** @param {Step} step */
 function signalWanted({ waiting, run_id }) {
@@ -104,6 +118,9 @@ export class AnswerCard {
     this.step = step;
     this.run = run;
     this.id = `answer-${step.id}`;
+    const inputs = /** @type {Definition["inputs"]} */ (step.waiting?.inputs);
+    this.inputs = Object.keys(inputs ?? {}).length ? inputs : undefined;
+    this.fields = new InputFields(this.id, "input.");
     this.isApproval = step.waiting?.signal === undefined;
   }
 
@@ -119,16 +136,40 @@ export class AnswerCard {
   }
 
   /** @param {Record<string, string>} values */
-  async #decide({ verb, comment }) {
-    const { run_id, waiting } = this.step;
-    await send("POST", ["runs", run_id, verb], { question: waiting?.question, comment });
+  async #answer(values) {
+    const { step, inputs, fields } = this;
+    const { verb, comment } = values;
+    if (!this.isApproval) {
+      return sendSignal(
+        step,
+        values,
+        inputs ? fields.typed(inputs, values) : jsonField(values, "payload"),
+      );
+    }
+    const input_text = inputs && verb === "approve" ? fields.texts(inputs, values) : undefined;
+    await send("POST", ["runs", step.run_id, verb], {
+      question: step.waiting?.question,
+      comment,
+      input_text,
+    });
   }
 
   #controls() {
     const action = this.#action;
     if (!this.#ending) {
       const controls = this.isApproval ? approvalControls : signalControls;
-      return [h("div.controls", {}, controls(action, this.step)), outcomeOf(action)];
+      return [
+        h(
+          "div.controls",
+          {},
+          controls(
+            action,
+            this.step,
+            this.inputs && h("div.pair", {}, this.fields.view(action, this.inputs)),
+          ),
+        ),
+        outcomeOf(action),
+      ];
     }
     const { step } = this.#ending;
     const how = step && (this.isApproval ? decisionOf(step) : resumption(step));
@@ -150,9 +191,7 @@ export class AnswerCard {
     const { run_id, waiting } = step;
     const status = isOpen ? step.status : (this.#ending?.step?.status ?? "CANCELLED");
     const height = this.#ending?.height;
-    const onsubmit = this.#action.submit((values) =>
-      isApproval ? this.#decide(values) : sendSignal(step, values),
-    );
+    const onsubmit = this.#action.submit((values) => this.#answer(values));
     const about = dotted(
       stepLabel(step),
       isOpen && `waiting for ${elapsed(step)}`,
@@ -168,6 +207,7 @@ export class AnswerCard {
         class: look,
         style: { height: height ? `${height}px` : "" },
         onsubmit,
+        onkeydown: isApproval ? ignoreEnter : undefined,
       },
       h(
         "div",

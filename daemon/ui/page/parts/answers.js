@@ -1,5 +1,6 @@
 import { get, nullIfGone } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { asText } from "../lib/format.js";
 import { flowOfRun, listFlows, tellingOriginOfRun } from "../lib/projects.js";
 import { redraw } from "../lib/updates.js";
 import { AnswerCard } from "./answer-card.js";
@@ -17,12 +18,7 @@ function inputOf({ id, input }) {
     return h("details.given", {}, h("summary", {}, "Input"), jsonBlock(input, `show ${id} --json`));
   }
   const pairs = entries.map(([name, value]) =>
-    h(
-      "span",
-      {},
-      `${name} `,
-      h("code", {}, typeof value === "string" ? value : JSON.stringify(value)),
-    ),
+    h("span", {}, `${name} `, h("code", {}, asText(value))),
   );
   return pairs.length > 0 && h("p.inline.given", {}, pairs);
 }

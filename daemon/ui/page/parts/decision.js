@@ -1,5 +1,5 @@
 import { h } from "../lib/dom.js";
-import { localTime } from "../lib/format.js";
+import { asText, localTime } from "../lib/format.js";
 
 /**
  * How an approval ended, as a sentence.
@@ -8,12 +8,22 @@ import { localTime } from "../lib/format.js";
  */
 export function decisionOf({ status, output, error, finished_at, reused }) {
   const { by, at, comment } = /** @type {Partial<Record<string, string>>} */ (output ?? {});
+  const answers = Object.entries(/** @type {{input?: object} | null} */ (output)?.input ?? {}).map(
+    ([name, value], index) => [index ? ", " : " with ", `${name} `, h("code", {}, asText(value))],
+  );
   const time = at ?? finished_at;
   const on = time && [" on ", h("time", { datetime: time }, localTime(time))];
   const remark = comment ? [": ", h("q", {}, comment)] : ".";
   if (by) {
     const verb = status === "SUCCEEDED" ? "Approved" : "Rejected";
-    return [`${verb} by `, h("strong", {}, by), on, reused && ", in the earlier run", remark];
+    return [
+      `${verb} by `,
+      h("strong", {}, by),
+      on,
+      answers,
+      reused && ", in the earlier run",
+      remark,
+    ];
   }
   if (status === "CANCELLED") return ["Cancelled", on, ", with no answer."];
   if (error?.type !== "ApprovalRejectedError") return error?.message;

@@ -97,6 +97,8 @@ function cooldownGauge({ cooldown_seconds }, { last_started_at }) {
   return gauge("Cooldown", left || "Ready", unit, bar, last);
 }
 
+export const DRAINED = h("span.badge.warn", {}, "Drained");
+
 /**
  * @param {RunLimits} limits
  * @param {Budget} budget
@@ -108,18 +110,19 @@ export function verdict(limits, budget) {
     return h("span.badge.warn", { title: refusal }, `At its limit, ${budget.waiting} queued`);
   // While the slots are full, the end of a wait promises nothing.
   const left = !slotsAreFull(limits, budget) && allowed_at && countdown(allowed_at);
-  return h("span.badge.warn", { title: refusal }, left ? `Next run in ${left}` : "At its limit");
+  return h("span.badge.warn", { title: refusal }, left ? `A run fits in ${left}` : "At its limit");
 }
 
 /**
  * @param {FlowId} flow
  * @param {RunLimits} limits
  * @param {Budget} budget
+ * @param {boolean} drained
  */
-const budgetCard = (flow, limits, budget) =>
+const budgetCard = (flow, limits, budget, drained) =>
   card(
     ["Use of limits", budget.key && h("span.chip", {}, budget.key)],
-    verdict(limits, budget),
+    drained ? DRAINED : verdict(limits, budget),
     h(
       "div.gauges",
       {},
@@ -133,8 +136,9 @@ const budgetCard = (flow, limits, budget) =>
  * @param {FlowId} flow
  * @param {RunLimits} limits
  * @param {Budget} budget
+ * @param {boolean} drained
  */
-function budgetRow(flow, limits, budget) {
+function budgetRow(flow, limits, budget, drained) {
   const share = (/** @type {number} */ used, /** @type {number} */ most) =>
     most ? `${used} of ${most}` : used;
   const cells = [
@@ -142,7 +146,7 @@ function budgetRow(flow, limits, budget) {
     [share(budget.in_progress, limits.max_concurrent_runs), holderLinks(flow, budget)],
     share(budget.started_in_window, limits.max_runs_per_window),
     when(budget.last_started_at),
-    verdict(limits, budget),
+    drained ? DRAINED : verdict(limits, budget),
   ];
   return { key: budget.key ?? "", cells };
 }
@@ -151,10 +155,12 @@ function budgetRow(flow, limits, budget) {
  * How much of each of a flow's budgets is in use.
  * @param {FlowId} flow
  * @param {Limits} limits
+ * @param {boolean} drained Then no run fits, whatever the limits say.
  */
-export function gauges(flow, { run_limits, budgets }) {
-  if (budgets.length <= MOST_CARDS) return budgets.map((one) => budgetCard(flow, run_limits, one));
-  const rows = budgets.map((budget) => budgetRow(flow, run_limits, budget));
+export function gauges(flow, { run_limits, budgets }, drained) {
+  if (budgets.length <= MOST_CARDS)
+    return budgets.map((one) => budgetCard(flow, run_limits, one, drained));
+  const rows = budgets.map((budget) => budgetRow(flow, run_limits, budget, drained));
   return card(
     "Use of limits",
     rows.length < MOST_BUDGETS

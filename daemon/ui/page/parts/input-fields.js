@@ -1,4 +1,6 @@
+import { parseJson } from "../lib/api.js";
 import { h, valueOf } from "../lib/dom.js";
+import { asText } from "../lib/format.js";
 import { field, select } from "./fields.js";
 import { refuseMask, secretControl } from "./secrets.js";
 
@@ -8,21 +10,32 @@ import { refuseMask, secretControl } from "./secrets.js";
 /** Starts the value of each option, so that an empty choice differs from no choice. */
 const CHOSEN = "=";
 
-/** @param {unknown} value */
-const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-
 /** @param {DeclaredInput} input */
 const choicesOf = (input) =>
   input.secret ? undefined : (input.enum ?? (input.type === "boolean" ? [true, false] : undefined));
 
 /**
- * A text area keeps pasted lines, which a one-line field would join. Enter still submits.
+ * A text area keeps pasted lines, which a one-line field would join. Enter still submits,
+ * where that can mean only one thing.
  * @param {KeyboardEvent} event
  */
 function submitOnEnter(event) {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
-  /** @type {HTMLTextAreaElement} */ (event.target).form?.requestSubmit();
+  const { form } = /** @type {HTMLTextAreaElement} */ (event.target);
+  if (form?.querySelectorAll("button.acts").length === 1) form.requestSubmit();
+}
+
+/**
+ * What is not JSON goes as text, for the daemon to refuse.
+ * @param {string} text
+ */
+function parsedIfJson(text) {
+  try {
+    return parseJson(text);
+  } catch {
+    return text;
+  }
 }
 
 /** The fields for declared inputs. A value that one shows is changed only by the user. */
@@ -103,5 +116,20 @@ export class InputFields {
       return text || emptied ? [[name, text]] : [];
     });
     return Object.fromEntries(given);
+  }
+
+  /**
+   * The same as values, where the daemon takes no texts.
+   * @param {Inputs} inputs
+   * @param {Record<string, string>} values
+   */
+  typed(inputs, values) {
+    const texts = Object.entries(this.texts(inputs, values));
+    return Object.fromEntries(
+      texts.map(([name, text]) => [
+        name,
+        inputs[name].type === "string" ? text : parsedIfJson(text),
+      ]),
+    );
   }
 }

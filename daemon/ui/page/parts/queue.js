@@ -13,6 +13,7 @@ const OBSTACLES = {
   max_runs_per_window: "The window",
   cooldown_seconds: "The cooldown",
   debounce_seconds: "Its debounce",
+  drain: "The drain to end",
 };
 
 /**
