@@ -29,24 +29,21 @@ def first_row_ms(browser: Browser, url: str) -> float:
     return browser.number("probe.firstRow")
 
 
-def plots_ms(browser: Browser, url: str) -> float:
-    # The plots come in the same drawing as the flow's first row.
-    time_taken = first_row_ms(browser, url)
-    browser.see(".bars > div")
-    return time_taken
-
-
 def first_pages(browser: Browser, homes: list[Flowd], sizes: list[int], scale: Scale) -> Table:
     table = Ratios("The dashboard's first page, ms", *(f"{size:,} runs" for size in sizes))
-    for path in ("/runs", "/flows", "/flows/frequent", "/triggers"):
-        urls = [link(flowd, path) for flowd in homes]
+
+    def compare(label: str, urls: list[str]) -> None:
         rounds = [[first_row_ms(browser, u) for u in urls] for _ in range(1 if scale.quick else 9)]
         small, large = (statistics.median(times) for times in zip(*rounds))
-        table.ratio(f"`{path}`", small, large, FLAT)
-    urls = [link(flowd, "/flows/frequent").replace("token=", "since=30d&token=") for flowd in homes]
-    rounds = [[plots_ms(browser, u) for u in urls] for _ in range(1 if scale.quick else 9)]
-    small, large = (statistics.median(times) for times in zip(*rounds))
-    table.ratio("A month's plots of a flow", small, large, FLAT)
+        table.ratio(label, small, large, FLAT)
+
+    for path in ("/runs", "/flows", "/flows/frequent", "/triggers"):
+        compare(f"`{path}`", [link(flowd, path) for flowd in homes])
+    # The plots come in the same drawing as the flow's first row.
+    flow_pages = [link(flowd, "/flows/frequent") for flowd in homes]
+    compare("A flow with a month's plots", [f"{url}&since=30d" for url in flow_pages])
+    browser.see(".choices [aria-current]", "Month")
+    browser.see(".bars > div")
     return table
 
 

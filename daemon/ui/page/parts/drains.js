@@ -37,7 +37,9 @@ export function drainNotice(drain) {
   return notice(
     "warn",
     h("p", {}, h("strong", {}, flow ? flowLink({ name: flow, project }) : all, " was drained"), [
-      " ", when(since), ", and refuses new runs",
+      " ",
+      when(since),
+      ", and refuses new runs",
       reason ? [": ", h("q", {}, reason)] : ".",
     ]),
     h(
