@@ -167,6 +167,8 @@ def test_typed_answers_are_checked_and_shown_on_the_parents_page(home, tab):
         assert tab.wait(tab.problems, "marked fields").keys() == {"input.region", "input.share"}
         assert home.json("show", child)["status"] == status
         tab.choose("[name='input.region']", "us")
+        if button == "Approve":
+            tab.fill("input.share", "7\n")  # Enter must not approve.
         tab.fill("input.share", share)
         tab.click(button, "button")
     tab.see("with region us, share 50", ".ending")

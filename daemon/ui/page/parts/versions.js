@@ -106,7 +106,7 @@ export async function loadVersions(flow, query) {
       card(
         "Versions",
         versions.length > MOST_VERSIONS && `The newest ${MOST_VERSIONS} of ${versions.length}`,
-        items(),
+        h("div.version-list", {}, items()),
       ),
       card(from === to ? "Definition" : "Changes", [picker("from"), "→", picker("to")], diff),
     );
