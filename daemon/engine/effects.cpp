@@ -40,6 +40,7 @@ struct Performer {
   void operator()(const effect::Log& line) const { log_event(line.event, line.fields.parse()); }
 
   void operator()(const effect::ReportEnd& end) const {
+    if (is_set(end.run.host)) state.executor.dismiss_host(end.run.host);
     log_event("run_finished", {{"run_id", end.run.id.text},
                                {"org", end.run.org},
                                {"flow", end.run.flow_name},

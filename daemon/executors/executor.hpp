@@ -76,6 +76,9 @@ class Executor {
   /// Before any attempt that names this host. Leads to one HostLeft.
   virtual void watch_host(HostId host, const RunId& run) = 0;
 
+  /// Its run has ended, so its supervisors can go, and no HostLeft is needed.
+  virtual void dismiss_host(HostId /*host*/) {}
+
   /// Leads to one AttemptEnded, or to AttemptUnstarted where its host has left.
   virtual void start(AttemptSpec spec) = 0;
 

@@ -22,6 +22,8 @@ struct Task {
     kUsePlace = 4,  ///< The step has been given a place in its pool.
     kAbandonStep = 5,
     kTakeSignal = 6,  ///< No other signal counts the step as paused meanwhile.
+    kRetryNow = 7,    ///< Cut the step's backoff short.
+    kGiveUpRetries = 8,
   };
 
   Kind kind = Kind::kBeginRun;

@@ -4,6 +4,7 @@
 #include "daemon/engine/runs/abandon.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/runs/sandbox.hpp"
+#include "daemon/engine/steps/attempts.hpp"
 #include "daemon/engine/steps/group.hpp"
 #include "daemon/engine/steps/pause.hpp"
 #include "daemon/engine/steps/step.hpp"
@@ -29,6 +30,9 @@ void do_task(Transaction& tx, const Task& task) {
       return resume_held_steps(tx, run);
     case Task::Kind::kAbandonStep:
       return abandon_step(tx, tx.step(task.step));
+    case Task::Kind::kRetryNow:
+    case Task::Kind::kGiveUpRetries:
+      return end_backoff(tx, active_step(tx, task.step), task.kind == Task::Kind::kGiveUpRetries);
     case Task::Kind::kTakeSignal:
       return take_handed_signal(tx, active_step(tx, task.step), task.signal);
   }

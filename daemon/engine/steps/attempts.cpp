@@ -76,6 +76,11 @@ void give_up_retries(Transaction& tx, const ActiveStep& step) {
   step.row.phase == Phase::kBackoff ? end_step(tx, step, Phase::kFailed) : tx.save(step.row);
 }
 
+void end_backoff(Transaction& tx, const ActiveStep& step, bool give_up) {
+  if (step.row.phase != Phase::kBackoff) return;
+  give_up ? give_up_retries(tx, step) : fire_step_timer(tx, step);
+}
+
 void end_backoff(Transaction& tx, const AttemptId& attempt, bool give_up) {
   const auto failed = store::find_attempt(tx.db, attempt);
   if (!failed)
@@ -86,13 +91,13 @@ void end_backoff(Transaction& tx, const AttemptId& attempt, bool give_up) {
     throw conflict(
         fmt::format("Step '{}' is not waiting for a retry after that attempt", step.row.name));
   }
-  give_up ? give_up_retries(tx, step) : fire_step_timer(tx, step);
+  end_backoff(tx, step, give_up);
 }
 
 void end_backoffs(Transaction& tx, const RunRecord& run, bool give_up) {
-  for (const StepKey step : store::open_steps(tx.db, run.key, Phase::kBackoff)) {
-    end_backoff(tx, {run.id, tx.step(step).attempt}, give_up);
-  }
+  const Task::Kind kind = give_up ? Task::Kind::kGiveUpRetries : Task::Kind::kRetryNow;
+  for (const StepKey step : store::open_steps(tx.db, run.key, Phase::kBackoff))
+    tx.defer({kind, run.key, step});
 }
 
 }  // namespace flow

@@ -25,6 +25,9 @@ void retry_or_fail(Transaction& tx, const ActiveStep& step, Failure error,
 /// Makes the step's latest attempt its last. In a backoff, the step thus fails now.
 void give_up_retries(Transaction& tx, const ActiveStep& step);
 
+/// Cuts the step's backoff short, if it is still in one.
+void end_backoff(Transaction& tx, const ActiveStep& step, bool give_up);
+
 /// Cuts short the backoff that follows `attempt`. Throws Error where that is over.
 void end_backoff(Transaction& tx, const AttemptId& attempt, bool give_up);
 

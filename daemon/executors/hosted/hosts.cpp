@@ -103,10 +103,12 @@ bool Hosts::note_shortage(HostId id) {
   return found->second.lent > 1;
 }
 
-void Hosts::dismiss_idle(HostId id, const RunId& run) {
+void Hosts::dismiss(HostId id) {
   const std::scoped_lock lock(mutex_);
   const auto found = hosts_.find(id);
-  if (found != hosts_.end() && found->second.run == run) found->second.idle.clear();
+  if (found == hosts_.end()) return;
+  found->second.idle.clear();
+  found->second.run.reset();
 }
 
 void Hosts::attend() {
@@ -128,7 +130,9 @@ void Hosts::read_link(HostId id) {
   if (message.kind == MessageKind::kNothing) return;
   if (message.kind == MessageKind::kClosed) {
     unlink(host);
-    return seek(id, {});
+    if (host.run || !host.waiting.empty() || host.being_sought) return seek(id, {});
+    hosts_.erase(id);  // Nothing depends on whether it lives.
+    return;
   }
   if (host.asked > 0) --host.asked;
   changed_.insert(id);

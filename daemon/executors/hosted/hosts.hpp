@@ -46,9 +46,8 @@ class Hosts {
   /// may make room.
   bool note_shortage(HostId id);
 
-  /// The run has paused or ended. If it is the host's own, its idle supervisors can go, which they
-  /// then do while the host is still being told.
-  void dismiss_idle(HostId id, const RunId& run);
+  /// Its run has ended. Its supervisors then exit while it is still being told so.
+  void dismiss(HostId id);
 
   struct News {
     std::vector<HostLeft> left;

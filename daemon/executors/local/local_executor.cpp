@@ -75,8 +75,7 @@ void LocalExecutor::finish_release(const SandboxId& id) {
 }
 
 void LocalExecutor::discard(const SandboxId& id) {
-  if (const auto sandbox = sandboxes_.extract(id))
-    hosts_.dismiss_idle(sandbox.mapped().host, id.run);
+  sandboxes_.erase(id);
   spool_.remove_state_if_empty(id.run.text, removals_);
   spool_.remove_sandbox(id.text(), removals_);
 }

@@ -43,6 +43,7 @@ class LocalExecutor final : public Executor {
 
   void recover(const std::vector<Orphan>& orphans, const std::vector<SandboxId>& open) override;
   void watch_host(HostId host, const RunId& run) override { hosts_.watch(host, run); }
+  void dismiss_host(HostId host) override { hosts_.dismiss(host); }
   void start(AttemptSpec spec) override;
   void cancel(const AttemptId& id, bool force) override;
   void forget(const AttemptId& id) override;
@@ -74,7 +75,6 @@ class LocalExecutor final : public Executor {
   struct Sandbox {
     SandboxStage stage = SandboxStage::kUnmade;
     std::shared_ptr<const std::string> input;  ///< Until its file is written.
-    HostId host{};
     bool releasing = false;
     std::set<AttemptId> running;
     std::vector<Leftover> leftovers;

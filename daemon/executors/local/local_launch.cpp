@@ -33,7 +33,6 @@ bool has_large_assignment(const AttemptSpec& spec) {
 void LocalExecutor::start(AttemptSpec spec) {
   Sandbox& sandbox = sandboxes_[spec.sandbox];
   sandbox.running.insert(spec.id);
-  sandbox.host = spec.host;
   // Taken out, so that a running attempt does not keep it in memory.
   std::shared_ptr<const std::string> input = std::move(spec.input_json);
   if (sandbox.stage == SandboxStage::kUnmade) sandbox.input = std::move(input);

@@ -23,6 +23,7 @@ class ClusterExecutor final : public Executor {
   [[nodiscard]] ExecutorTraits traits(ExecutorKind kind) const override;
   void recover(const std::vector<Orphan>& orphans, const std::vector<SandboxId>& open) override;
   void watch_host(HostId host, const RunId& run) override { local_->watch_host(host, run); }
+  void dismiss_host(HostId host) override { local_->dismiss_host(host); }
   void start(AttemptSpec spec) override;
   void cancel(const AttemptId& id, bool force) override;
   void forget(const AttemptId& id) override;

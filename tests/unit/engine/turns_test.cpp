@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "daemon/engine/steps/attempts.hpp"
 #include "daemon/store/runs.hpp"
 #include "tests/support/engine_rig.hpp"
 
@@ -66,6 +67,27 @@ TEST_CASE_FIXTURE(TurnRig, "a wide group is made, woken and cancelled in short t
   CHECK(longest_turn() < kLongestTurn);
   CHECK(row(cancelled).status == RunStatus::kCancelled);
   CHECK(count("backlog") == 0);
+}
+
+TEST_CASE_FIXTURE(TurnRig, "many backoffs are cut short in short turns") {
+  const RunId run = begin(R"({steps: [{for_each: '${{ input.list }}', max_parallel: 9999, run: x,
+                                       retry: {attempts: 2}}]})",
+                          {{"list", numbers(1000)}});
+  const auto end_all_commands = [&](int code) {
+    for (longest_turn(); !executor.running.empty(); longest_turn()) {
+      while (!executor.running.empty())
+        executor.end(AttemptId(executor.running.begin()->first), {.code = code});
+    }
+  };
+  end_all_commands(1);
+  bool give_up = false;
+  SUBCASE("to try again") {}
+  SUBCASE("to give up") { give_up = true; }
+  engine().post({[&](Transaction& tx) { end_backoffs(tx, row(run), give_up); }});
+  CHECK(longest_turn() < kLongestTurn);
+  end_all_commands(0);
+  CHECK(row(run).status == (give_up ? RunStatus::kFailed : RunStatus::kSucceeded));
+  CHECK(executor.started.size() == (give_up ? 1000 : 2000));
 }
 
 TEST_CASE_FIXTURE(TurnRig, "a small run starts, and its timer fires, amid a wide one's work") {
