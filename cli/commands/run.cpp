@@ -1,4 +1,5 @@
 
+#include <fmt/format.h>
 #include <filesystem>
 #include "cli/attach/launch.hpp"
 #include "cli/commands/flow_files.hpp"

@@ -51,25 +51,6 @@ void check_statement(sqlite3_stmt* statement, int code) {
   if (code != SQLITE_OK) throw_storage_error(code, sqlite3_errmsg(sqlite3_db_handle(statement)));
 }
 
-/// A statement's text as the key to its prepared form.
-struct SqlKey {
-  const std::string* start;
-  std::string rest;
-
-  operator Sql() const { return {start, rest}; }
-};
-
-struct SqlKeyTraits {
-  using is_transparent = void;
-
-  std::size_t operator()(const Sql& sql) const {
-    return std::hash<std::string_view>()(sql.rest) ^ std::hash<const void*>()(sql.start);
-  }
-  bool operator()(const Sql& one, const Sql& other) const {
-    return one.start == other.start && one.rest == other.rest;
-  }
-};
-
 int open_flags(Database::Mode mode) {
   if (mode == Database::Mode::kRead) return SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READONLY;
   const int create = mode == Database::Mode::kDraft ? SQLITE_OPEN_CREATE : 0;
@@ -162,6 +143,25 @@ std::string Query::read_bytes() {
 }
 
 struct Database::Connection {
+  /// A statement's text as the key to its prepared form.
+  struct SqlKey {
+    const std::string* start;
+    std::string rest;
+
+    operator Sql() const { return {start, rest}; }
+  };
+
+  struct SqlKeyTraits {
+    using is_transparent = void;
+
+    std::size_t operator()(const Sql& sql) const {
+      return std::hash<std::string_view>()(sql.rest) ^ std::hash<const void*>()(sql.start);
+    }
+    bool operator()(const Sql& one, const Sql& other) const {
+      return one.start == other.start && one.rest == other.rest;
+    }
+  };
+
   using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 
   Connection(const std::string& path, Mode mode)
@@ -217,7 +217,7 @@ sqlite3_stmt* Database::prepare(const Sql& sql) {
   sqlite3_stmt* statement = nullptr;
   const int code = sqlite3_prepare_v2(handle, text.c_str(), -1, &statement, nullptr);
   if (code != SQLITE_OK) throw_storage_error(code, sqlite3_errmsg(handle));
-  statements.emplace(SqlKey{sql.start, std::string(sql.rest)},
+  statements.emplace(Connection::SqlKey{sql.start, std::string(sql.rest)},
                      Connection::Statement(statement, sqlite3_finalize));
   return statement;
 }

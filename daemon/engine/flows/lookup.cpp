@@ -9,6 +9,7 @@
 
 #include "daemon/engine/flows/source.hpp"
 #include "shared/base/error.hpp"
+#include "shared/base/json.hpp"
 #include "shared/base/suggest.hpp"
 
 namespace flow {

@@ -23,7 +23,7 @@ TIMES_BETTER_THAN_RESTATE = {
     workloads.COLD_START: 10,
     workloads.IDLE_MEMORY: 20,
 }
-SHARE_OF_ANOTHERS = [
+SHARE_OF_ANOTHERS: list[tuple[Workload, type[Engine], Target]] = [
     (workloads.LATENCY, Just, Target(at_most=1.15)),
     (workloads.CHAIN, Just, Target(at_most=1)),
     (workloads.CHAIN, Shell, Target(at_most=1.7)),
