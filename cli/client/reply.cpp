@@ -129,6 +129,9 @@ bool ReplyDecoder::is_stream() const {
 
 std::optional<RawJson> ReplyDecoder::feed_body(std::string_view bytes) {
   if (is_stream()) return stream_->feed(bytes);
+  // Room that is not used costs nothing, while each move to more copies all that has come.
+  if (const std::size_t size = text_.size() + bytes.size(); size > text_.capacity())
+    text_.reserve(8 * size);
   text_ += bytes;
   if (!head_.length || text_.size() < *head_.length) return std::nullopt;
   return result(JsonReader::is_whole_object(text_));

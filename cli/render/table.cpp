@@ -10,7 +10,6 @@
 namespace flow {
 namespace {
 
-constexpr std::size_t kColumnGap = 2;
 constexpr std::size_t kNarrowestCutColumn = 16;
 
 std::size_t table_width(const std::vector<std::size_t>& widths) {
@@ -22,6 +21,13 @@ std::size_t table_width(const std::vector<std::size_t>& widths) {
 Cell::Cell(std::string_view content, Colour tint)
     : text(printable(content)), colour(tint), width(display_width(text)) {}
 
+Cell Cell::drawing(std::string characters, std::size_t columns, Colour tint) {
+  Cell cell("", tint);
+  cell.text = std::move(characters);
+  cell.width = columns;
+  return cell;
+}
+
 Cell status_cell(Status status) { return {name_of(status), status_colour(status)}; }
 
 Table::Table(const std::vector<std::string_view>& headers) : has_headers_(!headers.empty()) {
@@ -31,6 +37,14 @@ Table::Table(const std::vector<std::string_view>& headers) : has_headers_(!heade
 }
 
 void Table::add(std::vector<Cell> row) { rows_.push_back(std::move(row)); }
+
+void Table::insert_column(std::string_view header, const std::function<Cell(std::size_t)>& cell) {
+  const std::size_t first = has_headers_ ? 1 : 0;
+  for (std::size_t row = 0; row < rows_.size(); ++row) {
+    rows_[row].insert(rows_[row].end() - 1,
+                      row < first ? Cell(header, Colour::kBold) : cell(row - first));
+  }
+}
 
 std::vector<std::size_t> Table::column_widths(std::size_t limit) const {
   std::vector<std::size_t> widths;
@@ -63,7 +77,8 @@ std::string Table::render(const Terminal& terminal) const {
     std::size_t padding = 0;  // Owed, and paid only before more text: no line ends in spaces.
     for (std::size_t i = 0; i < std::min(row.size(), widths.size()); ++i) {
       const bool fits = row[i].width <= widths[i];
-      const std::string shown = fits ? row[i].text : clip(row[i].text, widths[i]);
+      const std::string cut = fits ? "" : clip(row[i].text, widths[i]);
+      const std::string& shown = fits ? row[i].text : cut;
       if (!shown.empty()) text.append(std::exchange(padding, 0), ' ');
       text += terminal.paint(shown, row[i].colour);
       padding += widths[i] - (fits ? row[i].width : display_width(shown)) + kColumnGap;

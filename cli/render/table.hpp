@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,11 +9,16 @@
 
 namespace flow {
 
+inline constexpr std::size_t kColumnGap = 2;
+
 /// Holds any text: it is made printable here.
 struct Cell {
   Cell(std::string_view content, Colour tint = Colour::kPlain);
   Cell(const std::string& content) : Cell(std::string_view(content)) {}
   Cell(const char* content) : Cell(std::string_view(content)) {}
+
+  /// For characters of our own, each one column wide.
+  static Cell drawing(std::string characters, std::size_t columns, Colour tint);
 
   std::string text;
   Colour colour;
@@ -29,6 +35,8 @@ class Table {
   explicit Table(const std::vector<std::string_view>& headers = {});
 
   void add(std::vector<Cell> row);
+  /// Puts a column before the last. `cell` is given the number of each row that was added, from 0.
+  void insert_column(std::string_view header, const std::function<Cell(std::size_t)>& cell);
   [[nodiscard]] bool empty() const { return rows_.size() == (has_headers_ ? 1 : 0); }
   [[nodiscard]] std::size_t natural_width() const;
   [[nodiscard]] std::string render(const Terminal& terminal) const;

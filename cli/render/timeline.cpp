@@ -60,23 +60,26 @@ class StepTree {
     add_family(families, std::nullopt, indent, path);
   }
 
-  [[nodiscard]] Table table(WallTime from, WallTime to, std::size_t bar_width) const {
-    const std::vector<std::string_view> headers{"STEP", "STATUS", "TIME",
-                                                bar_width > 0 ? "TIMELINE" : "", ""};
-    Table table(headers);
+  [[nodiscard]] Table table() const {
+    Table table({"STEP", "STATUS", "TIME", ""});
     for (const Row& row : rows_) {
       std::vector<Cell> cells;
-      cells.reserve(headers.size());
+      cells.reserve(5);  // With a bar.
       cells.emplace_back(row.name);
       cells.push_back(status_cell(row.status));
       cells.emplace_back(row.start ? format_elapsed(row.length) : "-");
-      if (bar_width > 0) {
-        cells.emplace_back(bar(row, from, to, bar_width), status_colour(row.status));
-      }
       cells.emplace_back(row.note);
       table.add(std::move(cells));
     }
     return table;
+  }
+
+  void add_bars(Table& table, WallTime from, WallTime to, std::size_t width) const {
+    table.insert_column("TIMELINE", [&](std::size_t index) {
+      const Row& row = rows_[index];
+      return Cell::drawing(bar(row, from, to, width), row.start ? width : 0,
+                           status_colour(row.status));
+    });
   }
 
   [[nodiscard]] const std::string& remarks() const { return remarks_; }
@@ -144,6 +147,7 @@ class StepTree {
     const std::size_t first = std::min(column(*row.start), width - 1);
     const std::size_t end = std::max(column(*row.start + row.length), first + 1);
     std::string text;
+    text.reserve(width * std::string_view("━").size());
     for (std::size_t i = 0; i < width; ++i) text += i >= first && i < end ? "━" : "·";
     return text;
   }
@@ -165,10 +169,12 @@ std::string render_timeline(const RunView& run, const ChildFetcher& fetch_child,
   const WallTime from = run.started_at.value_or(now);
   const WallTime to = run.finished_at.value_or(now);
   const std::size_t width = terminal.width == 0 ? 100 : terminal.width;
-  const std::size_t spare = width - std::min(width, tree.table(from, to, 0).natural_width());
-  const std::size_t bar_width = spare < kShortestBar ? 0 : std::min(spare, kLongestBar);
-  const std::string table = tree.table(from, to, bar_width).render(terminal);
-  return tree.remarks().empty() ? table : table + '\n' + tree.remarks();
+  Table table = tree.table();
+  // A further column also needs a gap before it.
+  const std::size_t spare = width - std::min(width, table.natural_width() + kColumnGap);
+  if (spare >= kShortestBar) tree.add_bars(table, from, to, std::min(spare, kLongestBar));
+  const std::string text = table.render(terminal);
+  return tree.remarks().empty() ? text : text + '\n' + tree.remarks();
 }
 
 }  // namespace flow

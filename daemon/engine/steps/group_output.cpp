@@ -1,6 +1,7 @@
 #include "daemon/engine/steps/group_output.hpp"
 
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "daemon/engine/runs/run_context.hpp"
@@ -20,6 +21,21 @@ JsonText own_output(GuardedJson output, const Vault* vault) {
                           : JsonText::stored(std::move(output.shown));
 }
 
+using BranchPositions = std::map<std::string_view, std::size_t>;
+
+/// The first of these, as many as fit in a page.
+std::vector<StepRecord> read_branches(Database& db, const StepRecord& group,
+                                      std::ranges::subrange<BranchPositions::iterator> wanted) {
+  std::vector<StepRecord> page;
+  std::int64_t bytes = 0;
+  for (const auto& [name, position] : wanted) {
+    page.push_back(std::move(store::page_of_members(db, group, position, 1).at(0)));
+    bytes += std::ssize(page.back().output.shown) + std::ssize(page.back().output.sealed.bytes);
+    if (page.size() == store::kStepPageRows || bytes >= store::kStepPageBytes) break;
+  }
+  return page;
+}
+
 struct OutputJoiner {
   JsonWriter& out;
   const ReadLater& later;
@@ -32,17 +48,14 @@ struct OutputJoiner {
     spec.for_each && !step.is_item ? write_items(step) : write_branches(step, spec);
   }
 
-  [[nodiscard]] std::vector<StepRecord> read(const StepRecord& group, std::size_t position,
-                                             std::size_t most) const {
-    std::vector<StepRecord> page;
-    later([&](Database& db) { page = store::page_of_members(db, group, position, most); });
-    return page;
-  }
-
   void write_items(const StepRecord& group) const {
     out.text("[");
     for (std::size_t at = 0; std::cmp_less(at, group.members) && (at == 0 || out.drain());) {
-      for (const StepRecord& item : read(group, at, store::kStepPageRows)) {
+      std::vector<StepRecord> page;
+      later([&](Database& db) {
+        page = store::page_of_members(db, group, at, store::kStepPageRows);
+      });
+      for (const StepRecord& item : page) {
         out.item(at++ == 0);
         write(item);
       }
@@ -52,19 +65,22 @@ struct OutputJoiner {
 
   /// In the order of their names, as dump_json has them.
   void write_branches(const StepRecord& group, const Step& spec) const {
-    std::map<std::string_view, std::size_t> positions;
+    BranchPositions positions;
     for (const Step& branch : std::get<ParallelAction>(spec.action).steps)
       positions.emplace(branch.name, branch.position);
     out.text("{");
-    for (std::size_t written = 0; const auto& [name, position] : positions) {
-      if (written % kBranchesBetweenDrains == kBranchesBetweenDrains - 1 && !out.drain()) break;
-      out.item(written++ == 0, name);
-      write(read(group, position, 1).at(0));
+    for (auto next = positions.begin(); next != positions.end();) {
+      if (next != positions.begin() && !out.drain()) break;
+      std::vector<StepRecord> page;
+      later([&](Database& db) { page = read_branches(db, group, {next, positions.end()}); });
+      for (const StepRecord& branch : page) {
+        out.item(next == positions.begin(), next->first);
+        write(branch);
+        ++next;
+      }
     }
     out.text("}");
   }
-
-  static constexpr std::size_t kBranchesBetweenDrains = 16;
 };
 
 }  // namespace
