@@ -59,6 +59,10 @@ paths:
       security: [token: [read]]
       parameters:
         - $ref: "#/components/parameters/wait"
+        - name: step_outputs
+          in: query
+          description: With false, only an approval has its `output`
+          schema: {type: boolean, default: true}
         - name: folder
           in: query
           description: On the socket, refuses `last` unless flowctl started it in this folder's checkout

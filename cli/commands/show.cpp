@@ -40,15 +40,17 @@ Table checkpoint_table(const std::vector<CheckpointView>& checkpoints) {
 }
 
 int show_one_run(Context& context, const Arguments& arguments) {
-  const RawJson reply = context.get(run_route(arguments.text("RUN")));
   if (context.json()) {
-    context.print_reply(reply);
+    context.print_reply(context.get(run_route(arguments.text("RUN"))));
     return 0;
   }
-  const auto run = reply.as<RunView>();
+  const auto fetch = [&](const std::string& id) {
+    return context.get(run_route(id) + "?step_outputs=false").as<RunView>();
+  };
+  const RunView run = fetch(arguments.text("RUN"));
   int children = 0;
   const auto fetch_child = [&](const std::string& id) {
-    return ++children > kMostChildrenDrawn ? RunView() : context.get(run_route(id)).as<RunView>();
+    return ++children > kMostChildrenDrawn ? RunView() : fetch(id);
   };
   context.print(run_facts(run).render(context.out()));
   context.out().write(

@@ -33,8 +33,10 @@ RunView view_run(Services& services, const Request& request, const Name& run) {
   return services.readers.read([&](Database& db) {
     const RunRecord record = store::get_run(db, run);
     if (request.query_flag("brief")) return run_summary(record);
-    return whole_run(db, services.engine.catalog(), record, vault_for(services, request),
-                     [&services](const auto& read) { services.readers.read_page(read); });
+    return whole_run(
+        db, services.engine.catalog(), record, vault_for(services, request),
+        [&services](const auto& read) { services.readers.read_page(read); },
+        request.query_flag("step_outputs", true) ? StepOutputs::kAll : StepOutputs::kOnlyAnswers);
   });
 }
 

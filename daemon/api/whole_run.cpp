@@ -18,9 +18,10 @@ namespace {
 /// The steps in the order in which they were reached, and those that were not in their places.
 class StepPager {
  public:
-  StepPager(Database& db, const Flow& flow, const RunRecord& run)
+  StepPager(Database& db, const Flow& flow, const RunRecord& run, StepOutputs outputs)
       : flow_(flow),
         run_(run),
+        outputs_(outputs),
         keys_(store::steps_of(db, run.key)),
         reached_(flow.all_steps.size()) {
     for (const std::size_t node : store::nodes_reached(db, run.key)) reached_.at(node) = true;
@@ -46,7 +47,7 @@ class StepPager {
       if (!is_set(row.parent)) show_unreached_before(row.node, Phase::kSkipped, use);
       StepView step = step_view(run_.id, row, attempts);
       if (flow_.all_steps.at(row.node)->continue_on_error) step.continue_on_error = true;
-      step.output = output(row);
+      if (outputs_ == StepOutputs::kAll || row.kind == "approval") step.output = output(row);
       use(std::move(step));
     }
     if (!is_done()) return;
@@ -63,13 +64,14 @@ class StepPager {
       StepRecord row = new_step(run_, spec, 1);
       row.phase = phase;
       StepView step = step_view(run_.id, row, {});
-      step.output.emplace();
+      if (outputs_ == StepOutputs::kAll) step.output.emplace();
       use(std::move(step));
     }
   }
 
   const Flow& flow_;
   const RunRecord& run_;
+  StepOutputs outputs_;
   std::vector<StepKey> keys_;
   std::vector<bool> reached_;
   std::size_t next_key_ = 0;
@@ -81,10 +83,11 @@ struct LargeRun {
   FlowPtr flow;
   RunRecord run;
   ReadLater later;
+  StepOutputs outputs;
 
   void operator()(JsonWriter& out) const {
     std::optional<StepPager> pager;
-    later([&](Database& db) { pager.emplace(db, *flow, run); });
+    later([&](Database& db) { pager.emplace(db, *flow, run, outputs); });
     out.text("[");
     bool is_first = true;
     do {
@@ -105,9 +108,9 @@ struct LargeRun {
 
 /// Nothing where they do not fit in a page.
 std::optional<std::vector<StepView>> steps_of_small_run(Database& db, const Flow& flow,
-                                                        const RunRecord& run) {
+                                                        const RunRecord& run, StepOutputs outputs) {
   if (store::has_more_steps_than(db, run.key, store::kStepPageRows)) return std::nullopt;
-  StepPager pager(db, flow, run);
+  StepPager pager(db, flow, run, outputs);
   std::vector<store::ShownStep> page = pager.read_page(db);
   if (!pager.is_done()) return std::nullopt;
   std::vector<StepView> steps;
@@ -123,16 +126,17 @@ std::optional<std::vector<StepView>> steps_of_small_run(Database& db, const Flow
 }  // namespace
 
 RunView whole_run(Database& db, Catalog& catalog, const RunRecord& run, const Vault* vault,
-                  ReadLater later) {
+                  ReadLater later, StepOutputs outputs) {
   const FlowPtr flow = catalog.load(db, run.version);
   RunView view = run_without_steps(db, run, vault);
   if (auto stored = store::checkpoints_since(db, first_of_retries(db, run)); !stored.empty()) {
     view.checkpoints = std::move(stored);
   }
-  if (auto steps = steps_of_small_run(db, *flow, run)) {
+  if (auto steps = steps_of_small_run(db, *flow, run, outputs)) {
     view.steps = Streamed<std::vector<StepView>>{std::move(*steps)};
   } else {
-    view.steps = Streamed<std::vector<StepView>>{{}, LargeRun{flow, run, std::move(later)}};
+    view.steps =
+        Streamed<std::vector<StepView>>{{}, LargeRun{flow, run, std::move(later), outputs}};
   }
   return view;
 }

@@ -253,6 +253,15 @@ def test_limits_are_pinned_and_lifted(owner):
     assert owner.json("POST", "/v1/runs")[0] == 201
 
 
+def test_step_outputs_can_be_left_out_but_for_answers(owner):
+    steps = [{"approval": {"message": "Go?"}}, {"sleep_seconds": 0}]
+    owner.names["run"] = owner.home.detach(owner.home.write("gate.json", {"steps": steps}))
+    owner.json("POST", "/v1/runs/{run}/approve")
+    for query, has_output in ("", [True, True]), ("&step_outputs=false", [True, False]):
+        run = owner.json("GET", "/v1/runs/{run}", query="?wait=true" + query)[1]
+        assert ["output" in step for step in run["steps"]] == has_output
+
+
 def test_an_answer_names_its_question(owner):
     gates = {"steps": [{"approval": {"message": "staging?"}}, {"approval": {"message": "PROD?"}}]}
     owner.names["run"] = owner.home.detach(owner.home.write("gates.json", gates))
