@@ -1144,7 +1144,7 @@ components:
           type: string
           description: >-
             With run_limit: max_concurrent_runs, max_runs_per_window, cooldown_seconds, queue_full,
-            or waiting_line where earlier callers wait for a slot. With rate_limit: the rate's name.
+            drain, or waiting_line where earlier callers wait for a slot. With rate_limit: the rate's name.
         retry_after_seconds: {type: number}
         blocking_runs: {type: array, items: {type: string}}
         allowed_at: {$ref: "#/components/schemas/Time"}

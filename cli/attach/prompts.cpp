@@ -46,6 +46,7 @@ Prompts::Prompts(Context& context, Screen& screen, bool offers_keys)
 void Prompts::on_event(const ProgressEvent& event) {
   if (!open_) return;
   if (const auto* news = std::get_if<StepEvent>(&event)) on_step(news->step);
+  if (std::holds_alternative<RunEvent>(event)) run_has_news_ = true;
   if (const auto* started = std::get_if<AttemptStartedEvent>(&event)) {
     backoffs_.erase(started->step_id);
     // One that runs alone is about to have the terminal.
@@ -85,6 +86,8 @@ int Prompts::look_again_in_ms() const {
 
 void Prompts::attend() {
   if (look_again_in_ms() < 0 || !is_in_foreground(STDIN_FILENO)) return;
+  if (std::exchange(run_has_news_, false) && asked_ && !screen_.is_mid_line())
+    show_question(approvals_.at(*asked_));
   if (asked_) {
     read_answer();
   } else if (key_mode_) {
@@ -101,12 +104,15 @@ void Prompts::ask_approval() {
   key_mode_.reset();
   const auto& [id, approval] = *approvals_.begin();
   asked_ = id;
-  if (approval.typed)
-    return screen_.ask("  " + printable(approval.inputs.at(approval.typed->size()).prompt()) +
-                       ": ");
   // What was typed before the question is no answer to it.
-  ::tcflush(STDIN_FILENO, TCIFLUSH);
-  screen_.ask("Approve " + printable(approval.step) + "? [y/N] ");
+  if (!approval.typed) ::tcflush(STDIN_FILENO, TCIFLUSH);
+  show_question(approval);
+}
+
+void Prompts::show_question(const Approval& approval) {
+  screen_.ask(printable(approval.typed
+                            ? "  " + approval.inputs.at(approval.typed->size()).prompt() + ": "
+                            : "Approve " + approval.step + "? [y/N] "));
 }
 
 void Prompts::read_answer() {

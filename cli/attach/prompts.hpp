@@ -49,6 +49,7 @@ class Prompts {
 
   void on_step(const StepView& step);
   void ask_approval();
+  void show_question(const Approval& approval);
   void read_answer();
   void decide(std::int64_t id, bool approved);
   void offer_keys();
@@ -65,6 +66,7 @@ class Prompts {
   std::map<std::int64_t, Approval> approvals_;
   std::map<std::int64_t, Backoff> backoffs_;
   std::optional<std::int64_t> asked_;
+  bool run_has_news_ = false;  ///< A notice may have been printed below the question.
   std::optional<KeyMode> key_mode_;
 };
 

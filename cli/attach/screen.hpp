@@ -29,6 +29,7 @@ class Screen {
   /// The start of a line on stderr, which the user's answer ends.
   void ask(const std::string& question);
   void note_echoed_newline() { mid_line_ = false; }
+  [[nodiscard]] bool is_mid_line() const { return mid_line_; }
 
   /// False where a pipe's reader might write to the same terminal.
   [[nodiscard]] bool can_be_live() const { return can_be_live_; }

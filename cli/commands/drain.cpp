@@ -42,7 +42,7 @@ int resume_flows(Context& context, const Arguments& arguments) {
   for (const DrainView& drain : list.drains) context.note("Still in force: " + drain_text(drain));
   if (list.resumed.or_empty() && !context.json()) {
     context.note(fmt::format(
-        "'{} deliveries --outcome refused' lists what triggers could not start meanwhile",
+        "'{} deliveries replay --since DURATION' starts what triggers could not start meanwhile",
         context.invocation()));
   }
   return 0;

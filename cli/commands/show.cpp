@@ -17,6 +17,7 @@ Table run_facts(const RunView& run) {
   run.host.empty() ? table.add({"Folder", run.folder}) : table.add({"Host", run.host});
   table.add({"Status", status_cell(run.status)});
   table.add({"Trigger", run.trigger});
+  if (!run.scheduled_at.empty()) table.add({"Slot", run.scheduled_at});
   if (!run.parent_id.empty()) table.add({"Parent", run.parent_id});
   if (!run.retry_of.empty()) table.add({"Retry of", run.retry_of});
   if (run.queued_at) table.add({"Queued", exact_time(run.queued_at)});

@@ -142,6 +142,23 @@ def test_an_approval_is_asked_for_and_can_be_answered_from_elsewhere(home):
     assert home.json("show", "last")["error"]["step"] == "c"
 
 
+def test_an_approvals_inputs_are_asked_for_until_they_fit(home):
+    inputs = {"share": {"type": "integer", "default": 5}, "to": {"enum": ["eu", "us"]}}
+    gate = {"name": "gate", "approval": {"inputs": inputs}}
+    told = {"run": ["echo", "${{ steps.gate.output.input }}"]}
+    with run(home, 'touch "$FLOW_SANDBOX_DIR/draft"', gate, told) as terminal:
+        # The notice must not leave the question above it.
+        until(lambda: "[y/N]" in terminal.written().partition("deleted")[2], "the question")
+        for times, place in enumerate(("mars", "eu"), 1):
+            until(lambda: terminal.written().endswith("[y/N] "), "the question")
+            terminal.type("y\n\n")
+            until(lambda: terminal.written().count("to (eu|us): ") == times, "the last input")
+            terminal.type(place + "\n")
+        assert terminal.finish() == 0
+        assert "must be one of" in terminal.written()
+    assert home.ctl("logs", "last").stdout == '{"share":5,"to":"eu"}\n'
+
+
 def test_keys_cut_a_backoff_short(home):
     with run(home, "echo try $FLOW_ATTEMPT; false") as terminal:
         for times, key in (1, "r"), (2, "q"):

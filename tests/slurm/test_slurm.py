@@ -98,6 +98,33 @@ def test_a_job_gets_arguments_and_dotenv_and_is_skipped_while_up_to_date(home, c
     assert home.read("log") == "file word\n"
 
 
+def test_the_state_folder_is_shared_with_local_steps_and_lasts_until_pruned(home, cluster):
+    steps = [
+        {"run": 'echo job >> "$FLOW_STATE_DIR/f"; touch "$FLOW_SANDBOX_DIR/scratch"'},
+        {"approval": {}},
+        {"run": 'echo local >> "$FLOW_STATE_DIR/f"; test -e go', "executor": "local"},
+        {"run": 'cp "$FLOW_STATE_DIR/f" seen'},
+    ]
+    run = home.detach(flow(home, *steps))
+    until(lambda: ": scratch" in str(home.json("show", run)["notices"]), "the release", seconds=60)
+    home.ctl("approve", run)
+    (attempt,) = step(home.json("wait", run, code=1), "step1")["attempts"]
+    assert attempt["peak_memory_bytes"] > 0
+    home.write("go", "")
+    home.ctl("retry", run)
+    assert home.read("seen").split() == ["job", "local", "job", "local"]
+    (kept,) = [path for path in spooled(home) if path.name == "f"]
+    home.ctl("prune", "--older-than", "0s")
+    assert not kept.parent.exists()
+
+
+def test_a_retry_that_moves_to_slurm_is_refused_the_state_folder_by_name(home, cluster):
+    steps = [{"run": 'test -e "$FLOW_STATE_DIR/f"'}]
+    home.ctl("run", home.write("f.json", {"retry": ONCE, "steps": steps}), code=1)
+    retry = home.ctl("retry", "last", "--executor", "slurm", code=1)
+    assert "cannot reach this run's $FLOW_STATE_DIR" in retry.stderr
+
+
 def test_a_queued_job_shows_why_holds_no_secret_in_clear_and_cancels(home, cluster):
     queued = {"run": "touch ran", "resources": {"partition": "closed"}, "timeout_seconds": 0.01}
     file = flow(home, queued, secrets=["TOKEN"])

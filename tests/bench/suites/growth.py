@@ -1,8 +1,9 @@
 """Whether anything slows down as history grows from 1,000 runs to 1,000,000."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
+from typing import Any
 
 from bench.engines.base import ONE_STEP
 from bench.engines.flowd import Flowd
@@ -59,24 +60,40 @@ def compare_start(table: Ratios, homes: list[Flowd], scale: Scale) -> None:
     table.ratio("`daemon start`", small, large, FLAT)
 
 
+def runs_beside(flowd: Flowd, work: Future[Any]) -> list[float]:
+    """The times of one-step runs, one after another until the work is done."""
+    new_run = partial(flowd.run, ONE_STEP)
+    times = [time_ms(new_run)]
+    while not work.done():
+        times.append(time_ms(new_run))
+    return times
+
+
 def measure_stats(flowd: Flowd, runs: int, scale: Scale) -> Table:
-    table = Figures(f"With {runs:,} runs, ms")
-    table.figure("The first `stats`, which sums what is left", time_ms(partial(flowd.ctl, "stats")))
+    table = Figures(f"Monitoring {runs:,} runs")
+    usual = median_ms(partial(flowd.run, ONE_STEP), scale.seconds(1))
+
+    def beside_runs(label: str, measure: Callable[[], float], target: Target | None) -> None:
+        with ThreadPoolExecutor() as pool:
+            work = pool.submit(measure)
+            held_up = max(runs_beside(flowd, work)) - usual
+        table.figure(f"{label}, ms", work.result(), target)
+        table.figure(f"The longest that {label} held up a run, ms", held_up, Target(at_most=50))
+
+    # As after an upgrade from 1.0, none of the history has been summed.
+    beside_runs("the first `stats`", partial(time_ms, partial(flowd.ctl, "stats")), None)
     for command in ("stats", "stats frequent --since 90d", "ps"):
-        action = partial(flowd.ctl, *command.split())
-        table.figure(f"`{command}`", median_ms(action, scale.seconds(1)), Target(at_most=200))
+        measure = partial(median_ms, partial(flowd.ctl, *command.split()), scale.seconds(1))
+        beside_runs(f"`{command}`", measure, Target(at_most=200))
     return table
 
 
 def prune_half(flowd: Flowd, runs: int, scale: Scale) -> Table:
-    new_run = partial(flowd.run, ONE_STEP)
-    usual = median_ms(new_run, scale.seconds(1))
+    usual = median_ms(partial(flowd.run, ONE_STEP), scale.seconds(1))
     age = f"{runs // MOST_REAL_RUNS // 2 * COPY_INTERVAL_MS}ms"
     with ThreadPoolExecutor() as pool:
         pruning = pool.submit(flowd.json, "prune", "--older-than", age)
-        times = [time_ms(new_run)]
-        while not pruning.done():
-            times.append(time_ms(new_run))
+        times = runs_beside(flowd, pruning)
     table = Figures(f"Pruning {pruning.result()['runs']:,} runs")
     table.figure("Time taken, s", sum(times) / 1000)
     table.figure(f"Mean of {len(times):,} new runs meanwhile, ms", sum(times) / len(times))
@@ -88,8 +105,8 @@ def run(scale: Scale) -> Iterator[Table]:
     few, many = MOST_REAL_RUNS, scale.size(1_000_000)
     table = Ratios("As history grows, ms", f"{few:,} runs", f"{many:,} runs")
     with flowd_with_history(few) as small, flowd_with_history(many) as large:
-        yield measure_stats(large, many, scale)
         on_small, on_large = reads(small), reads(large)
+        yield measure_stats(large, many, scale)
         for label in on_small:
             compare(table, label, [on_small[label], on_large[label]], scale)
         compare_admission(table, [small, large], scale)

@@ -40,6 +40,16 @@ finally:
   CHECK(rig.command().arguments.back() == "false tester why 2030-01-01T00:00:00.000Z");
 }
 
+TEST_CASE("step.visit counts a loop's turns for the steps in a group too") {
+  EngineRig rig;
+  rig.start(R"(steps:
+  - {name: group, parallel: [{name: each, for_each: [a], run: [echo, "${{ step.visit }}"]}]}
+  - {name: judge, run: x, next: [group]})");
+  rig.end();
+  rig.direct("judge", {.kind = Directive::Kind::kGoto, .argument = "group"});
+  CHECK(rig.command().arguments.back() == "2");
+}
+
 TEST_CASE(
     "a pause waits on past a wrong payload, early or not, and past an earlier turn's callback") {
   EngineRig rig;

@@ -88,6 +88,7 @@ TEST_CASE("a clock that was a year ahead does not silence a schedule") {
   TriggerRig rig;
   rig.declare("a", kHourly);
   rig.clock.wall_time -= days(365);
+  rig.declare("other", "");  // The engine sees the step at its next work.
   rig.advance(seconds(1));
   CHECK(rig.trigger("t")["next_run_at"] == "2029-01-01T01:00:00.000Z");
 }

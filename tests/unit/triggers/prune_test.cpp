@@ -86,6 +86,20 @@ TEST_CASE("pruning takes whole trees, and spares those in flight") {
   for (const char* table : {"runs", "run_data", "steps", "attempts"}) CHECK(rig.rows(table) == 0);
 }
 
+TEST_CASE("a flow's own keep_days may be shorter or longer than the daemon's") {
+  PruneRig rig;
+  rig.declare("brief", "{event: e}", "keep_days: 1");
+  rig.declare("usual", "{event: e}");
+  rig.declare("lasting", "{event: e}", "keep_days: 0");
+  rig.send(R"({"type": "e"})");
+  for (const char* left : {"usual:started lasting:started", "lasting:started"}) {
+    rig.advance(2 * kPruneDay);
+    rig.keep_only(3 * kPruneDay);
+    CHECK(rig.history() == left);
+    CHECK(rig.rows("runs") == rig.rows("deliveries"));
+  }
+}
+
 TEST_CASE("pruning returns no budget and frees no id") {
   PruneRig rig;
   rig.declare("a", "{name: t, event: e}",
