@@ -20,9 +20,9 @@ namespace {
 
 constexpr Duration kRestAfterFault = std::chrono::seconds(1);
 
-/// What each kind of work may have of one turn. More would share a commit among more, and keep a
-/// timer or a new run waiting for longer.
-constexpr std::int64_t kSlicesInShare = 4;
+/// What each kind of work may have of one turn. More shares a commit among more, and keeps a timer
+/// or a new run waiting for longer. So it gets a slice for each millisecond that a commit takes.
+constexpr std::int64_t kMostSlicesInShare = 4;
 
 template <typename Into, typename From>
 void move_to_end(Into& into, From& from) {
@@ -130,15 +130,22 @@ void Engine::commit_batch() {
   give_out_workers();
 
   plan_next_turn();
-  if (db_.change_mark() != unchanged) {
-    time_.record(db_);
-    db_.claim_space();
-  }
-  db_.commit();
+  db_.change_mark() != unchanged ? commit_changes() : db_.commit();
   events_.erase(events_.begin(), events_.begin() + static_cast<std::ptrdiff_t>(events_applied_));
 }
 
-std::int64_t Engine::end_of_share() const { return db_.work_done() + kSlicesInShare * slice_; }
+void Engine::commit_changes() {
+  time_.record(db_);
+  db_.claim_space();
+  const Instant before = time_.now().instant;
+  db_.commit();
+  const std::int64_t milliseconds = (time_.now().instant - before).count();
+  // It grows by one at a time, as a busy machine holds up some commits however quick its disk is.
+  slices_in_share_ =
+      std::clamp<std::int64_t>(milliseconds, 1, std::min(slices_in_share_ + 1, kMostSlicesInShare));
+}
+
+std::int64_t Engine::end_of_share() const { return db_.work_done() + slices_in_share_ * slice_; }
 
 void Engine::apply_events() {
   const std::int64_t until = end_of_share();
@@ -198,7 +205,7 @@ void Engine::give_out_workers() {
   do {
     serve_waiters();
     if (!store::next_queued_org(db_, "")) break;
-    apply_own([&](Transaction& tx) { workers_left_ = !workers_.give_out(tx); }, kSlicesInShare);
+    apply_own([&](Transaction& tx) { workers_left_ = !workers_.give_out(tx); }, slices_in_share_);
   } while (may_serve_a_line());
 }
 
@@ -257,7 +264,7 @@ void Engine::apply_command(Operation command) {
 }
 
 bool Engine::may_serve_a_line() const {
-  return work_on_lines_ < kSlicesInShare * slice_ &&
+  return work_on_lines_ < slices_in_share_ * slice_ &&
          lines_.next_due().value_or(Instant::max()) <= now_.instant;
 }
 

@@ -85,6 +85,7 @@ class Engine {
   void take_work();
   [[nodiscard]] bool has_work_due() const;
   void commit_batch();
+  void commit_changes();
   void apply_events();
   void find_due_runs();
   void give_slices(std::int64_t until);
@@ -115,6 +116,7 @@ class Engine {
   EngineState state_;
   Workers workers_;
   std::int64_t slice_;
+  std::int64_t slices_in_share_ = 1;
   Rotation rotation_;
   std::optional<Instant> timers_seen_until_;  ///< Nothing where `rotation_` is yet to be built.
 

@@ -100,6 +100,8 @@ class Transaction {
 
   /// Counts work on a value that did not pass through the database.
   void spend_on(const JsonText& value);
+  /// The same for work that its effects will cause, in the units of Database::work_done.
+  void spend(std::int64_t work) { slice_end_ -= work; }
 
   /// Does the task after all that its top run has yet to do: in this transaction while the slice
   /// lasts, and else in a later one. So a long chain of steps that end at once needs no stack.

@@ -55,6 +55,9 @@ bool Workers::give_out(Transaction& tx) {
 
     const ActiveStep step = active_step(tx, *next);
     launch_command(tx, step);
+    // Its files are made on this thread, and its processes then compete with it for the cores.
+    constexpr std::int64_t kWorkInLaunch = 24;
+    tx.spend(kWorkInLaunch);
     if (step.row.phase == Phase::kRunning) {
       ++busy;
     } else {

@@ -20,12 +20,14 @@ constexpr int kBusyTimeoutMs = 5000;
 /// About 4 MB, which spreads a checkpoint's fsyncs over many runs.
 constexpr int kPagesInLongLog = 2000;
 
+// The largest input fits below cache_spill. Pages that spill are written twice.
 constexpr const char* kWriterSettings = R"(
   PRAGMA synchronous = FULL;
   PRAGMA foreign_keys = ON;
   PRAGMA temp_store = MEMORY;
   PRAGMA secure_delete = FAST;
   PRAGMA cache_size = -4096;
+  PRAGMA cache_spill = 8192;
   PRAGMA journal_size_limit = 33554432;
 )";
 

@@ -34,12 +34,6 @@ class BackgroundJobs::Queues : public std::enable_shared_from_this<Queues> {
     job_added_.notify_one();
   }
 
-  bool is_behind() {
-    constexpr std::size_t kMany = 16;
-    const std::scoped_lock lock(mutex_);
-    return jobs_.size() >= kMany;
-  }
-
   void add_sequel(Sequel sequel, Duration delay) {
     if (!sequel) return;
     const std::scoped_lock lock(mutex_);
@@ -112,8 +106,6 @@ void BackgroundJobs::start(std::function<Sequel()> work) { queues_->add_job(std:
 void BackgroundJobs::post(Sequel sequel, Duration delay) {
   queues_->add_sequel(std::move(sequel), delay);
 }
-
-bool BackgroundJobs::is_behind() const { return queues_->is_behind(); }
 
 int BackgroundJobs::fd() const { return queues_->fd(); }
 

@@ -22,9 +22,6 @@ class BackgroundJobs {
   /// While no thread can be made the work waits, and `run_sequels` tries again.
   void start(std::function<Sequel()> work);
 
-  /// Whether many jobs are waiting for a thread.
-  [[nodiscard]] bool is_behind() const;
-
   /// Has `run_sequels` call this, once the delay is over.
   void post(Sequel sequel, Duration delay = {});
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <sys/resource.h>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -36,6 +37,15 @@ constexpr std::array<std::string_view, 5> kSideFileSuffixes{".output", ".directi
 /// the disk.
 Fd hold_blocks(const std::string& path) {
   return Fd(::open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+}
+
+/// In the background, unless so many wait there that steps could run short of descriptors.
+void free_blocks(Fd held, BackgroundJobs& jobs) {
+  constexpr rlim_t kMostHeld = 4096;
+  rlimit files{};
+  ::getrlimit(RLIMIT_NOFILE, &files);
+  if (!held || std::cmp_greater(held.get(), std::min(files.rlim_cur / 4, kMostHeld))) return;
+  jobs.start([held = std::make_shared<Fd>(std::move(held))] { return BackgroundJobs::Sequel(); });
 }
 
 void write_input_file(const std::string& path, const std::string* json) {
@@ -115,17 +125,16 @@ std::vector<std::string> Spool::some_of_sandbox(std::string_view id) const {
 void Spool::remove_sandbox(std::string_view id, BackgroundJobs& jobs) const {
   const std::string file = input(id);
   const std::string folder = sandbox(id);
-  auto held = std::make_shared<std::pair<Fd, Fd>>(hold_blocks(file), hold_blocks(folder));
+  std::array held{hold_blocks(file), hold_blocks(folder)};
   ::unlink(file.c_str());
   if (::rmdir(folder.c_str()) != 0 && errno != ENOENT) throw_away(folder, jobs);
-  if (!jobs.is_behind()) jobs.start([held = std::move(held)] { return BackgroundJobs::Sequel(); });
+  for (Fd& each : held) free_blocks(std::move(each), jobs);
 }
 
 void Spool::remove_state_if_empty(std::string_view run_id, BackgroundJobs& jobs) const {
   const std::string folder = state(run_id);
-  auto held = std::make_shared<Fd>(hold_blocks(folder));
-  if (::rmdir(folder.c_str()) != 0 || jobs.is_behind()) return;
-  jobs.start([held = std::move(held)] { return BackgroundJobs::Sequel(); });
+  Fd held = hold_blocks(folder);
+  if (::rmdir(folder.c_str()) == 0) free_blocks(std::move(held), jobs);
 }
 
 void Spool::throw_away(const std::string& doomed, BackgroundJobs& jobs) const {
