@@ -8,6 +8,7 @@
 #include "daemon/triggers/registry.hpp"
 #include "daemon/triggers/replay.hpp"
 #include "daemon/triggers/views.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {

@@ -105,6 +105,8 @@ void Engine::turn() {
 }
 
 void Engine::take_work() {
+  constexpr std::size_t kStartsInSlice = 3;
+  state_.executor.set_pace(kStartsInSlice * static_cast<std::size_t>(slices_in_share_));
   std::vector<ExecutorEvent> events = state_.executor.take_events();
   move_to_end(events_, events);
   for (AttemptEnded& ended : leases_.take_ended()) events_.emplace_back(std::move(ended));
@@ -140,9 +142,11 @@ void Engine::commit_changes() {
   const Instant before = time_.now().instant;
   db_.commit();
   const std::int64_t milliseconds = (time_.now().instant - before).count();
-  // It grows by one at a time, as a busy machine holds up some commits however quick its disk is.
-  slices_in_share_ =
-      std::clamp<std::int64_t>(milliseconds, 1, std::min(slices_in_share_ + 1, kMostSlicesInShare));
+  // It grows slowly, as a busy machine holds up some commits however quick its disk is.
+  constexpr std::int64_t kSlowCommitsForSlice = 8;
+  slow_commits_ = milliseconds > 1 ? slow_commits_ + 1 : 0;
+  slices_in_share_ = std::clamp<std::int64_t>(
+      std::min(milliseconds, 1 + slow_commits_ / kSlowCommitsForSlice), 1, kMostSlicesInShare);
 }
 
 std::int64_t Engine::end_of_share() const { return db_.work_done() + slices_in_share_ * slice_; }

@@ -97,6 +97,11 @@ class Executor {
   /// For a sandbox known to have no processes: its folder is gone on return, and no event follows.
   virtual void discard(const SandboxId& id) = 0;
 
+  /// Commands that start together take the cores from the engine until all have got going, and
+  /// every
+  /// other run waits meanwhile. So a wide run starts only this many in each turn.
+  virtual void set_pace(std::size_t /*starts_for_each_core*/) {}
+
   /// Readable when `take_events` has work, whether or not that gives an event.
   [[nodiscard]] virtual int event_fd() const = 0;
   virtual std::vector<ExecutorEvent> take_events() = 0;

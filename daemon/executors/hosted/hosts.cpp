@@ -59,27 +59,40 @@ void Hosts::add_waiting(HostId id, const AttemptId& attempt) {
   seek(id, {});
 }
 
-std::optional<Hosts::Loan> Hosts::next() {
+std::optional<Hosts::Loan> Hosts::next(bool for_busy_hosts) {
   const std::scoped_lock lock(mutex_);
-  for (; !changed_.empty(); changed_.erase(changed_.begin())) {
-    const auto found = hosts_.find(*changed_.begin());
-    if (found == hosts_.end() || !found->second.link) continue;
-    Host& host = found->second;
-    if (!host.waiting.empty() && host.idle.empty()) read_link(found->first);
-    if (!host.waiting.empty() && !host.idle.empty()) {
-      Loan loan{found->first, std::move(host.waiting.front()), std::move(host.idle.back())};
-      host.waiting.pop_front();
-      host.idle.pop_back();
-      ++host.lent;
+  auto each = changed_.upper_bound(last_served_);
+  for (std::size_t left = changed_.size(); left > 0; --left) {
+    if (each == changed_.end()) each = changed_.begin();
+    const auto found = hosts_.find(*each);
+    const bool is_linked = found != hosts_.end() && found->second.link;
+    if (is_linked && !for_busy_hosts && found->second.lent > 0) {
+      ++each;
+    } else if (auto loan = is_linked ? lend(found->first, found->second) : std::nullopt) {
+      last_served_ = found->first;
       return loan;
+    } else {
+      each = changed_.erase(each);
     }
-    static const std::size_t enough = kSupervisorsForEachCore * std::thread::hardware_concurrency();
-    if (!host.waiting.empty() && host.lent >= enough &&
-        steady_now() < host.last_return + kTimeToFork)
-      rest(found->first, host, kTimeToFork);
-    const std::size_t wanted = host.resting ? 0 : std::min(host.waiting.size(), kMostAskedOfHost);
-    while (host.asked < wanted && send_message(host.link.get(), MessageKind::kWanted)) ++host.asked;
   }
+  return std::nullopt;
+}
+
+std::optional<Hosts::Loan> Hosts::lend(HostId id, Host& host) {
+  if (host.waiting.empty()) return std::nullopt;
+  if (host.idle.empty()) read_link(id);
+  if (!host.waiting.empty() && !host.idle.empty()) {
+    Loan loan{id, std::move(host.waiting.front()), std::move(host.idle.back())};
+    host.waiting.pop_front();
+    host.idle.pop_back();
+    ++host.lent;
+    return loan;
+  }
+  static const std::size_t enough = kSupervisorsForEachCore * std::thread::hardware_concurrency();
+  if (host.lent >= enough && steady_now() < host.last_return + kTimeToFork)
+    rest(id, host, kTimeToFork);
+  const std::size_t wanted = host.resting ? 0 : std::min(host.waiting.size(), kMostAskedOfHost);
+  while (host.asked < wanted && send_message(host.link.get(), MessageKind::kWanted)) ++host.asked;
   return std::nullopt;
 }
 

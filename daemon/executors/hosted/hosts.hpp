@@ -37,8 +37,9 @@ class Hosts {
     AttemptId attempt;
     Fd channel;
   };
-  /// A waiting attempt, with a supervisor for it. Asks for more where there is none.
-  std::optional<Loan> next();
+  /// A waiting attempt, with a supervisor for it. Asks for more where there is none. Hosts
+  /// take turns, and one that has a command going waits for a call with `for_busy_hosts`.
+  std::optional<Loan> next(bool for_busy_hosts);
   /// Ends a loan. `channel` is unset unless its supervisor can take another attempt.
   void give_back(HostId id, Fd channel);
 
@@ -73,6 +74,7 @@ class Hosts {
     bool being_sought = false;  ///< A look at its presence is due.
   };
 
+  std::optional<Loan> lend(HostId id, Host& host);
   void read_link(HostId id);
   void accept_offer(HostId id, Host& host, Fd channel);
   void accept_refusal(HostId id, Host& host, std::string cause);
@@ -88,6 +90,7 @@ class Hosts {
   std::map<HostId, Host> hosts_;
   std::map<int, HostId> by_link_;
   std::set<HostId> changed_;  ///< Those for which `next` may have something to do.
+  HostId last_served_{};
   News news_;
 };
 

@@ -10,9 +10,15 @@ constexpr std::size_t kLargestRation = 256;
 
 }  // namespace
 
-std::optional<AttemptId> LaunchQueue::next() {
-  if (waiting_.empty() || (rationed_ && allowed_ == 0)) return std::nullopt;
+std::optional<AttemptId> LaunchQueue::next(bool others_than_lone) {
+  const bool has_one = !lone_.empty() || (others_than_lone && !waiting_.empty());
+  if (!has_one || (rationed_ && allowed_ == 0)) return std::nullopt;
   if (rationed_) --allowed_;
+  if (!lone_.empty()) {
+    AttemptId id = std::move(lone_.front());
+    lone_.pop_front();
+    return id;
+  }
   const auto queue = waiting_.find(turns_.front());
   turns_.pop_front();
   AttemptId id = std::move(queue->second.front());

@@ -21,8 +21,11 @@ class LaunchQueue {
   void add(const AttemptId& id) { queue_of(id.run).push_back(id); }
   void add_first(const AttemptId& id) { queue_of(id.run).push_front(id); }
 
+  /// One beside which nothing of its run can run goes before all of those.
+  void add_lone(const AttemptId& id) { lone_.push_back(id); }
+
   /// Nothing where none waits, or none may go yet.
-  std::optional<AttemptId> next();
+  std::optional<AttemptId> next(bool others_than_lone = true);
 
   void note_shortage();
 
@@ -36,6 +39,7 @@ class LaunchQueue {
   BackgroundJobs& timers_;
   std::map<RunId, std::deque<AttemptId>> waiting_;
   std::deque<RunId> turns_;
+  std::deque<AttemptId> lone_;
   bool rationed_ = false;
   std::size_t allowed_ = 0;     ///< In the rest of this round.
   std::size_t next_round_ = 0;  ///< Doubles with each round that meets no shortage.

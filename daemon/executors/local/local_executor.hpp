@@ -44,6 +44,7 @@ class LocalExecutor final : public Executor {
   void recover(const std::vector<Orphan>& orphans, const std::vector<SandboxId>& open) override;
   void watch_host(HostId host, const RunId& run) override { hosts_.watch(host, run); }
   void dismiss_host(HostId host) override { hosts_.dismiss(host); }
+  void set_pace(std::size_t starts_for_each_core) override;
   void start(AttemptSpec spec) override;
   void cancel(const AttemptId& id, bool force) override;
   void forget(const AttemptId& id) override;
@@ -129,7 +130,8 @@ class LocalExecutor final : public Executor {
   Fd watcher_;                       ///< inotify, once an attempt has been adopted.
   std::vector<Leftover> inherited_;  ///< Until `recover`.
   std::map<AttemptId, Attempt> attempts_;
-  std::set<int> being_forked_;  ///< Channels whose supervisors have yet to speak.
+  std::size_t starts_left_ = SIZE_MAX;  ///< In this turn, for runs that have other commands.
+  std::set<int> being_forked_;          ///< Channels whose supervisors have yet to speak.
   std::unordered_map<int, Attempt*> by_channel_;
   std::unordered_map<int, Attempt*> by_watch_;
   std::map<SandboxId, Sandbox> sandboxes_;

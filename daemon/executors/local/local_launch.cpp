@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <thread>
 
 #include "daemon/executors/local/local_executor.hpp"
 #include "shared/base/error.hpp"
@@ -43,15 +45,23 @@ void LocalExecutor::start(AttemptSpec spec) {
   launch_waiting();
 }
 
+void LocalExecutor::set_pace(std::size_t starts_for_each_core) {
+  static const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
+  starts_left_ = starts_for_each_core * cores;
+}
+
 void LocalExecutor::enqueue(Attempt& attempt, bool first) {
   attempt.waiting = true;
-  if (!is_set(attempt.host)) return first ? queue_.add_first(attempt.id) : queue_.add(attempt.id);
+  if (!is_set(attempt.host)) {
+    if (attempt.spec->alone) return queue_.add_lone(attempt.id);
+    return first ? queue_.add_first(attempt.id) : queue_.add(attempt.id);
+  }
   return_loan(attempt);
   hosts_.add_waiting(attempt.host, attempt.id);
 }
 
 void LocalExecutor::launch_hosted() {
-  while (std::optional<Hosts::Loan> loan = hosts_.next()) {
+  while (std::optional<Hosts::Loan> loan = hosts_.next(starts_left_ > 0)) {
     const auto found = attempts_.find(loan->attempt);
     // One whose sandbox is being made is queued again when that is done.
     if (found == attempts_.end() || !found->second.waiting ||
@@ -90,7 +100,7 @@ void LocalExecutor::take_news_of_hosts() {
 void LocalExecutor::launch_waiting() {
   launch_hosted();
   while (pool_.has_idle() || being_forked_.size() < kMostBeingForked) {
-    const std::optional<AttemptId> id = queue_.next();
+    const std::optional<AttemptId> id = queue_.next(starts_left_ > 0);
     if (!id) return;
     const auto attempt = attempts_.find(*id);
     if (attempt != attempts_.end() && attempt->second.waiting) launch(attempt->second);
@@ -192,6 +202,7 @@ void LocalExecutor::hand_over(Attempt& attempt, const Fd* encoded) {
   // A supervisor that has died shows as a closed channel, and is replaced then.
   if (!sent && errno != EPIPE && errno != ECONNRESET) throw_errno("Cannot reach a supervisor");
   ++attempt.launches;
+  if (starts_left_ > 0 && --starts_left_ == 0) jobs_.post([] {});  // Another turn, for the rest.
 }
 
 void LocalExecutor::postpone(Attempt& attempt) {

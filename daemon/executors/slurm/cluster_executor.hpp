@@ -24,6 +24,7 @@ class ClusterExecutor final : public Executor {
   void recover(const std::vector<Orphan>& orphans, const std::vector<SandboxId>& open) override;
   void watch_host(HostId host, const RunId& run) override { local_->watch_host(host, run); }
   void dismiss_host(HostId host) override { local_->dismiss_host(host); }
+  void set_pace(std::size_t starts) override { local_->set_pace(starts); }
   void start(AttemptSpec spec) override;
   void cancel(const AttemptId& id, bool force) override;
   void forget(const AttemptId& id) override;

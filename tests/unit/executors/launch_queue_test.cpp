@@ -15,5 +15,15 @@ TEST_CASE("runs take turns at new supervisors") {
   CHECK(order == "wide-1 tiny-4 wide-2 wide-3 ");
 }
 
+TEST_CASE("a run's only command goes first, and even when a turn's starts are used up") {
+  BackgroundJobs timers;
+  LaunchQueue queue(timers);
+  queue.add({{"wide"}, AttemptKey{1}});
+  queue.add_lone({{"tiny"}, AttemptKey{2}});
+  CHECK(queue.next(false).value().text() == "tiny-2");
+  CHECK_FALSE(queue.next(false));
+  CHECK(queue.next(true).value().text() == "wide-1");
+}
+
 }  // namespace
 }  // namespace flow
