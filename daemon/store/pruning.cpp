@@ -105,7 +105,7 @@ std::optional<std::string> unused_state_folder(Database& db, RunKey run) {
         hidden.state_folder = row.read<std::optional<std::string>>();
       },
       run);
-  const std::string path = hidden.state_path();
+  std::string path = hidden.state_path();
   const std::string first_run = path.substr(path.rfind('/') + 1);
   if (first_run.empty() ||
       db.one<int>(

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from support.home import BIN, until
+from support.home import SANITIZED, until
 from support.server import ECHO
 
 INPUT_BYTES = 8 << 20
 
 pytestmark = pytest.mark.skipif(
-    re.search(rb"__[at]san_init", (BIN / "flowd").read_bytes()) is not None,
+    SANITIZED,
     reason="A sanitizer has an allocator of its own",
 )
 

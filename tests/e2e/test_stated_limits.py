@@ -2,8 +2,9 @@
 
 import pytest
 from stress.limits import PAST, check_refusal
+from support.home import SANITIZED
 
-SLOW_WITHOUT_OPTIMISATION = {"steps", "steps in YAML"}
+SLOW_WITHOUT_OPTIMISATION = {"steps", "steps in YAML", *(["values in YAML"] if SANITIZED else [])}
 
 
 @pytest.mark.parametrize("limit", sorted(PAST.keys() - SLOW_WITHOUT_OPTIMISATION))

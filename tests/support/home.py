@@ -13,6 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("FLOW_BIN", ROOT / "build/bin")).resolve()
+SANITIZED = (BIN.parent / "sanitizer-reports").is_dir()
 IN_FLIGHT = ("PENDING", "RUNNING", "PAUSED", "WAITING_APPROVAL")
 
 

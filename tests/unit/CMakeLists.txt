@@ -18,6 +18,9 @@ foreach(folder IN LISTS folders)
                         $<IF:$<STREQUAL:${folder},cli>,flow_cli,flow_daemon>)
   set_target_properties(test_${folder} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-  add_test(NAME unit.${folder} COMMAND test_${folder})
+  # Under a sanitizer, the large cases would take minutes.
+  add_test(NAME unit.${folder}
+           COMMAND test_${folder} $<$<BOOL:${FLOW_SANITIZE}>:--test-suite-exclude=large>
+           COMMAND_EXPAND_LISTS)
   set_tests_properties(unit.${folder} PROPERTIES LABELS unit TIMEOUT 600)
 endforeach()

@@ -202,7 +202,8 @@ void LocalExecutor::hand_over(Attempt& attempt, const Fd* encoded) {
   // A supervisor that has died shows as a closed channel, and is replaced then.
   if (!sent && errno != EPIPE && errno != ECONNRESET) throw_errno("Cannot reach a supervisor");
   ++attempt.launches;
-  if (starts_left_ > 0 && --starts_left_ == 0) jobs_.post([] {});  // Another turn, for the rest.
+  if (starts_left_ == 1) jobs_.post([] {});  // Another turn, for the rest.
+  if (starts_left_ > 0) --starts_left_;
 }
 
 void LocalExecutor::postpone(Attempt& attempt) {

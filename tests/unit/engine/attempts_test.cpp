@@ -45,7 +45,8 @@ TEST_CASE_FIXTURE(EngineRig, "no delay is longer than ten minutes") {
   CHECK(running() == "a");
 }
 
-TEST_CASE_FIXTURE(EngineRig, "the last delay repeats, even a zero one 2,000 times") {
+TEST_CASE_FIXTURE(EngineRig, "the last delay repeats, even a zero one 2,000 times" *
+                                 doctest::test_suite("large")) {
   const RunId run = start("{retry: {attempts: 2000, backoff_seconds: [0]}, steps: [{run: x}]}");
   while (!executor.running.empty()) {
     executor.end(executor.started.back().id, {.code = 1});

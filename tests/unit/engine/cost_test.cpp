@@ -46,7 +46,8 @@ double instructions_for_each_step(const std::string& shape, int count) {
 
 }  // namespace
 
-TEST_CASE("a step costs the database the same in a long flow as in a short one") {
+TEST_CASE("a step costs the database the same in a long flow as in a short one" *
+          doctest::test_suite("large")) {
   for (const std::string shape : {"chain", "parallel", "for_each"}) {
     CAPTURE(shape);
     CHECK(instructions_for_each_step(shape, 500) < 1.1 * instructions_for_each_step(shape, 50));

@@ -32,7 +32,8 @@ RunId start_wide_run(EngineRig& rig, std::size_t items) {
 
 }  // namespace
 
-TEST_CASE("a large run is shown whole, in reads and writes that do not grow with it") {
+TEST_CASE("a large run is shown whole, in reads and writes that do not grow with it" *
+          doctest::test_suite("large")) {
   constexpr std::size_t kItems = 600;
   EngineRig rig;
   const RunId id = start_wide_run(rig, kItems);

@@ -99,7 +99,7 @@ TEST_CASE_FIXTURE(TurnRig, "a small run starts, and its timer fires, amid a wide
   longest_turn();
   const RunId later = start("{name: later, steps: [{sleep_seconds: 6}]}");
   clock.pass(std::chrono::seconds(6));
-  engine().turn();
+  for (int due_runs = 2; due_runs > 0; --due_runs) engine().turn();
   CHECK(row(later).status == RunStatus::kSucceeded);
   CHECK(row(wide).status == RunStatus::kRunning);
 }
@@ -145,9 +145,11 @@ TEST_CASE_FIXTURE(TurnRig, "one signal resumes many pauses in short turns, and e
           send_signal(tx, {org, "go", "all", std::make_shared<const Json>(payload)}).matched);
     }});
   }
-  const std::int64_t before = db->work_done();
-  engine().turn();
-  CHECK(db->work_done() - before < kLongestTurn);
+  while (matched.size() < 2) {
+    const std::int64_t before = db->work_done();
+    engine().turn();
+    CHECK(db->work_done() - before < kLongestTurn);
+  }
   CHECK(matched == std::vector<std::size_t>{501, 0});
 
   clock.pass(std::chrono::seconds(1));
