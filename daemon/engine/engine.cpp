@@ -87,8 +87,7 @@ void Engine::turn() {
   // The executor often has work of its own that leads to no event.
   if (!has_work_due()) return;
   resting_until_.reset();
-  // A turn after the one that made it so: nobody then waits for both a large commit and this.
-  const bool had_long_log = db_.has_long_log();
+  const bool checkpoint_is_due = checkpoint_at_ && *checkpoint_at_ <= time_.now().instant;
   while (true) {
     try {
       commit_batch();
@@ -101,7 +100,9 @@ void Engine::turn() {
     }
   }
   perform_effects();
-  if (had_long_log) perform(state_, {effect::Checkpoint{}});
+  if (!checkpoint_is_due) return;
+  checkpoint_at_.reset();
+  perform(state_, {effect::Checkpoint{}});
 }
 
 void Engine::take_work() {
@@ -141,7 +142,10 @@ void Engine::commit_changes() {
   db_.claim_space();
   const Instant before = time_.now().instant;
   db_.commit();
-  const std::int64_t milliseconds = (time_.now().instant - before).count();
+  const Duration taken = time_.now().instant - before;
+  // Not at once, so that no short run waits for both a large commit and its checkpoint.
+  if (db_.has_long_log() && !checkpoint_at_) checkpoint_at_ = before + 4 * taken;
+  const std::int64_t milliseconds = taken.count();
   // It grows slowly, as a busy machine holds up some commits however quick its disk is.
   constexpr std::int64_t kSlowCommitsForSlice = 8;
   slow_commits_ = milliseconds > 1 ? slow_commits_ + 1 : 0;

@@ -117,7 +117,8 @@ class Engine {
   Workers workers_;
   std::int64_t slice_;
   std::int64_t slices_in_share_ = 1;
-  std::int64_t slow_commits_ = 0;  ///< In a row.
+  std::int64_t slow_commits_ = 0;         ///< In a row.
+  std::optional<Instant> checkpoint_at_;  ///< The first turn from then on ends with one.
   Rotation rotation_;
   std::optional<Instant> timers_seen_until_;  ///< Nothing where `rotation_` is yet to be built.
 

@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <cstring>
+#include <ranges>
 
 #include "shared/base/error.hpp"
 
@@ -12,18 +14,22 @@ namespace flow {
 namespace {
 
 constexpr std::size_t kLongestPattern = 1000;
+/// Each takes a pass over the log, so with more the expression alone is as quick.
+constexpr std::size_t kMostNeededTexts = 6;
 
-/// The longest plain text that every match of a valid pattern holds. It may find less than there
-/// is: it passes over groups, and stops at whatever it does not fully understand.
-std::string text_needed_by(std::string_view pattern) {
-  if (pattern.contains('|') || pattern.contains("(?") || pattern.contains("\\Q")) return "";
-  std::string longest;
+/// For each of a valid pattern's alternatives, the longest plain text that every match of it holds.
+/// It may find less than there is: it passes over groups, and stops at whatever it does not fully
+/// understand.
+std::vector<std::string> texts_needed_by(std::string_view pattern) {
+  if (pattern.contains("(?") || pattern.contains("\\Q")) return {};
+  std::vector<std::string> longest(1);
   std::string stretch;
   const auto end_stretch = [&] {
-    if (stretch.size() > longest.size()) longest = stretch;
+    if (stretch.size() > longest.back().size()) longest.back() = stretch;
     stretch.clear();
   };
-  for (std::size_t at = 0, depth = 0; at < pattern.size(); ++at) {
+  std::size_t at = 0;
+  for (std::size_t depth = 0; at < pattern.size(); ++at) {
     const char letter = pattern[at];
     if (letter == '*' || letter == '?' || letter == '{') {
       if (!stretch.empty()) stretch.pop_back();
@@ -40,6 +46,9 @@ std::string text_needed_by(std::string_view pattern) {
       end_stretch();
       const char escaped = pattern[++at];
       if (!absl::ascii_ispunct(escaped) && !std::string_view("dDsSwWbB").contains(escaped)) break;
+    } else if (letter == '|' && depth == 0) {
+      end_stretch();
+      longest.emplace_back();
     } else if (letter == '(' || letter == ')') {
       end_stretch();
       letter == '(' ? ++depth : --depth;
@@ -51,7 +60,23 @@ std::string text_needed_by(std::string_view pattern) {
     }
   }
   end_stretch();
-  return longest;
+  const bool may_have_more = at < pattern.size() && pattern.substr(at).contains('|');
+  return may_have_more ? std::vector<std::string>() : longest;
+}
+
+/// Where `needed` first stands in `text`, or the text's end.
+const char* place_of_text(std::string_view text, std::string_view needed) {
+  // A capital or a mark is rare in a log, and one byte is found several times quicker than a word.
+  const std::size_t rare = needed.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789 .:-/_");
+  if (rare == std::string_view::npos) {
+    const void* place = ::memmem(text.data(), text.size(), needed.data(), needed.size());
+    return place != nullptr ? static_cast<const char*>(place) : text.end();
+  }
+  for (std::size_t at = text.find(needed[rare], rare); at != std::string_view::npos;
+       at = text.find(needed[rare], at + 1)) {
+    if (text.substr(at - rare).starts_with(needed)) return &text[at - rare];
+  }
+  return text.end();
 }
 
 std::string_view line_around(std::string_view lines, const char* place) {
@@ -86,7 +111,11 @@ LinePattern::LinePattern(const std::string& pattern, Options options) {
                     alone.error()));
   }
   expression_ = std::make_unique<RE2>("(?m)" + written, settings);
-  if (!options.ignore_case) needed_ = options.fixed ? pattern : text_needed_by(pattern);
+  if (options.ignore_case) return;
+  needed_ = options.fixed ? std::vector{pattern} : texts_needed_by(pattern);
+  const bool has_short =
+      std::ranges::any_of(needed_, [](const auto& text) { return text.size() < 3; });
+  if (has_short || needed_.size() > kMostNeededTexts) needed_.clear();
 }
 
 LinePattern::~LinePattern() = default;
@@ -94,15 +123,21 @@ LinePattern::~LinePattern() = default;
 std::optional<LinePattern::Found> LinePattern::find(std::string_view lines) const {
   // Or an empty line would be seen after the last.
   if (lines.ends_with('\n')) lines.remove_suffix(1);
-  if (needed_.size() < 3) {
+  if (needed_.empty()) {
     return first_match(*expression_, lines).transform([&](std::string_view match) {
       return Found{line_around(lines, match.begin()), match};
     });
   }
-  while (const void* place = ::memmem(lines.data(), lines.size(), needed_.data(), needed_.size())) {
-    const std::string_view line = line_around(lines, static_cast<const char*>(place));
+  std::vector<const char*> places;
+  places.reserve(needed_.size());
+  for (const std::string& text : needed_) places.push_back(place_of_text(lines, text));
+  while (std::ranges::min(places) != lines.end()) {
+    const std::string_view line = line_around(lines, std::ranges::min(places));
     if (const auto match = first_match(*expression_, line)) return Found{line, *match};
     lines = {line.end(), lines.end()};
+    for (auto [place, text] : std::views::zip(places, needed_)) {
+      if (place < lines.begin()) place = place_of_text(lines, text);
+    }
   }
   return std::nullopt;
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace re2 {
 class RE2;
@@ -33,7 +34,8 @@ class LinePattern {
 
  private:
   std::unique_ptr<re2::RE2> expression_;
-  std::string needed_;  ///< Text that every match has, which is far quicker to look for.
+  /// Every match has one of these, which are far quicker to look for. Empty where none is known.
+  std::vector<std::string> needed_;
 };
 
 }  // namespace flow

@@ -38,7 +38,5 @@ def run(scale: Scale) -> Iterator[Table]:
             grep = partial(flowd.call, "grep", "-E", pattern, plain, stdout=sink)
             ours = partial(flowd.ctl, "logs", "--grep", pattern)
             theirs_ms, ours_ms = medians_ms([grep, ours], scale.seconds(5))
-            table.ratio(
-                "`" + pattern.replace("|", "\\|") + "`", theirs_ms, ours_ms, Target(at_most=2)
-            )
+            table.ratio(f"`{pattern}`", theirs_ms, ours_ms, Target(at_most=2))
         yield table

@@ -4,13 +4,13 @@ import select
 import time
 from collections.abc import Iterator
 from functools import partial
+from socket import socket
 
 from bench.engines.base import ONE_STEP
 from bench.engines.flowd import Flowd, started_flowd
 from bench.measure import Scale, median_ms
 from bench.processes import memory_mb
 from bench.report import FLAT, Figures, Ratios, Table, Target
-from bench.web import Client
 
 # A method, a path and a body. The streamed forms are those that flowctl uses.
 WAYS_TO_WAIT = {
@@ -20,24 +20,26 @@ WAYS_TO_WAIT = {
 }
 
 
-def start_waiting(flowd: Flowd, way: str, count: int) -> list[Client]:
+def start_waiting(flowd: Flowd, way: str, count: int) -> list[socket]:
     flowd.apply("held", [{"pause": {"signal": "go"}}], run_limits={"max_concurrent_runs": 1})
     run_id = flowd.client().json("POST", "/v1/runs", {"flow": "held"})["id"]
     method, path, body = WAYS_TO_WAIT[way]
     clients = [flowd.client() for _ in range(count)]
     for client in clients:
         client.begin(method, path.format(run=run_id), body)
+    # A client gives up its socket with a reply that says "Connection: close", as a stream's does.
+    connections = [client.sock.dup() for client in clients]
     if "stream" in path:
         assert all(client.getresponse().status < 300 for client in clients)
-    return clients
+    return connections
 
 
-def still_waiting(clients: list[Client], way: str) -> bool:
+def still_waiting(clients: list[socket], way: str) -> bool:
     """A stream is open; any other request has had no reply."""
     ended = select.POLLRDHUP if "stream" in WAYS_TO_WAIT[way][1] else select.POLLIN
     sockets = select.poll()
     for client in clients:
-        sockets.register(client.sock, ended)
+        sockets.register(client, ended)
     return not sockets.poll(0)
 
 

@@ -41,14 +41,15 @@ TEST_CASE("a log keeps each time, and grows only for a long gap or a clock that 
 }
 
 TEST_CASE("a search finds the lines that match one by one, however the log is cut up") {
-  const std::vector<std::string> parts{"abc",    "ab",    "c",     "b*",   "c?",   "a+",     ".",
-                                       "(bca)?", "(abc)", "[ab]",  "[]a]", "[^a]", "b{0,2}", "{",
-                                       "\\.",    "\\w",   "\\x61", "^",    "$",    "|",      "é?"};
+  const std::vector<std::string> parts{
+      "abc",  "ab",   "c",    "b*",     "c?",   "a+",   ".",   "(bca)?",  "(abc)",
+      "[ab]", "[]a]", "[^a]", "b{0,2}", "{",    "\\.",  "\\w", "\\x61",   "^",
+      "$",    "|",    "é?",   "|abc",   "abc|", "|aBc", "aBc", "(abc|c)", "[|]"};
   std::mt19937 random(1);  // NOLINT(*-random-generator-seed)
   std::string text;
   while (text.size() < 1500)
-    text += std::array{"abc", "a", "b", "c", ".", "{", "\n", "\n"}.at(random() % 8);
-  for (int round = 0; round < 500; ++round) {
+    text += std::array{"abc", "aBc", "a", "b", "c", ".", "{", "\n", "\n"}.at(random() % 9);
+  for (int round = 0; round < 1500; ++round) {
     std::string pattern;
     for (auto count = 1 + random() % 4; count > 0; --count)
       pattern += parts[random() % parts.size()];
