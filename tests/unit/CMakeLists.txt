@@ -19,8 +19,10 @@ foreach(folder IN LISTS folders)
   set_target_properties(test_${folder} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   # Under a sanitizer, the large cases would take minutes.
-  add_test(NAME unit.${folder}
-           COMMAND test_${folder} $<$<BOOL:${FLOW_SANITIZE}>:--test-suite-exclude=large>
-           COMMAND_EXPAND_LISTS)
+  set(options)
+  if(FLOW_SANITIZE)
+    set(options --test-suite-exclude=large)
+  endif()
+  add_test(NAME unit.${folder} COMMAND test_${folder} ${options})
   set_tests_properties(unit.${folder} PROPERTIES LABELS unit TIMEOUT 600)
 endforeach()

@@ -99,7 +99,8 @@ TEST_CASE_FIXTURE(TurnRig, "a small run starts, and its timer fires, amid a wide
   longest_turn();
   const RunId later = start("{name: later, steps: [{sleep_seconds: 6}]}");
   clock.pass(std::chrono::seconds(6));
-  for (int due_runs = 2; due_runs > 0; --due_runs) engine().turn();
+  // Timers that are newly due get every other slice, and the wide run's came first.
+  for (int slices = 3; slices > 0; --slices) engine().turn();
   CHECK(row(later).status == RunStatus::kSucceeded);
   CHECK(row(wide).status == RunStatus::kRunning);
 }
