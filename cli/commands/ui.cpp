@@ -43,10 +43,9 @@ int show_dashboard(Context& context, const Arguments& arguments) {
   const WithJson<DashboardLink> link = context.send("POST", "/v1/ui", body);
   context.result(link, link.url);
   if (context.json()) return 0;
-  // Rounded up, as a moment has passed and "12h" would be shown as "11h".
   context.note(fmt::format(
       "Keep this link private: anyone who has it can start and approve runs. It expires {}.",
-      relative_time(link.expires_at + std::chrono::seconds(1))));
+      relative_time(link.expires_at)));
   const bool wanted = has_display() && !arguments.has("--no-open");
   if (wanted && !open_in_browser(link.launch_url)) {
     context.note("Open it in a browser yourself: xdg-open is not installed.");

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <clocale>
 #include <cwchar>
 
@@ -187,13 +188,18 @@ std::string format_elapsed(Duration elapsed) {
 }
 
 std::string format_relative(WallTime time, WallTime now) {
-  const std::int64_t seconds = std::chrono::abs(time - now).count() / 1000;
-  if (seconds == 0) return time > now ? "in under 1s" : "just now";
-  const std::string span = seconds < 120      ? std::to_string(seconds) + 's'
-                           : seconds < 7200   ? std::to_string(seconds / 60) + 'm'
-                           : seconds < 172800 ? std::to_string(seconds / 3600) + 'h'
-                                              : std::to_string(seconds / 86400) + 'd';
-  return time > now ? "in " + span : span + " ago";
+  const bool ahead = time > now;
+  const Duration span = std::chrono::abs(time - now);
+  const auto count = [&](Duration unit) { return (ahead ? span + unit / 2 : span) / unit; };
+  const auto seconds = count(std::chrono::seconds(1));
+  const auto minutes = count(std::chrono::minutes(1));
+  const auto hours = count(std::chrono::hours(1));
+  if (seconds == 0) return ahead ? "in under 1s" : "just now";
+  const std::string text = seconds < 120   ? std::to_string(seconds) + 's'
+                           : minutes < 120 ? std::to_string(minutes) + 'm'
+                           : hours < 48    ? std::to_string(hours) + 'h'
+                                           : std::to_string(count(std::chrono::days(1))) + 'd';
+  return ahead ? "in " + text : text + " ago";
 }
 
 std::string relative_time(std::optional<WallTime> time) {

@@ -36,7 +36,7 @@ std::vector<std::string> wrap(std::string_view text, std::size_t width);
 
 /// A measured time, rounded for people: "12ms", "1.5s", "3m05s", "2h10m", "3d4h".
 std::string format_elapsed(Duration elapsed);
-/// "just now", "5m ago", "in 2h"
+/// "just now", "5m ago", "in 2h". The past is rounded down, and the future to the nearest unit.
 std::string format_relative(WallTime time, WallTime now);
 /// The same from the present; "-" for none.
 std::string relative_time(std::optional<WallTime> time);

@@ -64,6 +64,18 @@ TEST_CASE("times are rounded for people") {
   CHECK(format_relative(now + std::chrono::hours(3), now) == "in 3h");
 }
 
+TEST_CASE("a time to come is rounded to the nearest unit, and a past one down") {
+  const WallTime now = parse_time("2027-01-04T00:00:00Z");
+  CHECK(format_relative(now + Duration(400), now) == "in under 1s");
+  CHECK(format_relative(now + Duration(59'700), now) == "in 60s");
+  CHECK(format_relative(now + Duration(119'700), now) == "in 2m");
+  CHECK(format_relative(now + std::chrono::seconds(7195), now) == "in 2h");
+  CHECK(format_relative(now + std::chrono::hours(12) - Duration(5000), now) == "in 12h");
+  CHECK(format_relative(now + std::chrono::hours(53), now) == "in 2d");
+  CHECK(format_relative(now + std::chrono::hours(69), now) == "in 3d");
+  CHECK(format_relative(now - std::chrono::hours(69), now) == "2d ago");
+}
+
 TEST_CASE("a table aligns by columns, and fits a terminal") {
   Table table({"NAME", "NOTE", "STATUS"});
   table.add({"日本語", "a note that is much too long", status_cell(Status::kFailed)});
