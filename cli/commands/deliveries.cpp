@@ -87,8 +87,6 @@ int replay_deliveries(Context& context, const Arguments& arguments) {
   const std::string filters = delivery_filters(context, arguments);
   if (filters.empty() != arguments.has("DELIVERY"))
     throw invalid("give either a DELIVERY, or filters such as --since 1h");
-  if (arguments.has("--limit"))
-    throw invalid("replay takes no --limit; choose fewer with --since, --flow or --trigger");
   if (!filters.empty()) return replay_owed_deliveries(context, arguments, filters);
   if (arguments.has("--dry-run")) throw invalid("--dry-run goes with filters only");
   const WithJson<DeliveryView> delivery =
@@ -124,6 +122,7 @@ Command deliveries_command() {
           {{.name = "show",
             .summary = "Print a delivery with its payload, as JSON",
             .positionals = {delivery},
+            .without = {"--flow", "--trigger", "--outcome", "--since", "--limit"},
             .handler = show_delivery},
            {.name = "replay",
             .summary = "Fire deliveries' triggers again, with the same payloads",
@@ -134,6 +133,7 @@ Command deliveries_command() {
                        "1 if any could not start.",
             .positionals = {{"DELIVERY", "An id from the list", Count::kOptional}},
             .options = {{"--dry-run", "", "Only list what would be replayed"}},
+            .without = {"--limit"},
             .handler = replay_deliveries}},
       .examples = {{"flowctl deliveries --outcome refused", "See what run limits refused"},
                    {"flowctl deliveries replay 42", "Try one of them again"},

@@ -56,6 +56,8 @@ struct Command {
   std::string_view details;  ///< Paragraphs, a newline between them; they are wrapped when shown.
   std::vector<Positional> positionals;
   std::vector<Option> options;
+  /// Options of the commands above it that it neither offers nor accepts.
+  std::vector<std::string_view> without;
   std::vector<Command> subcommands;
   std::vector<Example> examples;
   Handler handler = nullptr;  ///< Without one, a subcommand is required.

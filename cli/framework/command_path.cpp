@@ -22,6 +22,7 @@ std::vector<const Option*> CommandPath::options() const {
   std::vector<const Option*> found;
   for (std::size_t depth = commands.size(); depth-- > 0;) {
     for (const Option& option : commands[depth]->options) {
+      if (std::ranges::contains(last().without, option.name)) continue;
       const auto same_name = [&](const Option* nearer) { return nearer->name == option.name; };
       if (std::ranges::none_of(found, same_name)) found.push_back(&option);
     }

@@ -17,7 +17,7 @@ struct CommandPath {
   /// "flowctl secret set"
   [[nodiscard]] std::string name() const;
   [[nodiscard]] CommandPath below(const Command& subcommand) const;
-  /// Those of the last command, then of the ones above it.
+  /// Those of the last command, then of the ones above it, less those that it is `without`.
   [[nodiscard]] std::vector<const Option*> options() const;
   /// By "--name" or "-n"; null where there is none.
   [[nodiscard]] const Option* find_option(std::string_view word) const;

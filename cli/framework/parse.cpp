@@ -190,6 +190,12 @@ std::string dashes_hint(const Command& command) {
   return takes_words_after_dashes(command) ? "; words that are to be passed on go after --" : "";
 }
 
+/// make, just and Task take NAME=value as an operand.
+std::string operand_hint(const CommandPath& path, const std::string& word) {
+  const bool may_be_input = word.contains('=') && path.find_option("--set") != nullptr;
+  return may_be_input ? "; to set an input, put -i before it" : dashes_hint(path.last());
+}
+
 void refuse_unknown_option(const CommandPath& path, const std::string& word) {
   std::vector<std::string_view> known;
   for (const Option* option : path.options()) known.push_back(option->name);
@@ -214,6 +220,9 @@ void check_options(const ParsedLine& line, Arguments& arguments) {
   for (const ParsedLine::Given& given : line.options) {
     const Option& option = *given.option;
     const std::string name(option.name);
+    if (std::ranges::contains(line.path.last().without, option.name)) {
+      throw usage_error(line.path, name + " does not apply to '" + line.path.name() + "'");
+    }
     if (option.value.empty() && !given.value.empty()) {
       throw usage_error(line.path, name + " takes no value");
     }
@@ -248,8 +257,9 @@ void check_operands(const ParsedLine& line, Arguments& arguments) {
   for (std::size_t i = 0; i < line.operands.size(); ++i) {
     const Positional* positional = line.positional_for(i);
     if (positional == nullptr) {
+      const std::string& word = line.operands[i];
       throw usage_error(line.path,
-                        "unexpected argument '" + line.operands[i] + "'" + dashes_hint(command));
+                        "unexpected argument '" + word + "'" + operand_hint(line.path, word));
     }
     arguments.add(positional->name, line.operands[i]);
   }

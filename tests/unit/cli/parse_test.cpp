@@ -127,4 +127,23 @@ TEST_CASE("a mistake is named, with its likely fix") {
   CHECK(parse_problem({"run", "--help"}).empty());
 }
 
+TEST_CASE("NAME=value as an operand is pointed to -i") {
+  CHECK(parse_problem({"run", "deploy", "target=prod"}) ==
+        "unexpected argument 'target=prod'; to set an input, put -i before it");
+  CHECK(parse_problem({"run", "deploy", "prod"}) ==
+        "unexpected argument 'prod'; words that are to be passed on go after --");
+  CHECK(parse_problem({"show", "a", "b=c"}) == "unexpected argument 'b=c'");
+}
+
+TEST_CASE("a subcommand neither offers nor accepts the filters that it has no use for") {
+  const Command root = root_command();
+  const CommandPath show = parse_line(root, TypedWords{"deliveries", "show"}).path;
+  CHECK(show.options().size() == root.options.size());
+  CHECK(parse_problem({"deliveries", "show", "1", "--flow", "f"}) ==
+        "--flow does not apply to 'flowctl deliveries show'");
+  CHECK(parse_problem({"deliveries", "-n", "2", "replay"}) ==
+        "--limit does not apply to 'flowctl deliveries replay'");
+  CHECK(parse_typed({"deliveries", "replay", "--flow", "f"}).text("--flow") == "f");
+}
+
 }  // namespace flow
