@@ -111,7 +111,7 @@ Response get_activity(Services& services, const Request& request) {
 }  // namespace
 
 void add_activity_routes(Router& router, Services& services) {
-  router.add("GET", "/v1/ps", Access::kRead, std::bind_front(get_activity, std::ref(services)));
+  router.add("GET", "/v1/ps", Access::kRead, services.bind(get_activity));
 }
 
 }  // namespace flow

@@ -20,9 +20,7 @@ namespace {
 
 void await_end(Services& services, const Request& request, RunKey run) {
   const Watch watch(services.engine.changes(), run, Watch::Detail::kEndOnly);
-  const RunStatus status =
-      services.readers.read([&](Database& db) { return store::get_run(db, run).status; });
-  if (has_ended(status)) return;
+  if (has_run_ended(services, run)) return;
   request.will_wait();
   free_callers_worker(services, request);
   await_readable(request, watch.fd());
@@ -41,6 +39,11 @@ RunView view_run(Services& services, const Request& request, const Name& run) {
 }
 
 }  // namespace
+
+bool has_run_ended(Services& services, RunKey run) {
+  return services.readers.read(
+      [&](Database& db) { return has_ended(store::get_run(db, run).status); });
+}
 
 Awaited await_readable(const Request& request, int fd, std::optional<Duration> limit,
                        bool half_close_leaves) {
@@ -64,9 +67,8 @@ struct GiveUpWorker {
 };
 
 void free_callers_worker(Services& services, const Request& request) {
-  const auto attempt = request.header("x-flow-attempt");
-  if (!attempt || !request.on_socket) return;
-  services.engine.post({GiveUpWorker{std::string(*attempt)}});
+  if (const std::string_view attempt = request.local_attempt(); !attempt.empty())
+    services.engine.post({GiveUpWorker{std::string(attempt)}});
 }
 
 RunView read_run(Services& services, const Request& request, RunKey run) {

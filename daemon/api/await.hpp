@@ -16,6 +16,8 @@ class Vault;
 
 enum class Awaited : std::uint8_t { kReady, kTimedOut, kCallerLeft };
 
+bool has_run_ended(Services& services, RunKey run);
+
 /// On the socket, a caller that has only half-closed still reads, so that does not count as leaving
 /// unless `half_close_leaves`.
 Awaited await_readable(const Request& request, int fd, std::optional<Duration> limit = std::nullopt,

@@ -63,7 +63,7 @@ FlowName requested_flow_name(const Request& request, std::string name) {
 
 std::vector<std::string> callers_secrets(Transaction& tx, const Request& request) {
   // By the run and not the attempt, as a process that a step left behind has the same secrets.
-  std::string_view attempt = request.on_socket ? request.header("x-flow-attempt").value_or("") : "";
+  std::string_view attempt = request.local_attempt();
   if (attempt.empty()) return {};
   const auto run = store::find_run(tx.db, RunId{std::string(take_until(attempt, '-'))});
   if (!run || has_ended(run->status)) return {};

@@ -50,9 +50,9 @@ CheckpointRecord address_checkpoint(Services& services, const Request& request) 
   }
   CheckpointRecord checkpoint;
   Json scope;
-  if (const auto id = request.header("x-flow-attempt")) {
+  if (const std::string_view id = request.local_attempt(); !id.empty()) {
     services.readers.read([&](Database& db) {
-      if (const auto attempt = find_attempt_named(db, *id))
+      if (const auto attempt = find_attempt_named(db, id))
         scope = step_scope(db, *attempt, checkpoint);
     });
   }
@@ -145,7 +145,7 @@ void add_checkpoint_routes(Router& router, Services& services) {
   const auto add = [&](const char* method, auto handler) {
     router.add({.method = method,
                 .pattern = "/v1/checkpoints/{key}",
-                .handler = std::bind_front(handler, std::ref(services)),
+                .handler = services.bind(handler),
                 .max_body = kMaxCheckpointOutputBytes,
                 .socket_only = true});
   };

@@ -85,7 +85,7 @@ void add_daemon_routes(Router& router, Services& services, Lifetime& lifetime,
   });
   router.add({.method = "POST",
               .pattern = "/v1/daemon/stop",
-              .handler = std::bind_front(stop_this_daemon, std::ref(services), std::ref(lifetime)),
+              .handler = services.bind(stop_this_daemon, std::ref(lifetime)),
               .socket_only = true});
   router.add("GET", "/healthz", Access::kPublic,
              [](const Request&) { return Response::json({{"status", "ok"}}); });

@@ -95,12 +95,9 @@ Response post_replay(Services& services, const Request& request) {
 }  // namespace
 
 void add_delivery_routes(Router& router, Services& services) {
-  router.add("GET", "/v1/deliveries", Access::kRead,
-             std::bind_front(get_deliveries, std::ref(services)));
-  router.add("GET", "/v1/deliveries/{delivery}", Access::kRead,
-             std::bind_front(get_delivery, std::ref(services)));
-  router.add("POST", "/v1/deliveries/{delivery}/replay", Access::kRun,
-             std::bind_front(post_replay, std::ref(services)));
+  router.add("GET", "/v1/deliveries", Access::kRead, services.bind(get_deliveries));
+  router.add("GET", "/v1/deliveries/{delivery}", Access::kRead, services.bind(get_delivery));
+  router.add("POST", "/v1/deliveries/{delivery}/replay", Access::kRun, services.bind(post_replay));
 }
 
 }  // namespace flow

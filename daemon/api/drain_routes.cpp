@@ -76,8 +76,7 @@ struct BeginDrain {
 };
 
 Response post_drain(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"reason"});
+  const Json body = request.json_with({"reason"});
   DrainRecord wanted = drain_in_query(services, request);
   wanted.reason = optional_string(body, "reason").value_or("");
   if (wanted.reason.size() > kLongestDrainReason)
@@ -104,11 +103,10 @@ Response delete_drain(Services& services, const Request& request) {
 }  // namespace
 
 void add_drain_routes(Router& router, Services& services) {
-  const auto with = [&](auto handler) { return std::bind_front(handler, std::ref(services)); };
-  router.add("GET", "/v1/drains", Access::kRead, with(get_drains));
-  router.add("POST", "/v1/drains", Access::kAdmin, with(post_drain));
-  router.add("DELETE", "/v1/drains", Access::kAdmin, with(delete_drain));
-  router.add("GET", "/v1/drains/{drain}", Access::kRead, with(get_drain));
+  router.add("GET", "/v1/drains", Access::kRead, services.bind(get_drains));
+  router.add("POST", "/v1/drains", Access::kAdmin, services.bind(post_drain));
+  router.add("DELETE", "/v1/drains", Access::kAdmin, services.bind(delete_drain));
+  router.add("GET", "/v1/drains/{drain}", Access::kRead, services.bind(get_drain));
 }
 
 }  // namespace flow

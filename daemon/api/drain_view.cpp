@@ -10,10 +10,8 @@ namespace flow {
 
 DrainedRuns visible_drained_runs(Database& db, const Request& request, const DrainRecord& drain) {
   RunKey own{};  // A flow that drains for its own maintenance must not wait for itself.
-  if (const auto attempt = find_calling_attempt(
-          db, request.on_socket ? request.header("x-flow-attempt").value_or("") : "")) {
+  if (const auto attempt = find_calling_attempt(db, request.local_attempt()))
     own = store::get_step(db, attempt->step).root;
-  }
   return store::drained_runs(db, drain, request.admin ? std::nullopt : std::optional(request.org),
                              own);
 }

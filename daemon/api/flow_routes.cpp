@@ -209,9 +209,8 @@ struct PinLimits {
 };
 
 Response set_limits(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"max_concurrent_runs", "max_runs_per_window", "window_seconds",
-                            "cooldown_seconds", "key", "on_limit"});
+  const Json body = request.json_with({"max_concurrent_runs", "max_runs_per_window",
+                                       "window_seconds", "cooldown_seconds", "key", "on_limit"});
   const Json checked = check_each_limit(body);
   const FlowName name = flow_in_path(request);
   return Response::json(write_once(services, request, PinLimits{request, name, body, checked}));
@@ -238,16 +237,15 @@ Response list_organizations(Services& services, const Request& /*request*/) {
 }  // namespace
 
 void add_flow_routes(Router& router, Services& services) {
-  const auto with = [&](auto handler) { return std::bind_front(handler, std::ref(services)); };
-  router.add("GET", "/v1/orgs", Access::kAdmin, with(list_organizations));
-  router.add("GET", "/v1/flows", Access::kRead, with(list_flows));
-  router.add({"POST", "/v1/flows", Access::kAdmin, with(apply_flow), kMaxFlowBodyBytes});
-  router.add("GET", "/v1/flows/{flow}", Access::kRead, with(show_flow));
-  router.add("DELETE", "/v1/flows/{flow}", Access::kAdmin, with(remove_flow));
-  router.add("GET", "/v1/flows/{flow}/versions", Access::kRead, with(list_versions));
-  router.add("GET", "/v1/flows/{flow}/limits", Access::kRead, with(show_limits));
-  router.add("PATCH", "/v1/flows/{flow}/limits", Access::kAdmin, with(set_limits));
-  router.add("DELETE", "/v1/flows/{flow}/limits", Access::kAdmin, with(unpin_limits));
+  router.add("GET", "/v1/orgs", Access::kAdmin, services.bind(list_organizations));
+  router.add("GET", "/v1/flows", Access::kRead, services.bind(list_flows));
+  router.add({"POST", "/v1/flows", Access::kAdmin, services.bind(apply_flow), kMaxFlowBodyBytes});
+  router.add("GET", "/v1/flows/{flow}", Access::kRead, services.bind(show_flow));
+  router.add("DELETE", "/v1/flows/{flow}", Access::kAdmin, services.bind(remove_flow));
+  router.add("GET", "/v1/flows/{flow}/versions", Access::kRead, services.bind(list_versions));
+  router.add("GET", "/v1/flows/{flow}/limits", Access::kRead, services.bind(show_limits));
+  router.add("PATCH", "/v1/flows/{flow}/limits", Access::kAdmin, services.bind(set_limits));
+  router.add("DELETE", "/v1/flows/{flow}/limits", Access::kAdmin, services.bind(unpin_limits));
 }
 
 }  // namespace flow

@@ -65,10 +65,9 @@ std::optional<RunKey> run_to_resume(Services& services, const Request& request,
 }
 
 Response start_leased_run(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"name", "program", "arguments_digest", "host", "holder",
-                            "lease_seconds", "exec_limits", "pool", "retry", "timeout_seconds",
-                            "idempotency_key", "wait_for_slot"});
+  const Json body = request.json_with({"name", "program", "arguments_digest", "host", "holder",
+                                       "lease_seconds", "exec_limits", "pool", "retry",
+                                       "timeout_seconds", "idempotency_key", "wait_for_slot"});
   const RunnerRecord runner = read_runner(body);
   if (const auto run = run_to_resume(services, request, runner)) {
     request.will_wait();
@@ -109,8 +108,7 @@ AttemptId held_lease(Services& services, const Request& request, const Json& bod
 }
 
 Response renew_lease(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"holder"});
+  const Json body = request.json_with({"holder"});
   const auto renewal =
       services.engine.leases().renew(named_lease(request), request.org, holder_of(body));
   if (!renewal) throw lease_lost(request);
@@ -138,8 +136,7 @@ struct NoteLogGrowth {
 };
 
 Response append_leased_log(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"holder", "offset", "bytes"});
+  const Json body = request.json_with({"holder", "offset", "bytes"});
   const AttemptId id = held_lease(services, request, body);
   const auto bytes = from_base64(required_string(body, "bytes"));
   if (!bytes) throw invalid("'bytes' must be in base64");
@@ -174,8 +171,8 @@ struct EndLease {
 };
 
 Response end_lease(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"holder", "ending", "code", "detail", "interrupted", "last"});
+  const Json body =
+      request.json_with({"holder", "ending", "code", "detail", "interrupted", "last"});
   const AttemptResult result = read_leased_result(body);
   const bool last = optional_flag(body, "last");
   return Response::json(
@@ -210,11 +207,10 @@ Response list_leases(Services& services, const Request& request) {
 }  // namespace
 
 void add_lease_routes(Router& router, Services& services) {
-  const auto with = [&](auto handler) { return std::bind_front(handler, std::ref(services)); };
   const auto post = [&](const char* path, auto handler, std::size_t most = kMaxLeaseBodyBytes) {
-    router.add({"POST", path, Access::kRun, with(handler), most});
+    router.add({"POST", path, Access::kRun, services.bind(handler), most});
   };
-  router.add("GET", "/v1/leases", Access::kRead, with(list_leases));
+  router.add("GET", "/v1/leases", Access::kRead, services.bind(list_leases));
   post("/v1/leases", start_leased_run);
   post("/v1/leases/{lease}/renew", renew_lease);
   post("/v1/leases/{lease}/log", append_leased_log, 2 * kLeasedLogPieceBytes);

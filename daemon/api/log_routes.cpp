@@ -154,7 +154,7 @@ Response show_log_excerpt(Services& services, const Request& request) {
 
 void add_log_routes(Router& router, Services& services) {
   router.add("GET", "/v1/runs/{run}/attempts/{attempt}/log", Access::kRead,
-             std::bind_front(show_log_excerpt, std::ref(services)));
+             services.bind(show_log_excerpt));
 }
 
 }  // namespace flow

@@ -113,8 +113,7 @@ RunTallies::OfOrg RunTallies::of(const std::string& org) {
 }
 
 void add_metrics_routes(Router& router, Services& services, RunTallies& tallies) {
-  router.add("GET", "/metrics", Access::kRead,
-             std::bind_front(report_metrics, std::ref(services), std::ref(tallies)));
+  router.add("GET", "/metrics", Access::kRead, services.bind(report_metrics, std::ref(tallies)));
 }
 
 }  // namespace flow

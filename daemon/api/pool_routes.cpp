@@ -63,8 +63,7 @@ struct SetPool {
 };
 
 Response put_pool(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"size"});
+  const Json body = request.json_with({"size"});
   const auto size = optional_integer(body, "size");
   if (!size) throw invalid("'size' is required: the number of places");
   write_once(services, request, SetPool{request, *size});
@@ -87,11 +86,10 @@ Response delete_one_pool(Services& services, const Request& request) {
 }  // namespace
 
 void add_pool_routes(Router& router, Services& services) {
-  const auto with = [&](auto handler) { return std::bind_front(handler, std::ref(services)); };
-  router.add("GET", "/v1/pools", Access::kRead, with(get_pools));
-  router.add("GET", "/v1/pools/{pool}", Access::kRead, with(get_one_pool));
-  router.add("PUT", "/v1/pools/{pool}", Access::kAdmin, with(put_pool));
-  router.add("DELETE", "/v1/pools/{pool}", Access::kAdmin, with(delete_one_pool));
+  router.add("GET", "/v1/pools", Access::kRead, services.bind(get_pools));
+  router.add("GET", "/v1/pools/{pool}", Access::kRead, services.bind(get_one_pool));
+  router.add("PUT", "/v1/pools/{pool}", Access::kAdmin, services.bind(put_pool));
+  router.add("DELETE", "/v1/pools/{pool}", Access::kAdmin, services.bind(delete_one_pool));
 }
 
 }  // namespace flow

@@ -73,7 +73,7 @@ Response list_queue(Services& services, const Request& request) {
 }  // namespace
 
 void add_queue_routes(Router& router, Services& services) {
-  router.add("GET", "/v1/queue", Access::kRead, std::bind_front(list_queue, std::ref(services)));
+  router.add("GET", "/v1/queue", Access::kRead, services.bind(list_queue));
 }
 
 }  // namespace flow

@@ -124,8 +124,7 @@ struct CancelRun {
 };
 
 Response cancel_requested_run(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"force"});
+  const Json body = request.json_with({"force"});
   const auto force =
       body.contains("force") ? std::optional(optional_flag(body, "force")) : std::nullopt;
   if (request.query_flag("wait")) request.will_wait();
@@ -147,8 +146,7 @@ struct EndBackoff {
 };
 
 Response end_requested_backoff(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"attempt", "give_up"});
+  const Json body = request.json_with({"attempt", "give_up"});
   const auto attempt = optional_integer(body, "attempt");
   const bool give_up = optional_flag(body, "give_up");
   const Json key = write_once(services, request, EndBackoff{request, attempt, give_up});
@@ -172,13 +170,13 @@ Response follow_changes(Services& services, const Request& request) {
 }  // namespace
 
 void add_run_routes(Router& router, Services& services) {
-  const auto with = [&](auto handler) { return std::bind_front(handler, std::ref(services)); };
-  router.add("GET", "/v1/runs", Access::kRead, with(list_runs));
-  router.add("GET", "/v1/runs/{run}", Access::kRead, with(show_run));
-  router.add("GET", "/v1/runs/{run}/stream", Access::kRead, with(follow_run));
-  router.add("POST", "/v1/runs/{run}/cancel", Access::kRun, with(cancel_requested_run));
-  router.add("POST", "/v1/runs/{run}/end-backoff", Access::kRun, with(end_requested_backoff));
-  router.add("GET", "/v1/changes", Access::kRead, with(follow_changes));
+  router.add("GET", "/v1/runs", Access::kRead, services.bind(list_runs));
+  router.add("GET", "/v1/runs/{run}", Access::kRead, services.bind(show_run));
+  router.add("GET", "/v1/runs/{run}/stream", Access::kRead, services.bind(follow_run));
+  router.add("POST", "/v1/runs/{run}/cancel", Access::kRun, services.bind(cancel_requested_run));
+  router.add("POST", "/v1/runs/{run}/end-backoff", Access::kRun,
+             services.bind(end_requested_backoff));
+  router.add("GET", "/v1/changes", Access::kRead, services.bind(follow_changes));
 }
 
 }  // namespace flow

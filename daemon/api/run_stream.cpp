@@ -40,7 +40,7 @@ class RunStream {
         end_watch_(services.engine.changes(), run, Watch::Detail::kEndOnly) {}
 
   void send_all() {
-    if (follow_ && !at_once_ && !has_run_ended()) let_changes_gather();
+    if (follow_ && !at_once_ && !has_run_ended(services_, run_)) let_changes_gather();
     bool ended = false;
     send_pages([&](Database& db) { ended = cursor_.note_all(db); });
     if (follow_ && !ended) free_callers_worker(services_, request_);
@@ -58,11 +58,6 @@ class RunStream {
   }
 
  private:
-  [[nodiscard]] bool has_run_ended() const {
-    return services_.readers.read(
-        [&](Database& db) { return has_ended(store::get_run(db, run_).status); });
-  }
-
   /// Short steps then go out several at a time, and a short run all at once, each read once. The
   /// run's end waits for nothing.
   void let_changes_gather() { await_readable(request_, end_watch_.fd(), kGatheringTime); }

@@ -140,8 +140,7 @@ Response get_log_matches(Services& services, const Request& request) {
 }  // namespace
 
 void add_search_routes(Router& router, Services& services) {
-  router.add("GET", "/v1/logs", Access::kRead,
-             std::bind_front(get_log_matches, std::ref(services)));
+  router.add("GET", "/v1/logs", Access::kRead, services.bind(get_log_matches));
 }
 
 }  // namespace flow

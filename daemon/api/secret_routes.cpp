@@ -35,8 +35,7 @@ struct PutSecret {
 };
 
 Response set_secret(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"value"});
+  const Json body = request.json_with({"value"});
   const std::string& name = request.parameter("name");
   const std::string value = required_string(body, "value");
   check_secret(name, value);
@@ -63,10 +62,9 @@ Response remove_secret(Services& services, const Request& request) {
 }  // namespace
 
 void add_secret_routes(Router& router, Services& services) {
-  const auto with = [&](auto handler) { return std::bind_front(handler, std::ref(services)); };
-  router.add("GET", "/v1/secrets", Access::kAdmin, with(list_secrets));
-  router.add("PUT", "/v1/secrets/{name}", Access::kAdmin, with(set_secret));
-  router.add("DELETE", "/v1/secrets/{name}", Access::kAdmin, with(remove_secret));
+  router.add("GET", "/v1/secrets", Access::kAdmin, services.bind(list_secrets));
+  router.add("PUT", "/v1/secrets/{name}", Access::kAdmin, services.bind(set_secret));
+  router.add("DELETE", "/v1/secrets/{name}", Access::kAdmin, services.bind(remove_secret));
 }
 
 }  // namespace flow

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 namespace flow {
 
 class Engine;
@@ -19,6 +21,11 @@ struct Services {
   const Home& home;
   const Config& config;
   HttpServer& server;
+
+  /// A route's handler, from a function that takes these services, then `more`, then the request.
+  auto bind(auto function, auto... more) {
+    return std::bind_front(function, std::ref(*this), more...);
+  }
 };
 
 }  // namespace flow

@@ -40,8 +40,7 @@ struct RunSlot {
 
 Response post_slot(Services& services, const Request& request) {
   const FlowName name = requested_flow_name(request, request.parameter("flow"));
-  const Json body = request.json();
-  require_known_keys(body, {"scheduled_at", "trigger", "again"});
+  const Json body = request.json_with({"scheduled_at", "trigger", "again"});
   const Json slot =
       write_once(services, request,
                  RunSlot{request.org, name, optional_string(body, "trigger"),
@@ -53,8 +52,8 @@ Response post_slot(Services& services, const Request& request) {
 
 void add_slot_routes(Router& router, Services& services) {
   const std::string slots = "/v1/flows/{flow}/slots";
-  router.add("GET", slots, Access::kRead, std::bind_front(get_slots, std::ref(services)));
-  router.add("POST", slots, Access::kRun, std::bind_front(post_slot, std::ref(services)));
+  router.add("GET", slots, Access::kRead, services.bind(get_slots));
+  router.add("POST", slots, Access::kRun, services.bind(post_slot));
 }
 
 }  // namespace flow

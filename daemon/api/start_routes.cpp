@@ -263,10 +263,9 @@ Response start_retry(Services& services, const Request& request) {
 }  // namespace
 
 void add_start_routes(Router& router, Services& services) {
-  router.add({"POST", "/v1/runs", Access::kRun, std::bind_front(start_new_run, std::ref(services)),
+  router.add({"POST", "/v1/runs", Access::kRun, services.bind(start_new_run), kMaxFlowBodyBytes});
+  router.add({"POST", "/v1/runs/{run}/retry", Access::kRun, services.bind(start_retry),
               kMaxFlowBodyBytes});
-  router.add({"POST", "/v1/runs/{run}/retry", Access::kRun,
-              std::bind_front(start_retry, std::ref(services)), kMaxFlowBodyBytes});
 }
 
 }  // namespace flow

@@ -37,8 +37,7 @@ Response get_stats(Services& services, Summarizer& summarizer, const Request& re
 }  // namespace
 
 void add_stats_routes(Router& router, Services& services, Summarizer& summarizer) {
-  router.add("GET", "/v1/stats", Access::kRead,
-             std::bind_front(get_stats, std::ref(services), std::ref(summarizer)));
+  router.add("GET", "/v1/stats", Access::kRead, services.bind(get_stats, std::ref(summarizer)));
 }
 
 }  // namespace flow

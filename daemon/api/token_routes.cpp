@@ -73,8 +73,7 @@ class TokenRoutes {
 
   [[nodiscard]] Response create(const Request& request) const {
     constexpr std::size_t kIdCharacters = 12;
-    const Json body = request.json();
-    require_known_keys(body, {"name", "scopes"});
+    const Json body = request.json_with({"name", "scopes"});
     TokenRecord token{.id = random_id(kIdCharacters), .org = request.org};
     token.name = optional_string(body, "name").value_or(token.id);
     check_plain_name(token.name, "a token");

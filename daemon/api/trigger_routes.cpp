@@ -92,8 +92,7 @@ struct RotateSecret {
 };
 
 Response post_rotation(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"secret"});
+  const Json body = request.json_with({"secret"});
   const std::optional<std::string> secret = optional_string(body, "secret");
   return Response::json(write_once(services, request, RotateSecret{request, secret}));
 }
@@ -125,16 +124,14 @@ Handler changing_trigger(Services& services, TriggerChange change) {
 
 void add_trigger_routes(Router& router, Services& services, const Triggers& triggers) {
   const std::string one = "/v1/triggers/{trigger}";
-  router.add("GET", "/v1/triggers", Access::kRead,
-             std::bind_front(get_triggers, std::ref(services)));
+  router.add("GET", "/v1/triggers", Access::kRead, services.bind(get_triggers));
   router.add("POST", "/v1/triggers", Access::kAdmin,
-             std::bind_front(post_trigger, std::ref(services), std::cref(triggers)));
-  router.add("GET", one, Access::kRead, std::bind_front(get_trigger, std::ref(services)));
+             services.bind(post_trigger, std::cref(triggers)));
+  router.add("GET", one, Access::kRead, services.bind(get_trigger));
   router.add("DELETE", one, Access::kAdmin, changing_trigger(services, delete_requested));
   router.add("POST", one + "/pause", Access::kAdmin, changing_trigger(services, pause_requested));
   router.add("POST", one + "/resume", Access::kAdmin, changing_trigger(services, resume_requested));
-  router.add("POST", one + "/rotate", Access::kAdmin,
-             std::bind_front(post_rotation, std::ref(services)));
+  router.add("POST", one + "/rotate", Access::kAdmin, services.bind(post_rotation));
 }
 
 }  // namespace flow

@@ -9,8 +9,7 @@ namespace flow {
 namespace {
 
 Response post_prune(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"older_than", "all_orgs", "force"});
+  const Json body = request.json_with({"older_than", "all_orgs", "force"});
   if (!body.contains("older_than")) throw invalid("'older_than' is required, as in \"30d\"");
   const WallTime now = wall_now();
   PruneScope scope{
@@ -26,8 +25,7 @@ Response post_prune(Services& services, const Request& request) {
 }
 
 Response post_backup(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"path"});
+  const Json body = request.json_with({"path"});
   const std::string path = required_string(body, "path");
   const WrittenBackup backup = write_backup(services.home, services.logs, path);
   return Response::json(BackupReply{path, backup.bytes, backup.missing_logs});
@@ -36,11 +34,11 @@ Response post_backup(Services& services, const Request& request) {
 }  // namespace
 
 void add_upkeep_routes(Router& router, Services& services) {
-  router.add("POST", "/v1/prune", Access::kAdmin, std::bind_front(post_prune, std::ref(services)));
+  router.add("POST", "/v1/prune", Access::kAdmin, services.bind(post_prune));
   router.add({.method = "POST",
               .pattern = "/v1/backup",
               .access = Access::kAdmin,
-              .handler = std::bind_front(post_backup, std::ref(services)),
+              .handler = services.bind(post_backup),
               .socket_only = true});
 }
 

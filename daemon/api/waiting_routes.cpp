@@ -47,8 +47,7 @@ struct SendSignal {
 };
 
 Response post_signal(Services& services, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"name", "correlation", "run", "payload", "id"});
+  const Json body = request.json_with({"name", "correlation", "run", "payload", "id"});
   const auto run = optional_string(body, "run");
   const auto correlation = optional_string(body, "correlation");
   if (run.has_value() == correlation.has_value()) {
@@ -78,8 +77,7 @@ struct DecideApproval {
 };
 
 Response post_decision(Services& services, bool approved, const Request& request) {
-  const Json body = request.json();
-  require_known_keys(body, {"step", "question", "comment", "by", "input", "input_text"});
+  const Json body = request.json_with({"step", "question", "comment", "by", "input", "input_text"});
   if (!approved && (body.contains("input") || body.contains("input_text")))
     throw invalid("A rejection takes no input: say why in its comment");
   const Decision decision{approved,
@@ -121,14 +119,13 @@ Response list_waiting(Services& services, const Request& request) {
 }  // namespace
 
 void add_waiting_routes(Router& router, Services& services) {
-  router.add({"POST", "/v1/signals", Access::kSignal,
-              std::bind_front(post_signal, std::ref(services)), kMaxSignalBodyBytes});
+  router.add(
+      {"POST", "/v1/signals", Access::kSignal, services.bind(post_signal), kMaxSignalBodyBytes});
   router.add("POST", "/v1/runs/{run}/approve", Access::kApprove,
-             std::bind_front(post_decision, std::ref(services), true));
+             services.bind(post_decision, true));
   router.add("POST", "/v1/runs/{run}/reject", Access::kApprove,
-             std::bind_front(post_decision, std::ref(services), false));
-  router.add("GET", "/v1/waiting", Access::kRead,
-             std::bind_front(list_waiting, std::ref(services)));
+             services.bind(post_decision, false));
+  router.add("GET", "/v1/waiting", Access::kRead, services.bind(list_waiting));
 }
 
 }  // namespace flow

@@ -50,6 +50,10 @@ std::optional<std::string> Request::query(std::string_view name) const {
   return value != nullptr ? std::optional(*value) : std::nullopt;
 }
 
+std::string_view Request::local_attempt() const {
+  return on_socket ? header("x-flow-attempt").value_or("") : "";
+}
+
 bool Request::query_flag(std::string_view name, bool otherwise) const {
   const std::string* value = field_named(queries, name);
   if (value == nullptr) return otherwise;
@@ -73,6 +77,12 @@ Json Request::json(std::size_t max_values) const {
   if (body.empty()) return Json::object();
   Json value = parse_json(body, "The body", max_values);
   if (!value.is_object()) throw invalid("The body must be a JSON object");
+  return value;
+}
+
+Json Request::json_with(std::initializer_list<std::string_view> keys) const {
+  Json value = json();
+  require_known_keys(value, keys);
   return value;
 }
 

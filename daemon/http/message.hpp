@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -56,6 +57,8 @@ struct Request {
   /// `name` is in lower case.
   [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const;
   [[nodiscard]] std::optional<std::string> query(std::string_view name) const;
+  /// The $FLOW_ATTEMPT_ID of a caller on the socket that is part of a step; otherwise empty.
+  [[nodiscard]] std::string_view local_attempt() const;
 
   // These throw Error (400) for a value of another kind.
   [[nodiscard]] bool query_flag(std::string_view name, bool otherwise = false) const;
@@ -63,6 +66,8 @@ struct Request {
   [[nodiscard]] std::optional<Duration> query_duration(std::string_view name) const;
   /// The body, which must be an object whatever its Content-Type says. No body is {}.
   [[nodiscard]] Json json(std::size_t max_values = kMaxBodyValues) const;
+  /// The same, which may have only these keys.
+  [[nodiscard]] Json json_with(std::initializer_list<std::string_view> keys) const;
 };
 
 /// Where a streamed reply goes. Both calls block while the peer does not read, and give false once

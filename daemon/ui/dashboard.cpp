@@ -57,8 +57,7 @@ class Dashboard {
       : api_(api), server_(server), port_file_(home.file("dashboard.port")) {}
 
   Response make_link(const Request& request) {
-    const Json body = request.json();
-    require_known_keys(body, {"expires_in", "port", "user"});
+    const Json body = request.json_with({"expires_in", "port", "user"});
     const LinkGrant grant{optional_string(body, "user").value_or("the daemon's user"), request.org,
                           wall_now() + read_link_lifetime(body)};
     const std::scoped_lock lock(mutex_);
