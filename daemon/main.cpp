@@ -5,10 +5,8 @@
 #include <thread>
 
 #include "daemon/api/authentication.hpp"
-#include "daemon/api/daemon_routes.hpp"
 #include "daemon/api/metrics.hpp"
 #include "daemon/api/routes.hpp"
-#include "daemon/api/tokens.hpp"
 #include "daemon/base/log.hpp"
 #include "daemon/engine/clock.hpp"
 #include "daemon/engine/engine.hpp"

@@ -6,7 +6,9 @@
 #include <array>
 #include <charconv>
 
-#include "daemon/api/tokens.hpp"
+#include "daemon/store/readers.hpp"
+#include "daemon/store/tokens.hpp"
+#include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/split.hpp"
 #include "shared/os/restrictions.hpp"
@@ -80,6 +82,27 @@ Identity authenticate_bearer(const Request& request, Tokens& tokens) {
   }
   check_caller_version(request, false);
   return std::move(*identity);
+}
+
+std::optional<Identity> Tokens::identify(std::string_view token) {
+  const std::string wanted = digest(token);
+  const std::scoped_lock lock(mutex_);
+  if (!known_) known_ = load();
+  const auto found = known_->find(wanted);
+  return found != known_->end() ? std::optional(found->second) : std::nullopt;
+}
+
+void Tokens::reread() {
+  const std::scoped_lock lock(mutex_);
+  known_.reset();
+}
+
+Tokens::ByDigest Tokens::load() const {
+  ByDigest tokens;
+  for (const TokenRecord& token : readers_.read(store::list_tokens)) {
+    tokens[token.digest.bytes] = {Scopes::parse(token.scopes), token.org, token.name};
+  }
+  return tokens;
 }
 
 }  // namespace flow

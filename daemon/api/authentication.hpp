@@ -1,14 +1,37 @@
 #pragma once
 
+#include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 #include "daemon/http/access.hpp"
 #include "daemon/http/message.hpp"
 
 namespace flow {
 
-class Tokens;
+class Readers;
+
+/// Knows a caller by its token. All tokens are held in memory, so a wrong one costs no query.
+class Tokens {
+ public:
+  explicit Tokens(Readers& readers) : readers_(readers) {}
+
+  /// Throws StorageError.
+  std::optional<Identity> identify(std::string_view token);
+  /// Call it after a commit that changed the tokens, and before saying so.
+  void reread();
+
+ private:
+  using ByDigest = std::unordered_map<std::string, Identity>;
+
+  [[nodiscard]] ByDigest load() const;
+
+  Readers& readers_;
+  std::mutex mutex_;
+  std::optional<ByDigest> known_;
+};
 
 /// On the socket, whose peer is the daemon's own user. With `replaceable`, a newer flowctl is told
 /// to replace this daemon. Throws Error.

@@ -25,6 +25,9 @@ std::optional<Place> caller_place(const Request& request);
 std::optional<ParsedFile> own_flow_file(const std::string& folder, const std::string& name);
 /// `name`, with the query's `project` and `folder`. It reads the disk.
 FlowName requested_flow_name(const Request& request, std::string name);
+inline FlowName flow_in_path(const Request& request) {
+  return requested_flow_name(request, request.parameter("flow"));
+}
 /// The flow that the query's `flow` names, if it has one. A deleted flow's history can still be
 /// asked for.
 std::optional<FlowRecord> queried_flow(Database& db, const Request& request);

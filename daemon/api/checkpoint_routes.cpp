@@ -6,7 +6,7 @@
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_view.hpp"
 #include "daemon/api/services.hpp"
-#include "daemon/api/write.hpp"
+#include "daemon/api/write_once.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/workers.hpp"
 #include "daemon/http/router.hpp"

@@ -1,11 +1,10 @@
-#include "daemon/api/daemon_routes.hpp"
-
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
 
 #include "daemon/api/authentication.hpp"
+#include "daemon/api/routes.hpp"
 #include "daemon/process/config.hpp"
 #include "daemon/process/lifetime.hpp"
 #include "daemon/store/readers.hpp"

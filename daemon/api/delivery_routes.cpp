@@ -1,6 +1,6 @@
 #include "daemon/api/caller.hpp"
 #include "daemon/api/routes.hpp"
-#include "daemon/api/write.hpp"
+#include "daemon/api/write_once.hpp"
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/deliveries.hpp"

@@ -6,7 +6,7 @@
 #include "daemon/api/caller.hpp"
 #include "daemon/api/drain_view.hpp"
 #include "daemon/api/routes.hpp"
-#include "daemon/api/write.hpp"
+#include "daemon/api/write_once.hpp"
 #include "daemon/engine/admission/drain.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/store/readers.hpp"

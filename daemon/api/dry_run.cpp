@@ -1,11 +1,10 @@
-#include "daemon/api/dry_run.hpp"
-
 #include <fmt/format.h>
 
 #include <memory>
 
 #include "daemon/api/flow_body.hpp"
 #include "daemon/api/services.hpp"
+#include "daemon/api/start_plan.hpp"
 #include "daemon/api/step_planner.hpp"
 #include "daemon/engine/admission/admission.hpp"
 #include "daemon/engine/engine.hpp"

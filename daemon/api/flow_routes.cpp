@@ -1,9 +1,8 @@
 #include "daemon/api/caller.hpp"
 #include "daemon/api/flow_body.hpp"
-#include "daemon/api/limits_view.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_view.hpp"
-#include "daemon/api/write.hpp"
+#include "daemon/api/write_once.hpp"
 #include "daemon/engine/admission/limits.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/flows/source.hpp"
@@ -13,17 +12,11 @@
 #include "daemon/store/runs.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
-#include "shared/flow/errors.hpp"
 #include "shared/flow/export.hpp"
-#include "shared/flow/loader.hpp"
 #include "shared/protocol/flows.hpp"
 
 namespace flow {
 namespace {
-
-FlowName flow_in_path(const Request& request) {
-  return requested_flow_name(request, request.parameter("flow"));
-}
 
 VersionView version_view(const Target& target) {
   return {.version = target.version.number,
@@ -140,96 +133,6 @@ Response remove_flow(Services& services, const Request& request) {
   return Response::json(write_once(services, request, DeleteFlow{request, name}));
 }
 
-struct ReadLimits {
-  const Request& request;
-  FlowName name;
-
-  Json operator()(Transaction& tx) const {
-    return limits_json(tx, request.org, find_target(tx.db, find_flow(tx.db, name)));
-  }
-};
-
-/// On the engine's thread, as only it knows the time that limits go by. It writes nothing.
-Response show_limits(Services& services, const Request& request) {
-  const FlowName name = flow_in_path(request);
-  return Response::json(services.engine.submit(ReadLimits{request, name}));
-}
-
-/// Each limit is checked by itself, so that a form can show each problem at its field.
-/// Gives them as they would be pinned.
-Json check_each_limit(const Json& limits) {
-  Json checked = Json::object();
-  Json fields = Json::object();
-  std::string first;
-  for (const auto& [key, value] : limits.items()) {
-    try {
-      // A key is checked against the flow's own inputs, when it is stored.
-      if (key == "key") continue;
-      Json alone{{"max_concurrent_runs", 1}};  // A policy needs a limit.
-      alone[key] = value;
-      const FlowPtr flow =
-          load_stored_flow(dump_json({{"steps", {{{"run", "true"}}}}, {"run_limits", alone}}));
-      checked[key] = run_limits_json(flow->run_limits).at(key);
-    } catch (const Error& error) {
-      fields[key] = error.details().at("problems").at(0).at("message");
-      if (first.empty()) first = fields[key];
-    }
-  }
-  if (!fields.empty())
-    throw Error(ErrorKind::kInvalid, kInvalidDefinition, first, {{"fields", fields}});
-  return checked;
-}
-
-struct PinLimits {
-  const Request& request;
-  FlowName name;
-  const Json& body;
-  const Json& checked;
-
-  Json operator()(Transaction& tx) const {
-    const FlowRecord flow = find_flow(tx.db, name);
-    const RunLimits wanted = with_pinned(limits_in_force(tx, flow, flow.stated_version), checked);
-    try {
-      return limits_json(tx, request.org, pin_limits(tx, flow, body));
-    } catch (const Error& error) {
-      if (error.code() != kInvalidDefinition) throw;
-      // Each value is good by itself, which leaves a key that fits no input, a count with no
-      // window, or a policy with no limit.
-      const char* field = member_text(body, "key").empty() ? "window_seconds" : "key";
-      const bool policy_is_idle =
-          body.contains("on_limit") && wanted.on_limit != OnLimit::kRefuse && !wanted.any();
-      if (policy_is_idle) field = "on_limit";
-      const Json& problems = error.details().at("problems");  // In the order of their keys.
-      const std::string problem =
-          (policy_is_idle ? problems.back() : problems.front()).at("message");
-      throw Error(ErrorKind::kInvalid, kInvalidDefinition, problem,
-                  {{"fields", {{field, problem}}}});
-    }
-  }
-};
-
-Response set_limits(Services& services, const Request& request) {
-  const Json body = request.json_with({"max_concurrent_runs", "max_runs_per_window",
-                                       "window_seconds", "cooldown_seconds", "key", "on_limit"});
-  const Json checked = check_each_limit(body);
-  const FlowName name = flow_in_path(request);
-  return Response::json(write_once(services, request, PinLimits{request, name, body, checked}));
-}
-
-struct ResetLimits {
-  const Request& request;
-  FlowName name;
-
-  Json operator()(Transaction& tx) const {
-    return limits_json(tx, request.org, reset_limits(tx, find_flow(tx.db, name)));
-  }
-};
-
-Response unpin_limits(Services& services, const Request& request) {
-  const FlowName name = flow_in_path(request);
-  return Response::json(write_once(services, request, ResetLimits{request, name}));
-}
-
 Response list_organizations(Services& services, const Request& /*request*/) {
   return Response::json({{"orgs", services.readers.read(store::list_orgs)}});
 }
@@ -243,9 +146,6 @@ void add_flow_routes(Router& router, Services& services) {
   router.add("GET", "/v1/flows/{flow}", Access::kRead, services.bind(show_flow));
   router.add("DELETE", "/v1/flows/{flow}", Access::kAdmin, services.bind(remove_flow));
   router.add("GET", "/v1/flows/{flow}/versions", Access::kRead, services.bind(list_versions));
-  router.add("GET", "/v1/flows/{flow}/limits", Access::kRead, services.bind(show_limits));
-  router.add("PATCH", "/v1/flows/{flow}/limits", Access::kAdmin, services.bind(set_limits));
-  router.add("DELETE", "/v1/flows/{flow}/limits", Access::kAdmin, services.bind(unpin_limits));
 }
 
 }  // namespace flow

@@ -4,7 +4,7 @@
 #include "daemon/api/caller.hpp"
 #include "daemon/api/rate_limiter.hpp"
 #include "daemon/api/routes.hpp"
-#include "daemon/api/write.hpp"
+#include "daemon/api/write_once.hpp"
 #include "daemon/base/log.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/process/config.hpp"

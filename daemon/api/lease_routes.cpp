@@ -8,7 +8,7 @@
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_stream.hpp"
 #include "daemon/api/start_plan.hpp"
-#include "daemon/api/write.hpp"
+#include "daemon/api/write_once.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/executor_events.hpp"
 #include "daemon/engine/steps/command.hpp"

@@ -2,7 +2,7 @@
 
 #include "daemon/api/routes.hpp"
 #include "daemon/api/services.hpp"
-#include "daemon/api/write.hpp"
+#include "daemon/api/write_once.hpp"
 #include "daemon/engine/admission/pools.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/http/router.hpp"

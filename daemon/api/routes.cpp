@@ -14,11 +14,12 @@ void add_routes(Router& router, Services& services) {
   add_pool_routes(router, services);
   add_lease_routes(router, services);
   add_flow_routes(router, services);
+  add_limit_routes(router, services);
   add_secret_routes(router, services);
   add_checkpoint_routes(router, services);
   add_ingress_routes(router, services);
   add_delivery_routes(router, services);
-  add_slot_routes(router, services);
+  add_backfill_routes(router, services);
   add_upkeep_routes(router, services);
   add_drain_routes(router, services);
 }

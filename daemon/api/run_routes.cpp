@@ -8,7 +8,7 @@
 #include "daemon/api/run_stream.hpp"
 #include "daemon/api/run_view.hpp"
 #include "daemon/api/slot_wait.hpp"
-#include "daemon/api/write.hpp"
+#include "daemon/api/write_once.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/runs/run_progress.hpp"

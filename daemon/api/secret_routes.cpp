@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "daemon/api/routes.hpp"
-#include "daemon/api/write.hpp"
+#include "daemon/api/write_once.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/secrets.hpp"

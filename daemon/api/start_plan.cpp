@@ -11,7 +11,7 @@
 #include "daemon/api/flow_body.hpp"
 #include "daemon/api/run_stream.hpp"
 #include "daemon/api/slot_wait.hpp"
-#include "daemon/api/write.hpp"
+#include "daemon/api/write_once.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/flows/storing.hpp"
 #include "daemon/engine/resent_requests.hpp"

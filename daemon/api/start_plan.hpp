@@ -37,4 +37,7 @@ RunRequest aimed_request(Transaction& tx, const Request& request, const StartPla
 /// Replies with the run or its stream, once it has started if its caller waits for that.
 Response start_and_reply(Services& services, const Request& request, StartPlan plan);
 
+/// For a dry run: replies with what the run would do, and what its limits say now. Nothing is kept.
+Response reply_with_plan(Services& services, const Request& request, StartPlan start);
+
 }  // namespace flow

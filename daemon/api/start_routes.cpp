@@ -6,7 +6,6 @@
 #include <set>
 
 #include "daemon/api/caller.hpp"
-#include "daemon/api/dry_run.hpp"
 #include "daemon/api/flow_body.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_view.hpp"

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "daemon/api/tokens.hpp"
-#include "daemon/api/write.hpp"
+#include "daemon/api/authentication.hpp"
+#include "daemon/api/routes.hpp"
+#include "daemon/api/write_once.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/tokens.hpp"

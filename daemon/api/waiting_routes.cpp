@@ -4,7 +4,7 @@
 #include "daemon/api/caller.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_view.hpp"
-#include "daemon/api/write.hpp"
+#include "daemon/api/write_once.hpp"
 #include "daemon/engine/steps/approval.hpp"
 #include "daemon/engine/steps/pause.hpp"
 #include "daemon/executors/executor.hpp"

@@ -1,4 +1,4 @@
-#include "daemon/api/write.hpp"
+#include "daemon/api/write_once.hpp"
 
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/resent_requests.hpp"

@@ -2,7 +2,7 @@
 
 #include "daemon/api/caller.hpp"
 #include "daemon/api/routes.hpp"
-#include "daemon/api/write.hpp"
+#include "daemon/api/write_once.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/triggers/backfill.hpp"
@@ -14,7 +14,7 @@ namespace flow {
 namespace {
 
 Response get_slots(Services& services, const Request& request) {
-  const FlowName name = requested_flow_name(request, request.parameter("flow"));
+  const FlowName name = flow_in_path(request);
   const std::optional<std::string> from = request.query("from");
   const std::optional<std::string> to = request.query("to");
   if (!from || !to) throw invalid("'from' and 'to' are required, as in 2027-03-01");
@@ -39,7 +39,7 @@ struct RunSlot {
 };
 
 Response post_slot(Services& services, const Request& request) {
-  const FlowName name = requested_flow_name(request, request.parameter("flow"));
+  const FlowName name = flow_in_path(request);
   const Json body = request.json_with({"scheduled_at", "trigger", "again"});
   const Json slot =
       write_once(services, request,
@@ -50,7 +50,7 @@ Response post_slot(Services& services, const Request& request) {
 
 }  // namespace
 
-void add_slot_routes(Router& router, Services& services) {
+void add_backfill_routes(Router& router, Services& services) {
   const std::string slots = "/v1/flows/{flow}/slots";
   router.add("GET", slots, Access::kRead, services.bind(get_slots));
   router.add("POST", slots, Access::kRun, services.bind(post_slot));
