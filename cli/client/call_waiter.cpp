@@ -10,31 +10,21 @@
 #include "cli/client/interrupts.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/error.hpp"
+#include "shared/os/processes.hpp"
 #include "shared/os/waker.hpp"
 
 namespace flow {
-namespace {
-
-using WaitClock = std::chrono::steady_clock;
-
-int poll_timeout_until(WaitClock::time_point end) {
-  if (end == WaitClock::time_point::max()) return -1;
-  const Duration left = std::chrono::ceil<Duration>(end - WaitClock::now());
-  return static_cast<int>(std::clamp<Duration::rep>(left.count(), 0, INT_MAX));
-}
-
-}  // namespace
 
 CallWaiter::CallWaiter(StreamListener* listener, std::optional<Duration> time_limit,
                        Duration patience)
     : listener_(listener), patience_(patience), heeds_interrupts_(Interrupts::count() == 0) {
-  if (time_limit) deadline_ = WaitClock::now() + *time_limit + patience;
+  if (time_limit) deadline_ = steady_now() + *time_limit + patience;
   if (!heeds_interrupts_) lose_patience();
 }
 
 void CallWaiter::lose_patience() {
   heeds_interrupts_ = false;
-  deadline_ = std::min(deadline_, WaitClock::now() + patience_);
+  deadline_ = std::min(deadline_, steady_now() + patience_);
 }
 
 void CallWaiter::follow_run() {
@@ -44,7 +34,7 @@ void CallWaiter::follow_run() {
 }
 
 bool CallWaiter::await(pollfd watch, std::optional<Duration> timeout) {
-  const Time end = timeout ? WaitClock::now() + *timeout : Time::max();
+  const Time end = timeout ? steady_now() + *timeout : Time::max();
   while (true) {
     const Woken woken = poll_until(watch, std::min(end, deadline_));
     const bool asked = woken.listener && listener_->on_wake() == StreamListener::Next::kWithdraw;
@@ -55,8 +45,8 @@ bool CallWaiter::await(pollfd watch, std::optional<Duration> timeout) {
     }
     // An answer that is there counts, however late this process comes to look.
     if (woken.watch) return true;
-    if (WaitClock::now() >= deadline_) return withdraw_at_limit();
-    if (WaitClock::now() >= end) return true;
+    if (steady_now() >= deadline_) return withdraw_at_limit();
+    if (steady_now() >= end) return true;
   }
 }
 
@@ -75,12 +65,12 @@ CallWaiter::Woken CallWaiter::poll_until(pollfd watch, Time end) const {
   std::vector<pollfd> polled = {watch, {heeds_interrupts_ ? interrupt_fd() : -1, POLLIN}};
   for (const auto& each : interest.watches) polled.push_back({each.fd, each.events});
   const Time due =
-      interest.timeout_ms < 0 ? Time::max() : WaitClock::now() + Duration(interest.timeout_ms);
-  const int timeout_ms = poll_timeout_until(std::min(end, due));
+      interest.timeout_ms < 0 ? Time::max() : steady_now() + Duration(interest.timeout_ms);
+  const int timeout_ms = poll_timeout(std::min(end, due));
   if (::poll(polled.data(), polled.size(), timeout_ms) < 0 && errno != EINTR) throw_errno("poll");
   const auto is_ready = [](const pollfd& each) { return each.revents != 0; };
   return {is_ready(polled.front()),
-          std::any_of(polled.begin() + 2, polled.end(), is_ready) || WaitClock::now() >= due};
+          std::any_of(polled.begin() + 2, polled.end(), is_ready) || steady_now() >= due};
 }
 
 void CallWaiter::back_off(int failures) {

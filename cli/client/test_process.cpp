@@ -1,7 +1,6 @@
 #include "cli/client/test_process.hpp"
 
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,13 +18,7 @@ TestProcess::TestProcess(const std::string& filter, const std::vector<std::strin
   std::vector<std::string> words{companion_program("flowd"), std::string(kTestArgument), filter};
   words.append_range(files);
   PipeEnds pipe = make_pipe_ends();
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, pipe.write_end.get(), STDOUT_FILENO);
-  errno =
-      ::posix_spawn(&pid_, words[0].c_str(), &actions, nullptr, exec_list(words).data(), environ);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (errno != 0) throw_errno("Cannot start " + words[0]);
+  pid_ = spawn_program(words[0], words, {.streams = {std::nullopt, pipe.write_end.get()}});
   reports_ = std::move(pipe.read_end);
 }
 

@@ -6,19 +6,15 @@
 #include "shared/base/error.hpp"
 #include "shared/flow/loader.hpp"
 #include "shared/flow/target.hpp"
+#include "shared/os/program.hpp"
 #include "shared/protocol/place.hpp"
 
 namespace flow {
 namespace {
 
-std::filesystem::path folder_here() {
-  std::error_code deleted;
-  return std::filesystem::current_path(deleted);
-}
-
 std::optional<std::string> from_here(const std::optional<std::string>& path) {
   if (!path) return std::nullopt;
-  return std::filesystem::path(*path).lexically_relative(folder_here());
+  return std::filesystem::path(*path).lexically_relative(current_folder());
 }
 
 std::optional<FlowAddress> listed_flow_named(const std::string& name) {
@@ -30,7 +26,7 @@ std::optional<FlowAddress> listed_flow_named(const std::string& name) {
 }  // namespace
 
 std::optional<std::string> project_file_here() {
-  return from_here(nearest_project_file(folder_here()));
+  return from_here(nearest_project_file(current_folder()));
 }
 
 FlowAddress file_argument(const std::optional<std::string>& word) {
@@ -59,7 +55,7 @@ std::vector<FlowAddress> file_arguments(const std::vector<std::string>& words) {
 }
 
 std::optional<FlowAddress> own_flow_named(const std::string& name) {
-  const auto file = from_here(nearest_flow_file(folder_here(), name));
+  const auto file = from_here(nearest_flow_file(current_folder(), name));
   try {
     if (auto listed = listed_flow_named(name)) return listed;
   } catch (const Error&) {

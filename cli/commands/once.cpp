@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
 
 #include "cli/attach/own_command.hpp"
 #include "cli/client/interrupts.hpp"
@@ -66,9 +65,8 @@ Call checkpoint_call(const Arguments& arguments, const std::string& method) {
     throw invalid(
         fmt::format("KEY has at most {} bytes: use a hash of it", kMaxCheckpointKeyBytes));
   }
-  std::error_code deleted;
   Call call{.method = method, .target = "/v1/checkpoints/" + url_escape(key)};
-  call.query = {{"folder", std::filesystem::current_path(deleted)},
+  call.query = {{"folder", current_folder()},
                 {"command", to_hex(digest(WireWriter().list(arguments.all("COMMAND")).take()))}};
   if (const auto lifetime = arguments.duration("--for")) {
     if (*lifetime == Duration::zero()) throw invalid("--for needs a time above 0, such as 1h");

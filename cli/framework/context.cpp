@@ -2,20 +2,17 @@
 
 #include <absl/strings/ascii.h>
 #include <unistd.h>
-#include <filesystem>
 
 #include "cli/render/describe.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/syntax/encoding.hpp"
+#include "shared/os/program.hpp"
 
 namespace flow {
 
 namespace {
 
-std::string current_folder_query() {
-  std::error_code deleted;
-  return "folder=" + url_escape(std::filesystem::current_path(deleted).string());
-}
+std::string current_folder_query() { return "folder=" + url_escape(current_folder()); }
 
 /// `$(cat FILE)` keeps a byte order mark, a CR and blanks, and no token has any of those.
 std::string token_from_environment() {

@@ -14,6 +14,7 @@
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/step_pages.hpp"
+#include "shared/os/waker.hpp"
 
 namespace flow {
 namespace {
@@ -49,9 +50,7 @@ Awaited await_readable(const Request& request, int fd, std::optional<Duration> l
                        bool half_close_leaves) {
   const short leaving = half_close_leaves || !request.on_socket ? POLLRDHUP : 0;
   std::array<pollfd, 2> sources{{{fd, POLLIN}, {request.connection, leaving}}};
-  const Duration wait = std::max(limit.value_or(Duration{}), Duration{});
-  const timespec timeout{wait / std::chrono::seconds(1),
-                         std::chrono::nanoseconds(wait % std::chrono::seconds(1)).count()};
+  const timespec timeout = timespec_of(std::max(limit.value_or(Duration{}), Duration{}));
   int ready = -1;
   while (ready < 0) {
     ready = ::ppoll(sources.data(), sources.size(), limit ? &timeout : nullptr, nullptr);

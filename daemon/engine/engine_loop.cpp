@@ -6,6 +6,7 @@
 
 #include "daemon/engine/engine.hpp"
 #include "shared/base/error.hpp"
+#include "shared/os/waker.hpp"
 
 namespace flow {
 namespace {
@@ -21,11 +22,8 @@ class AlarmClock {
     if (time == time_) return;
     time_ = time;
     itimerspec setting{};
-    if (time) {
-      const Duration at = std::max(*time, Duration(1));  // Zero would switch it off.
-      setting.it_value.tv_sec = at / std::chrono::seconds(1);
-      setting.it_value.tv_nsec = std::chrono::nanoseconds(at % std::chrono::seconds(1)).count();
-    }
+    // Zero would switch it off.
+    if (time) setting.it_value = timespec_of(std::max(*time, Duration(1)));
     ::timerfd_settime(fd_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
   }
 

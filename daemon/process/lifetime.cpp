@@ -24,6 +24,7 @@
 #include "shared/base/json.hpp"
 #include "shared/os/program.hpp"
 #include "shared/os/unix_socket.hpp"
+#include "shared/os/waker.hpp"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
@@ -105,9 +106,7 @@ void Lifetime::replace_socket(const std::function<void(const Fd&)>& use_socket) 
 
 /// Zero stops it.
 void Lifetime::set_timer(Duration time) const {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
-  const itimerspec once{
-      .it_value = {seconds.count(), std::chrono::nanoseconds(time - seconds).count()}};
+  const itimerspec once{.it_value = timespec_of(time)};
   ::timerfd_settime(timer_.get(), 0, &once, nullptr);
 }
 

@@ -1,6 +1,8 @@
 #include "shared/os/program.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <spawn.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +10,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <system_error>
+#include <thread>
 
 #include "shared/base/error.hpp"
 #include "shared/base/split.hpp"
@@ -25,6 +29,16 @@ std::string own_program() {
   std::string path = std::filesystem::read_symlink("/proc/self/exe");
   if (path.ends_with(kGone)) path.resize(path.size() - kGone.size());
   return path;
+}
+
+std::string current_folder() {
+  std::error_code deleted;
+  return std::filesystem::current_path(deleted);
+}
+
+std::size_t core_count() {
+  static const std::size_t count = std::max(1U, std::thread::hardware_concurrency());
+  return count;
 }
 
 std::string environment_text(const char* name) {
@@ -63,6 +77,33 @@ std::vector<char*> exec_list(std::vector<std::string>& words) {
   for (std::string& word : words) list.push_back(word.data());
   list.push_back(nullptr);
   return list;
+}
+
+pid_t spawn_program(const std::string& program, std::vector<std::string> arguments,
+                    SpawnOptions options) {
+  const std::vector<char*> words = exec_list(arguments);
+  const auto variables = options.environment.transform(exec_list);
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (const auto given = options.streams.at(fd)) {
+      ::posix_spawn_file_actions_adddup2(&actions, *given, fd);
+    } else if (options.detached) {
+      ::posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
+    }
+  }
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  if (options.detached)
+    ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+  pid_t pid = 0;
+  const int error = ::posix_spawnp(&pid, program.c_str(), &actions, &attributes, words.data(),
+                                   variables ? variables->data() : environ);
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error != 0)
+    throw std::system_error(error, std::generic_category(), "Cannot start " + arguments.front());
+  return pid;
 }
 
 void exec_with_own_arguments(const std::string& path) {

@@ -26,13 +26,9 @@ Alarm::Alarm() : fd_(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOC
 
 void Alarm::set(Time when) const {
   itimerspec setting{};
-  if (when != Time::max()) {
-    // Zero would turn it off.
-    const auto since_start =
-        std::max<std::chrono::nanoseconds>(when.time_since_epoch(), std::chrono::nanoseconds(1));
-    const auto seconds = std::chrono::floor<std::chrono::seconds>(since_start);
-    setting.it_value = {.tv_sec = seconds.count(), .tv_nsec = (since_start - seconds).count()};
-  }
+  // Zero would turn it off.
+  if (when != Time::max())
+    setting.it_value = timespec_of(std::max(when.time_since_epoch(), Time::duration(1)));
   ::timerfd_settime(fd_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
 }
 

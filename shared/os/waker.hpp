@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 
 #include "shared/os/file.hpp"
 
@@ -18,6 +19,10 @@ class Waker {
  private:
   Fd fd_;
 };
+
+inline timespec timespec_of(std::chrono::nanoseconds time) {
+  return {time / std::chrono::seconds(1), (time % std::chrono::seconds(1)).count()};
+}
 
 /// Ends a poll(2) at a set time.
 class Alarm {

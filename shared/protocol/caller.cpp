@@ -4,9 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <filesystem>
-
 #include "shared/base/error.hpp"
+#include "shared/os/program.hpp"
 
 namespace flow {
 
@@ -17,9 +16,8 @@ constexpr std::string_view kDotenvMark = "dotenv";
 }  // namespace
 
 Caller Caller::current() {
-  Caller caller;
-  std::error_code deleted;  // A caller in a deleted directory can still run a flow from elsewhere.
-  caller.directory = std::filesystem::current_path(deleted);
+  // A caller in a deleted directory can still run a flow from elsewhere.
+  Caller caller{.directory = current_folder()};
   caller.umask = ::umask(0);
   ::umask(caller.umask);
   rlimit files{};

@@ -1,13 +1,12 @@
 
 #include <fmt/format.h>
 
-#include <thread>
-
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/steps/group.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/os/program.hpp"
 
 namespace flow {
 namespace {
@@ -57,9 +56,8 @@ StepRecord new_item(Transaction& tx, const ActiveStep& step, std::size_t positio
 }
 
 std::int64_t items_at_once(const Step& spec) {
-  static const std::int64_t cores = std::max(1U, std::thread::hardware_concurrency());
   const std::int64_t stated = spec.for_each.value().max_parallel;
-  return stated > 0 ? stated : cores;
+  return stated > 0 ? stated : static_cast<std::int64_t>(core_count());
 }
 
 }  // namespace flow

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <system_error>
-#include <thread>
 
+#include "shared/os/program.hpp"
 #include "shared/protocol/host_link.hpp"
 #include "shared/supervisor/channel.hpp"
 
@@ -88,8 +88,8 @@ std::optional<Hosts::Loan> Hosts::lend(HostId id, Host& host) {
     ++host.lent;
     return loan;
   }
-  static const std::size_t enough = kSupervisorsForEachCore * std::thread::hardware_concurrency();
-  if (host.lent >= enough && steady_now() < host.last_return + kTimeToFork)
+  if (host.lent >= kSupervisorsForEachCore * core_count() &&
+      steady_now() < host.last_return + kTimeToFork)
     rest(id, host, kTimeToFork);
   const std::size_t wanted = host.resting ? 0 : std::min(host.waiting.size(), kMostAskedOfHost);
   while (host.asked < wanted && send_message(host.link.get(), MessageKind::kWanted)) ++host.asked;

@@ -1,7 +1,6 @@
 #include "daemon/executors/local/launcher.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -44,16 +43,9 @@ Launcher Launcher::fork_now() {
 void Launcher::restart() {
   if (pid_ > 0) ::waitpid(std::exchange(pid_, 0), nullptr, 0);
   auto [ours, theirs] = make_channel();
-  std::string name = kLauncherName;
-  std::string argument(kLauncherArgument);
-  const std::array<char*, 3> arguments{name.data(), argument.data(), nullptr};
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, theirs.get(), STDIN_FILENO);
   // This link leads to the running program even after an upgrade has replaced its file.
-  errno = ::posix_spawn(&pid_, "/proc/self/exe", &actions, nullptr, arguments.data(), environ);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (errno != 0) throw_errno("Cannot start the launcher");
+  pid_ = spawn_program("/proc/self/exe", {kLauncherName, std::string(kLauncherArgument)},
+                       {.streams = {theirs.get()}});
   socket_ = std::move(ours);
 }
 

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <thread>
 
 #include "daemon/executors/local/local_executor.hpp"
 #include "shared/base/error.hpp"
+#include "shared/os/program.hpp"
 #include "shared/os/retry.hpp"
 #include "shared/supervisor/wire.hpp"
 
@@ -46,8 +46,7 @@ void LocalExecutor::start(AttemptSpec spec) {
 }
 
 void LocalExecutor::set_pace(std::size_t starts_for_each_core) {
-  static const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
-  starts_left_ = starts_for_each_core * cores;
+  starts_left_ = starts_for_each_core * core_count();
 }
 
 void LocalExecutor::enqueue(Attempt& attempt, bool first) {

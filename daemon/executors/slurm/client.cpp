@@ -1,7 +1,5 @@
 #include "daemon/executors/slurm/client.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -45,30 +43,21 @@ constexpr std::array<std::string_view, 9> kFinalJobStates{
     "PREEMPTED", "BOOT_FAIL", "DEADLINE",  "OUT_OF_MEMORY"};
 
 /// In a session of its own, so that what stops the daemon does not stop it half way.
-bool run_slurm_command(std::vector<std::string> arguments, std::vector<std::string> environment,
-                       int output) {
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  ::posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  ::posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-  pid_t pid = 0;
-  const int error = ::posix_spawn(&pid, arguments.front().c_str(), &actions, &attributes,
-                                  exec_list(arguments).data(), exec_list(environment).data());
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::system_error(error, std::generic_category(), arguments.front());
+bool run_slurm_command(const std::vector<std::string>& arguments,
+                       std::vector<std::string> environment, int output) {
+  const pid_t pid = spawn_program(arguments.front(), arguments,
+                                  {.streams = {std::nullopt, output, output},
+                                   .detached = true,
+                                   .environment = std::move(environment)});
   int status = 0;
   return TEMP_FAILURE_RETRY(::waitpid(pid, &status, 0)) == pid && status == 0;
 }
 
-SlurmReply ask_slurm(std::vector<std::string> arguments, const std::vector<std::string>& settings) {
+SlurmReply ask_slurm(const std::vector<std::string>& arguments,
+                     const std::vector<std::string>& settings) {
   try {
     const Fd output = memory_file({});
-    const bool ok = run_slurm_command(std::move(arguments), settings, output.get());
+    const bool ok = run_slurm_command(arguments, settings, output.get());
     ::lseek(output.get(), 0, SEEK_SET);
     return {ok, read_all(output.get(), std::numeric_limits<std::size_t>::max())};
   } catch (const std::system_error& error) {
@@ -163,7 +152,7 @@ void SlurmClient::submit(const std::vector<std::string>& options,
   arguments.insert(arguments.end(), options.begin(), options.end());
   std::vector<std::string> environment = settings;
   environment.insert(environment.end(), variables.begin(), variables.end());
-  run_slurm_command(std::move(arguments), std::move(environment), record);
+  run_slurm_command(arguments, std::move(environment), record);
 }
 
 SlurmReply SlurmClient::queue() const {
@@ -178,7 +167,7 @@ SlurmReply SlurmClient::cancel(const std::vector<std::string>& job_ids, int sign
   if (signal != 0)
     arguments.insert(arguments.end(), {"--batch", "--signal=" + std::to_string(signal)});
   arguments.insert(arguments.end(), job_ids.begin(), job_ids.end());
-  return ask_slurm(std::move(arguments), settings);
+  return ask_slurm(arguments, settings);
 }
 
 std::string slurm_job_name(const AttemptId& id) { return "flow-" + id.text(); }
