@@ -14,7 +14,7 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/protocol/request_id.hpp"
+#include "shared/protocol/ids.hpp"
 
 namespace flow {
 namespace {

@@ -5,7 +5,7 @@
 #include "cli/framework/arguments.hpp"
 #include "shared/base/error.hpp"
 #include "shared/flow/loader.hpp"
-#include "shared/flow/target.hpp"
+#include "shared/flow/names.hpp"
 #include "shared/os/program.hpp"
 #include "shared/protocol/place.hpp"
 

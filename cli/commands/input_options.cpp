@@ -7,7 +7,7 @@
 #include "cli/client/interrupts.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
-#include "shared/flow/secret.hpp"
+#include "shared/flow/names.hpp"
 
 namespace flow {
 namespace {

@@ -7,7 +7,7 @@
 #include "cli/render/table.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
-#include "shared/flow/pool_name.hpp"
+#include "shared/flow/names.hpp"
 #include "shared/protocol/limits.hpp"
 
 namespace flow {

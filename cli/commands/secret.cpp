@@ -1,7 +1,7 @@
-#include "shared/flow/secret.hpp"
 #include "cli/commands/input_options.hpp"
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
+#include "shared/flow/names.hpp"
 #include "shared/protocol/admin.hpp"
 
 namespace flow {

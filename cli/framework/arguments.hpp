@@ -9,7 +9,7 @@
 
 #include "shared/base/json_fwd.hpp"
 #include "shared/base/time.hpp"
-#include "shared/flow/target.hpp"
+#include "shared/flow/names.hpp"
 
 namespace flow {
 

@@ -9,7 +9,7 @@
 #include "daemon/engine/admission/admission.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/runs/run_context.hpp"
-#include "daemon/engine/runs/selection.hpp"
+#include "daemon/engine/runs/run_options.hpp"
 #include "daemon/http/message.hpp"
 #include "daemon/store/waiters.hpp"
 #include "shared/base/error.hpp"

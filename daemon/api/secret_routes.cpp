@@ -8,7 +8,7 @@
 #include "daemon/store/vault.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
-#include "shared/flow/secret.hpp"
+#include "shared/flow/names.hpp"
 #include "shared/protocol/admin.hpp"
 
 namespace flow {

@@ -7,7 +7,7 @@
 #include "daemon/engine/engine.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
-#include "shared/protocol/request_id.hpp"
+#include "shared/protocol/ids.hpp"
 
 namespace flow {
 namespace {

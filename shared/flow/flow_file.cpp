@@ -8,8 +8,8 @@
 
 #include "shared/base/error.hpp"
 #include "shared/flow/keys.hpp"
+#include "shared/flow/names.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/flow/target.hpp"
 
 namespace flow {
 

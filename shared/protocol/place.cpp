@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "shared/base/split.hpp"
-#include "shared/flow/target.hpp"
+#include "shared/flow/names.hpp"
 #include "shared/os/file.hpp"
 
 namespace flow {

@@ -14,9 +14,9 @@
 #include "shared/flow/inputs.hpp"
 #include "shared/flow/limits.hpp"
 #include "shared/flow/loader.hpp"
+#include "shared/flow/names.hpp"
 #include "shared/flow/syntax/data.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/flow/target.hpp"
 #include "shared/os/file.hpp"
 #include "shared/testing/case_reader.hpp"
 

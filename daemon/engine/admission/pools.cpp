@@ -12,7 +12,7 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/base/suggest.hpp"
-#include "shared/flow/pool_name.hpp"
+#include "shared/flow/names.hpp"
 
 namespace flow {
 namespace {

@@ -13,7 +13,7 @@
 #include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_draft.hpp"
-#include "daemon/engine/runs/selection.hpp"
+#include "daemon/engine/runs/run_options.hpp"
 #include "daemon/engine/steps/child.hpp"
 #include "daemon/engine/steps/environment.hpp"
 #include "daemon/engine/steps/needs.hpp"

@@ -9,7 +9,7 @@
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/flows/source.hpp"
 #include "daemon/engine/runs/definition_changes.hpp"
-#include "daemon/engine/runs/selection.hpp"
+#include "daemon/engine/runs/run_options.hpp"
 #include "daemon/engine/steps/approval.hpp"
 #include "daemon/engine/steps/sources.hpp"
 #include "daemon/store/blob.hpp"
@@ -20,7 +20,7 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/definition.hpp"
-#include "shared/flow/secret.hpp"
+#include "shared/flow/names.hpp"
 #include "shared/protocol/ids.hpp"
 
 namespace flow {

@@ -6,6 +6,11 @@
 
 namespace flow {
 
+class Transaction;
+struct Flow;
+struct Step;
+struct Target;
+
 /// What a caller asks of one run, beside its input. A retry asks the same, but for `force`.
 struct RunOptions {
   std::vector<std::string> arguments;  ///< For "$@".
@@ -26,5 +31,12 @@ struct RunOptions {
 
   bool operator==(const RunOptions&) const = default;
 };
+
+/// Checks the options against the flow, and fills in `left_out`. An approval that stands before a
+/// chosen step is never left out. Gives notices for the run. Throws Error.
+std::vector<std::string> fit_options(Transaction& tx, const Target& target, RunOptions& options);
+
+/// Throws an Error that offers the nearest name.
+const Step& step_named(const Flow& definition, const std::string& name);
 
 }  // namespace flow

@@ -6,7 +6,7 @@
 #include "daemon/engine/admission/pools.hpp"
 #include "daemon/engine/runs/dotenv.hpp"
 #include "daemon/engine/runs/run_draft.hpp"
-#include "daemon/engine/runs/selection.hpp"
+#include "daemon/engine/runs/run_options.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/idempotency.hpp"
 #include "daemon/store/runs.hpp"

@@ -7,10 +7,9 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/flow/limits.hpp"
-#include "shared/flow/pool_name.hpp"
+#include "shared/flow/names.hpp"
 #include "shared/flow/read/fields.hpp"
 #include "shared/flow/syntax/encoding.hpp"
-#include "shared/flow/target.hpp"
 #include "shared/os/glob.hpp"
 
 namespace flow {

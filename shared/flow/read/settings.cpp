@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "shared/flow/names.hpp"
 #include "shared/flow/read/fields.hpp"
-#include "shared/flow/secret.hpp"
 #include "shared/flow/syntax/encoding.hpp"
 
 namespace flow {

@@ -1,4 +1,4 @@
-#include "shared/protocol/request_id.hpp"
+#include "shared/protocol/ids.hpp"
 
 #include <fmt/format.h>
 
