@@ -14,7 +14,7 @@ Cell last_run_cell(const std::optional<RunView>& run) {
 
 std::string project_of(const FlowSummary& flow) {
   if (!flow.project.empty()) return flow.project;
-  if (flow.name.starts_with(kExecPrefix)) return "-";
+  if (is_exec_flow(flow.name)) return "-";
   return flow.path.substr(0, flow.path.rfind('/'));
 }
 

@@ -13,7 +13,7 @@ std::optional<AttachedCommand> as_attached_command(Context& context, const Argum
   for (const char* option : {"--detach", "--file", "--executor", "--junit", "--env-file"}) {
     if (arguments.has(option)) return std::nullopt;
   }
-  if (context.client().is_remote() || !context.brief_run(run).flow.starts_with(kExecPrefix))
+  if (context.client().is_remote() || !is_exec_flow(context.brief_run(run).flow))
     return std::nullopt;
   const WithJson<RunView> earlier = context.get(run_route(run));
   const std::vector<StepView>& steps = earlier.steps.or_empty();

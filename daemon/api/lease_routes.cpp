@@ -17,6 +17,7 @@
 #include "daemon/store/runs.hpp"
 #include "shared/base/bytes.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
 #include "shared/flow/exec_definition.hpp"
 #include "shared/supervisor/attempt_file.hpp"
 #include "shared/supervisor/spool.hpp"
@@ -147,11 +148,11 @@ Response append_leased_log(Services& services, const Request& request) {
 }
 
 AttemptResult read_leased_result(const Json& body) {
-  const auto* ending = std::ranges::find(kEndingNames, required_string(body, "ending"));
+  const auto ending = enum_named<Ending>(kEndingNames, required_string(body, "ending"));
   const std::int64_t code = optional_integer(body, "code").value_or(0);
-  if (ending == kEndingNames.end() || code < 0 || code > UCHAR_MAX)
+  if (!ending || code < 0 || code > UCHAR_MAX)
     throw invalid("'ending' or 'code' is not a possible result of a command");
-  return {.ending = static_cast<Ending>(ending - kEndingNames.begin()),
+  return {.ending = *ending,
           .code = static_cast<int>(code),
           .detail = member_text(body, "detail"),
           .interrupted = optional_flag(body, "interrupted")};

@@ -23,11 +23,7 @@
 namespace flow {
 namespace {
 
-Status shown_status(RunStatus status) {
-  Status named{};
-  read_name(name_of(status), named);
-  return named;
-}
+Status shown_status(RunStatus status) { return status_named(name_of(status)); }
 
 Status shown_status(AttemptStatus status) {
   if (status == AttemptStatus::kRunning) return Status::kRunning;

@@ -19,6 +19,7 @@
 #include "daemon/store/runs.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
 #include "shared/flow/keys.hpp"
 #include "shared/protocol/error_view.hpp"
 #include "shared/protocol/events.hpp"
@@ -31,11 +32,8 @@ constexpr std::size_t kMaxIdempotencyKeyBytes = 1024;
 
 ExecutorKind read_executor(const Json& body) {
   const std::string name = optional_string(body, "executor").value_or("local");
-  const auto* known = std::ranges::find(kExecutorNames, name);
-  if (known == kExecutorNames.end()) {
-    throw invalid(fmt::format("No executor '{}': use {}", name, fmt::join(kExecutorNames, " or ")));
-  }
-  return static_cast<ExecutorKind>(known - kExecutorNames.begin());
+  if (const auto known = enum_named<ExecutorKind>(kExecutorNames, name)) return *known;
+  throw invalid(fmt::format("No executor '{}': use {}", name, fmt::join(kExecutorNames, " or ")));
 }
 
 /// Any other version may have looser limits, or code that nobody chose to offer.

@@ -84,7 +84,7 @@ std::string peer_ip(int socket) {
 std::string source_address(const std::string& peer, std::string_view forwarded_for,
                            const std::vector<std::string>& trusted_proxies) {
   std::string source = peer;
-  while (std::ranges::find(trusted_proxies, source) != trusted_proxies.end()) {
+  while (std::ranges::contains(trusted_proxies, source)) {
     const std::size_t start = forwarded_for.rfind(',') + 1;
     const std::optional<std::string> hop = canonical_ip(trimmed(forwarded_for.substr(start)));
     if (!hop) break;

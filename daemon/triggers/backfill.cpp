@@ -22,7 +22,7 @@ SlotView slot_view(Database& db, const Trigger& schedule, WallTime time) {
   SlotView view{slot.text};
   if (const auto run = store::run_of_slot(db, schedule.row.org, schedule.row.flow, slot)) {
     view.run_id = run->id.text;
-    read_name(name_of(run->status), view.status.emplace());
+    view.status = status_named(name_of(run->status));
   }
   return view;
 }

@@ -48,15 +48,15 @@ bool watches_a_namesake(Database& db, const Trigger& trigger, FlowKey origin) {
   const FlowRecord source = store::get_flow(db, origin);
   if (watcher.project.empty() || source.project.empty() || watcher.project == source.project)
     return false;
-  return std::ranges::count(store::flows_named(db, source.org, source.name), watcher.project,
-                            &FlowRecord::project) > 0;
+  return std::ranges::contains(store::flows_named(db, source.org, source.name), watcher.project,
+                               &FlowRecord::project);
 }
 
 void publish_built_in(Transaction& tx, std::vector<TriggerRecord> subscribers, BuiltInEvent event) {
   event.payload["event"] = event.cause.event.value_or("");
   event.payload["project"] = text_or_null(store::get_flow(tx.db, event.origins.front()).project);
   for (TriggerRecord& row : subscribers) {
-    if (std::ranges::count(event.origins, row.flow) > 0) continue;
+    if (std::ranges::contains(event.origins, row.flow)) continue;
     Trigger trigger = Trigger::load(std::move(row));
     // Unrecorded, or watching one flow would leave a record for each run of every other.
     if (!trigger_matches(trigger.spec, event.payload)) continue;

@@ -9,6 +9,7 @@
 #include "daemon/store/flows.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
 
 namespace flow {
 namespace {
@@ -74,12 +75,10 @@ DeliveryView delivery_view(Database& db, const DeliveryRecord& delivery) {
 }
 
 DeliveryOutcome parse_delivery_outcome(std::string_view name) {
-  const auto* found = std::ranges::find(kDeliveryOutcomeNames, name);
-  if (found == kDeliveryOutcomeNames.end()) {
-    throw invalid(fmt::format("'{}' is not an outcome. Use one of {}", name,
-                              fmt::join(kDeliveryOutcomeNames, ", ")));
-  }
-  return static_cast<DeliveryOutcome>(found - kDeliveryOutcomeNames.begin());
+  if (const auto outcome = enum_named<DeliveryOutcome>(kDeliveryOutcomeNames, name))
+    return *outcome;
+  throw invalid(fmt::format("'{}' is not an outcome. Use one of {}", name,
+                            fmt::join(kDeliveryOutcomeNames, ", ")));
 }
 
 }  // namespace flow

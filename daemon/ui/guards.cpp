@@ -21,7 +21,7 @@ bool names_loopback(std::string_view host) {
   constexpr std::array<std::string_view, 3> kNames{"127.0.0.1", "localhost", "[::1]"};
   const std::size_t colon = host.find_last_not_of("0123456789");
   if (colon != std::string_view::npos && host[colon] == ':') host = host.substr(0, colon);
-  return std::ranges::find(kNames, host) != kNames.end();
+  return std::ranges::contains(kNames, host);
 }
 
 /// One end of a connection, as /proc/net/tcp spells it.

@@ -22,7 +22,7 @@ bool is_open_to_links(const Route& route) {
       "GET /v1/orgs", "PATCH /v1/flows/{flow}/limits", "DELETE /v1/flows/{flow}/limits",
       "POST /v1/triggers/{trigger}/pause", "POST /v1/triggers/{trigger}/resume"};
   if (route.access != Access::kAdmin) return route.access != Access::kPublic;
-  return std::ranges::count(kAdminRoutes, route.method + ' ' + route.pattern) > 0;
+  return std::ranges::contains(kAdminRoutes, route.method + ' ' + route.pattern);
 }
 
 std::string page_file_type(std::string_view path) {

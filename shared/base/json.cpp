@@ -161,7 +161,7 @@ std::string required_string(const Json& object, std::string_view key) {
 void require_known_keys(const Json& object, std::initializer_list<std::string_view> keys) {
   if (!object.is_object()) throw invalid("The body must be a JSON object");
   for (const auto& [key, value] : object.items()) {
-    if (std::ranges::find(keys, key) != keys.end()) continue;
+    if (std::ranges::contains(keys, key)) continue;
     throw invalid(fmt::format("Unknown key '{}'. Known keys: {}", key,
                               fmt::join(keys.begin(), keys.end(), ", ")));
   }

@@ -13,5 +13,6 @@ Json exec_definition(const Json& options);
 /// Starts the name of each flow that `flowctl exec` makes. Such a flow runs the command in its
 /// input.
 constexpr std::string_view kExecPrefix = "exec:";
+inline bool is_exec_flow(std::string_view name) { return name.starts_with(kExecPrefix); }
 
 }  // namespace flow

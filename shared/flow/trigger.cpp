@@ -13,6 +13,7 @@
 
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
 #include "shared/flow/cron.hpp"
 
 namespace flow {
@@ -77,9 +78,9 @@ void read_trigger_timezone(TriggerSpec& spec, const Json& value) {
 void read_trigger_catch_up(TriggerSpec& spec, const Json& value) {
   if (spec.kind != TriggerKind::kCron) throw invalid("'catch_up' goes with 'cron' only: remove it");
   constexpr std::array<std::string_view, 3> kNames{"none", "latest", "all"};
-  const auto* found = std::ranges::find(kNames, json_as_text(value));
-  if (found == kNames.end()) throw invalid("'catch_up' must be all, latest or none");
-  spec.catch_up = static_cast<CatchUp>(found - kNames.begin());
+  const auto found = enum_named<CatchUp>(kNames, json_as_text(value));
+  if (!found) throw invalid("'catch_up' must be all, latest or none");
+  spec.catch_up = *found;
 }
 
 void read_trigger_at(TriggerSpec& spec, const Json& value) {
@@ -98,7 +99,7 @@ void read_trigger_event(TriggerSpec& spec, const Json& value) {
 
 void read_trigger_webhook(TriggerSpec& spec, const Json& value) {
   spec.webhook = json_as_text(value);
-  if (std::ranges::find(kWebhookSchemeNames, spec.webhook) != kWebhookSchemeNames.end()) return;
+  if (std::ranges::contains(kWebhookSchemeNames, spec.webhook)) return;
   throw invalid(fmt::format("'{}' is not a signature scheme. 'webhook' must be one of {}",
                             spec.webhook, fmt::join(kWebhookSchemeNames, ", ")));
 }
@@ -169,7 +170,7 @@ void refuse_unknown_trigger_keys(const Json& trigger) {
   std::array<std::string_view, kTriggerKeyReaders.size()> known;
   std::ranges::transform(kTriggerKeyReaders, known.begin(), &TriggerKeyReader::key);
   for (const auto& [key, value] : trigger.items()) {
-    if (std::ranges::find(known, key) != known.end()) continue;
+    if (std::ranges::contains(known, key)) continue;
     throw trigger_error(key, fmt::format("Unknown key '{}' in a trigger. Known keys: {}", key,
                                          fmt::join(known, ", ")));
   }

@@ -158,7 +158,7 @@ bool FolderSnapshot::await_next_tick() const {
     if (::utimensat(AT_FDCWD, folder_.c_str(), nullptr, 0) != 0) return false;
     if (::stat(folder_.c_str(), &status) != 0) return false;
     const std::int64_t now = nanoseconds_of(status.st_ctim);
-    if (std::ranges::count(*entries_, now, &Entry::changed_ns) == 0) return true;
+    if (!std::ranges::contains(*entries_, now, &Entry::changed_ns)) return true;
     std::this_thread::sleep_for(pause);
   }
   return false;

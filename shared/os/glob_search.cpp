@@ -56,7 +56,7 @@ class GlobSearch {
 
     void add(Rest rest) {
       if (rest.next == rest.end) return matched.push_back(rest.glob);
-      if (std::ranges::find(rests, rest) != rests.end()) return;
+      if (std::ranges::contains(rests, rest)) return;
       rests.push_back(rest);
       if (rest.next->kind == Kind::kAnyFolders) add({rest.glob, rest.next + 1, rest.end});
     }
@@ -144,7 +144,7 @@ class GlobSearch {
   }
 
   [[nodiscard]] bool leads_back(const struct stat& folder) const {
-    return std::ranges::count(entered_, std::pair(folder.st_dev, folder.st_ino)) > 0;
+    return std::ranges::contains(entered_, std::pair(folder.st_dev, folder.st_ino));
   }
 
   void try_entry(int folder, const Entry& entry, const Progress& at) {

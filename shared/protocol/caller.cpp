@@ -29,7 +29,7 @@ Caller Caller::current() {
 
 Caller Caller::baseline() const {
   Caller kept{.dotenv = dotenv};
-  for (const std::string name : {"PATH", "HOME", "USER", "LANG", "TZ"}) {
+  for (const std::string name : kBaselineVariables) {
     if (const auto value = variable(name)) kept.environment.push_back((name + '=').append(*value));
   }
   return kept;

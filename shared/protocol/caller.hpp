@@ -17,6 +17,9 @@ inline constexpr auto kNeverInherited = std::to_array<std::string_view>(
     {"FLOW_ERROR", "FLOW_FAILED_STEP", "FLOW_ITEM", "FLOW_STATUS", "FLOW_SANDBOX_DIR", "FLOW_INPUT",
      "FLOW_OUTPUT", "FLOW_DIRECTIVE", "FLOW_ATTEMPT_ID", "FLOW_SCHEDULED_AT", "FLOW_STATE_DIR"});
 
+/// All that a run keeps of a caller's variables where no local flowctl starts it.
+inline constexpr std::array kBaselineVariables{"PATH", "HOME", "USER", "LANG", "TZ"};
+
 /// What a run's commands inherit from the local flowctl that started it. None of it need be UTF-8.
 struct Caller {
   std::string directory;
@@ -36,7 +39,7 @@ struct Caller {
   /// This process's directory, umask, open-file limit and environment.
   static Caller current();
 
-  /// Only PATH, HOME, USER, LANG, TZ and `dotenv`: what a run gets that no local flowctl started.
+  /// Only kBaselineVariables and `dotenv`.
   [[nodiscard]] Caller baseline() const;
 
   [[nodiscard]] std::optional<std::string_view> variable(std::string_view name) const;

@@ -5,6 +5,7 @@
 
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
 
 namespace flow {
 namespace {
@@ -23,10 +24,10 @@ std::string Directive::encode() const {
 
 Directive Directive::decode(std::string_view text) {
   const Json json = parse_json(text, "$FLOW_DIRECTIVE");
-  const auto* name = std::ranges::find(kDirectiveNames, required_string(json, "kind"));
-  if (name == kDirectiveNames.end()) throw invalid("Unknown directive: use `flowctl step`");
+  const auto named = enum_named<Kind>(kDirectiveNames, required_string(json, "kind"));
+  if (!named) throw invalid("Unknown directive: use `flowctl step`");
   const auto length = optional_string(json, "duration");
-  return {.kind = static_cast<Kind>(name - kDirectiveNames.begin()),
+  return {.kind = *named,
           .argument = optional_string(json, "argument").value_or(""),
           .correlation = optional_string(json, "correlation"),
           .duration = length ? std::optional(parse_duration(*length)) : std::nullopt};

@@ -1,5 +1,7 @@
 #include "shared/protocol/run.hpp"
 
+#include "shared/base/split.hpp"
+
 namespace flow {
 namespace {
 
@@ -11,10 +13,8 @@ constexpr std::array<std::string_view, 14> kStatusNames{
 
 std::string_view name_of(Status status) { return kStatusNames.at(std::to_underlying(status)); }
 
-void read_name(std::string_view name, Status& status) {
-  const auto* found = std::ranges::find(kStatusNames, name);
-  status = found == kStatusNames.end() ? Status::kUnknown
-                                       : static_cast<Status>(found - kStatusNames.begin());
+Status status_named(std::string_view name) {
+  return enum_named<Status>(kStatusNames, name).value_or(Status::kUnknown);
 }
 
 }  // namespace flow

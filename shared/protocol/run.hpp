@@ -30,7 +30,8 @@ enum class Status : std::uint8_t {
 constexpr bool has_ended(Status status) { return status >= Status::kSucceeded; }
 /// PENDING, RUNNING, ...
 std::string_view name_of(Status status);
-void read_name(std::string_view name, Status& status);
+Status status_named(std::string_view name);
+inline void read_name(std::string_view name, Status& status) { status = status_named(name); }
 
 struct FailureView {
   std::string type;

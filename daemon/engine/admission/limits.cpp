@@ -5,15 +5,12 @@
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/runs.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
 #include "shared/base/time.hpp"
 #include "shared/flow/keys.hpp"
 
 namespace flow {
 namespace {
-
-OnLimit on_limit_named(std::string_view name) {
-  return static_cast<OnLimit>(std::ranges::find(kOnLimitNames, name) - kOnLimitNames.begin());
-}
 
 Json seconds_json(Duration duration) { return Json::parse(format_seconds(duration)); }
 
@@ -36,7 +33,8 @@ RunLimits with_pinned(RunLimits limits, const Json& pinned) {
     if (name == "window_seconds") limits.window = parse_duration(json_as_text(value));
     if (name == "cooldown_seconds") limits.cooldown = parse_duration(json_as_text(value));
     if (name == "key") limits.key = json_as_text(value);
-    if (name == "on_limit") limits.on_limit = on_limit_named(json_as_text(value));
+    if (name == "on_limit")
+      limits.on_limit = enum_named<OnLimit>(kOnLimitNames, json_as_text(value)).value();
   }
   return limits;
 }

@@ -38,7 +38,6 @@ std::optional<FlowRecord> find_flow_or_deleted(Database& db, const FlowName& wan
 std::vector<FlowRecord> flows_open_to(Database& db, const std::string& org);
 /// What `org` calls the flow.
 std::string flow_name_for(const FlowRecord& flow, const std::string& org);
-inline bool is_exec_flow(const std::string& name) { return name.starts_with(kExecPrefix); }
 /// An `exec:` flow runs whatever command it is given, so nothing else may start or schedule one.
 void require_not_exec(const std::string& name);
 

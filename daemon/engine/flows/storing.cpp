@@ -264,7 +264,7 @@ void replace_baseline(Transaction& tx, FlowRecord& flow, const Caller& caller,
   if (flow.applied && !flow.baseline.bytes.empty()) {
     try {
       const Caller before = Caller::decode(tx.vault.open(flow.baseline));
-      for (const char* name : {"PATH", "HOME", "USER", "LANG", "TZ"}) {
+      for (const char* name : kBaselineVariables) {
         if (before.variable(name) == caller.variable(name)) continue;
         notices.push_back(
             fmt::format("Runs that a trigger or the API starts now get {}='{}'; it was '{}'", name,

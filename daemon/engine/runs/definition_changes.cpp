@@ -27,8 +27,7 @@ void describe_steps(const Json& steps, bool in_order, std::map<std::string, Json
   for (const Json& step : steps) {
     Json own = Json::object();
     for (const auto& [key, value] : step.items()) {
-      if (std::ranges::count(kKeysOfEffort, key) == 0)
-        own[key] = key == "parallel" ? Json() : value;
+      if (!std::ranges::contains(kKeysOfEffort, key)) own[key] = key == "parallel" ? Json() : value;
     }
     for (const char* wait : {"approval", "pause"}) {
       if (own.contains(wait)) own[wait].erase("timeout_seconds");

@@ -132,7 +132,7 @@ std::vector<std::string> differing_variables(const RunData& before, const RunDat
 /// A variable may say where a deploy goes, but a new secret is only a new key to the same place.
 bool may_change_what_was_approved(const Flow& flow, const std::vector<std::string>& variables) {
   return std::ranges::any_of(variables, [&](const std::string& name) {
-    return std::ranges::count(flow.secrets, name) == 0;
+    return !std::ranges::contains(flow.secrets, name);
   });
 }
 

@@ -49,7 +49,7 @@ void RunContext::set_secrets(std::vector<Secret> secrets) {
 bool RunContext::also_mask(const std::vector<std::string>& values) {
   std::vector<Secret> secrets = secrets_;
   for (const std::string& value : values) {
-    if (std::ranges::count(secrets, value, &Secret::value) == 0) secrets.push_back({"", value});
+    if (!std::ranges::contains(secrets, value, &Secret::value)) secrets.push_back({"", value});
   }
   if (secrets.size() == secrets_.size()) return false;
   set_secrets(std::move(secrets));

@@ -13,6 +13,7 @@
 #include "daemon/store/runs.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/base/json.hpp"
+#include "shared/base/split.hpp"
 
 namespace flow {
 namespace {
@@ -63,10 +64,8 @@ std::string_view name_of(RunStatus status) {
 }
 
 std::optional<RunStatus> run_status_named(std::string_view name) {
-  const auto* found = std::ranges::find(kRunStatusNames, name);
-  if (found - kRunStatusNames.begin() > static_cast<int>(RunStatus::kCancelled))
-    return std::nullopt;
-  return static_cast<RunStatus>(found - kRunStatusNames.begin());
+  const auto status = enum_named<RunStatus>(kRunStatusNames, name);
+  return status <= RunStatus::kCancelled ? status : std::nullopt;
 }
 
 void settle_run(Transaction& tx, RunRecord& run) {

@@ -178,6 +178,11 @@ bool waits_for_child(const StepRecord& step) {
          step.phase == Phase::kChildPaused;
 }
 
+Phase phase_awaiting(const RunRecord& child) {
+  if (child.status == RunStatus::kWaitingApproval) return Phase::kChildApproval;
+  return child.status == RunStatus::kPaused ? Phase::kChildPaused : Phase::kChildActive;
+}
+
 void child_changed(Transaction& tx, const RunRecord& child) {
   if (is_abandoned(tx, tx.run(child.parent))) {
     if (has_ended(child.status)) abandon_step(tx, tx.step(child.parent_step));
@@ -185,10 +190,8 @@ void child_changed(Transaction& tx, const RunRecord& child) {
   }
   const ActiveStep step = active_step(tx, child.parent_step);
   if (has_ended(child.status)) return child_ended(tx, step, child);
-  Phase phase = Phase::kChildActive;
-  if (child.status == RunStatus::kPaused) phase = Phase::kChildPaused;
-  if (child.status == RunStatus::kWaitingApproval) phase = Phase::kChildApproval;
-  if (phase != step.row.phase) enter_phase(tx, step, phase);
+  if (const Phase phase = phase_awaiting(child); phase != step.row.phase)
+    enter_phase(tx, step, phase);
 }
 
 void cancel_child(Transaction& tx, const ActiveStep& step, CancelLevel level) {

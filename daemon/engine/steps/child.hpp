@@ -14,6 +14,8 @@ namespace flow {
 void begin_action(Transaction& tx, const ActiveStep& step, const ChildAction& action);
 
 bool waits_for_child(const StepRecord& step);
+/// That of a step whose child has not ended.
+Phase phase_awaiting(const RunRecord& child);
 /// The child's status has changed.
 void child_changed(Transaction& tx, const RunRecord& child);
 void cancel_child(Transaction& tx, const ActiveStep& step, CancelLevel level);

@@ -9,6 +9,20 @@
 #include "shared/base/error.hpp"
 
 namespace flow {
+namespace {
+
+void grant_lease(Transaction& tx, const ActiveStep& step) {
+  // The executor's kind says only where the log is kept.
+  AttemptRecord attempt{.executor = ExecutorKind::kLocal,
+                        .fence = store::next_fence(tx.db, tx.now.wall)};
+  if (!is_set(step.row.attempt)) step.row.started_at = tx.now.wall;
+  open_attempt(tx, step, attempt);
+  enter_phase(tx, step, Phase::kRunning);
+  tx.after_commit(effect::GrantLease{lease_of(step.run, attempt)});
+}
+
+}  // namespace
+
 void begin_action(Transaction& tx, const ActiveStep& step, const RunAction& action) {
   action.ready ? begin_service(tx, step) : queue_command(tx, step);
 }
@@ -72,16 +86,6 @@ void cancel_command(Transaction& tx, const ActiveStep& step) {
 
 Lease lease_of(const RunRecord& run, const AttemptRecord& attempt) {
   return {attempt.id(), run.org, run.runner.holder, {Duration(run.runner.lease_ms)}, attempt.fence};
-}
-
-void grant_lease(Transaction& tx, const ActiveStep& step) {
-  // The executor's kind says only where the log is kept.
-  AttemptRecord attempt{.executor = ExecutorKind::kLocal,
-                        .fence = store::next_fence(tx.db, tx.now.wall)};
-  if (!is_set(step.row.attempt)) step.row.started_at = tx.now.wall;
-  open_attempt(tx, step, attempt);
-  enter_phase(tx, step, Phase::kRunning);
-  tx.after_commit(effect::GrantLease{lease_of(step.run, attempt)});
 }
 
 void end_leased_attempt(Transaction& tx, const AttemptEnded& report, bool last) {

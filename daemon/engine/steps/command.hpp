@@ -46,7 +46,6 @@ AttemptSpec describe_command(Transaction& tx, const ActiveStep& step, std::int64
 
 // A command that runs on another machine. No executor hears of it, so nothing runs here.
 
-void grant_lease(Transaction& tx, const ActiveStep& step);
 Lease lease_of(const RunRecord& run, const AttemptRecord& attempt);
 
 /// Its runner's report. With `last`, no attempt is to follow.

@@ -108,7 +108,7 @@ class CommandEnd {
                   "`step goto` works only in a top-level step, outside `for_each` and `finally`",
                   false);
     }
-    if (std::ranges::find(allowed, target) == allowed.end()) {
+    if (!std::ranges::contains(allowed, target)) {
       return fail(failure::kStepFailed,
                   fmt::format("`step goto {0}` is not allowed: add '{0}' to this step's `next`, "
                               "which is [{1}]",

@@ -146,7 +146,7 @@ AttemptSpec describe_command(Transaction& tx, const ActiveStep& step, std::int64
   spec.open_files = context.caller.open_files;
   spec.input_json = context.input.shared_text();
   spec.secrets = context.secret_values();
-  if (std::ranges::count(spec.environment, "GITHUB_ACTIONS=true") != 0) {
+  if (std::ranges::contains(spec.environment, "GITHUB_ACTIONS=true")) {
     spec.mask_line_key = tx.vault.mask_line_keys().sealing_key();
   }
   spec.timeout = deadline_of(step).length;

@@ -41,7 +41,7 @@ void put_flowctl_in_reach(std::vector<std::string>& environment, const AttemptSp
   for (std::string& entry : environment) {
     if (!entry.starts_with(kPath)) continue;
     const std::vector<std::string> folders = absl::StrSplit(entry.substr(kPath.size()), ':');
-    if (std::ranges::count(folders, folder) == 0) entry += ':' + folder;
+    if (!std::ranges::contains(folders, folder)) entry += ':' + folder;
   }
 }
 
@@ -49,10 +49,13 @@ std::vector<const StepRecord*> levels_or_none(Transaction& tx, const StepRecord*
   return step != nullptr ? levels_of(tx, *step) : std::vector<const StepRecord*>();
 }
 
+ExecutorKind executor_at(Transaction& tx, const StepRecord* step) {
+  return step != nullptr ? executor_of(active_step(tx, step->key)) : ExecutorKind::kLocal;
+}
+
 /// A step that runs no command may name the folder too, before it is opened.
 std::string sandbox_folder_of(Transaction& tx, const RunRecord& run, const StepRecord* step) {
-  const ExecutorKind kind =
-      step != nullptr ? executor_of(active_step(tx, step->key)) : ExecutorKind::kLocal;
+  const ExecutorKind kind = executor_at(tx, step);
   const SandboxId sandbox{
       run.id, run.sandbox_generation + (run.sandbox_state == SandboxState::kOpen ? 0 : 1)};
   return std::filesystem::path(tx.state.executor.traits(kind).sandboxes_folder) / sandbox.text();
@@ -111,9 +114,7 @@ void StepEnvironment::offer(const std::string& name, const Reference& value) {
 }
 
 void StepEnvironment::set_state_folder() {
-  const ExecutorKind executor =
-      step_ != nullptr ? executor_of(active_step(tx_, step_->key)) : ExecutorKind::kLocal;
-  if (const auto folder = state_folder_for(tx_, run_, executor))
+  if (const auto folder = state_folder_for(tx_, run_, executor_at(tx_, step_)))
     return set("FLOW_STATE_DIR", *folder);
   if (!script_.contains("FLOW_STATE_DIR")) return;
   throw invalid(

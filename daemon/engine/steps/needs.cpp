@@ -84,11 +84,8 @@ void follow_shared_child(Transaction& tx, const ActiveStep& step, const RunRecor
     // It went with the step that started it, and this one still needs it.
     step.row.child_id.reset();
     continue_step(tx, step);
-  } else if (child.status == RunStatus::kWaitingApproval) {
-    enter_phase(tx, step, Phase::kChildApproval);
   } else {
-    enter_phase(tx, step,
-                child.status == RunStatus::kPaused ? Phase::kChildPaused : Phase::kChildActive);
+    enter_phase(tx, step, phase_awaiting(child));
   }
 }
 

@@ -29,7 +29,7 @@ void LocalExecutor::cancel(const AttemptId& id, bool force) {
 }
 
 void LocalExecutor::give(Attempt& attempt, Order order) {
-  if (std::ranges::find(attempt.orders, order) != attempt.orders.end()) return;
+  if (std::ranges::contains(attempt.orders, order)) return;
   attempt.orders.push_back(order);
   if (std::exchange(attempt.waiting, false)) {
     jobs_.post([this, id = attempt.id] { accept_outcome(id, {}); });

@@ -103,9 +103,7 @@ std::string SlurmReply::job_id() const {
   return {};
 }
 
-bool QueuedJob::has_ended() const {
-  return std::ranges::find(kFinalJobStates, state) != kFinalJobStates.end();
-}
+bool QueuedJob::has_ended() const { return std::ranges::contains(kFinalJobStates, state); }
 
 bool QueuedJob::is_impossible() const {
   if (state != "PENDING" || has_alternatives) return false;

@@ -140,7 +140,7 @@ void Submitter::give(const AttemptId& id, Order order) {
   const auto job = jobs_.find(id);
   if (job == jobs_.end()) return;
   std::vector<Order>& orders = job->second.orders;
-  if (std::ranges::find(orders, order) == orders.end()) orders.push_back(order);
+  if (!std::ranges::contains(orders, order)) orders.push_back(order);
   orders_due_ = true;
 }
 

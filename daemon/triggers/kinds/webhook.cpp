@@ -26,7 +26,7 @@ void arm_hook(Transaction& tx, Trigger& hook) {
 std::optional<std::string> reason_to_ignore_post(const Trigger& hook, const Inbound& message) {
   const std::string event = message.event.value_or("");
   if (event == "ping") return "A ping starts nothing";
-  if (!hook.spec.events.empty() && std::ranges::count(hook.spec.events, event) == 0) {
+  if (!hook.spec.events.empty() && !std::ranges::contains(hook.spec.events, event)) {
     return fmt::format("The event '{}' is not one of: {}", event,
                        fmt::join(hook.spec.events, ", "));
   }

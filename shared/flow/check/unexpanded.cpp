@@ -46,7 +46,7 @@ class ScriptArguments {
     }
     const std::string_view option = argument.substr(0, argument.find('='));
     const bool introduces = option.starts_with("--")
-                                ? std::ranges::count(kLongScriptOptions, option) > 0
+                                ? std::ranges::contains(kLongScriptOptions, option)
                                 : option.find_first_of(options_) != std::string_view::npos;
     if (option != argument) return introduces;
     expected_ = expected_ || introduces;
@@ -167,7 +167,7 @@ class UnexpandedChecker {
 
   [[nodiscard]] bool is_plain_mistake(std::string_view name, Place place) const {
     return name.starts_with("FLOW_") || name.starts_with("INPUT_") || name == place.variable ||
-           std::ranges::count(kEverydayVariables, name) > 0 ||
+           std::ranges::contains(kEverydayVariables, name) ||
            std::ranges::binary_search(flow_.secrets, name);
   }
 

@@ -65,7 +65,7 @@ bool Field::mapping(KeyList known, bool takes_needs) const {
   if (!filled()) return false;
   if (!node_->is_map()) report_not(fmt::format("a mapping, as in {{{}: ...}}", known.front()));
   node_->for_each_member([&](const SyntaxNode& key, const SyntaxNode& /*value*/) {
-    if (std::ranges::find(known, key.text) != known.end()) return;
+    if (std::ranges::contains(known, key.text)) return;
     if (is_ignored_key(key.text) && known.data() == kFlowKeys.data()) return;
     draft_->source.report(key, fmt::format("unknown key '{}'; {}", excerpt(key.text),
                                            suggest_key(key.text, {*node_, known, takes_needs})));

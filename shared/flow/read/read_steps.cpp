@@ -70,8 +70,8 @@ void check_one_action(const Field& field) {
   std::vector<std::string_view> given;
   bool misspelt = false;
   field.node().for_each_member([&](const SyntaxNode& key, const SyntaxNode& /*value*/) {
-    if (std::ranges::find(kActionKeys, key.text) != kActionKeys.end()) given.push_back(key.text);
-    misspelt = misspelt || std::ranges::find(kStepKeys, key.text) == kStepKeys.end();
+    if (std::ranges::contains(kActionKeys, key.text)) given.push_back(key.text);
+    misspelt = misspelt || !std::ranges::contains(kStepKeys, key.text);
   });
   if (given.empty() && !misspelt) {
     field.report(
