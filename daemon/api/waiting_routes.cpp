@@ -1,3 +1,5 @@
+// Signals and approvals, and the steps that wait for them.
+
 #include <fmt/format.h>
 
 #include "daemon/api/await.hpp"

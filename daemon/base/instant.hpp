@@ -8,7 +8,7 @@
 namespace flow {
 
 /// Real time that is never set: it counts through sleep and reboots, and ignores a clock step.
-/// Limits and step timers are stored in it. See engine/steady_time.hpp.
+/// Limits and step timers are stored in it. See EngineTime in engine/clock.hpp.
 using Instant = std::chrono::time_point<std::chrono::steady_clock, Duration>;
 
 /// One moment on both clocks.

@@ -29,7 +29,7 @@ struct Alarms {
   std::optional<WallTime> wall;
 };
 
-/// Decides, commits, then acts. One thread calls `turn`; engine_loop.hpp has the real one.
+/// Decides, commits, then acts. One thread calls `turn`; in flowd, that is `run_engine_loop`.
 class Engine {
  public:
   /// How much one run, command or event may do before the next has its turn, in the units of
@@ -153,8 +153,6 @@ auto Engine::submit(const Apply& apply) {
     return std::move(result).value();
   }
 }
-
-class Engine;
 
 /// Turns the engine on the system's clocks, sleeping whenever it has nothing to do, until `stop_fd`
 /// is readable. Commands still waiting then get no answer: end the process.

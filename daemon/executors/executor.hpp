@@ -98,8 +98,7 @@ class Executor {
   virtual void discard(const SandboxId& id) = 0;
 
   /// Commands that start together take the cores from the engine until all have got going, and
-  /// every
-  /// other run waits meanwhile. So a wide run starts only this many in each turn.
+  /// every other run waits meanwhile. So a wide run starts only this many in each turn.
   virtual void set_pace(std::size_t /*starts_for_each_core*/) {}
 
   /// Readable when `take_events` has work, whether or not that gives an event.

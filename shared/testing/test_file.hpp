@@ -11,7 +11,7 @@
 #include "shared/protocol/run.hpp"
 #include "shared/testing/tested_flows.hpp"
 
-// A checked NAME.test.yaml. Steps are named by their paths: see step_path.hpp.
+// A checked NAME.test.yaml. Steps are named by their paths: see TestedFlows::find_step.
 
 namespace flow {
 

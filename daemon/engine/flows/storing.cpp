@@ -240,8 +240,8 @@ Succession succession_from(Transaction& tx, const FlowRecord& old, const ParsedF
   if (force) return Succession::kNone;
   throw conflict(fmt::format(
       "{0} no longer lists '{1}', which is applied and has triggers or pinned limits. To rename "
-      "it, "
-      "first change only its name. To end it, run `flowctl delete {1}`. To keep it, add --force",
+      "it, first change only its name. To end it, run `flowctl delete {1}`. To keep it, add "
+      "--force",
       file.path, old.name));
 }
 

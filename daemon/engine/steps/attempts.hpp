@@ -9,9 +9,9 @@ namespace flow {
 
 inline constexpr std::int64_t kDefaultAttempts = 3;
 
-/// What the step or a group around it asks for, else `otherwise`; one under --no-retry.
 /// The delay after each failed attempt; the last repeats.
 std::vector<Duration> backoff_of(const ActiveStep& step);
+/// What the step or a group around it asks for, else `otherwise`; one under --no-retry.
 std::int64_t attempts_allowed(const ActiveStep& step, std::int64_t otherwise);
 
 /// Numbers and inserts the attempt, and makes it the step's latest. The caller saves the step.

@@ -119,8 +119,7 @@ void StepEnvironment::set_state_folder() {
   if (!script_.contains("FLOW_STATE_DIR")) return;
   throw invalid(
       "Slurm's nodes cannot reach this run's $FLOW_STATE_DIR, as it is outside their spool. Start "
-      "a "
-      "new run instead of a retry");
+      "a new run instead of a retry");
 }
 
 void StepEnvironment::set_own_variables() {
