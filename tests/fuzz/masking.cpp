@@ -3,21 +3,16 @@
 #include "shared/supervisor/mask_lines.hpp"
 #include "shared/supervisor/masker.hpp"
 #include "tests/fuzz/target.hpp"
+#include "tests/support/mask_pieces.hpp"
 
 namespace flow {
 namespace {
 
 /// The stream again, with each mask line in brackets.
 std::string marked(std::string_view stream, std::size_t stride) {
-  MaskLineFinder finder;
-  std::vector<OutputPiece> pieces;
-  for (std::size_t at = 0; at < stream.size(); at += stride) {
-    finder.feed(stream.substr(at, stride), pieces);
-  }
-  finder.finish(pieces);
   std::string whole;
   std::string marks;
-  for (const OutputPiece& piece : pieces) {
+  for (const OutputPiece& piece : pieces_of(stream, stride)) {
     whole.append(piece.text).append(piece.mask_line);
     marks += piece.text;
     if (piece.mask_line.empty()) continue;

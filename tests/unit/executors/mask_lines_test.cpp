@@ -1,5 +1,6 @@
 #include "shared/supervisor/mask_lines.hpp"
 
+#include "tests/support/mask_pieces.hpp"
 #include "tests/unit/executors/rig.hpp"
 
 namespace flow {
@@ -7,14 +8,8 @@ namespace {
 
 /// With each mask line in brackets.
 std::string find_mask_lines(std::string_view text, std::size_t write_size) {
-  MaskLineFinder finder;
-  std::vector<OutputPiece> pieces;
-  for (std::size_t at = 0; at < text.size(); at += write_size) {
-    finder.feed(text.substr(at, write_size), pieces);
-  }
-  finder.finish(pieces);
   std::string found;
-  for (const OutputPiece& piece : pieces) {
+  for (const OutputPiece& piece : pieces_of(text, write_size)) {
     found += piece.mask_line.empty() ? std::string(piece.text) : "[" + piece.mask_line + "]";
   }
   return found;
