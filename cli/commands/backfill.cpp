@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cli/commands/history.hpp"
 #include "cli/commands/limit_options.hpp"
 #include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
@@ -49,12 +50,8 @@ RawJson fetch_slots(Context& context, const Arguments& arguments) {
   if (!arguments.has("--from") || !arguments.has("--to")) {
     throw invalid("give both ends, as in --from 2027-03-01 --to 2027-03-08");
   }
-  std::string route = slots_route(context, arguments);
-  for (const std::string name : {"from", "to", "trigger"}) {
-    if (const auto value = arguments.find("--" + name))
-      route += fmt::format("&{}={}", name, url_escape(*value));
-  }
-  return context.get(route);
+  return context.get(slots_route(context, arguments) +
+                     option_filters(arguments, {"from", "to", "trigger"}));
 }
 
 Table slots_table(const SlotList& list) {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "cli/commands/history.hpp"
 #include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
 #include "shared/base/json.hpp"
@@ -8,8 +9,7 @@ namespace flow {
 namespace {
 
 std::string drains_route(Context& context, const Arguments& arguments) {
-  if (const auto flow = arguments.find("FLOW"))
-    return "/v1/drains?flow=" + url_escape(*flow) + '&' + context.whose_flow();
+  if (const auto flow = arguments.find("FLOW")) return "/v1/drains?" + flow_filter(context, flow);
   return context.client_options().org.empty() ? "/v1/drains?all_orgs=true" : "/v1/drains";
 }
 

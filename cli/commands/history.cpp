@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "shared/base/bytes.hpp"
+
 namespace flow {
 namespace {
 
@@ -45,6 +47,19 @@ RawJson fetch_history(Context& context, const Arguments& arguments, const std::s
 std::string since_filter(const Arguments& arguments) {
   const std::optional<Duration> since = arguments.duration("--since");
   return since ? "&since=" + format_duration(*since) : "";
+}
+
+std::string option_filters(const Arguments& arguments, std::initializer_list<std::string> names) {
+  std::string filters;
+  for (const std::string& name : names) {
+    if (const auto value = arguments.find("--" + name))
+      filters += fmt::format("&{}={}", name, url_escape(*value));
+  }
+  return filters;
+}
+
+std::string flow_filter(Context& context, const std::optional<std::string>& flow) {
+  return flow ? "&flow=" + url_escape(*flow) + '&' + context.whose_flow() : "";
 }
 
 }  // namespace flow

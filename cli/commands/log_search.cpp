@@ -10,12 +10,10 @@ namespace flow {
 namespace {
 
 std::string log_search_route(Context& context, const Arguments& arguments) {
-  std::string route =
-      "/v1/logs?grep=" + url_escape(arguments.text("--grep")) + since_filter(arguments);
+  std::string route = "/v1/logs?grep=" + url_escape(arguments.text("--grep")) +
+                      since_filter(arguments) + option_filters(arguments, {"step"}) +
+                      flow_filter(context, arguments.find("--flow"));
   if (const auto run = arguments.find("RUN")) route += "&run=" + url_escape(*run);
-  if (const auto step = arguments.find("--step")) route += "&step=" + url_escape(*step);
-  if (const auto flow = arguments.find("--flow"))
-    route += "&flow=" + url_escape(*flow) + '&' + context.whose_flow();
   if (const auto limit = arguments.integer("--limit", 1)) route += fmt::format("&limit={}", *limit);
   if (arguments.has("--ignore-case")) route += "&ignore_case=true";
   if (arguments.has("--fixed")) route += "&fixed=true";

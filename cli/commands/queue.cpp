@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "cli/commands/history.hpp"
 #include "cli/framework/arguments.hpp"
 #include "cli/framework/command.hpp"
 #include "cli/framework/context.hpp"
@@ -18,9 +19,7 @@ struct RawQueuePage {
 };
 
 RawJson fetch_queue(Context& context, const Arguments& arguments) {
-  std::string route = "/v1/queue?limit=500";
-  if (const auto flow = arguments.find("FLOW"))
-    route += "&flow=" + url_escape(*flow) + '&' + context.whose_flow();
+  const std::string route = "/v1/queue?limit=500" + flow_filter(context, arguments.find("FLOW"));
   std::vector<RawJson> requests;
   for (std::optional<std::int64_t> after = 0; after;) {
     auto page = context.get(fmt::format("{}&after={}", route, *after)).as<RawQueuePage>();

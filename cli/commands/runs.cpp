@@ -7,9 +7,7 @@ namespace {
 
 RawJson fetch_run_pages(Context& context, const Arguments& arguments) {
   std::string filter = context.json() ? "" : "&brief=true";
-  if (const auto flow = arguments.find("--flow"))
-    filter += "&flow=" + url_escape(*flow) + '&' + context.whose_flow();
-  if (const auto status = arguments.find("--status")) filter += "&status=" + url_escape(*status);
+  filter += flow_filter(context, arguments.find("--flow")) + option_filters(arguments, {"status"});
   if (const auto parent = arguments.find("--parent")) {
     filter += "&parent=" + context.brief_run(*parent).id;
   }

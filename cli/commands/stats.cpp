@@ -62,9 +62,8 @@ Table stats_table(const StatsView& stats) {
 }
 
 int show_stats(Context& context, const Arguments& arguments) {
-  std::string route = "/v1/stats?" + context.whose_flow() + since_filter(arguments);
-  if (arguments.has("FLOW")) route += "&flow=" + url_escape(arguments.text("FLOW"));
-  const WithJson<StatsView> stats = context.get(route);
+  const WithJson<StatsView> stats = context.get(
+      "/v1/stats?" + flow_filter(context, arguments.find("FLOW")) + since_filter(arguments));
   const std::string since = format_time(stats.from);
   context.print_list(stats, stats_table, fmt::format("No run has ended since {}.", since));
   if (context.json() || stats.flows.empty()) return 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/commands/history.hpp"
 #include "cli/commands/input_options.hpp"
 #include "cli/framework/context.hpp"
 #include "cli/render/describe.hpp"
@@ -87,12 +88,8 @@ Table triggers_table(const std::vector<TriggerView>& triggers) {
 }
 
 int list_triggers(Context& context, const Arguments& arguments) {
-  const std::string filter =
-      arguments.has("--flow")
-          ? "?flow=" + url_escape(arguments.text("--flow")) + '&' + context.whose_flow()
-          : "";
-  context.print_list(context.get("/v1/triggers" + filter).as<TriggerList>().triggers,
-                     triggers_table,
+  const std::string route = "/v1/triggers?" + flow_filter(context, arguments.find("--flow"));
+  context.print_list(context.get(route).as<TriggerList>().triggers, triggers_table,
                      "No triggers yet. 'flowctl apply FILE' starts those of a flow's file, and "
                      "'flowctl trigger add' makes one.");
   return 0;
