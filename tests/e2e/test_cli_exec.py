@@ -155,6 +155,8 @@ def test_a_failed_command_can_be_retried_in_its_directory(home):
     home.write("late.txt", "here\n")
     run = home.json("show", "last")["id"]
     assert home.ctl("retry", run, cwd="/", input="again\n").stdout == "here\nagain\n"
+    assert "empty stdin" not in home.ctl("show", "last").stdout
+    assert "empty stdin" in home.ctl("retry", run, "--detach").stderr
     assert "empty stdin" in home.sh("flowctl exec --detach cat <late.txt").stderr
 
 

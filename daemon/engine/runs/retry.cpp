@@ -180,7 +180,8 @@ std::vector<ReusableStep> plan_retry(Transaction& tx, RunRecord& run, const RunC
     run.notices += fmt::format("These variables differ from the first run's: {}\n",
                                fmt::join(variables, ", "));
   }
-  if (is_exec_flow(run.flow_name)) run.notices += "Its command gets an empty stdin\n";
+  if (is_exec_flow(run.flow_name) && !context.caller.needs_host)
+    run.notices += "Its command gets an empty stdin\n";
   return results;
 }
 
