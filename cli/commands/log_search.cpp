@@ -20,12 +20,10 @@ std::string log_search_route(Context& context, const Arguments& arguments) {
   return route;
 }
 
-/// Without its colours, which `printable` would leave as digits and brackets.
+/// With all its states, where it was drawn again: the match may be in any of them.
 std::string uncoloured_line(std::string line) {
-  for (std::size_t at = 0; (at = line.find("\x1b[", at)) != std::string::npos;) {
-    line.erase(at, std::min(line.find_first_not_of("0123456789;:", at + 2), line.size()) + 1 - at);
-  }
-  return printable(line);
+  std::erase(line, '\r');
+  return printable(plain_output(line));
 }
 
 std::string match_line(const Terminal& out, const LogMatch& match, bool with_time) {

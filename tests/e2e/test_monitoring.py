@@ -40,6 +40,12 @@ def test_logs_have_times_and_can_be_searched(home):
     assert home.ctl("logs", "last", "--timestamps").stdout == stamped
 
 
+def test_a_matching_line_is_shown_without_its_escape_sequences(home):
+    line = r"\033[?25l\033]0;title\a\033[1mfetch\033(B\033[m 1%%\r done\n"
+    home.ctl("exec", "--log", "printf", line)
+    assert home.ctl("logs", "--grep", "fetch").stdout.endswith(": fetch 1% done\n")
+
+
 def test_ps_shows_use_and_waits_and_stats_shows_a_pass_on_retry(home):
     hog = "x = b'x' * 80_000_000; print(os.getpid(), file=open('pid', 'w')); open('go').read()"
     members = [
