@@ -52,7 +52,7 @@ QueuePage read_queue(Database& db, const Request& request) {
   std::optional<FlowKey> flow;
   if (const auto name = request.query("flow"))
     flow = find_flow(db, requested_flow_name(request, *name)).key;
-  const std::size_t limit = page_size(request);
+  const std::size_t limit = page_size(request, "after");
   const WaiterKey after{request.query_integer("after").value_or(0)};
   std::vector<WaiterRecord> waiters = store::list_waiters(db, request.org, flow, after, limit + 1);
   QueuePage page;

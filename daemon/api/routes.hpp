@@ -44,7 +44,7 @@ void add_trigger_routes(Router& router, Services& services, const Triggers& trig
 void add_daemon_routes(Router& router, Services& services, Lifetime& lifetime,
                        const std::vector<std::string>& addresses);
 
-/// The query's `limit`. Throws Error.
-std::size_t page_size(const Request& request);
+/// The query's `limit`. `cursor` is its name for where a page starts. Throws Error.
+std::size_t page_size(const Request& request, const std::string& cursor = "before");
 
 }  // namespace flow

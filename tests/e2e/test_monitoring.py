@@ -69,3 +69,10 @@ def test_ps_shows_use_and_waits_and_stats_shows_a_pass_on_retry(home):
     assert home.json("runs", "--since", "1ms") == []
     assert re.search(r"flaky +1 +100% +1 .*█", home.ctl("stats", "f").stdout)
     home.ctl("stats", "nothing", code=2)
+
+
+def test_too_large_a_page_names_the_way_to_the_next(home):
+    home.ctl("daemon", "start")
+    for route, cursor in ("runs", "before"), ("queue", "after"):
+        reply = home.http("GET", f"/v1/{route}?limit=1001")[1]
+        assert reply["error"]["message"].endswith(f"`next` as '{cursor}'")
