@@ -15,6 +15,7 @@
 #include "shared/base/json.hpp"
 #include "shared/base/split.hpp"
 #include "shared/flow/cron.hpp"
+#include "shared/flow/keys.hpp"
 
 namespace flow {
 namespace {
@@ -153,7 +154,7 @@ struct TriggerKeyReader {
 };
 
 // In the order of reading: a reader may look at what an earlier one has set.
-constexpr std::array<TriggerKeyReader, 11> kTriggerKeyReaders{
+constexpr std::array<TriggerKeyReader, kTriggerKeys.size()> kTriggerKeyReaders{
     {{"name", read_trigger_name},
      {"cron", read_trigger_cron},
      {"timezone", read_trigger_timezone},
@@ -167,12 +168,10 @@ constexpr std::array<TriggerKeyReader, 11> kTriggerKeyReaders{
      {"input", read_trigger_input}}};
 
 void refuse_unknown_trigger_keys(const Json& trigger) {
-  std::array<std::string_view, kTriggerKeyReaders.size()> known;
-  std::ranges::transform(kTriggerKeyReaders, known.begin(), &TriggerKeyReader::key);
   for (const auto& [key, value] : trigger.items()) {
-    if (std::ranges::contains(known, key)) continue;
+    if (std::ranges::contains(kTriggerKeys, key)) continue;
     throw trigger_error(key, fmt::format("Unknown key '{}' in a trigger. Known keys: {}", key,
-                                         fmt::join(known, ", ")));
+                                         fmt::join(kTriggerKeys, ", ")));
   }
 }
 

@@ -46,9 +46,8 @@ struct TriggerSpec {
   Duration debounce{};
 };
 
-/// Checks an object with the keys name, cron, timezone, catch_up, at, event, webhook, events, match
-/// and input. Throws an Error (400) whose details hold `key`: the offending key, or "" where the
-/// fault is in the trigger as a whole.
+/// Checks an object with the keys in kTriggerKeys. Throws an Error (400) whose details hold `key`:
+/// the offending key, or "" where the fault is in the trigger as a whole.
 TriggerSpec parse_trigger(const Json& trigger);
 
 /// The first of those checks alone.

@@ -100,11 +100,7 @@ std::uint64_t ticks_in(Duration duration) {
   return static_cast<std::uint64_t>(duration.count() * ::sysconf(_SC_CLK_TCK) / 1000);
 }
 
-std::uint64_t ticks_since_boot() {
-  timespec now{};
-  ::clock_gettime(CLOCK_BOOTTIME, &now);
-  return ticks_in(std::chrono::seconds(now.tv_sec) + Duration(now.tv_nsec / 1'000'000));
-}
+std::uint64_t ticks_since_boot() { return ticks_in(uptime_now()); }
 
 std::string Process::describe() const { return name + " (pid " + std::to_string(pid) + ")"; }
 
