@@ -14,14 +14,8 @@ std::string delivery_route(const Arguments& arguments) {
 }
 
 std::string delivery_filters(Context& context, const Arguments& arguments) {
-  std::string filters = since_filter(arguments);
-  for (const std::string name : {"flow", "trigger", "outcome"}) {
-    if (const auto value = arguments.find("--" + name)) {
-      filters += fmt::format("&{}={}", name, url_escape(*value));
-    }
-  }
-  if (arguments.has("--flow")) filters += '&' + context.whose_flow();
-  return filters;
+  return since_filter(arguments) + option_filters(arguments, {"trigger", "outcome"}) +
+         flow_filter(context, arguments.find("--flow"));
 }
 
 Cell delivery_outcome_cell(const DeliveryView& delivery) {

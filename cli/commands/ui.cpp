@@ -1,7 +1,6 @@
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
-#include <unistd.h>
+
+#include <system_error>
 
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
@@ -16,21 +15,11 @@ bool has_display() {
 }
 
 /// The browser may live long, so it gets neither our terminal nor our pipes.
-bool open_in_browser(const std::string& url) {
-  std::vector<std::string> words{"xdg-open", url};
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-  posix_spawn_file_actions_t files;
-  ::posix_spawn_file_actions_init(&files);
-  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    ::posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
-  }
-  const int failure =
-      ::posix_spawnp(nullptr, "xdg-open", &files, &attributes, exec_list(words).data(), environ);
-  ::posix_spawn_file_actions_destroy(&files);
-  ::posix_spawnattr_destroy(&attributes);
-  return failure == 0;
+bool open_in_browser(const std::string& url) try {
+  spawn_program("xdg-open", {"xdg-open", url}, {.detached = true});
+  return true;
+} catch (const std::system_error&) {
+  return false;
 }
 
 int show_dashboard(Context& context, const Arguments& arguments) {
