@@ -1,7 +1,5 @@
 #include "shared/supervisor/masker.hpp"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -12,9 +10,17 @@ namespace {
 /// Encoders of base64 break their lines after 60, 64 or 76 characters.
 constexpr std::size_t kNarrowestBase64Line = 60;
 
-bool is_base64_character(char byte) {
-  return absl::ascii_isalnum(byte) || byte == '+' || byte == '/' || byte == '-' || byte == '_';
-}
+/// A table, as comparisons would be mispredicted all through base64 text.
+constexpr auto kIsBase64 = [] {
+  std::array<bool, 256> table{};
+  for (const unsigned char byte :
+       std::string_view("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_")) {
+    table[byte] = true;
+  }
+  return table;
+}();
+
+bool is_base64_character(char byte) { return kIsBase64[static_cast<unsigned char>(byte)]; }
 
 }  // namespace
 
@@ -76,6 +82,7 @@ class SecretMatcher {
 
  private:
   struct Node {
+    std::uint64_t child_bits = 0;  ///< Most bytes lead nowhere, which this shows without a search.
     State child = kRoot;
     State sibling = kRoot;
     State suffix = kRoot;
@@ -84,6 +91,8 @@ class SecretMatcher {
     char byte = 0;
   };
 
+  static std::uint64_t bit_of(char byte) { return std::uint64_t{1} << (byte & 63); }
+
   static constexpr int kSlotBits = 15;
   static std::size_t slot_of(std::uint64_t word) {
     return (word * 0x9E3779B97F4A7C15U) >> (64 - kSlotBits);
@@ -91,6 +100,7 @@ class SecretMatcher {
 
   [[nodiscard]] State child_of(State state, char byte) const {
     if (state == kRoot) return first_[static_cast<unsigned char>(byte)];
+    if ((nodes_[state].child_bits & bit_of(byte)) == 0) return kRoot;
     State child = nodes_[state].child;
     while (child != kRoot && nodes_[child].byte != byte) child = nodes_[child].sibling;
     return child;
@@ -105,6 +115,7 @@ class SecretMatcher {
         nodes_.push_back(
             {.sibling = nodes_[state].child, .depth = nodes_[state].depth + 1, .byte = byte});
         nodes_[state].child = next;
+        nodes_[state].child_bits |= bit_of(byte);
         if (state == kRoot) first_[static_cast<unsigned char>(byte)] = next;
       }
       state = next;
@@ -204,10 +215,14 @@ std::size_t Masker::find_base64_break(std::string_view bytes, std::size_t at) {
       at = end;
       continue;
     }
+    const std::size_t from = at;
+    while (at < bytes.size() && is_base64_character(bytes[at])) ++at;
+    after_return_ = after_return_ && at == from;
+    if (at == bytes.size()) break;
     const char byte = bytes[at];
     const bool is_break = byte == '\n' || (byte == '\r' && !after_return_);
     after_return_ = is_break && byte == '\r';
-    if (!is_base64_character(byte) && !after_return_) base64_run_ = 0;
+    if (!after_return_) base64_run_ = 0;
     if (is_break) break;
     ++at;
   }
