@@ -1,8 +1,8 @@
 #include "tests/unit/simulation/world.hpp"
-#include "shared/protocol/error_view.hpp"
 
 #include <poll.h>
 
+#include <fcntl.h>
 #include <cstdlib>
 #include <filesystem>
 
@@ -11,18 +11,32 @@
 #include "daemon/engine/admission/waiting_line.hpp"
 #include "daemon/engine/resent_requests.hpp"
 #include "shared/base/json.hpp"
+#include "shared/os/file.hpp"
+#include "shared/protocol/error_view.hpp"
 
 namespace flow::test {
 namespace {
 
 constexpr int kMostTurnsAtOneTime = 10'000;
-constexpr std::size_t kLargestSimulatedLog = std::size_t{64} << 20;
+constexpr std::size_t kLargestSimulatedFile = std::size_t{64} << 20;
 
 /// In memory, as no simulated crash takes the page cache with it, and fsync would only cost time.
 Home make_simulated_home() {
   std::string path = "/dev/shm/flow-simulation-XXXXXX";
   if (::mkdtemp(path.data()) == nullptr) throw_errno(path);
   return Home(path);
+}
+
+/// Making the schema takes a fifth as long as a whole history, so it is made once and copied.
+void create_journalled_database(const std::string& path) {
+  static const std::string bytes = [&] {
+    {
+      Database writer(path, Database::Mode::kWrite);
+      install_journal(writer);
+    }
+    return read_file(path, kLargestSimulatedFile);
+  }();
+  write_all(open_file(path, O_WRONLY | O_CREAT).get(), bytes);
 }
 
 std::string request_of(const Call& call) { return "request " + std::to_string(call.number); }
@@ -38,8 +52,7 @@ World::World(std::int64_t workers, std::int64_t slice, Tally& tally)
       tally_(tally),
       home_(make_simulated_home()) {
   open_log(home_.log());
-  Database writer(home_.database(), Database::Mode::kWrite);
-  install_journal(writer);
+  create_journalled_database(home_.database());
   reader_ = std::make_unique<Database>(home_.database(), Database::Mode::kRead);
   journal_position(*reader_);  // An open reader keeps a dying daemon from tidying the database.
 }
@@ -210,7 +223,7 @@ void World::check_home() {
   promise(reader_->one<std::string>("PRAGMA integrity_check") == "ok", "The database is damaged");
   promise(reader_->one<int>("SELECT count(*) FROM run_environments") == 0,
           "An environment outlives its run");
-  const std::string log = read_file(home_.log(), kLargestSimulatedLog);
+  const std::string log = read_file(home_.log(), kLargestSimulatedFile);
   const std::size_t fault = std::min(log.find("internal_error"), log.size());
   promise(fault == log.size(), "The engine faulted", log.substr(fault, 300));
 }
