@@ -19,6 +19,7 @@
 #include "daemon/engine/runs/create_run.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_status.hpp"
+#include "daemon/engine/runs/value_cache.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/http/access.hpp"
 #include "daemon/http/message.hpp"
@@ -108,6 +109,7 @@ Response start_new_run(Services& services, const Request& request) {
   plan.run.options = read_run_options(request, body);
   plan.run.trigger = plan.run.caller ? "cli" : "api";
   if (const Data input = take_object(body, "input")) plan.run.input = *input;
+  plan.run.input_digest = ValueCache::digest_of(plan.run.input);
   plan.run.input_text = take_object(body, "input_text");
   const bool dry_run = optional_flag(body, "dry_run");
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/steps/command.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/runs.hpp"
@@ -54,6 +55,7 @@ bool Workers::give_out(Transaction& tx) {
     if (!next) break;
 
     const ActiveStep step = active_step(tx, *next);
+    if (!read_outputs_ahead(tx, step)) return false;
     launch_command(tx, step);
     // Its files are made on this thread, and its processes then compete with it for the cores.
     constexpr std::int64_t kWorkInLaunch = 24;

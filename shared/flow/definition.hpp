@@ -121,6 +121,12 @@ struct ForEach {
   bool keep_going = false;
 };
 
+/// What one ${{ steps.NAME.output }} refers to.
+struct OutputPart {
+  std::size_t step = 0;  ///< In Flow::all_steps.
+  std::vector<std::string> path;
+};
+
 struct Step {
   std::string name;  ///< Unique in the flow.
   Action action;
@@ -151,7 +157,7 @@ struct Step {
   bool in_finally = false;             ///< Also true inside a group in `finally`.
   std::vector<std::size_t> needs;      ///< Positions of siblings, each once.
   std::vector<std::size_t> needed_by;  ///< The inverse of `needs`.
-  std::vector<std::size_t> reads;      ///< Indexes of the steps whose outputs it refers to.
+  std::vector<OutputPart> reads;       ///< Of other steps' outputs.
   bool is_need = false;                ///< It runs a flow that this flow needs.
 };
 

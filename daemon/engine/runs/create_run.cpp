@@ -236,6 +236,8 @@ CreatedRun create_run(Transaction& tx, const RunRequest& request) {
       request.caller && (!request.caller->command.empty() || request.predecessor);
   if (!from_exec) require_not_exec(target.flow.name);
   if (request.caller) require_dotenv_read(tx, target, *request.caller);
+  if (request.input_digest)
+    tx.state.values.remember_input(*request.input_digest, request.input.shared_text());
   const Flow& definition = tx.definition(target.version.key);
   RunContext context =
       context_for(tx, target, request.caller ? *request.caller : baseline_of(tx, target.flow),

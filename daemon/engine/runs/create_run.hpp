@@ -6,6 +6,7 @@
 #include "daemon/engine/admission/admission.hpp"
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/runs/run_options.hpp"
+#include "daemon/store/blob.hpp"
 #include "daemon/store/records.hpp"
 #include "shared/base/json_text.hpp"
 #include "shared/flow/inputs.hpp"
@@ -28,6 +29,7 @@ struct RunRequest {
   std::string trigger;  ///< cli, api, retry, schedule, event or webhook.
   ScheduleSlot slot;
   JsonText input;
+  std::optional<Blob> input_digest;  ///< See ValueCache::digest_of.
   Data input_text;
   UnknownInputs unknown_inputs = UnknownInputs::kRefuse;
   std::optional<Caller> caller;  ///< Without one, the flow's baseline.

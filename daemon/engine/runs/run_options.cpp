@@ -122,8 +122,8 @@ class StepSelector {
   }
 
   void require_what_it_reads(const Step& reader) const {
-    for (const std::size_t index : reader.reads) {
-      const Step& writer = *flow_.all_steps[index];
+    for (const OutputPart& part : reader.reads) {
+      const Step& writer = *flow_.all_steps[part.step];
       if (kept_.contains(writer.name)) continue;
       throw invalid(
           fmt::format("Step '{0}' reads the output of '{1}', which is left out: add --only "

@@ -4,6 +4,7 @@
 #include "daemon/engine/steps/environment.hpp"
 #include "daemon/engine/steps/group_output.hpp"
 #include "daemon/store/steps.hpp"
+#include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 
 namespace flow {
@@ -81,6 +82,24 @@ std::optional<StepKey> RunScope::scope_of(const Step& wanted) {
     if (level->is_item && level->node == repeated->index) return level->key;
   }
   return std::nullopt;
+}
+
+bool read_outputs_ahead(Transaction& tx, const ActiveStep& step) {
+  const std::vector<OutputPart>& parts = step.spec.reads;
+  if (parts.size() < 2) return true;
+  const StepKey reader = step.row.is_item ? step.row.parent : step.row.key;
+  RunScope scope(tx, step.run, &step.row);
+  for (std::size_t done = tx.state.values.parts_read(step.run.id, reader); done < parts.size();) {
+    const OutputPart& part = parts[done++];
+    try {
+      scope.data({Reference::Root::kStepOutput, step.flow.all_steps[part.step]->name, part.path});
+    } catch (const Error&) {
+      done = parts.size();  // It fails the step when its command is put together.
+    }
+    tx.state.values.note_parts_read(step.run.id, reader, done);
+    if (!tx.slice_lasts()) return false;
+  }
+  return true;
 }
 
 }  // namespace flow

@@ -49,4 +49,8 @@ class RunScope final : public Scope {
   std::shared_ptr<const StepEnvironment> own_environment_;
 };
 
+/// Finds the parts of outputs that the step refers to while the slice lasts, so that its command
+/// can then be put together from the cache. False where another turn must go on with them.
+bool read_outputs_ahead(Transaction& tx, const ActiveStep& step);
+
 }  // namespace flow

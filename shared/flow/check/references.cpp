@@ -233,7 +233,7 @@ class ReferenceChecker {
       questions_.push_back({.reader = reader, .writer = writer->second});
       asked_.push_back(&use);
       if (use.reference.root == Root::kStepOutput) {
-        draft_.steps[reader->index]->reads.push_back(writer->second->index);
+        draft_.steps[reader->index]->reads.push_back({writer->second->index, use.reference.path});
       }
     }
   }

@@ -250,8 +250,8 @@ TEST_CASE_FIXTURE(TurnRig, "children share a large input, which goes with the la
   CHECK(count("large_inputs") == 0);
 }
 
-TEST_CASE_FIXTURE(TurnRig, "many large outputs are each read once, however many items use them") {
-  constexpr int kOutputs = 12;
+TEST_CASE_FIXTURE(TurnRig, "many large outputs are read once and in short turns, for any items") {
+  constexpr int kOutputs = 40;
   const std::string output = dump_json({{"a", std::string(400'000, 'x')}, {"tag", "t"}});
   Json steps = Json::array();
   Json arguments{"x"};
@@ -264,7 +264,8 @@ TEST_CASE_FIXTURE(TurnRig, "many large outputs are each read once, however many 
   for (int index = 1; index < kOutputs; ++index) end("", {.output = output});
 
   const std::int64_t before = db->work_done();
-  end("", {.output = output});
+  executor.end(command("").id, {.output = output});
+  CHECK(longest_turn() < kLongestTurn);
   CHECK(executor.running.size() == 50);
   CHECK(db->work_done() - before < std::ssize(output) / kBytesInUnitOfWork * 2 * kOutputs);
 }
