@@ -9,6 +9,7 @@
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
 #include "daemon/store/waiters.hpp"
+#include "shared/base/json.hpp"
 #include "shared/protocol/limits.hpp"
 
 namespace flow {

@@ -5,6 +5,7 @@
 #include "daemon/stats/report.hpp"
 #include "daemon/stats/summarizer.hpp"
 #include "daemon/store/readers.hpp"
+#include "shared/base/json.hpp"
 
 namespace flow {
 namespace {
