@@ -175,7 +175,9 @@ void ProcessHandle::await_exit(SteadyTime deadline) const {
     return;
   }
   pollfd exited{.fd = pidfd_.get(), .events = POLLIN};
-  TEMP_FAILURE_RETRY(::poll(&exited, 1, poll_timeout(deadline)));
+  while (TEMP_FAILURE_RETRY(::poll(&exited, 1, poll_timeout(deadline))) == 0) {
+    if (steady_now() >= deadline) return;
+  }
 }
 
 bool signal_process(const Process& process, int signal) {
