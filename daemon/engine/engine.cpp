@@ -48,10 +48,10 @@ Engine::Engine(const Home& home, std::int64_t workers, const Clock& clock, Execu
   resume_owed_effects(state_);
 }
 
-void Engine::post(Operation command) {
+void Engine::post(Operation operation) {
   {
     const std::scoped_lock lock(posted_mutex_);
-    posted_.push_back(std::move(command));
+    posted_.push_back(std::move(operation));
     if (posted_.size() > 1) return;
   }
   posted_waker_.wake();
@@ -67,7 +67,7 @@ void Engine::submit_and_wait(std::function<void(Transaction&)> work) {
 
 Alarms Engine::alarms() const {
   if (resting_until_) return {time_.uptime_at(*resting_until_)};
-  if (workers_left_ || !events_.empty() || !commands_.empty() || !rotation_.empty())
+  if (workers_left_ || !events_.empty() || !operations_.empty() || !rotation_.empty())
     return {Duration::zero()};
   const auto next = earlier_of(next_timer_, lines_.next_due());
   const auto uptime = next.transform([&](Instant time) { return time_.uptime_at(time); });
@@ -113,7 +113,7 @@ void Engine::take_work() {
   for (AttemptEnded& ended : leases_.take_ended()) events_.emplace_back(std::move(ended));
   posted_waker_.clear();
   const std::scoped_lock lock(posted_mutex_);
-  move_to_end(commands_, posted_);
+  move_to_end(operations_, posted_);
 }
 
 void Engine::commit_batch() {
@@ -122,13 +122,13 @@ void Engine::commit_batch() {
   db_.begin_write();
   work_on_lines_ = 0;
   apply_events();
-  // Before any command, so that what was due first happens first.
+  // Before any operation, so that what was due first happens first.
   find_due_runs();
   const std::int64_t before = db_.work_done();
   give_slices(end_of_share());
   const std::int64_t given = db_.work_done() - before;
   run_due_extensions();
-  apply_commands();
+  apply_operations();
   give_slices(end_of_share() - given);
   give_out_workers();
 
@@ -199,11 +199,12 @@ void Engine::run_due_extensions() {
   serve_waiters();
 }
 
-void Engine::apply_commands() {
-  for (const std::int64_t until = end_of_share(); !commands_.empty() && db_.work_done() < until;) {
-    Operation command = std::move(commands_.front());
-    commands_.pop_front();
-    apply_command(std::move(command));
+void Engine::apply_operations() {
+  for (const std::int64_t until = end_of_share();
+       !operations_.empty() && db_.work_done() < until;) {
+    Operation operation = std::move(operations_.front());
+    operations_.pop_front();
+    apply_operation(std::move(operation));
     serve_waiters();
   }
 }
@@ -258,17 +259,17 @@ void Engine::apply_in_savepoint(const std::function<void(Transaction&)>& work,
   if (effects.limits_changed) lines_.wake_all();
 }
 
-void Engine::apply_command(Operation command) {
+void Engine::apply_operation(Operation operation) {
   std::exception_ptr error;
   try {
-    apply_in_savepoint(command.apply);
+    apply_in_savepoint(operation.apply);
   } catch (const StorageError&) {
-    commands_.push_front(std::move(command));
+    operations_.push_front(std::move(operation));
     throw;
   } catch (...) {
     error = std::current_exception();
   }
-  answers_.push_back({std::move(command), error});
+  answers_.push_back({std::move(operation), error});
 }
 
 bool Engine::may_serve_a_line() const {
@@ -312,7 +313,7 @@ void Engine::undo_batch(const StorageError& error) {
   next_timer_ = Instant{};
   next_extension_ = WallTime{};
   for (; !answers_.empty(); answers_.pop_back()) {
-    commands_.push_front(std::move(answers_.back().command));
+    operations_.push_front(std::move(answers_.back().operation));
   }
   try {
     db_.roll_back();
@@ -326,8 +327,8 @@ void Engine::refuse_batch(const StorageError& error) {
   const auto refusal = std::make_exception_ptr(unavailable(
       fmt::format("flowd cannot write to {}: {}. Free space or repair the disk, then try again",
                   state_.home, error.what())));
-  for (Operation& command : commands_) answers_.push_back({std::move(command), refusal});
-  commands_.clear();
+  for (Operation& operation : operations_) answers_.push_back({std::move(operation), refusal});
+  operations_.clear();
   std::erase_if(events_, [](const ExecutorEvent& event) {
     return std::holds_alternative<OutputAvailable>(event);
   });
@@ -340,7 +341,7 @@ void Engine::perform_effects() {
   perform(state_, std::move(effects.actions));
   changes_.publish(effects.changes);
   for (Answer& answer : std::exchange(answers_, {})) {
-    if (answer.command.done) answer.command.done(std::move(answer.error));
+    if (answer.operation.done) answer.operation.done(std::move(answer.error));
   }
 }
 

@@ -32,7 +32,7 @@ struct Alarms {
 /// Decides, commits, then acts. One thread calls `turn`; in flowd, that is `run_engine_loop`.
 class Engine {
  public:
-  /// How much one run, command or event may do before the next has its turn, in the units of
+  /// How much one run, operation or event may do before the next has its turn, in the units of
   /// Database::work_done: a millisecond or two.
   static constexpr std::int64_t kUsualSlice = 256;
 
@@ -50,7 +50,7 @@ class Engine {
 
   // Safe from any thread.
 
-  void post(Operation command);
+  void post(Operation operation);
   /// Applies the operation, and gives its result once that is on disk. What it
   /// throws is thrown here and undoes its writes; a storage fault is an Error (503).
   template <OperationData Apply>
@@ -65,11 +65,11 @@ class Engine {
 
   // For the engine's thread.
 
-  /// Applies, in one transaction, the executor's events, what is due and the posted commands: a few
-  /// slices' worth of each. Where more is left, the next alarm is now.
+  /// Applies, in one transaction, the executor's events, what is due and the posted operations: a
+  /// few slices' worth of each. Where more is left, the next alarm is now.
   void turn();
   /// Call `turn` when either is readable, or an alarm's time has come.
-  [[nodiscard]] int command_fd() const { return posted_waker_.fd(); }
+  [[nodiscard]] int operation_fd() const { return posted_waker_.fd(); }
   [[nodiscard]] int executor_fd() const { return state_.executor.event_fd(); }
   [[nodiscard]] Alarms alarms() const;
   /// Only for reading, between commits.
@@ -77,7 +77,7 @@ class Engine {
 
  private:
   struct Answer {
-    Operation command;
+    Operation operation;
     std::exception_ptr error;
   };
 
@@ -90,12 +90,12 @@ class Engine {
   void find_due_runs();
   void give_slices(std::int64_t until);
   void run_due_extensions();
-  void apply_commands();
+  void apply_operations();
   void give_out_workers();
   [[nodiscard]] std::int64_t end_of_share() const;
   void apply_own(const std::function<void(Transaction&)>& work, std::int64_t slices = 1);
   void apply_in_savepoint(const std::function<void(Transaction&)>& work, std::int64_t slices = 1);
-  void apply_command(Operation command);
+  void apply_operation(Operation operation);
   void serve_waiters();
   void serve_line(const WaitingLine& line);
   [[nodiscard]] bool may_serve_a_line() const;
@@ -133,7 +133,7 @@ class Engine {
   std::size_t events_applied_ = 0;
   bool workers_left_ = false;
   std::int64_t work_on_lines_ = 0;
-  std::deque<Operation> commands_;
+  std::deque<Operation> operations_;
   std::vector<Answer> answers_;
   Effects effects_;
 
@@ -155,7 +155,7 @@ auto Engine::submit(const Apply& apply) {
 }
 
 /// Turns the engine on the system's clocks, sleeping whenever it has nothing to do, until `stop_fd`
-/// is readable. Commands still waiting then get no answer: end the process.
+/// is readable. Operations still waiting then get no answer: end the process.
 void run_engine_loop(Engine& engine, int stop_fd);
 
 }  // namespace flow

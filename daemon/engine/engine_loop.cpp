@@ -45,7 +45,7 @@ void run_engine_loop(Engine& engine, int stop_fd) {
   std::array<pollfd, 5> sources{{{stop_fd, POLLIN},
                                  {wall_alarm.fd(), POLLIN},
                                  {uptime_alarm.fd(), POLLIN},
-                                 {engine.command_fd(), POLLIN},
+                                 {engine.operation_fd(), POLLIN},
                                  {engine.executor_fd(), POLLIN}}};
   while (sources[0].revents == 0) {
     engine.turn();

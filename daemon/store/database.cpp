@@ -269,7 +269,7 @@ void Database::roll_back() {
 }
 
 void Database::undo_savepoint() {
-  execute("ROLLBACK TO command");
+  execute("ROLLBACK TO slice");
   keep_savepoint();
 }
 

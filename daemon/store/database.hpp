@@ -172,8 +172,8 @@ class Database {
   /// Also where a storage error has rolled the transaction back already.
   void roll_back();
 
-  void begin_savepoint() { execute("SAVEPOINT command"); }
-  void keep_savepoint() { execute("RELEASE command"); }
+  void begin_savepoint() { execute("SAVEPOINT slice"); }
+  void keep_savepoint() { execute("RELEASE slice"); }
   void undo_savepoint();
 
   /// Moves the write-ahead log into the database, so that its space can be used again.

@@ -72,20 +72,20 @@ void World::send(Call call) {
 
 void World::post(Call& call) {
   ++call.times_sent;
-  Operation command;
-  command.apply = [&call](Transaction& tx) {
+  Operation operation;
+  operation.apply = [&call](Transaction& tx) {
     unless_resent(tx, request_of(call), [&] {
       call.work(tx, call);
       add_to_journal(tx.db, "once", request_of(call));
       return Json();
     });
   };
-  command.done = [this, number = call.number](const std::exception_ptr& error) {
+  operation.done = [this, number = call.number](const std::exception_ptr& error) {
     if (faults.struck && fault_kills) throw Crash{};
     machine.brink();
     answers_.emplace_back(number, error);
   };
-  engine_->post(std::move(command));
+  engine_->post(std::move(operation));
 }
 
 void World::attend(Transaction& tx, const RunId& request) {
@@ -164,8 +164,8 @@ Duration World::quiet_time() const {
 
 bool World::would_wake() const {
   if (!machine.events.empty() || time_to_alarm() <= Duration::zero()) return true;
-  pollfd commands{engine_->command_fd(), POLLIN};
-  return ::poll(&commands, 1, 0) > 0;
+  pollfd posted{engine_->operation_fd(), POLLIN};
+  return ::poll(&posted, 1, 0) > 0;
 }
 
 void World::turn() {
