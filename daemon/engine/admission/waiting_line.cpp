@@ -116,6 +116,7 @@ struct NextTurn {
   void go_on_waiting(const Refusal& reason) const {
     if (reason.budgets.line != waiter.line) {
       store::delete_waiter(tx.db, waiter.key);
+      tx.state.lines.wake(waiter.line);  // For the next in the line that it leaves.
       join_line(tx, waiter, reason);
     } else if (hold_back(tx, waiter, reason)) {
       store::update_waiter(tx.db, waiter);

@@ -48,6 +48,22 @@ TEST_CASE_FIXTURE(TriggerRig, "after its debounce a request meets the limits as 
   CHECK(deliveries()[3]["outcome"] == "started");
 }
 
+TEST_CASE_FIXTURE(TriggerRig, "two debounces that a new key puts in one line both end") {
+  const std::string trigger = "{name: told, event: go, debounce_seconds: 10}";
+  const char* event = R"({"type": "go", "payload": {"to": "x"}})";
+  declare("a", trigger, "steps: [{name: work, run: x}]");
+  send(event);
+  declare("a", trigger,
+          "run_limits: {max_concurrent_runs: 1, key: '${{ input.to }}', on_limit: queue}\n"
+          "steps: [{name: work, run: x}]");
+  send(event);
+  start("a", with_input({{"to", "x"}}));
+  advance(10s);
+  end("work");
+  end("work");
+  CHECK(history() == "a:started a:started");
+}
+
 TEST_CASE_FIXTURE(TriggerRig, "a one-time schedule that is queued is not fired again") {
   declare("a", "{at: '" + format_time(clock.wall() + 1s) + "'}",
           "run_limits: {max_concurrent_runs: 1, on_limit: queue}\nsteps: [{run: x}]");
