@@ -1,6 +1,7 @@
 #include "daemon/engine/steps/command.hpp"
 
 #include "daemon/engine/admission/pools.hpp"
+#include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/engine/runs/sandbox.hpp"
 #include "daemon/engine/steps/attempts.hpp"
 #include "daemon/engine/steps/service.hpp"
@@ -9,6 +10,20 @@
 #include "shared/base/error.hpp"
 
 namespace flow {
+namespace {
+
+/// A cancel may take several turns to come down from a run to a step. This brings it at once to
+/// `run`, and gives whether its steps are to stop.
+bool catch_up_with_cancel(Transaction& tx, RunRecord& run) {
+  if (run.stage == Stage::kFinally) return false;
+  if (run.outcome) return true;
+  if (!is_set(run.parent) || !catch_up_with_cancel(tx, tx.run(run.parent))) return false;
+  cancel_run(tx, run, CancelLevel::kGraceful);
+  return true;
+}
+
+}  // namespace
+
 namespace {
 
 void grant_lease(Transaction& tx, const ActiveStep& step) {
@@ -62,6 +77,8 @@ void relaunch_command(Transaction& tx, const ActiveStep& step, AttemptRecord& at
     command_ended(tx, step, attempt, {.ending = ending, .detail = std::move(detail)});
   };
   const RunRecord& run = step.run;
+  if (!step.row.is_server() && catch_up_with_cancel(tx, step.run))
+    cancel_step(tx, step, CancelLevel::kGraceful);
   if (step.row.cancel_level != CancelLevel::kNone) return give_up(Ending::kCancelled, "");
   const bool sandbox_lives = run.sandbox_state == SandboxState::kOpen &&
                              run.sandbox_generation == attempt.sandbox_generation &&

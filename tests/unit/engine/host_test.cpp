@@ -34,6 +34,19 @@ TEST_CASE_FIXTURE(HostRig, "a run ends with its host, and the daemon cleans up")
   CHECK(status(run) == "CANCELLED");
 }
 
+TEST_CASE_FIXTURE(HostRig, "the daemon does not start a command that its host died before") {
+  slice = 1;  // The cancel takes a turn for each group.
+  restart();
+  const RunId run = start_hosted(
+      "{steps: [{parallel: [{parallel: [{parallel: [{parallel: [{name: a, run: x}]}]}]}]}]}");
+  const AttemptId unstarted = command("a").id;
+  executor.running.clear();
+  executor.events = {HostLeft{run}, AttemptUnstarted{unstarted}};
+  settle();
+  CHECK(executor.started.size() == 1);
+  CHECK(status(run) == "CANCELLED");
+}
+
 TEST_CASE_FIXTURE(HostRig, "a run goes on without a host that a reboot took") {
   const RunId run = start_hosted("{steps: [{approval: {message: ok}}, {name: a, run: x}]}");
   reboot(std::chrono::minutes(1));
