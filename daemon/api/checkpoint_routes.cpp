@@ -4,10 +4,10 @@
 
 #include "daemon/api/caller.hpp"
 #include "daemon/api/routes.hpp"
-#include "daemon/api/run_view.hpp"
 #include "daemon/api/services.hpp"
 #include "daemon/api/write_once.hpp"
 #include "daemon/engine/engine.hpp"
+#include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/workers.hpp"
 #include "daemon/http/router.hpp"
 #include "daemon/store/checkpoints.hpp"

@@ -6,8 +6,8 @@
 
 #include "daemon/api/await.hpp"
 #include "daemon/api/routes.hpp"
+#include "daemon/api/run_lookup.hpp"
 #include "daemon/api/run_stream.hpp"
-#include "daemon/api/run_view.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/readers.hpp"

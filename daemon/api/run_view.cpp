@@ -6,7 +6,6 @@
 #include "daemon/engine/flows/lookup.hpp"
 #include "daemon/engine/flows/source.hpp"
 #include "daemon/engine/runs/create_run.hpp"
-#include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_status.hpp"
 #include "daemon/engine/steps/approval.hpp"
@@ -96,54 +95,6 @@ Json exec_input(const GuardedJson& input, const Vault* vault) {
 }
 
 }  // namespace
-
-RunRecord find_run_named(Database& db, const std::string& org, const std::string& name) {
-  if (name == "last") {
-    if (auto last = store::last_run(db, org)) return std::move(*last);
-    throw not_found(fmt::format("The organization '{}' has no runs yet", org));
-  }
-  std::vector<RunRecord> found;
-  if (!name.empty()) found = store::runs_with_prefix(db, org, name);
-  if (found.empty()) {
-    throw not_found(
-        fmt::format("No run '{}' in the organization '{}': `flowctl runs` lists them", name, org));
-  }
-  if (found.size() > 1) {
-    throw invalid(
-        fmt::format("'{}' is the start of several runs, such as {} and {}: give more of it", name,
-                    found[0].id.text, found[1].id.text));
-  }
-  return std::move(found.front());
-}
-
-void require_run(const RunRecord& run) {
-  if (!is_request(run.status)) return;
-  throw conflict(
-      run.status == RunStatus::kQueued
-          ? fmt::format(
-                "{} is still waiting for a slot, and has not started yet: see `flowctl queue`",
-                run.id.text)
-          : fmt::format("{} never became a run: {}", run.id.text, run.error.message));
-}
-
-RunId first_of_retries(Database& db, const RunRecord& run) {
-  const std::vector<RunRecord> earlier = runs_retried_by(db, run);
-  const RunRecord& oldest = earlier.empty() ? run : earlier.back();
-  return oldest.retry_of.value_or(oldest.id);
-}
-
-RunRecord find_run_to_change(Database& db, const std::string& org, const std::string& name,
-                             const std::optional<std::string>& checkout) {
-  RunRecord run = find_run_named(db, org, name);
-  if (name != "last" || (checkout && run.started_in == checkout)) return run;
-  const std::string started = run.started_in.value_or("").empty()
-                                  ? "by " + run.trigger
-                                  : "in " + run.started_in.value_or("");
-  throw conflict(fmt::format(
-      "The last run is {} of '{}', started {}, and not from the command line in this checkout. "
-      "If you mean that run, give its id",
-      run.id.text, run.flow_name, started));
-}
 
 RunView run_summary(const RunRecord& run) {
   RunView view;

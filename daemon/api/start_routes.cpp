@@ -8,7 +8,7 @@
 #include "daemon/api/caller.hpp"
 #include "daemon/api/flow_body.hpp"
 #include "daemon/api/routes.hpp"
-#include "daemon/api/run_view.hpp"
+#include "daemon/api/run_lookup.hpp"
 #include "daemon/api/services.hpp"
 #include "daemon/api/start_plan.hpp"
 #include "daemon/engine/engine.hpp"

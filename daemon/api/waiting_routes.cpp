@@ -5,6 +5,7 @@
 #include "daemon/api/await.hpp"
 #include "daemon/api/caller.hpp"
 #include "daemon/api/routes.hpp"
+#include "daemon/api/run_lookup.hpp"
 #include "daemon/api/run_view.hpp"
 #include "daemon/api/write_once.hpp"
 #include "daemon/engine/steps/approval.hpp"

@@ -5,6 +5,7 @@
 #include "daemon/api/run_view.hpp"
 #include "daemon/engine/admission/pools.hpp"
 #include "daemon/engine/flows/catalog.hpp"
+#include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/steps/group_output.hpp"
 #include "daemon/engine/steps/step.hpp"
 #include "daemon/store/checkpoints.hpp"

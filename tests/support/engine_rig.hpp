@@ -7,7 +7,7 @@
 
 #include <memory>
 
-#include "daemon/api/run_view.hpp"
+#include "daemon/api/run_lookup.hpp"
 #include "daemon/api/whole_run.hpp"
 #include "daemon/engine/engine.hpp"
 #include "daemon/engine/flows/storing.hpp"

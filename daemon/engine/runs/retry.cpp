@@ -241,4 +241,10 @@ void find_variable_names(std::string_view text, std::set<std::string>& names) {
   }
 }
 
+RunId first_of_retries(Database& db, const RunRecord& run) {
+  const std::vector<RunRecord> earlier = runs_retried_by(db, run);
+  const RunRecord& oldest = earlier.empty() ? run : earlier.back();
+  return oldest.retry_of.value_or(oldest.id);
+}
+
 }  // namespace flow

@@ -27,6 +27,8 @@ std::optional<ReusableStep> take_earlier_result(Transaction& tx, const ActiveSte
 
 /// The run that it retries, the one that that retried, and so on, as far as they still exist.
 std::vector<RunRecord> runs_retried_by(Database& db, const RunRecord& run);
+/// The run that it is a retry of, at any remove, or else itself.
+RunId first_of_retries(Database& db, const RunRecord& run);
 
 /// For RunData::variables, so that a retry can say which differ without their being kept.
 std::string fingerprint_variables(Transaction& tx, const RunRecord& run, const RunContext& context);

@@ -22,10 +22,6 @@ bool catch_up_with_cancel(Transaction& tx, RunRecord& run) {
   return true;
 }
 
-}  // namespace
-
-namespace {
-
 void grant_lease(Transaction& tx, const ActiveStep& step) {
   // The executor's kind says only where the log is kept.
   AttemptRecord attempt{.executor = ExecutorKind::kLocal,

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "daemon/api/run_lookup.hpp"
 #include "tests/support/engine_rig.hpp"
 
 namespace flow::test {

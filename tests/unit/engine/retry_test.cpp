@@ -1,3 +1,4 @@
+#include "daemon/api/run_lookup.hpp"
 #include "tests/support/engine_rig.hpp"
 
 namespace flow::test {
