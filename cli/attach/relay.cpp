@@ -34,9 +34,14 @@ void OutputRelay::write(std::int64_t attempt, bool is_stderr, std::string_view b
 void OutputRelay::pass_unprefixed(std::int64_t attempt, bool is_stderr, std::string_view bytes) {
   if (on_github_ && !bytes.empty()) {
     std::int64_t& mid_line = mid_line_.at(is_stderr ? 1 : 0);
-    const bool follows_another = mid_line != kNoAttempt && mid_line != attempt;
+    // After `2>&1`, the other stream's unfinished line would be in front of a command too.
+    const bool follows_another =
+        mid_line != attempt &&
+        (mid_line != kNoAttempt || mid_line_.at(is_stderr ? 0 : 1) != kNoAttempt);
     if (follows_another && starts_with_command(bytes)) writer_(is_stderr, "\n");
-    mid_line = bytes.ends_with('\n') ? kNoAttempt : attempt;
+    // Blanks may come before a command.
+    if (const auto end = bytes.find_last_not_of(" \t"); end != std::string_view::npos)
+      mid_line = bytes[end] == '\n' ? kNoAttempt : attempt;
   }
   writer_(is_stderr, bytes);
 }

@@ -34,6 +34,8 @@ class Capture {
   /// Throws std::system_error.
   void pass_on(OutputStream stream, int destination);
   void keep_no_log() { accepting_ = storing_ = false; }
+  /// The command writes both streams to the pipe of stdout.
+  void join_streams() { pipes_[0].finder.expect_joined_streams(); }
 
   /// What to wait for; nothing once the stream has no more writers.
   [[nodiscard]] pollfd awaited(OutputStream stream) const;

@@ -81,6 +81,7 @@ Placement HostedAttempt::place(Capture& capture) {
       !spec_.is_condition && (hosting_.stores[0] || hosting_.stores[1]) && hosting_.outputs_joined;
   if (joined || hosting_.stores[0]) placement.output = open_output(capture, OutputStream::kStdout);
   if (!joined && hosting_.stores[1]) placement.errors = open_output(capture, OutputStream::kStderr);
+  if (joined) capture.join_streams();
   placement.errors_follow_output = joined;
   placement.group = group();
   if (hosting_.input_spool >= 0)

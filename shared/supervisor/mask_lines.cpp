@@ -16,6 +16,14 @@ namespace {
 
 constexpr std::string_view kMaskCommand = "::add-mask::";
 
+// string_view::find would stop at every colon.
+std::size_t find_mask_command(std::string_view bytes, std::size_t from = 0) {
+  const void* found =
+      ::memmem(bytes.data() + from, bytes.size() - from, kMaskCommand.data(), kMaskCommand.size());
+  if (found == nullptr) return std::string_view::npos;
+  return static_cast<std::size_t>(static_cast<const char*>(found) - bytes.data());
+}
+
 const unsigned char* sodium_input(std::string_view text) {
   return reinterpret_cast<const unsigned char*>(text.data());
 }
@@ -31,8 +39,7 @@ void MaskLineFinder::feed(std::string_view bytes, std::vector<OutputPiece>& piec
     if (held_.empty()) {
       const std::size_t start = find_start(bytes);
       line_is_blank_ = start == bytes.size() && starts_line(bytes, start);
-      if (start > 0) pieces.push_back({.text = bytes.substr(0, start)});
-      bytes.remove_prefix(start);
+      bytes.remove_prefix(take_text(bytes.substr(0, start), pieces));
     } else if (held_.size() < kMaskCommand.size() &&
                !bytes.starts_with(kMaskCommand.substr(held_.size(), bytes.size()))) {
       finish(pieces);
@@ -45,12 +52,34 @@ void MaskLineFinder::feed(std::string_view bytes, std::vector<OutputPiece>& piec
   }
 }
 
+// Within a line nothing is held back, or a prompt such as "Name:" would lack its colon. So a mask
+// line may have begun in text that has been passed on.
+std::size_t MaskLineFinder::take_text(std::string_view text, std::vector<OutputPiece>& pieces) {
+  const auto pass_on = [&](std::string_view part) {
+    if (!part.empty()) pieces.push_back({.text = part});
+    return part.size();
+  };
+  if (!joined_) return pass_on(text);
+  const std::size_t earlier = last_text_.size();
+  const std::size_t start = find_mask_command(last_text_.append(text));
+  if (start == std::string_view::npos) {
+    last_text_.erase(0, last_text_.size() - std::min(last_text_.size(), kMaskCommand.size() - 1));
+    return pass_on(text);
+  }
+  pass_on(text.substr(0, std::max(start, earlier) - earlier));
+  pass_on("\n");
+  held_ = kMaskCommand;
+  return start + kMaskCommand.size() - earlier;
+}
+
 void MaskLineFinder::finish(std::vector<OutputPiece>& pieces) {
   if (held_.empty()) return;
   line_is_blank_ = held_.ends_with('\n');
   if (held_.size() <= kMaskCommand.size()) {
     pieces.push_back({.text = kMaskCommand.substr(0, held_.size())});
+    last_text_ = held_;
   } else {
+    last_text_.clear();
     pieces.push_back({.mask_line = held_});
   }
   held_.clear();
@@ -62,12 +91,7 @@ bool MaskLineFinder::starts_line(std::string_view bytes, std::size_t at) const {
 }
 
 std::size_t MaskLineFinder::find_start(std::string_view bytes) const {
-  // string_view::find would stop at every colon.
-  for (std::size_t at = 0;; ++at) {
-    const void* found =
-        ::memmem(bytes.data() + at, bytes.size() - at, kMaskCommand.data(), kMaskCommand.size());
-    if (found == nullptr) break;
-    at = static_cast<std::size_t>(static_cast<const char*>(found) - bytes.data());
+  for (std::size_t at = 0; (at = find_mask_command(bytes, at)) != std::string_view::npos; ++at) {
     if (starts_line(bytes, at)) return at;
   }
   std::size_t at = bytes.size() - std::min(bytes.size(), kMaskCommand.size());

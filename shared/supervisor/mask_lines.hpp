@@ -25,6 +25,10 @@ struct OutputPiece {
 /// Takes the mask lines out of a stream, however that is split. Blanks may come before one.
 class MaskLineFinder {
  public:
+  /// For stdout and stderr in one. An unfinished line of the other may then come before a mask
+  /// line, so one counts wherever it starts, and is given a line of its own.
+  void expect_joined_streams() { joined_ = true; }
+
   /// The pieces may point into `bytes`. What may become a mask line is held back. One that
   /// has passed kLongestMaskLine is given as far as it has come.
   void feed(std::string_view bytes, std::vector<OutputPiece>& pieces);
@@ -34,9 +38,13 @@ class MaskLineFinder {
   [[nodiscard]] bool starts_line(std::string_view bytes, std::size_t at) const;
   /// Where the first mask line starts, or may start. The size where none does.
   [[nodiscard]] std::size_t find_start(std::string_view bytes) const;
+  /// Passes text on as far as a mask line that starts within a line, and gives how much it took.
+  std::size_t take_text(std::string_view text, std::vector<OutputPiece>& pieces);
 
   std::string held_;
+  std::string last_text_;  ///< Of joined streams: enough of it to hold the start of a mask line.
   bool line_is_blank_ = true;
+  bool joined_ = false;
 };
 
 /// What a mask line asks for: its value as written, and with GitHub's escapes undone.

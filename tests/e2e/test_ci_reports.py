@@ -1,7 +1,10 @@
 """What CI services are told: GitHub's folds, annotation and summary, and JUnit's report."""
 
 import shutil
+
 import xml.etree.ElementTree as xml
+
+import pytest
 
 ACTIONS = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": "summary.md"}
 FLOW = r"""
@@ -44,6 +47,15 @@ def test_github_gets_one_stream_a_failure_unfolded_and_a_summary(home):
 
     piped = under_runner(home, "flowctl exec -- true; flowctl run ci.yaml | cat > read")
     assert "::group::lint" in piped.stderr and "::group::" not in home.read("read")
+
+
+@pytest.mark.parametrize("options", ["", "--idempotency-key daemon-runs-it"])
+def test_github_gets_a_mask_line_at_the_start_of_a_line(home, options):
+    seen = """until flowctl logs "$FLOW_RUN_ID" 2>&1 | grep -q wait; do sleep 0.01; done"""
+    script = f'printf "wait... " >&2; {seen}; echo ::add-mask::hunter$((40 + 2))'
+    home.write("f.yaml", {"steps": [{"run": script}]})
+    lines = under_runner(home, f"flowctl run f.yaml {options}").stdout.splitlines()
+    assert [line for line in lines if "hunter42" in line] == ["::add-mask::hunter42"]
 
 
 def test_junit_has_plain_text_and_blames_only_what_failed_the_run(home):

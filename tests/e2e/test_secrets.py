@@ -67,6 +67,14 @@ def test_a_value_masked_by_one_step_is_masked_in_the_next(home):
     assert_stored_nowhere(home)
 
 
+def test_a_mask_line_counts_behind_an_unfinished_line_of_stderr(home):
+    script = 'printf "wait... " >&2; echo "::add-mask::$TOKEN"; echo "is $TOKEN"'
+    home.write("f.yaml", {"steps": [{"run": script}]})
+    shown = home.sh("flowctl run -q f.yaml 2>&1", env=ENV).stdout
+    assert shown == "wait... \n::add-mask::***\nis ***\n"
+    assert_stored_nowhere(home)
+
+
 def test_only_the_owner_sees_the_arguments_of_an_exec(home):
     server = Server(home)
     run = json.loads(home.ctl("exec", "--json", "--", "true", f"-p{SECRET}").stdout)

@@ -25,6 +25,12 @@ std::string marked(std::string_view stream, std::size_t stride) {
   return marks;
 }
 
+std::string mask_lines_when_joined(std::string_view stream, std::size_t stride) {
+  std::string lines;
+  for (const OutputPiece& piece : pieces_of(stream, stride, true)) lines += piece.mask_line;
+  return lines;
+}
+
 std::string masked(Masker masker, std::string_view stream, std::size_t stride) {
   std::string out;
   for (std::size_t at = 0; at < stream.size(); at += stride) {
@@ -43,6 +49,8 @@ void fuzz_one(std::string_view bytes) {
   std::string stream = data.ConsumeRandomLengthString();
   stream += "::add-mask::" + secret + data.ConsumeRemainingBytesAsString();
   expect(marked(stream, stride) == marked(stream, stream.size()), "splitting moves no mask line");
+  expect(mask_lines_when_joined(stream, stride) == mask_lines_when_joined(stream, stream.size()),
+         "nor does it in joined streams");
 
   const Masker masker({secret});
   const std::string shown = masked(masker, stream, stride);

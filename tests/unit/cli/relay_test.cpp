@@ -80,6 +80,14 @@ TEST_CASE_FIXTURE(GitHubRelayFixture, "a workflow command starts a line, whoever
   CHECK(err == "\n::add-mask::z\n");
 }
 
+TEST_CASE_FIXTURE(GitHubRelayFixture, "a step's own stderr is not in front of its command") {
+  relay.write(3, true, "wait... ");
+  relay.write(3, false, "  ");
+  relay.write(3, false, "::add-mask::x\nsay ");
+  relay.write(3, false, "::error::no\n");
+  CHECK(out == "  \n::add-mask::x\nsay ::error::no\n");
+}
+
 TEST_CASE_FIXTURE(GitHubRelayFixture, "a long command is not broken, and a break makes none") {
   const std::string part(OutputRelay::kMaxHeldBytes + 1, 'x');
   relay.write(1, false, "::add-mask::" + part);

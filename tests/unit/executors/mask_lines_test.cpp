@@ -27,6 +27,27 @@ TEST_CASE("mask lines are found at the start of a line, however the writes are s
   CHECK(find_mask_lines("end\n::add-", 3) == "end\n::add-");
 }
 
+TEST_CASE("in joined streams a mask line is found anywhere, and gets a line of its own") {
+  const std::string text = "Name:\nwait... ::add-mask::a\n::add-mask::b\n:::add-mask::c\nend:";
+  for (std::size_t size = 1; size <= text.size(); ++size) {
+    std::string shown;
+    std::string masked;
+    for (const OutputPiece& piece : pieces_of(text, size, true)) {
+      if (!piece.mask_line.empty()) CHECK(shown.ends_with('\n'));
+      shown += piece.text;
+      masked += piece.mask_line;
+    }
+    CHECK(masked == "::add-mask::a\n::add-mask::b\n::add-mask::c\n");
+    if (size == text.size()) CHECK(shown == "Name:\nwait... \n:\nend:");
+  }
+
+  MaskLineFinder finder;
+  finder.expect_joined_streams();
+  std::vector<OutputPiece> prompt;
+  finder.feed("Name:", prompt);
+  CHECK(prompt.at(0).text == "Name:");
+}
+
 TEST_CASE("a value is masked as written and as GitHub reads it") {
   using Values = std::vector<std::string>;
   CHECK(values_to_mask("::add-mask:: a b \r\n") == Values{"a b"});
