@@ -18,12 +18,14 @@ namespace {
 
 constexpr int kForegroundLookMs = 250;
 constexpr Duration kShortestBackoffWithKeys{500};
+/// As Linux has it. What a shorter read left would answer the next question.
+constexpr std::size_t kLongestTypedLine = 4096;
 
 /// Nothing where nothing was typed, and empty at the end of input.
 std::optional<std::string> read_typed() {
   pollfd typed{STDIN_FILENO, POLLIN};
   if (::poll(&typed, 1, 0) <= 0) return std::nullopt;
-  std::array<char, 256> bytes{};
+  std::array<char, kLongestTypedLine> bytes{};
   const ssize_t count = ::read(STDIN_FILENO, bytes.data(), bytes.size());
   if (count < 0 && (errno == EINTR || errno == EAGAIN)) return std::nullopt;
   return std::string(bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));

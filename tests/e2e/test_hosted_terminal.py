@@ -159,6 +159,17 @@ def test_an_approvals_inputs_are_asked_for_until_they_fit(home):
     assert home.ctl("logs", "last").stdout == '{"share":5,"to":"eu"}\n'
 
 
+def test_a_long_answer_is_taken_whole(home):
+    gate = {"name": "gate", "approval": {"inputs": {"notes": {"type": "string"}}}}
+    with run(home, gate) as terminal:
+        terminal.expect("[y/N] ")
+        terminal.type("y\n")
+        terminal.expect("notes")
+        terminal.type("x" * 1000 + "\n")
+        assert terminal.finish() == 0
+    assert home.json("show", "last")["steps"][0]["output"]["input"] == {"notes": "x" * 1000}
+
+
 def test_keys_cut_a_backoff_short(home):
     with run(home, "echo try $FLOW_ATTEMPT; false") as terminal:
         for times, key in (1, "r"), (2, "q"):
