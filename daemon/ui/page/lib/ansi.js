@@ -46,10 +46,15 @@ function changed(start, codes) {
 }
 
 /**
- * A carriage return starts its line again, as progress bars expect.
+ * Text after a carriage return starts its line again, as progress bars expect.
  * @param {string} line
  */
-const lastDrawing = (line) => line.split("\r").findLast(Boolean) ?? "";
+function lastDrawing(line) {
+  if (!line.includes("\r")) return line;
+  const parts = line.split("\r");
+  const last = parts.findLastIndex((part) => part.replace(ESCAPE, ""));
+  return parts.slice(Math.max(last, 0)).join("");
+}
 
 /** @param {string} output */
 export const plainText = (output) =>

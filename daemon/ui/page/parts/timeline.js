@@ -87,7 +87,7 @@ function rowView({ step, depth }, chosen, bars) {
       h("span", {}, stepLabel(step), step.visit > 1 && h("span.muted", {}, ` #${step.visit}`)),
     ),
     h("span.track", {}, bars),
-    h("span.muted", {}, step.reused ? "Reused" : step.cached ? "Cached" : time),
+    h("span.muted", {}, step.reused ? "Reused" : step.cached ? "Up to date" : time),
   );
 }
 
