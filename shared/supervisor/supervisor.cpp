@@ -137,7 +137,7 @@ bool Supervisor::run() {
   result.interrupted =
       hosted_ && hosted_->interrupted() && (hosted_->must_end() || verdict_on(result).failed);
   result.left_files = scratch_ && scratch_->has_new_content();
-  if (up_to_date_) up_to_date_->after_command(result);
+  if (up_to_date_) check_generated(result);
   if (result.left_processes) Fd(::creat(spool_.note(leftover_).c_str(), 0600)).reset();
   announcement_ = kNever;
   if (post_.in_job) writer_.flush();  // So that no reader sees the result before the log.
@@ -205,6 +205,13 @@ std::optional<AttemptResult> Supervisor::check_sources() {
   });
   std::optional<AttemptResult> settled = up_to_date_->before_command();
   return stopped_ ? stopped_ : settled;
+}
+
+void Supervisor::check_generated(AttemptResult& result) {
+  up_to_date_->after_command(result);
+  if (!result.left_processes || !verdict_on(result).failed) return;
+  end_processes();
+  result.left_processes = false;
 }
 
 /// That is better than to wait here, where supervisors could come to hold every process there is.

@@ -53,6 +53,7 @@ class Supervisor {
   std::optional<AttemptResult> execute();
   /// The result, where the step has `sources` and its command is not to run.
   std::optional<AttemptResult> check_sources();
+  void check_generated(AttemptResult& result);
   AttemptResult see_through(const std::optional<StepFiles>& files);
   std::optional<AttemptResult> launch();
   std::optional<AttemptResult> spawn(const Placement& placement);

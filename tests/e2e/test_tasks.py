@@ -131,6 +131,15 @@ def test_a_step_is_skipped_only_while_nothing_has_changed(home):
     assert "'src/**/*.c' in `sources` matches no file" in home.ctl("run", "build", code=1).stderr
 
 
+def test_a_step_that_generates_nothing_leaves_no_process(home):
+    home.write("source", "one")
+    build = {"sources": "source", "generates": "out", "run": "sleep 600 & echo $! > pid"}
+    look = {"run": 'kill -0 "$(cat pid)" || touch gone'}
+    home.write("f.yaml", {"steps": [build], "finally": [look]})
+    assert "matches no file" in home.ctl("run", "f.yaml", code=1).stderr
+    assert (home.work / "gone").exists()
+
+
 def test_a_retry_builds_again_after_an_edit_and_repeats_what_follows(home):
     home.write("source", "one")
     home.write(
