@@ -137,8 +137,7 @@ void LeasedAttempt::hear_supervisor() {
   Message message = receive_message(channel_.get(), MSG_DONTWAIT);
   if (message.kind == MessageKind::kClosed) return sweep();
   if (message.kind == MessageKind::kOutput) {
-    const auto size = static_cast<std::uint64_t>(::lseek(file_.get(), 0, SEEK_END));
-    log_size_ = std::max<std::uint64_t>(size, kLogStart) - kLogStart;
+    log_size_ = end_of_whole_records(file_.get(), kLogStart + log_size_) - kLogStart;
   }
   if (message.kind != MessageKind::kReport) return;
   message.read_long_body();

@@ -142,18 +142,8 @@ std::optional<AttemptSeal> read_seal(int file) {
 
 /// For a file with no seal. Its last record may be cut short.
 std::uint64_t scan_for_log_end(int file) {
-  constexpr std::size_t kBlockBytes = 4096;
-  std::uint64_t end = kLogStart;
-  for (std::uint64_t start = 0; start != end;) {
-    start = end;
-    const std::string block = read_at(file, start, kBlockBytes);
-    while (end - start < block.size()) {
-      const auto head = RecordHead::parse(std::string_view(block).substr(end - start));
-      if (!head) break;
-      end += kRecordHeadBytes + head->size;
-    }
-  }
-  return std::clamp(attempt_file_size(file), std::uint64_t{kLogStart}, end);
+  const std::uint64_t end = end_of_whole_records(file, kLogStart);
+  return RecordHead::parse(read_at(file, end, kRecordHeadBytes)) ? attempt_file_size(file) : end;
 }
 
 void attach_small_log(int file, std::uint64_t log_end, AttemptResult& result) {
@@ -247,6 +237,22 @@ AttemptContents read_attempt(int file) {
 
 std::optional<SupervisorRecord> read_supervisor(int file) {
   return supervisor_in(read_at(file, 0, kSealStart));
+}
+
+std::uint64_t end_of_whole_records(int file, std::uint64_t from) {
+  constexpr std::size_t kBlockBytes = 4096;
+  const std::uint64_t size = attempt_file_size(file);
+  std::uint64_t end = from;
+  for (std::uint64_t start = 0; start != end;) {
+    start = end;
+    const std::string block = read_at(file, start, kBlockBytes);
+    while (end - start < block.size()) {
+      const auto head = RecordHead::parse(std::string_view(block).substr(end - start));
+      if (!head || end + kRecordHeadBytes + head->size > size) break;
+      end += kRecordHeadBytes + head->size;
+    }
+  }
+  return end;
 }
 
 void seal_attempt(int file, AttemptResult& result) {

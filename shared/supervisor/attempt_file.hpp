@@ -91,6 +91,9 @@ struct AttemptContents {
 AttemptContents read_attempt(int file);
 std::optional<SupervisorRecord> read_supervisor(int file);
 
+/// How far the log has come, from the start of a record on. It never takes in the result.
+std::uint64_t end_of_whole_records(int file, std::uint64_t from);
+
 /// Gives `result` to an attempt whose supervisor will write no more, and its log to the result.
 void seal_attempt(int file, AttemptResult& result);
 

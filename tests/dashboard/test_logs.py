@@ -26,7 +26,8 @@ HTMLAnchorElement.prototype.click = () => {};
 def test_a_log_follows_in_colour(home, tab):
     # Both a colour's code and a character are cut in two by the wait.
     script = rf"""
-        printf 'plain \033[1;31mred\033[0m\n10%%\r90%%\r\033[m\n\033]0;title\007\033[3'; {gate("one")}
+        printf 'plain \033[1;31mred\033[0m\n10%%\r90%%\r\033[m\n'
+        printf '\033]0;title\007\033[3'; {gate("one")}
         printf '2mgr\303'; {gate("two")}
         printf '\274n\033[0m\033[K\n\033[37;42mok\033[0m\n' >&2"""
     apply(home, "job", {"run": script})

@@ -40,6 +40,20 @@ TEST_CASE("a log keeps each time, and grows only for a long gap or a clock that 
   CHECK(bytes == 3 << 20);
 }
 
+TEST_CASE("how far a log has come takes in neither part of a record nor the result") {
+  const Fd file(::memfd_create("log", MFD_CLOEXEC));
+  AttemptWriter writer(Fd(::dup(file.get())));
+  writer.begin({});
+  writer.append(OutputStream::kStdout, "one", std::nullopt);
+  constexpr std::uint64_t kFirstEnd = kLogStart + kRecordHeadBytes + 3;
+  writer.append(OutputStream::kStdout, "two", std::nullopt);
+  AttemptResult result{.output = std::string(1000, 'x')};
+  writer.finish(result);
+  CHECK(end_of_whole_records(file.get(), kFirstEnd) == kFirstEnd + kRecordHeadBytes + 3);
+  REQUIRE(::ftruncate(file.get(), kFirstEnd + kRecordHeadBytes + 1) == 0);
+  CHECK(end_of_whole_records(file.get(), kLogStart) == kFirstEnd);
+}
+
 TEST_CASE("a search finds the lines that match one by one, however the log is cut up") {
   const std::vector<std::string> parts{
       "abc",  "ab",   "c",    "b*",     "c?",   "a+",   ".",   "(bca)?",  "(abc)",
