@@ -229,6 +229,10 @@ bool CasePlayer::is_real(const std::string& path) const {
       test_.real, [&](const std::string& written) { return path_matches(written, path); });
 }
 
+bool CasePlayer::is_server(const AttemptId& id) const {
+  return store::get_step(db_, store::get_attempt(db_, id.key).step).is_server();
+}
+
 void CasePlayer::really_ended(const AttemptId& id, const std::string& output) {
   history_.real_output[id.key] = output;
 }

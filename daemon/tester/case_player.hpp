@@ -21,6 +21,7 @@ class CasePlayer final : private Director {
 
  private:
   std::optional<Pretence> pretend(const AttemptSpec& spec) override;
+  [[nodiscard]] bool is_server(const AttemptId& id) const override;
   void really_ended(const AttemptId& id, const std::string& output) override;
   std::optional<Target> child_instead(Transaction& tx, const ActiveStep& step) override;
 

@@ -141,7 +141,7 @@ void read_steps_of_run(Database& db, const RunRecord& run, std::vector<StepHisto
 void CaseHistory::read_rows(Database& db, const Vault& vault) {
   for (StartHistory& start : starts) {
     start.run = store::find_run(db, start.id);
-    if (start.run && start.run->status >= RunStatus::kQueued) {
+    if (start.run && is_request(start.run->status)) {
       start.request = std::exchange(start.run, std::nullopt);
     }
     if (!start.run) continue;

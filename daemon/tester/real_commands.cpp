@@ -33,7 +33,7 @@ RealCommands::~RealCommands() {
   remove_tree(folder_);
 }
 
-void RealCommands::start(AttemptSpec spec) {
+void RealCommands::start(AttemptSpec spec, bool is_server) {
   if (!executor_) {
     if (::mkdir(folder_.c_str(), S_IRWXU) != 0) throw_errno("Cannot make " + folder_);
     executor_ = std::make_unique<LocalExecutor>(std::move(launcher_), spool());
@@ -41,11 +41,13 @@ void RealCommands::start(AttemptSpec spec) {
   }
   spec.executor = ExecutorKind::kLocal;
   running_.insert(spec.id);
+  if (is_server) servers_.insert(spec.id);
   open_.insert(spec.sandbox);
   executor_->start(std::move(spec));
 }
 
 void RealCommands::cancel(const AttemptId& id, bool force) {
+  servers_.erase(id);
   if (running_.contains(id)) executor_->cancel(id, force);
 }
 
@@ -63,12 +65,13 @@ void RealCommands::discard(const SandboxId& id) {
 int RealCommands::event_fd() const { return executor_ ? executor_->event_fd() : -1; }
 
 std::vector<ExecutorEvent> RealCommands::take_events() {
-  if (!is_busy()) return {};
+  if (running_.empty() && releasing_.empty()) return {};
   std::vector<ExecutorEvent> events = executor_->take_events();
   for (const ExecutorEvent& event : events) {
     if (const auto* released = std::get_if<SandboxReleased>(&event)) releasing_.erase(released->id);
     if (const auto* ended = std::get_if<AttemptEnded>(&event)) {
       running_.erase(ended->id);
+      servers_.erase(ended->id);
       executor_->forget(ended->id);
     }
   }
@@ -76,7 +79,7 @@ std::vector<ExecutorEvent> RealCommands::take_events() {
 }
 
 void RealCommands::end_all() {
-  for (const AttemptId& id : running_) executor_->cancel(id, false);
+  for (const AttemptId& id : running_) cancel(id, false);
   for (const SandboxId& id : std::set(open_)) release(id);
   for (take_events(); is_busy(); take_events()) {
     pollfd polled{executor_->event_fd(), POLLIN};

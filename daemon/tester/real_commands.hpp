@@ -26,14 +26,16 @@ class RealCommands {
   [[nodiscard]] std::string home() const { return folder_ + "/home"; }
   [[nodiscard]] Spool spool() const { return Spool(folder_); }
 
-  void start(AttemptSpec spec);
+  void start(AttemptSpec spec, bool is_server);
   void cancel(const AttemptId& id, bool force);
   /// False where no real command has used it, and then no event follows.
   bool release(const SandboxId& id);
   void discard(const SandboxId& id);
 
-  /// Whether an event is owed.
-  [[nodiscard]] bool is_busy() const { return !running_.empty() || !releasing_.empty(); }
+  /// Whether an event is owed. None is for a server, until it is cancelled.
+  [[nodiscard]] bool is_busy() const {
+    return running_.size() > servers_.size() || !releasing_.empty();
+  }
   [[nodiscard]] int event_fd() const;
   std::vector<ExecutorEvent> take_events();
 
@@ -45,6 +47,7 @@ class RealCommands {
   std::string folder_;
   std::unique_ptr<LocalExecutor> executor_;
   std::set<AttemptId> running_;
+  std::set<AttemptId> servers_;  ///< Those of them that are to go on running.
   std::set<SandboxId> open_;
   std::set<SandboxId> releasing_;
 };

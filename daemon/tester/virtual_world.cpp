@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include <algorithm>
 #include <array>
 
 #include "daemon/tester/real_commands.hpp"
@@ -22,11 +23,14 @@ Director::Pretence within_deadlines(const AttemptSpec& spec, Director::Pretence 
   return pretence;
 }
 
-std::string text_of_inline_log(const AttemptResult& result) {
-  if (!result.inline_log) return "(too much output to show)";
+std::string end_of_output(const Spool& spool, const AttemptEnded& ended) {
+  const std::optional<std::string>& small = ended.result.inline_log;
+  const auto log = small ? read_inline_log(*small) : spool.open_log(ended.id.text());
   std::string text;
-  const auto log = read_inline_log(*result.inline_log);
-  while (const auto chunk = log->next()) text += chunk->bytes;
+  while (const auto chunk = log ? log->next() : std::nullopt) {
+    text += chunk->bytes;
+    text.erase(0, text.size() - std::min(text.size(), kMaxInlineLogBytes));
+  }
   return text;
 }
 
@@ -96,7 +100,7 @@ void VirtualWorld::take_real_events() {
   for (ExecutorEvent& event : real_.take_events()) {
     if (auto* ended = std::get_if<AttemptEnded>(&event)) {
       ended->result.finished_at = {};
-      director_->really_ended(ended->id, text_of_inline_log(ended->result));
+      director_->really_ended(ended->id, end_of_output(real_.spool(), *ended));
     }
     events_.push_back(std::move(event));
   }
@@ -110,7 +114,10 @@ ExecutorTraits VirtualWorld::traits(ExecutorKind /*kind*/) const {
 
 void VirtualWorld::start(AttemptSpec spec) try {
   auto pretence = director_->pretend(spec);
-  if (!pretence) return real_.start(std::move(spec));
+  if (!pretence) {
+    const bool is_server = director_->is_server(spec.id);
+    return real_.start(std::move(spec), is_server);
+  }
   auto [takes, result] = within_deadlines(spec, std::move(*pretence));
   pretending_.emplace(spec.id, spec.sandbox);
   if (takes == Duration::zero()) return end(spec.id, std::move(result));

@@ -24,12 +24,13 @@ class Director : public ChildChooser {
 
   /// Nothing where the command is really to run.
   virtual std::optional<Pretence> pretend(const AttemptSpec& spec) = 0;
+  [[nodiscard]] virtual bool is_server(const AttemptId& id) const = 0;
   /// With the end of its output.
   virtual void really_ended(const AttemptId& id, const std::string& output) = 0;
 };
 
 /// The real engine, in memory, where time passes only when there is nothing else to do. It stands
-/// still while a real command runs.
+/// still while a real command runs, unless that is a service's server.
 class VirtualWorld final : private Clock, private Executor, private ChildChooser {
  public:
   /// Thrown once `stop` is readable.

@@ -203,7 +203,7 @@ def test_a_real_step_shows_its_output_and_ends_with_the_test(home):
         home,
         "real: bad, expect: {elapsed: 0}",
         "real: slow, expect: {elapsed: 0}",
-        flow="steps: [{name: bad, run: 'echo oh no; exit 3'},"
+        flow="steps: [{name: bad, run: 'seq 20000; echo oh no; exit 3'},"
         " {name: slow, run: 'echo $$ > pid; exec sleep 100'}]",
     )
     test = home.start("test")
@@ -211,3 +211,14 @@ def test_a_real_step_shows_its_output_and_ends_with_the_test(home):
     assert any("| oh no" in line for line in test.stdout)
     test.send_signal(signal.SIGINT)
     assert test.wait() == 130 and not alive(pid)
+
+
+def test_time_passes_beside_a_real_service(home):
+    write_cases(
+        home,
+        "real: web, mock: {check: [{exit: 1}, {takes: 1m}]}, expect: {elapsed: 1m5s}",
+        flow="steps: [{name: web, service: {run: 'echo $$ > pid; sleep 600', ready: test -s pid}},"
+        " {name: check, run: x, retry: {backoff_seconds: 5}}]",
+    )
+    home.ctl("test")
+    assert not alive(int(home.read("pid")))
