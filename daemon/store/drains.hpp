@@ -32,6 +32,7 @@ namespace store {
 void insert_drain(Database& db, DrainRecord& drain);
 void update_drain(Database& db, const DrainRecord& drain);
 void delete_drain(Database& db, DrainKey key);
+void move_drains(Database& db, FlowKey from, FlowKey to, const std::string& new_name);
 /// The organization's own, and any of every organization. Oldest first.
 std::vector<DrainRecord> drains_of(Database& db, const std::string& org);
 /// The widest that covers the flow. One of a namesake does, as that may be the same flow.

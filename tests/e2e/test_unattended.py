@@ -95,6 +95,25 @@ def test_a_wait_says_what_it_deleted_and_validate_warns(home):
     assert "belong in $FLOW_STATE_DIR" in notices[0] and "report.pdf" in notices[-1]
 
 
+def test_a_drain_follows_a_renamed_flow_and_counts_its_earlier_runs(home):
+    flow = {"triggers": [{"event": "go"}], "steps": [{"approval": {}}]}
+    home.ctl("apply", home.write("f.yaml", {"name": "old", **flow}))
+    home.detach("old")
+    home.ctl("drain", "old")
+    home.ctl("apply", home.write("f.yaml", {"name": "new", **flow}))
+    home.ctl("run", "new", "--detach", code=75)
+    assert home.json("drain", "new")["in_flight"] == 1
+    assert home.json("resume", "new")["drains"] == []
+
+
+def test_a_drain_counts_the_runs_of_a_namesake_that_it_refuses(home):
+    flow = {"name": "dep", "steps": [{"approval": {}}]}
+    home.ctl("apply", home.write("named.yaml", {"project": "shop", **flow}))
+    home.detach(home.write("loose.yaml", flow))
+    assert home.json("drain", "dep", "--project", "shop")["in_flight"] == 1
+    home.ctl("run", "loose.yaml", "--detach", code=75)
+
+
 def test_a_drain_refuses_every_entry_point_and_what_it_refused_is_replayed_in_order(home):
     limits = {"max_concurrent_runs": 1}
     steps = [{"run": 'cat "$FLOW_INPUT" >> seen'}]

@@ -9,6 +9,7 @@
 #include "daemon/engine/flows/storing.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/budgets.hpp"
+#include "daemon/store/drains.hpp"
 #include "daemon/store/triggers.hpp"
 #include "daemon/store/waiters.hpp"
 #include "shared/base/error.hpp"
@@ -38,6 +39,7 @@ void take_over_from(Transaction& tx, const FlowRecord& old, FlowRecord& flow,
         file.path, old.name, flow.name));
   }
   store::move_triggers(tx.db, old.key, flow.key, flow.name);
+  store::move_drains(tx.db, old.key, flow.key, flow.name);
   store::move_budgets(tx.db, old.key, flow.key);
   store::move_waiters(tx.db, old.key, flow.key);
   if (flow.pinned_limits.empty()) flow.pinned_limits = old.pinned_limits;
