@@ -1,7 +1,6 @@
 // The one file of the daemon that knows cpp-httplib, which parses each request, decodes its body
 // and writes its reply.
 
-#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 #include <httplib.h>
 
@@ -115,10 +114,6 @@ class HttpExchange {
     request_.method = parsed.method;
     request_.path = parsed.target.substr(0, parsed.target.find('?'));
     request_.queries.assign(parsed.params.begin(), parsed.params.end());
-    for (auto& [name, value] : parsed.headers) {
-      const bool added_by_library = absl::ascii_isupper(name.front());
-      if (!added_by_library) request_.headers.emplace_back(name, std::move(value));
-    }
     parsed.headers.clear();
     parsed.path = "/";
     if (parsed.method != "HEAD") parsed.method = "GET";
@@ -294,7 +289,9 @@ class HttplibServer : public httplib::Server {
 bool HttpExchange::run() {
   static auto* const server = new HttplibServer;  // Never destroyed: threads use it during exit.
   try {
-    stream_.head = read_head(connection_, bounds_);
+    RequestHead head = read_head(connection_, bounds_);
+    stream_.head = head.request_line + "\r\n\r\n";
+    request_.headers = std::move(head.headers);
   } catch (const Error& error) {
     refusal_ = error;
   }

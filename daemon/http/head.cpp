@@ -1,7 +1,6 @@
 #include "daemon/http/head.hpp"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,8 +13,7 @@ namespace {
 
 constexpr std::size_t kMostHeaders = 100;
 
-/// Valid until the next read. The library would skip a line that ends in a bare LF, and take a bare
-/// CR for text.
+/// Valid until the next read. A line may end in a bare LF, and holds no CR.
 std::string_view take_head_line(HttpConnection& connection, const HttpBounds& bounds,
                                 std::size_t& room) {
   std::size_t end = 0;
@@ -41,9 +39,9 @@ std::string_view take_head_line(HttpConnection& connection, const HttpBounds& bo
 }
 
 /// The library would refuse a second '?', and take the value in "a=b=c" for "c".
-void append_request_line(std::string_view line, std::string& head) {
+std::string respelled_request_line(std::string_view line) {
   const std::size_t query = std::min(line.find('?'), line.size() - 1) + 1;
-  head += line.substr(0, query);
+  std::string head(line.substr(0, query));
   bool in_value = false;
   for (const char c : line.substr(query)) {
     if (c == '?' || (c == '=' && in_value)) {
@@ -53,12 +51,10 @@ void append_request_line(std::string_view line, std::string& head) {
     }
     in_value = c == '=' || (in_value && c != '&');
   }
-  head += "\r\n";
+  return head;
 }
 
-/// The library would pass over a line that is malformed or has no value, percent-decode a value,
-/// and give Range to a regex that overflows the stack.
-void append_header_line(std::string_view line, std::string& head) {
+void add_header(std::string_view line, Fields& headers) {
   const std::size_t colon = line.find(':');
   std::string name(line.substr(0, colon));
   if (colon == 0 || colon == std::string_view::npos ||
@@ -66,18 +62,17 @@ void append_header_line(std::string_view line, std::string& head) {
     throw invalid("A header must be 'Name: value'");
   }
   absl::AsciiStrToLower(&name);
-  std::string value(trimmed(line.substr(colon + 1)));
+  const std::string_view value = trimmed(line.substr(colon + 1));
   if (value.empty() && (name == "content-length" || name == "transfer-encoding")) {
     throw invalid(fmt::format("The header {} has no value", name));
   }
-  if (name == "range") return;
-  if (value.contains('%')) absl::StrReplaceAll({{"%", "%25"}}, &value);
+  if (value.empty()) return;
   // Repeats mean a list. A header that takes one value is then invalid, and so never ambiguous.
-  const std::string start = '\n' + name + ':';
-  if (const std::size_t earlier = head.find(start); earlier != std::string::npos) {
-    head.insert(head.find('\r', earlier), ", " + value);
+  const auto earlier = std::ranges::find(headers, name, &Fields::value_type::first);
+  if (earlier != headers.end()) {
+    earlier->second.append(", ").append(value);
   } else {
-    head.append(start, 1).append(value).append("\r\n");
+    headers.emplace_back(std::move(name), value);
   }
 }
 
@@ -88,15 +83,14 @@ std::string lower_case_header(const Request& request, std::string_view name) {
 
 }  // namespace
 
-std::string read_head(HttpConnection& connection, const HttpBounds& bounds) {
+RequestHead read_head(HttpConnection& connection, const HttpBounds& bounds) {
   connection.allow(bounds.head);
   std::size_t room = bounds.head_bytes;
-  std::string head;
-  append_request_line(take_head_line(connection, bounds, room), head);
+  RequestHead head{respelled_request_line(take_head_line(connection, bounds, room))};
   for (std::size_t count = 0; count <= kMostHeaders; ++count) {
     const std::string_view line = take_head_line(connection, bounds, room);
-    if (line.empty()) return std::move(head) + "\r\n";
-    append_header_line(line, head);
+    if (line.empty()) return head;
+    add_header(line, head.headers);
   }
   throw Error(ErrorKind::kHeadersTooLarge, "too_large",
               fmt::format("Send at most {} headers", kMostHeaders));

@@ -9,9 +9,15 @@
 // The guards on either side of cpp-httplib's parser. All of them throw Error.
 namespace flow {
 
-/// Takes a request's head off the connection, within its bounds, and spells it so that the library
-/// reads what the caller meant. Header names come out in lower case, and each of them once.
-std::string read_head(HttpConnection& connection, const HttpBounds& bounds);
+struct RequestHead {
+  std::string request_line;  ///< Spelled so that the library reads what the caller meant.
+  /// Names in lower case, and each of them once. The library sees none of these: it would pass over
+  /// a malformed one, overflow the stack on a long Range, and in some versions percent-decode them.
+  Fields headers;
+};
+
+/// Takes it off the connection, within its bounds.
+RequestHead read_head(HttpConnection& connection, const HttpBounds& bounds);
 
 /// How a request and its reply lie on the connection.
 struct Framing {
