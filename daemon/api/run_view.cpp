@@ -11,6 +11,7 @@
 #include "daemon/engine/steps/approval.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/runs.hpp"
+#include "daemon/store/step_pages.hpp"
 #include "daemon/store/vault.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
@@ -184,7 +185,7 @@ AttemptView attempt_view(const AttemptRecord& attempt) {
 }
 
 std::string item_in_short(const StepRecord& step) {
-  if (step.item.shown.size() > kLongestReadItem) return excerpt(step.item.shown);
+  if (step.item.shown.size() > store::kLongestReadItem) return excerpt(step.item.shown);
   const JsonText item = JsonText::stored(step.item.shown);
   if (!item.is_object()) return excerpt(item.as_text());
   std::string values;

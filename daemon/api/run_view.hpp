@@ -23,9 +23,6 @@ StepView step_view(const RunId& run, const StepRecord& step,
                    std::span<const AttemptRecord> attempts);
 AttemptView attempt_view(const AttemptRecord& attempt);
 
-/// Of a longer item, only the start of its JSON is shown.
-inline constexpr std::size_t kLongestReadItem = 512;
-
 /// As "db=pg, py=3.11". Empty for a step that is no item.
 std::string item_in_short(const StepRecord& step);
 

@@ -8,6 +8,7 @@
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/runs.hpp"
+#include "daemon/store/step_pages.hpp"
 #include "daemon/store/steps.hpp"
 #include "shared/base/error.hpp"
 
@@ -119,7 +120,7 @@ void StreamCursor::add_next_step(Database& db, StreamUpdate& pass) {
   const Owner& owner = owner_of(db, found.row.run);
   // Neither is sent whole, and an assignment would keep their memory.
   std::ignore = std::exchange(found.row.output, {});
-  found.row.item = {std::exchange(found.row.item, {}).shown.substr(0, kLongestReadItem + 1)};
+  found.row.item = {std::exchange(found.row.item, {}).shown.substr(0, store::kLongestReadItem + 1)};
   found.run_id = owner.id;
   found.label = owner.label.substr(owners_.at(run_).label.size()) + found.row.name;
   // A child that is asked for by itself writes beside nothing else.

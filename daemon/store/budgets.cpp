@@ -29,18 +29,17 @@ BudgetKey insert_budget(Database& db, FlowKey flow, const std::string& org,
 
 void move_budgets(Database& db, FlowKey from, FlowKey to) {
   db.execute(
-      "UPDATE budgets SET flow = ?2 WHERE flow = ?1 AND org NOT IN (SELECT org FROM budgets WHERE "
-      "flow = ?2)",
+      "UPDATE budgets SET flow = ?2 WHERE flow = ?1 "
+      "AND org NOT IN (SELECT org FROM budgets WHERE flow = ?2)",
       from, to);
 }
 
 std::vector<std::string> budget_splits(Database& db, FlowKey flow, const std::string& org,
                                        std::size_t limit) {
   return db.all<std::string>(
-      "SELECT split FROM budgets WHERE flow = ?1 AND org = ?2 AND split IS NOT NULL ORDER BY "
-      "key IN (SELECT split_budget FROM runs INDEXED BY runs_in_flight WHERE status < "
-      "{run_succeeded}) DESC, "
-      "key DESC LIMIT ?3"_sql,
+      "SELECT split FROM budgets WHERE flow = ?1 AND org = ?2 AND split IS NOT NULL "
+      "ORDER BY key IN (SELECT split_budget FROM runs INDEXED BY runs_in_flight "
+      "WHERE status < {run_succeeded}) DESC, key DESC LIMIT ?3"_sql,
       flow, org, limit);
 }
 
@@ -62,9 +61,8 @@ std::vector<RunId> slot_holders(Database& db, const Budget& budget, std::size_t 
 
 std::vector<RunKey> lasting_slot_holders(Database& db, const Budget& budget) {
   return db.all<RunKey>(
-      "SELECT key FROM runs INDEXED BY runs_in_flight WHERE status < {run_succeeded} AND budget = "
-      "? "
-      "AND split_budget BETWEEN ? AND ? AND outcome IS NULL"_sql,
+      "SELECT key FROM runs INDEXED BY runs_in_flight WHERE status < {run_succeeded} "
+      "AND budget = ? AND split_budget BETWEEN ? AND ? AND outcome IS NULL"_sql,
       budget.whole, budget.split, last_split_of(budget));
 }
 

@@ -41,8 +41,9 @@ std::vector<DeliveryKey> newest_with_outcome(Database& db, const DeliveryFilter&
   if (filter.trigger_id) {
     return db.all<DeliveryKey>(
         "SELECT key FROM deliveries INDEXED BY deliveries_by_trigger WHERE org = ? "
-        "AND trigger_id = ? AND outcome = ? AND key < ? ORDER BY key DESC LIMIT ?",
-        filter.org, filter.trigger_id, outcome, before, filter.limit);
+        "AND trigger_id = ? AND outcome = ? AND key < ? AND ifnull(?, flow) IS flow "
+        "ORDER BY key DESC LIMIT ?",
+        filter.org, filter.trigger_id, outcome, before, filter.flow, filter.limit);
   }
   if (filter.flow) {
     return db.all<DeliveryKey>(
@@ -103,12 +104,8 @@ std::vector<DeliveryRecord> list_deliveries(Database& db, const DeliveryFilter& 
   std::ranges::sort(keys, std::greater());
   keys.resize(std::min(keys.size(), filter.limit));
   std::vector<DeliveryRecord> deliveries;
-  for (const DeliveryKey key : keys) {
-    DeliveryRecord delivery = delivery_table().get(db, key);
-    // A trigger has one flow, so with both filters either every row fits or none.
-    if (filter.flow.value_or(delivery.flow) != delivery.flow) break;
-    deliveries.push_back(std::move(delivery));
-  }
+  deliveries.reserve(keys.size());
+  for (const DeliveryKey key : keys) deliveries.push_back(delivery_table().get(db, key));
   return deliveries;
 }
 

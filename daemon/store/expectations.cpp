@@ -30,8 +30,8 @@ std::vector<OverdueFlow> take_overdue_flows(Database& db, WallTime now, std::siz
                        row.read<std::optional<WallTime>>()});
   };
   db.each(
-      "UPDATE expectations SET due = NULL WHERE flow IN (SELECT flow FROM expectations WHERE due "
-      "<= ? LIMIT ?) "
+      "UPDATE expectations SET due = NULL "
+      "WHERE flow IN (SELECT flow FROM expectations WHERE due <= ? LIMIT ?) "
       "RETURNING flow, period, last_success",
       add, now, limit);
   return overdue;

@@ -35,9 +35,9 @@ std::map<FlowKey, std::int64_t> own_keep_days(Database& db) {
     if (const auto own = row.read<std::optional<std::int64_t>>()) days[flow] = *own;
   };
   db.each(
-      "SELECT flows.key, json_extract(definition_json, '$.keep_days') FROM flows CROSS JOIN "
-      "versions "
-      "ON versions.key = current_version WHERE instr(definition_json, 'keep_days')",
+      "SELECT flows.key, json_extract(definition_json, '$.keep_days') "
+      "FROM flows CROSS JOIN versions ON versions.key = current_version "
+      "WHERE instr(definition_json, 'keep_days')",
       add);
   return days;
 }

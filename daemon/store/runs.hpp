@@ -37,7 +37,8 @@ struct RunFilter {
 
 }  // namespace flow
 
-// A run that is being pruned is found and listed by none of these.
+// A run that is being pruned is found and listed by none of these, except `find_run_of_step` and
+// `descendants`.
 namespace flow::store {
 
 void insert_run(Database& db, RunRecord& run, const RunData& data,

@@ -17,13 +17,13 @@ std::string with_stored_numbers(std::string_view sql) {
   return absl::StrReplaceAll(std::string(sql),
                              {{"{run_succeeded}", number(RunStatus::kSucceeded)},
                               {"{runs_in_flight}", numbers_through(RunStatus::kWaitingApproval)},
-                              {"{run_queued}", number(RunStatus::kQueued)},
+
                               {"{delivery_queued}", number(DeliveryOutcome::kQueued)},
                               {"{sandbox_closed}", number(SandboxState::kClosed)},
                               {"{step_queued}", number(Phase::kQueued)},
                               {"{step_approval}", number(Phase::kApproval)},
                               {"{step_paused}", number(Phase::kPaused)},
-                              {"{steps_open}", numbers_through(Phase::kAwaitingPlace)},
+                              {"{steps_awaited}", numbers_through(Phase::kAwaitingPlace)},
                               {"{step_succeeded}", number(Phase::kSucceeded)},
                               {"{step_failed}", number(Phase::kFailed)},
                               {"{attempt_running}", number(AttemptStatus::kRunning)}});

@@ -11,6 +11,9 @@
 namespace flow::store {
 namespace {
 
+static_assert(kLongestReadItem + 1 == 513,
+              "The column below reads one more, to tell a longer item");
+
 /// Most of the time that a large run takes to show goes into reading columns.
 const Table<StepRecord>& shown_step_table() {
   using R = StepRecord;

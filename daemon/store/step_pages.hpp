@@ -16,6 +16,9 @@ namespace flow::store {
 inline constexpr std::int64_t kStepPageBytes = std::int64_t{1} << 20;
 inline constexpr std::size_t kStepPageRows = 500;
 
+/// Of a longer item, only the start of its JSON is shown.
+inline constexpr std::size_t kLongestReadItem = 512;
+
 bool has_more_steps_than(Database& db, RunKey run, std::size_t count);
 /// The steps of its definition that have a row.
 std::vector<std::size_t> nodes_reached(Database& db, RunKey run);

@@ -149,7 +149,7 @@ std::optional<StepKey> next_open_member(Database& db, RunKey run, StepKey group,
   // Naming each phase lets the index go straight to the group in each.
   return db.one<StepKey>(
       "SELECT key FROM steps INDEXED BY steps_open WHERE run = ? AND finished_at IS NULL "
-      "AND phase IN ({steps_open}) AND parent = ? AND key >= ? ORDER BY key LIMIT 1"_sql,
+      "AND phase IN ({steps_awaited}) AND parent = ? AND key >= ? ORDER BY key LIMIT 1"_sql,
       run, group, from);
 }
 
@@ -219,9 +219,8 @@ std::vector<StepRecord> waiting_steps(Database& db, const std::string& org,
 
 std::vector<StepKey> steps_at_work(Database& db, const std::string& org, std::size_t limit) {
   return db.all<StepKey>(
-      "SELECT key FROM steps INDEXED BY steps_open WHERE finished_at IS NULL AND phase NOT IN (?, "
-      "?, ?, ?, ?, ?) "
-      "AND org = ? ORDER BY phase <> ?, key LIMIT ?",
+      "SELECT key FROM steps INDEXED BY steps_open WHERE finished_at IS NULL "
+      "AND phase NOT IN (?, ?, ?, ?, ?, ?) AND org = ? ORDER BY phase <> ?, key LIMIT ?",
       Phase::kChildActive, Phase::kChildApproval, Phase::kChildPaused, Phase::kGroup, Phase::kReady,
       Phase::kBlocked, org, Phase::kRunning, limit);
 }

@@ -36,7 +36,7 @@ std::vector<StepKey> open_steps(Database& db, RunKey run, Phase phase);
 std::optional<StepKey> first_open_step(Database& db, RunKey run, Phase phase);
 
 /// The first open step from `from` on that is directly under a group, or at the top level for no
-/// group.
+/// group. It is never a server.
 std::optional<StepKey> next_open_member(Database& db, RunKey run, StepKey group, StepKey from = {});
 
 bool all_members_skipped(Database& db, const StepRecord& group);

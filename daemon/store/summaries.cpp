@@ -70,8 +70,7 @@ bool sum_run(Database& db, RunKey run, Summaries& summaries) {
   };
   db.each(
       "SELECT status, org, flow, ifnull(started_at, finished_at), finished_at, passed_on_retry "
-      "FROM runs "
-      "WHERE key = ? AND NOT being_pruned",
+      "FROM runs WHERE key = ? AND NOT being_pruned",
       add, run);
   return ended;
 }
