@@ -186,7 +186,8 @@ void Follower::tell_of_trouble() {
     screen_.say("flowctl: cannot write to stdout: " +
                 std::generic_category().message(screen_.out_error()));
   } else {
-    narrator_.aside("stdout was closed; the run goes on, and 'flowctl logs' has its output");
+    narrator_.aside("stdout was closed; the run goes on, and '" + context_.invocation() +
+                    " logs' has its output");
   }
 }
 

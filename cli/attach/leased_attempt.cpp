@@ -13,7 +13,7 @@
 #include "shared/base/json.hpp"
 #include "shared/supervisor/attempt_file.hpp"
 #include "shared/supervisor/channel.hpp"
-#include "shared/supervisor/process_tree.hpp"
+#include "shared/supervisor/sweep.hpp"
 #include "shared/supervisor/wire.hpp"
 
 namespace flow {

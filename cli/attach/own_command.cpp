@@ -70,7 +70,7 @@ AttemptSpec spec_of_own_command(const OwnCommand& command, const Caller& caller)
           .directory = caller.directory,
           .umask = caller.umask,
           .open_files = caller.open_files,
-          .kill_grace = std::chrono::seconds(10),
+          .kill_grace = Flow().kill_grace,
           .keep_processes = true};
 }
 

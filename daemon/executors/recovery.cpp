@@ -14,7 +14,7 @@
 #include "shared/os/folders.hpp"
 #include "shared/os/retry.hpp"
 #include "shared/supervisor/attempt_file.hpp"
-#include "shared/supervisor/process_tree.hpp"
+#include "shared/supervisor/sweep.hpp"
 
 namespace flow {
 namespace {

@@ -34,6 +34,12 @@ Fd open_file(const std::string& path, int flags, mode_t mode) {
   return file;
 }
 
+Fd duplicate(int fd) {
+  Fd copy(::fcntl(fd, F_DUPFD_CLOEXEC, 0));
+  if (!copy) throw_errno("dup");
+  return copy;
+}
+
 PipeEnds make_pipe_ends() {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("pipe");

@@ -37,6 +37,9 @@ class Fd {
 /// open(2) with O_CLOEXEC.
 Fd open_file(const std::string& path, int flags, mode_t mode = 0600);
 
+/// dup(2) with O_CLOEXEC.
+Fd duplicate(int fd);
+
 struct PipeEnds {
   Fd read_end;
   Fd write_end;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <algorithm>
 #include <cerrno>
@@ -237,6 +238,16 @@ int make_continuing_timer(clockid_t clock) {
   // Older C libraries keep the wrapper in a library of its own.
   ::syscall(SYS_timer_create, clock, &event, &timer);
   return timer;
+}
+
+void* share_memory(std::size_t bytes) {
+  void* memory = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw_errno("mmap");
+  return memory;
+}
+
+bool surely_signal(const Process& process, int signal) {
+  return retry_until_known([&] { return signal_process(process, signal); });
 }
 
 }  // namespace flow

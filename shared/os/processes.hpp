@@ -86,6 +86,8 @@ class ProcessHandle {
 
 /// The same answer as ProcessHandle::send.
 bool signal_process(const Process& process, int signal);
+/// The same, but it waits out a shortage instead of throwing.
+bool surely_signal(const Process& process, int signal);
 
 /// For poll: rounded up, and -1 for kNever.
 int poll_timeout(SteadyTime deadline);
@@ -110,6 +112,10 @@ struct SupervisorRecord {
 
   [[nodiscard]] std::optional<ProcessHandle> process() const;
 };
+
+/// Zeroed memory that this process shares with those that it forks later. It is never freed.
+/// Throws std::system_error.
+void* share_memory(std::size_t bytes);
 
 /// Counts through sleep, and is never set.
 Duration uptime_now();

@@ -6,7 +6,7 @@
 #include <system_error>
 
 #include "shared/protocol/caller.hpp"
-#include "shared/supervisor/step_files.hpp"
+#include "shared/supervisor/verdict.hpp"
 
 namespace flow {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -12,6 +11,7 @@
 
 #include "shared/base/error.hpp"
 #include "shared/os/folders.hpp"
+#include "shared/os/processes.hpp"
 #include "shared/os/program.hpp"
 #include "shared/supervisor/supervisor.hpp"
 
@@ -66,12 +66,7 @@ void let_go_of_stdio(bool keep_terminals) {
 
 }  // namespace
 
-Announced* Announced::share() {
-  void* memory =
-      ::mmap(nullptr, sizeof(Announced), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw_errno("mmap");
-  return new (memory) Announced;
-}
+Announced* Announced::share() { return new (share_memory(sizeof(Announced))) Announced; }
 
 // The standard library's waits do not reach across processes.
 void Announced::set(AttemptKey attempt) {

@@ -38,11 +38,7 @@ InputReplay::InputReplay(int spool) : spool_(spool), kept_(::lseek(spool, 0, SEE
   fit_pipe();
 }
 
-Fd InputReplay::commands_end() const {
-  Fd end(::fcntl(reader_.get(), F_DUPFD_CLOEXEC, 0));
-  if (!end) throw_errno("dup");
-  return end;
-}
+Fd InputReplay::commands_end() const { return duplicate(reader_.get()); }
 
 // A pipe of one buffer is writable only when empty, which tells that the command has read it all.
 void InputReplay::fit_pipe() {

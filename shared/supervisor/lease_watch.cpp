@@ -1,6 +1,5 @@
 #include "shared/supervisor/lease_watch.hpp"
 
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,10 +14,7 @@
 namespace flow {
 
 SharedLease* SharedLease::share(LeaseTerms terms) {
-  void* memory = ::mmap(nullptr, sizeof(SharedLease), PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw_errno("mmap");
-  return new (memory) SharedLease(terms);
+  return new (share_memory(sizeof(SharedLease))) SharedLease(terms);
 }
 
 LeaseWatch::LeaseWatch(const SharedLease& lease)

@@ -14,9 +14,7 @@
 
 namespace flow {
 
-PassThrough::PassThrough(int destination) : destination_(::fcntl(destination, F_DUPFD_CLOEXEC, 0)) {
-  if (!destination_) throw_errno("dup");
-}
+PassThrough::PassThrough(int destination) : destination_(duplicate(destination)) {}
 
 void PassThrough::choose_manner() {
   struct stat status{};

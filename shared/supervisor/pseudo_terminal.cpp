@@ -39,11 +39,7 @@ Fd PseudoTerminal::commands_end() const {
   return open_file(name.data(), (keys_ == Keys::kNone ? O_WRONLY : O_RDWR) | O_NOCTTY);
 }
 
-Fd PseudoTerminal::reading_end() const {
-  Fd copy(::fcntl(master_.get(), F_DUPFD_CLOEXEC, 0));
-  if (!copy) throw_errno("dup");
-  return copy;
-}
+Fd PseudoTerminal::reading_end() const { return duplicate(master_.get()); }
 
 void PseudoTerminal::copy_size() const {
   winsize size{};

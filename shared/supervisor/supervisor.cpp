@@ -19,6 +19,7 @@
 
 #include "shared/os/retry.hpp"
 #include "shared/supervisor/process_tree.hpp"
+#include "shared/supervisor/verdict.hpp"
 
 namespace flow {
 namespace {

@@ -12,7 +12,7 @@
 #include "shared/flow/inputs.hpp"
 #include "shared/os/folders.hpp"
 #include "shared/supervisor/spool.hpp"
-#include "shared/supervisor/step_files.hpp"
+#include "shared/supervisor/verdict.hpp"
 #include "shared/supervisor/wire.hpp"
 
 namespace flow {

@@ -1,5 +1,5 @@
 #include "shared/base/json.hpp"
-#include "shared/supervisor/step_files.hpp"
+#include "shared/supervisor/verdict.hpp"
 #include "tests/fuzz/target.hpp"
 
 void flow::fuzz_one(std::string_view bytes) {

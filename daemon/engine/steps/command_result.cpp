@@ -17,7 +17,7 @@
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
 #include "shared/protocol/directive.hpp"
-#include "shared/supervisor/step_files.hpp"
+#include "shared/supervisor/verdict.hpp"
 
 namespace flow {
 namespace {

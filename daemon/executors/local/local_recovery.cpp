@@ -11,7 +11,7 @@
 #include "daemon/executors/local/local_executor.hpp"
 #include "shared/base/json.hpp"
 #include "shared/os/retry.hpp"
-#include "shared/supervisor/process_tree.hpp"
+#include "shared/supervisor/sweep.hpp"
 
 namespace flow {
 namespace {

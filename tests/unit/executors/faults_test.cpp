@@ -10,7 +10,7 @@
 #include <system_error>
 
 #include "shared/os/folders.hpp"
-#include "shared/supervisor/process_tree.hpp"
+#include "shared/supervisor/sweep.hpp"
 #include "tests/unit/executors/rig.hpp"
 
 namespace flow {

@@ -7,7 +7,7 @@
 
 #include "shared/os/folders.hpp"
 #include "shared/supervisor/attempt_file.hpp"
-#include "shared/supervisor/process_tree.hpp"
+#include "shared/supervisor/sweep.hpp"
 #include "tests/unit/executors/rig.hpp"
 
 namespace flow {

@@ -9,7 +9,7 @@
 #include "shared/base/bytes.hpp"
 #include "shared/os/folders.hpp"
 #include "shared/os/processes.hpp"
-#include "shared/supervisor/process_tree.hpp"
+#include "shared/supervisor/sweep.hpp"
 
 namespace flow {
 

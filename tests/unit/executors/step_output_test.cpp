@@ -3,7 +3,7 @@
 #include "daemon/executors/executor.hpp"
 #include "shared/base/error.hpp"
 #include "shared/base/json.hpp"
-#include "shared/supervisor/step_files.hpp"
+#include "shared/supervisor/verdict.hpp"
 
 namespace flow {
 namespace {
