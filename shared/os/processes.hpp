@@ -86,7 +86,7 @@ class ProcessHandle {
 
 /// The same answer as ProcessHandle::send.
 bool signal_process(const Process& process, int signal);
-/// The same, but it waits out a shortage instead of throwing.
+/// The same, but it tries again after an error instead of throwing.
 bool surely_signal(const Process& process, int signal);
 
 /// For poll: rounded up, and -1 for kNever.

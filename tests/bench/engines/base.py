@@ -130,4 +130,4 @@ class Engine(ABC):
         (self.folder / "node_modules").symlink_to(PEERS / packages / "node_modules")
         for path in Path(__file__).parent.glob("*js"):
             shutil.copy(path, self.folder)
-        self.serve(PEERS / "nodejs/bin/node", script, *arguments)
+        self.serve("node", script, *arguments)

@@ -1,6 +1,7 @@
 #include <set>
 
 #include "daemon/api/run_lookup.hpp"
+#include "daemon/api/run_view.hpp"
 #include "daemon/api/stream_cursor.hpp"
 #include "daemon/engine/flows/catalog.hpp"
 #include "daemon/engine/steps/group_output.hpp"
