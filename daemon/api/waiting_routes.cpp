@@ -71,9 +71,11 @@ std::string decider(const Request& request, const std::string& claimed) {
 
 struct DecideApproval {
   const Request& request;
-  const Decision& decision;
+  const Decision& sent;
 
   Json operator()(Transaction& tx) const {
+    Decision decision = sent;
+    decision.masks = callers_secrets(tx, request);
     const RunRecord run = find_run_to_change(tx.db, request.org, request.parameter("run"));
     return Json::array({run.key, decide_approval(tx, run, decision)});
   }

@@ -289,6 +289,14 @@ void delete_run_environment(Database& db, RunKey run) {
   db.execute("DELETE FROM run_environments WHERE run = ?", run);
 }
 
+void set_added_masks(Database& db, RunKey run, const Blob& masks) {
+  db.execute("UPDATE run_data SET sealed_masks = ? WHERE run = ?", masks, run);
+}
+
+Blob get_added_masks(Database& db, RunKey run) {
+  return db.one<Blob>("SELECT sealed_masks FROM run_data WHERE run = ?", run).value_or(Blob());
+}
+
 std::vector<std::string> retries_of(Database& db, const RunId& run) {
   return db.all<std::string>(
       "SELECT id FROM runs WHERE retry_of = ? AND NOT being_pruned ORDER BY key", run);

@@ -86,6 +86,9 @@ void set_run_output(Database& db, RunKey run, const GuardedJson& output);
 void put_run_environment(Database& db, RunKey run, const RunEnvironment& environment);
 RunEnvironment get_run_environment(Database& db, RunKey run);
 void delete_run_environment(Database& db, RunKey run);
+/// Sealed. Unlike its environment, they outlast the run.
+void set_added_masks(Database& db, RunKey run, const Blob& masks);
+Blob get_added_masks(Database& db, RunKey run);
 
 /// The ids of the runs that retry this one, oldest first.
 std::vector<std::string> retries_of(Database& db, const RunId& run);

@@ -188,6 +188,7 @@ CREATE INDEX runs_by_predecessor ON runs (retry_of) WHERE retry_of IS NOT NULL;
 CREATE INDEX deliveries_by_original ON deliveries (replay_of) WHERE replay_of IS NOT NULL;
 ALTER TABLE run_data ADD COLUMN variables TEXT;
 ALTER TABLE run_data ADD COLUMN sealed_options BLOB;
+ALTER TABLE run_data ADD COLUMN sealed_masks BLOB;
 ALTER TABLE steps ADD COLUMN cached INTEGER;
 ALTER TABLE steps ADD COLUMN why_it_ran TEXT;
 

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from support.home import step
 from support.server import Server
 
@@ -72,6 +74,25 @@ def test_a_mask_line_counts_behind_an_unfinished_line_of_stderr(home):
     home.write("f.yaml", {"steps": [{"run": script}]})
     shown = home.sh("flowctl run -q f.yaml 2>&1", env=ENV).stdout
     assert shown == "wait... \n::add-mask::***\nis ***\n"
+    assert_stored_nowhere(home)
+
+
+def test_a_value_masked_by_a_child_is_masked_in_its_parent_and_in_retries(home):
+    home.write("token", SECRET)
+    login = home.write("login.yaml", {"steps": [{"run": 'echo "::add-mask::$(cat token)"'}]})
+    steps = [{"flow": login}, {"run": "cat token; false", "retry": {"attempts": 1}}]
+    assert home.ctl("run", home.write("f.yaml", {"steps": steps}), code=1).stdout.endswith("\n***")
+    for _ in range(2):
+        assert home.ctl("retry", "last", code=1).stdout == "***"
+    assert_stored_nowhere(home)
+
+
+@pytest.mark.parametrize("verb", ["approve", "reject"])
+def test_a_secret_in_a_steps_answer_stays_secret(home, verb):
+    run = home.detach(home.write("gate.yaml", {"steps": [{"name": "gate", "approval": {}}]}))
+    steps = [{"run": f'flowctl {verb} {run} -m "with $TOKEN"'}]
+    home.ctl("run", home.write("f.yaml", {"secrets": ["TOKEN"], "steps": steps}), env=ENV)
+    assert step(home.json("show", run), "gate")["output"]["comment"] == "with ***"
     assert_stored_nowhere(home)
 
 

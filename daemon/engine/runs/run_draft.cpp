@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "daemon/engine/runs/added_masks.hpp"
 #include "daemon/engine/runs/retry.hpp"
 #include "daemon/engine/runs/scope.hpp"
 #include "daemon/engine/runs/state_folder.hpp"
@@ -89,7 +90,9 @@ RunRecord& insert_and_begin(Transaction& tx, RunRecord record, RunContext contex
   RunData data{.source = target.source, .variables = fingerprint_variables(tx, record, context)};
   choose_state_folder(tx, record, predecessor ? &predecessor->run : nullptr);
   std::vector<ReusableStep> reusable;
+  std::vector<std::string> earlier_masks;
   if (predecessor) {
+    earlier_masks = added_masks(tx, predecessor->run.key);
     context.also_mask(
         secrets_in(tx.vault, store::get_small_run_data(tx.db, predecessor->run.key).input));
     reusable = plan_retry(tx, record, context, data, *predecessor);
@@ -98,6 +101,7 @@ RunRecord& insert_and_begin(Transaction& tx, RunRecord record, RunContext contex
   data.options = seal_options(tx.vault, context.options);
   store::insert_run(tx.db, record, data, context.seal(tx.vault));
   RunRecord& run = tx.adopt(std::move(record), std::move(context));
+  add_masks(tx, run, earlier_masks);
   for (const ReusableStep& result : reusable) store::insert_reusable(tx.db, run.key, result);
   if (is_set(run.host)) tx.after_commit(effect::WatchHost{run.host, run.id});
   tx.defer({Task::Kind::kBeginRun, run.key});

@@ -117,6 +117,14 @@ JsonText checked_answer(Transaction& tx, const ActiveStep& step, const Decision&
   }
 }
 
+/// Only those that the answer holds, as for a signal.
+void mask_deciders_secrets(Transaction& tx, const RunRecord& run, const Decision& decision) {
+  if (decision.masks.empty()) return;
+  const Json said = Json::array({decision.by, decision.comment, decision.input.parse(),
+                                 decision.input_text ? *decision.input_text : Json()});
+  tx.mask_secrets_of(guard(tx.vault, said, decision.masks), run);
+}
+
 OpenApprovals::value_type choose_approval(Transaction& tx, const RunRecord& run,
                                           const Decision& decision) {
   OpenApprovals open;
@@ -171,10 +179,11 @@ QuestionJson decide_approval(Transaction& tx, const RunRecord& run, const Decisi
   const auto chosen = choose_approval(tx, run, decision);
   QuestionJson question = question_json(tx, chosen);
   const ActiveStep step = active_step(tx, chosen.second);
+  mask_deciders_secrets(tx, step.run, decision);
   tx.log("approval_decided", {{"run_id", step.run.id.text},
                               {"step", step.row.name},
                               {"approved", decision.approved},
-                              {"by", decision.by}});
+                              {"by", tx.context(step.run).mask(decision.by)}});
   JsonText::Members output = JsonText(Json{{"approved", decision.approved},
                                            {"by", decision.by},
                                            {"at", format_time(tx.now.wall)},

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "daemon/engine/steps/step.hpp"
 #include "shared/base/json_text.hpp"
@@ -21,6 +22,7 @@ struct Decision {
   // For the approval's `inputs`, as for a run's.
   JsonText input;
   Data input_text;
+  std::vector<std::string> masks;  ///< The secrets of a step that answers.
 };
 
 /// A question as an answer or an Error repeats it: `question`, `step` and `message`.

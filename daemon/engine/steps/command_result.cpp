@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "daemon/engine/runs/added_masks.hpp"
 #include "daemon/engine/runs/host.hpp"
 #include "daemon/engine/runs/run_context.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
@@ -151,7 +152,7 @@ void command_ended(Transaction& tx, const ActiveStep& step, AttemptRecord& attem
   attempt.log_in_file = !result.inline_log;
   attempt.log_inline = result.inline_log && !result.inline_log->empty();
   update_sandbox(tx, step, attempt, result);
-  tx.also_mask(result.masks, step.run);
+  add_masks(tx, step.run, result.masks);
   if (result.interrupted) host_interrupted(tx, step);
   note_source_check(tx, step, result);
   if (step.row.is_server()) {
