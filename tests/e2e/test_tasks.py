@@ -202,3 +202,15 @@ def test_a_service_serves_later_steps_and_its_death_fails_the_run(home):
     assert (error["type"], error["step"]) == ("ServiceDiedError", "db:server")
     refused = home.ctl("run", "ok.json", "--executor", "slurm", code=1).stderr
     assert "`service` of step 'db' cannot run on Slurm" in refused
+
+
+def test_a_service_takes_no_place_of_its_groups_pool(home):
+    home.ctl("pool", "set", "db", "1")
+    web = {
+        "name": "web",
+        "service": {"run": "echo up >> servers; sleep 600", "ready": "touch ready"},
+    }
+    holder = {"run": "until [ -e ready ] && [ -s servers ]; do sleep 0.01; done"}
+    steps = [{"pool": "db", "parallel": [holder, web]}]
+    home.ctl("run", home.write("f.yaml", {"steps": steps}))
+    assert home.read("servers") == "up\n"

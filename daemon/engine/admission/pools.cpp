@@ -6,6 +6,7 @@
 
 #include "daemon/engine/admission/endless_waits.hpp"
 #include "daemon/engine/flows/source.hpp"
+#include "daemon/engine/steps/service.hpp"
 #include "daemon/engine/steps/step.hpp"
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/runs.hpp"
@@ -100,7 +101,7 @@ void require_pools(Transaction& tx, const std::string& org, const Target& target
 
 bool take_place(Transaction& tx, const ActiveStep& step) {
   const std::string name = inherited(step.spec, &Step::pool, std::string());
-  if (name.empty() || step.awaits_condition()) return true;
+  if (name.empty() || step.awaits_condition() || ready_test_of(step.spec) != nullptr) return true;
   if (step.row.in_pool) return store::find_place(tx.db, step.row.key).value().held;
   const PoolRecord pool = pool_named(tx.db, step.run.org, name);
   const bool held =
