@@ -140,6 +140,21 @@ def test_a_step_that_generates_nothing_leaves_no_process(home):
     assert (home.work / "gone").exists()
 
 
+@pytest.mark.parametrize("path", ["steps['make it'].output.p", "steps.g.output['make it'].p"])
+def test_a_retry_repeats_a_step_that_read_what_is_made_again(home, path):
+    make = 'touch "$FLOW_SANDBOX_DIR/f"; echo "p=$FLOW_SANDBOX_DIR/f" >> "$FLOW_OUTPUT"'
+    steps = [
+        {"name": "g", "parallel": [{"name": "make it", "run": make}, {"name": "b", "run": "true"}]},
+        {"name": "other", "stdin": "${{ steps.g.output.b }}", "run": "echo once >> others"},
+        {"name": "relay", "env": {"P": "${{ %s }}" % path}, "run": 'echo "p=$P" >> "$FLOW_OUTPUT"'},
+        {"run": ["cat", "${{ steps.relay.output.p }}", "mended"]},
+    ]
+    home.ctl("run", home.write("f.yaml", {"retry": {"attempts": 1}, "steps": steps}), code=1)
+    home.write("mended", "")
+    home.ctl("retry", "last")
+    assert home.read("others") == "once\n"
+
+
 def test_a_retry_builds_again_after_an_edit_and_repeats_what_follows(home):
     home.write("source", "one")
     home.write(

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "daemon/engine/transaction.hpp"
 #include "daemon/store/flows.hpp"
 #include "shared/base/json.hpp"
-#include "shared/base/split.hpp"
 #include "shared/flow/loader.hpp"
 
 namespace flow {
@@ -75,15 +75,23 @@ void compare_steps(const Flow& before, const Flow& now, DefinitionChanges& chang
   }
 }
 
-bool reads_any(const std::string& step_text, const StepNames& makers) {
-  if (step_text.contains("FLOW_SANDBOX_DIR")) return true;
-  constexpr std::string_view kLead = "steps.";
-  for (auto at = step_text.find(kLead); at != std::string::npos;
-       at = step_text.find(kLead, at + 1)) {
-    std::string_view rest = std::string_view(step_text).substr(at + kLead.size());
-    if (makers.contains(std::string(take_until(rest, '.')))) return true;
-  }
-  return false;
+/// A group's output is made of its members'. `path` may lead to one of them.
+bool holds_output_of(const Step& step, std::span<const std::string> path, const StepNames& makers) {
+  const auto* group = std::get_if<ParallelAction>(&step.action);
+  if (group == nullptr) return makers.contains(step.name);
+  if (step.for_each) path = {};
+  return std::ranges::any_of(group->steps, [&](const Step& member) {
+    return path.empty()
+               ? holds_output_of(member, {}, makers)
+               : member.name == path.front() && holds_output_of(member, path.subspan(1), makers);
+  });
+}
+
+bool reads_any(const Flow& flow, const Step& step, const Json& described, const StepNames& makers) {
+  return dump_json(described).contains("FLOW_SANDBOX_DIR") ||
+         std::ranges::any_of(step.reads, [&](const OutputPart& part) {
+           return holds_output_of(*flow.all_steps[part.step], part.path, makers);
+         });
 }
 
 void add_dependents(const Step& step, StepNames& names) {
@@ -151,7 +159,7 @@ StepNames readers_of(const Flow& flow, const StepNames& makers) {
   for (std::size_t known = 0; std::exchange(known, made.size()) < made.size();) {
     for (const Step* step : flow.all_steps) {
       if (!later.contains(step->name) || made.contains(step->name)) continue;
-      if (!reads_any(dump_json(described[step->name]), made)) continue;
+      if (!reads_any(flow, *step, described[step->name], made)) continue;
       add_step_and_members(*step, made);
       add_step_and_members(*step, readers);
     }
