@@ -38,6 +38,18 @@ void note_start(Transaction& tx, DeliveryRecord& delivery, TriggerRecord* trigge
   store::update_trigger(tx.db, *trigger);
 }
 
+/// As when it is turned away at once. A request that was superseded or cancelled is not wanted.
+void try_one_time_trigger_again(Transaction& tx, const DeliveryRecord& delivery,
+                                TriggerRecord& trigger) {
+  const bool turned_away =
+      delivery.outcome == DeliveryOutcome::kRefused || delivery.outcome == DeliveryOutcome::kFailed;
+  if (!turned_away || delivery.cause.replay_of ||
+      delivery.kind != trigger_kind_name(TriggerKind::kAt))
+    return;
+  trigger.next_run_at = trigger.next_run_at.value_or(tx.now.wall + kFiringRetryDelay);
+  store::update_trigger(tx.db, trigger);
+}
+
 std::pair<DeliveryOutcome, int> outcome_of_unstarted(RunStatus request) {
   if (request == RunStatus::kSuperseded) return {DeliveryOutcome::kSuperseded, 409};
   if (request == RunStatus::kWithdrawn) return {DeliveryOutcome::kCancelled, 410};
@@ -108,6 +120,7 @@ void settle_queued_delivery(Transaction& tx, const RunRecord& request) {
   if (has_ended(request.status)) {
     std::tie(delivery->outcome, delivery->status) = outcome_of_unstarted(request.status);
     delivery->message = request.error.message;
+    if (trigger) try_one_time_trigger_again(tx, *delivery, *trigger);
   } else {
     note_start(tx, *delivery, trigger ? &*trigger : nullptr);
   }

@@ -256,5 +256,21 @@ TEST_CASE("the secret before a rotation lasts 24 hours") {
   CHECK_THROWS_AS(authenticate_hook(hook, vault, message, end), Error);
 }
 
+TEST_CASE("a one-time trigger whose waiting request fails at its turn is tried again") {
+  TriggerRig rig;
+  const char* once = "{name: t, at: '2030-01-01T00:01:00Z'}";
+  const std::string queued =
+      "run_limits: {max_concurrent_runs: 1, on_limit: queue}\nsteps: [{run: x}]";
+  rig.declare("a", once, queued);
+  rig.start("a");
+  rig.advance(minutes(1));
+  rig.declare("a", once, "secrets: [KEY]\n" + queued);
+  rig.end();
+  CHECK(rig.history() == "a:failed");
+  rig.declare("a", once, queued);
+  rig.advance(minutes(3));
+  CHECK(rig.history() == "a:failed a:started");
+}
+
 }  // namespace
 }  // namespace flow::test
