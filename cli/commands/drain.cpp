@@ -9,8 +9,9 @@ namespace flow {
 namespace {
 
 std::string drains_route(Context& context, const Arguments& arguments) {
-  if (const auto flow = arguments.find("FLOW")) return "/v1/drains?" + flow_filter(context, flow);
-  return context.client_options().org.empty() ? "/v1/drains?all_orgs=true" : "/v1/drains";
+  const std::string filter = flow_filter(context, arguments.find("FLOW"));
+  if (!filter.empty()) return "/v1/drains?" + filter;
+  return context.covers_all_orgs() ? "/v1/drains?all_orgs=true" : "/v1/drains";
 }
 
 std::string in_flight_text(const DrainView& drain) {

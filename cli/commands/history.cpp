@@ -59,7 +59,11 @@ std::string option_filters(const Arguments& arguments, std::initializer_list<std
 }
 
 std::string flow_filter(Context& context, const std::optional<std::string>& flow) {
-  return flow ? "&flow=" + url_escape(*flow) + '&' + context.whose_flow() : "";
+  if (flow) return "&flow=" + url_escape(*flow) + '&' + context.whose_flow();
+  // Or it would act on every project's flows, where its caller meant one project's.
+  if (context.project())
+    throw invalid("--project chooses among flows of one name: name the flow too");
+  return "";
 }
 
 }  // namespace flow

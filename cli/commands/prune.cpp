@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <cstdlib>
-
 #include "cli/framework/context.hpp"
 #include "shared/base/json.hpp"
 #include "shared/protocol/admin.hpp"
@@ -21,18 +19,11 @@ Duration age_to_prune(const Arguments& arguments) {
   return age;
 }
 
-/// Elsewhere an empty FLOW_ORG is the same as none, but here that would delete everyone's history.
-bool prunes_all_orgs(Context& context) {
-  if (!context.client_options().org.empty()) return false;
-  if (std::getenv("FLOW_ORG") == nullptr) return true;
-  throw invalid("FLOW_ORG is empty: name an organization, or unset it to prune them all");
-}
-
 int prune_history(Context& context, const Arguments& arguments) {
   const Duration age = age_to_prune(arguments);
   const WithJson<PruneReply> pruned = context.send("POST", "/v1/prune",
                                                    {{"older_than", format_duration(age)},
-                                                    {"all_orgs", prunes_all_orgs(context)},
+                                                    {"all_orgs", context.covers_all_orgs()},
                                                     {"force", arguments.has("--force")}});
   context.result(pruned, fmt::format("Deleted {} run(s) and {} delivery record(s)", pruned.runs,
                                      pruned.deliveries));
@@ -60,6 +51,7 @@ Command prune_command() {
                    "Delete what ended longer ago than this, such as 30d (required)"},
                   {"--force", "", "Also what a flow's own keep_days would keep"}},
       .examples = {{"flowctl prune --older-than 30d", "Keep a month of history"}},
+      .without = {"--project"},
       .handler = prune_history};
 }
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <unistd.h>
+#include <cstdlib>
 
 #include "cli/render/describe.hpp"
 #include "shared/base/json.hpp"
@@ -63,6 +64,12 @@ std::string Context::pinned_run_route(const std::string& run) {
 std::string Context::run_to_change(const std::string& run) {
   if (run != "last" || client().is_remote()) return run;
   return get(run_route(run) + "?brief=true&" + current_folder_query()).as<RunView>().id;
+}
+
+bool Context::covers_all_orgs() const {
+  if (!options_.org.empty()) return false;
+  if (std::getenv("FLOW_ORG") == nullptr) return true;
+  throw invalid("FLOW_ORG is empty: name an organization, or unset it to act on them all");
 }
 
 std::string Context::whose_flow() {

@@ -33,6 +33,9 @@ class Context {
 
   /// From --org, --server and their variables. Change them before the first use of the client.
   ClientOptions& client_options() { return options_; }
+  /// For a command that acts on every organization unless one is named. Throws Error for an empty
+  /// FLOW_ORG, which elsewhere is the same as none.
+  [[nodiscard]] bool covers_all_orgs() const;
   Client& client();
   RawJson get(const std::string& target);
   RawJson send(const std::string& method, const std::string& target);

@@ -148,3 +148,10 @@ def test_a_backup_replaces_only_a_backup(home):
         home.ctl("backup", target, code=2)
     assert home.read("notes") == "mine"
     assert sorted(os.listdir(home.work)) == ["copy", "notes"]
+
+
+def test_what_seems_to_narrow_a_command_never_widens_it(home):
+    for command in ("prune --older-than 1s", "drain", "runs", "deliveries replay --since 1h"):
+        assert "--project" in home.ctl(*command.split(), "--project", "one", code=2).stderr
+    assert "FLOW_ORG is empty" in home.ctl("drain", env={"FLOW_ORG": ""}, code=2).stderr
+    home.ctl("exec", "--", "true")
