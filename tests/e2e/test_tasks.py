@@ -229,3 +229,8 @@ def test_a_service_takes_no_place_of_its_groups_pool(home):
     steps = [{"pool": "db", "parallel": [holder, web]}]
     home.ctl("run", home.write("f.yaml", {"steps": steps}))
     assert home.read("servers") == "up\n"
+
+
+def test_a_duration_is_not_taken_for_the_default_flows_name(home):
+    home.write("flow.yaml", "flows: {default: echo ran}")
+    assert home.ctl("run", "--wait-for-slot", "10m").stdout == "ran\n"
