@@ -178,6 +178,10 @@ class FlowListExpander {
         put(*entry.needs_group, key, value);
       } else if (lists_key(kFlowKeys, key.text) && (!suits_step || has("finally"))) {
         put(*entry.flow, key, over_default(key.text, value));
+        // It is on the flow for `finally` to have. A child run takes these only from a step.
+        const bool may_start_child = has("flow") || has("parallel");
+        if (suits_step && may_start_child && (key.text == "env" || key.text == "retry"))
+          put(step, key, value);
       } else if (suits_step) {
         put(step, key, value);
       } else if (understood) {
