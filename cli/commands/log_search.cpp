@@ -39,16 +39,15 @@ std::string match_line(const Terminal& out, const LogMatch& match, bool with_tim
 }  // namespace
 
 std::vector<Option> log_search_options() {
-  return {
-      {"--grep", "PATTERN", "Only the lines that match this regular expression, as for grep -E"},
-      {"--ignore-case", "", "Ignore case in the pattern", 'i'},
-      {"--fixed", "", "Take the pattern as plain text", 'F'},
-      {.name = "--flow",
-       .value = "FLOW",
-       .help = "Search only this flow's runs",
-       .complete = Complete::kFlow},
-      {"--since", "DURATION", "Search only the runs started within this time"},
-      {"--limit", "N", "Stop after this many matches (default: 1000)", 'n'}};
+  return {{"--grep", "PATTERN", "Only the lines that match this regular expression (RE2 syntax)"},
+          {"--ignore-case", "", "Ignore case in the pattern", 'i'},
+          {"--fixed", "", "Take the pattern as plain text", 'F'},
+          {.name = "--flow",
+           .value = "FLOW",
+           .help = "Search only this flow's runs",
+           .complete = Complete::kFlow},
+          {"--since", "DURATION", "Search only the runs started within this time"},
+          {"--limit", "N", "Stop after this many matches (default: 1000)", 'n'}};
 }
 
 int search_logs(Context& context, const Arguments& arguments) {

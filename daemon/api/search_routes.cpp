@@ -7,10 +7,12 @@
 #include "daemon/api/routes.hpp"
 #include "daemon/api/run_lookup.hpp"
 #include "daemon/api/run_stream.hpp"
+#include "daemon/api/stream_cursor.hpp"
 #include "daemon/search/log_search.hpp"
 #include "daemon/store/attempts.hpp"
 #include "daemon/store/readers.hpp"
 #include "daemon/store/runs.hpp"
+#include "daemon/store/steps.hpp"
 #include "shared/base/error.hpp"
 
 // Searching logs, on the request's own thread. It holds a snapshot only while it lists them.
@@ -21,6 +23,17 @@ constexpr std::int64_t kUsualMatches = 1000;
 constexpr std::int64_t kMostMatches = 100'000;
 constexpr std::size_t kRunsSearchedAtOnce = 200;
 constexpr std::size_t kChunksBetweenLooks = 256;
+
+/// Whether the step is the wanted one or inside it, as seen from the run whose label is `top`.
+bool is_within_step(Database& db, StepKey key, const std::string& wanted, const std::string& top) {
+  while (true) {
+    const StepRecord step = store::get_step(db, key);
+    const RunRecord run = store::get_run(db, step.run);
+    if (names_step(wanted, step.name, run.label.substr(top.size()) + step.name)) return true;
+    if (!is_set(step.parent) && run.label == top) return false;
+    key = is_set(step.parent) ? step.parent : run.parent_step;
+  }
+}
 
 class LogsSearch {
  public:
@@ -64,6 +77,7 @@ class LogsSearch {
         tree.push_back(store::get_run(db, child));
       return tree;
     });
+    top_label_ = runs.front().label;
     for (const RunRecord& run : runs) {
       if (flow_.value_or(run.flow) == run.flow && run.created_at >= first_start_) search_run(run);
     }
@@ -84,13 +98,22 @@ class LogsSearch {
     }
   }
 
+  std::vector<store::LoggedAttempt> selected_attempts(Database& db, RunKey run) const {
+    auto attempts = store::logged_attempts(db, run);
+    // Parts of a run that is being pruned may have gone.
+    if (!store::find_run(db, run)) attempts.clear();
+    std::erase_if(attempts, [&](const store::LoggedAttempt& logged) {
+      return step_ && !is_within_step(db, logged.attempt.step, *step_, top_label_);
+    });
+    return attempts;
+  }
+
   void search_run(const RunRecord& run) {
     if (!wants_more()) return;
-    for (const auto& [step, attempt] : services_.readers.read(
-             [&](Database& db) { return store::logged_attempts(db, run.key); })) {
+    for (const auto& [step, attempt] :
+         services_.readers.read([&](Database& db) { return selected_attempts(db, run.key); })) {
       const std::int64_t id = number_of(attempt.key);
-      const bool selected = !step_ || step == step_ || step.starts_with(*step_ + '[');
-      if (!selected || attempt_.value_or(id) != id || !wants_more()) continue;
+      if (attempt_.value_or(id) != id || !wants_more()) continue;
       search_log(attempt, {run.id.text, run.flow_name, run.project, step, attempt.number, id});
     }
   }
@@ -122,6 +145,7 @@ class LogsSearch {
   const Request& request_;
   LinePattern pattern_;
   std::optional<std::string> step_;
+  std::string top_label_;  ///< Of the run that was named, if one was.
   std::optional<std::int64_t> attempt_;
   std::int64_t from_;
   std::int64_t limit_;

@@ -152,10 +152,13 @@ void StreamCursor::add_step(Database& db, StreamedStep found, StreamUpdate& pass
   closed_.erase(key);
 }
 
+bool names_step(const std::string& wanted, const std::string& name, const std::string& label) {
+  return label == wanted || name == wanted || name.starts_with(wanted + '[');
+}
+
 bool StreamCursor::selects(const StreamedStep& step, const Owner& owner) {
   if (!only_step_) return true;
-  const bool selected = step.label == *only_step_ || step.row.name == *only_step_ ||
-                        step.row.name.starts_with(*only_step_ + '[') ||
+  const bool selected = names_step(*only_step_, step.row.name, step.label) ||
                         selected_.contains(step.row.parent) ||
                         selected_.contains(owner.parent_step);
   if (selected) selected_.insert(step.row.key);

@@ -36,6 +36,9 @@ struct StreamUpdate {
   std::vector<StreamItem> items;  ///< They point into `steps`.
 };
 
+/// Whether `--step WANTED` means this step, whose `label` has the steps that lead to its run.
+bool names_step(const std::string& wanted, const std::string& name, const std::string& label);
+
 /// Remembers what a stream has been given, so that no attempt's output is sent twice.
 class StreamCursor {
  public:

@@ -76,3 +76,15 @@ def test_too_large_a_page_names_the_way_to_the_next(home):
     for route, cursor in ("runs", "before"), ("queue", "after"):
         reply = home.http("GET", f"/v1/{route}?limit=1001")[1]
         assert reply["error"]["message"].endswith(f"`next` as '{cursor}'")
+
+
+def test_a_search_selects_the_steps_that_logs_does(home):
+    home.write("kid.yaml", {"steps": [{"name": "c", "run": "echo line c"}]})
+    steps = [
+        {"name": "g", "parallel": [{"name": "m", "run": "echo line m"}]},
+        {"name": "k", "flow": "./kid.yaml"},
+    ]
+    home.ctl("run", home.write("f.yaml", {"steps": steps}))
+    for wanted, found in {"g": "m", "m": "m", "k": "c", "k/c": "c", "c": "c"}.items():
+        lines = home.ctl("logs", "last", "--step", wanted, "--grep", "line").stdout.splitlines()
+        assert [line[-6:] for line in lines] == [f"line {found}"]
