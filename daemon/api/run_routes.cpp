@@ -150,6 +150,7 @@ Response end_requested_backoff(Services& services, const Request& request) {
   const Json body = request.json_with({"attempt", "give_up"});
   const auto attempt = optional_integer(body, "attempt");
   const bool give_up = optional_flag(body, "give_up");
+  if (request.query_flag("wait")) request.will_wait();
   const Json key = write_once(services, request, EndBackoff{request, attempt, give_up});
   return run_reply(read_run(services, request, key.get<RunKey>()));
 }

@@ -257,7 +257,8 @@ Response start_retry(Services& services, const Request& request) {
   plan.run.trigger = "retry";
   plan.run.unknown_inputs = UnknownInputs::kKeep;
   plan.run.notices = std::move(notices);
-  plan.aim = AimAtRetry{first.id, optional_string(body, "from"), body.contains("executor")};
+  plan.aim =
+      AimAtRetry{first.id, optional_string(body, "from"), !member(body, "executor").is_null()};
   return start_and_reply(services, request, std::move(plan));
 }
 

@@ -186,10 +186,13 @@ class StepPlanner {
 
   void add_items(const Step& spec, const Foresight& at) {
     Json items = data(*spec.for_each->items, at);
-    if (items.is_string() && !holds_reference(json_as_text(items))) {
-      items = Json::parse(json_as_text(items), nullptr, false);
-    }
+    const bool is_resolved = !holds_reference(json_as_text(items));
+    if (items.is_string() && is_resolved) items = Json::parse(json_as_text(items), nullptr, false);
     const bool is_known = items.is_array() || items.is_null();
+    if (is_resolved && !is_known) {
+      note_once(fmt::format("The `for_each` of step '{}' is not a list, and would fail its step",
+                            spec.name));
+    }
     const std::string list = is_known ? dump_json(items) : json_as_text(*spec.for_each->items);
     add_entry(spec, false, at).item = list;
     Foresight inner = at;

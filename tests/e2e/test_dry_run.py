@@ -62,3 +62,10 @@ def test_a_dry_run_lists_a_flow_that_is_needed_twice_once(home):
     home.write("flow.yaml", {"flows": flows})
     steps = home.json("run", "c", "--dry-run")["steps"]
     assert [step["script"] for step in steps if step.get("script")] == ["echo a", "echo b"]
+
+
+def test_items_that_are_no_list_are_foreseen(home):
+    home.write("f.yaml", {"steps": [{"for_each": "${{ input.l }}", "run": "true"}]})
+    for items, is_told in (5, True), ([5], False):
+        plan = home.json("run", "f.yaml", "--dry-run", "--input", f'{{"l": {items}}}')
+        assert any("not a list" in notice for notice in plan["notices"]) == is_told
