@@ -50,8 +50,8 @@ Command prune_command() {
       .options = {{"--older-than", "DURATION",
                    "Delete what ended longer ago than this, such as 30d (required)"},
                   {"--force", "", "Also what a flow's own keep_days would keep"}},
-      .examples = {{"flowctl prune --older-than 30d", "Keep a month of history"}},
       .without = {"--project"},
+      .examples = {{"flowctl prune --older-than 30d", "Keep a month of history"}},
       .handler = prune_history};
 }
 

@@ -179,10 +179,6 @@ FlowFile load_flow_file(std::string_view text, const std::string& path) {
   return loaded.file();
 }
 
-FlowPtr load_flow(std::string_view text, const std::string& path) {
-  return load_flow_file(text, path).get("");
-}
-
 FlowPtr load_stored_flow(std::string_view definition_json) {
   LoadedFile loaded(definition_json, "stored.json", DefinitionAge::kStored);
   loaded.source().throw_problems();

@@ -13,9 +13,6 @@ namespace flow {
 /// for every problem, and whose details hold `problems: [{file, line, column, message}]`.
 FlowFile load_flow_file(std::string_view text, const std::string& path);
 
-/// The same, for the file's only or default flow.
-FlowPtr load_flow(std::string_view text, const std::string& path);
-
 /// A canonical definition that was stored, perhaps by a release with fewer checks. Throws Error.
 FlowPtr load_stored_flow(std::string_view definition_json);
 

@@ -4,6 +4,8 @@ import json
 import os
 import xml.etree.ElementTree as xml
 
+import pytest
+
 from support.home import ROOT, alive, step
 
 PROJECT = """

@@ -14,7 +14,7 @@ void flow::fuzz_one(std::string_view bytes) {
            "the stored form loads the same");
     const std::string exported = to_yaml(parse_json(flow->canonical, "the stored form"));
     // A listed flow may name others of its file, which its export lacks.
-    expect(file->is_list || load_flow(exported, "g")->canonical == flow->canonical,
+    expect(file->is_list || load_flow_file(exported, "g").get("")->canonical == flow->canonical,
            "an export loads the same");
     expect(!graph_text(*flow).empty() && !graph_mermaid(*flow).empty(), "a flow has a graph");
   }

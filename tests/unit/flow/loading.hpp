@@ -10,6 +10,11 @@
 
 namespace flow {
 
+/// The file's only or default flow.
+inline FlowPtr load_flow(std::string_view text, const std::string& path) {
+  return load_flow_file(text, path).get("");
+}
+
 inline std::string canonical_of(std::string_view text, const std::string& path = "f.yaml") {
   return load_flow(text, path)->canonical;
 }
