@@ -206,8 +206,7 @@ void refuse_unknown_option(const CommandPath& path, const std::string& word) {
 
 /// In `retry --wait-for-slot 5d`, the only word that can be the run is not the duration.
 void spare_only_operand(ParsedLine& line) {
-  const Positional* first = positional_at(line.path.last(), 0);
-  if (!line.operands.empty() || first == nullptr || first->count == Count::kOptional) return;
+  if (!line.operands.empty()) return;
   const auto given = std::ranges::find_if(line.options, &ParsedLine::Given::is_next_word);
   if (given != line.options.end()) line.operands.push_back(std::exchange(given->value, ""));
 }

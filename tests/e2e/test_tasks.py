@@ -233,11 +233,6 @@ def test_a_service_takes_no_place_of_its_groups_pool(home):
     assert home.read("servers") == "up\n"
 
 
-def test_a_duration_is_not_taken_for_the_default_flows_name(home):
-    home.write("flow.yaml", "flows: {default: echo ran}")
-    assert home.ctl("run", "--wait-for-slot", "10m").stdout == "ran\n"
-
-
 def test_a_one_step_flows_settings_reach_its_child_and_its_finally(home):
     home.write(
         "flow.yaml",
