@@ -241,10 +241,10 @@ def test_a_one_step_flows_settings_reach_its_child_and_its_finally(home):
           kid: {run: echo "kid $T" >> seen; false, retry: {attempts: 1}}
           top:
             flow: kid
-            env: {T: prod}
+            env: {T: 'pr${{ env.T }}'}
             retry: {attempts: 2, backoff_seconds: 0}
             finally: [{run: echo "last $T" >> seen}]
         """,
     )
-    home.ctl("run", "top", code=1)
+    home.ctl("run", "top", code=1, env={"T": "od"})
     assert home.read("seen") == "kid prod\nkid prod\nlast prod\n"

@@ -178,10 +178,7 @@ class FlowListExpander {
         put(*entry.needs_group, key, value);
       } else if (lists_key(kFlowKeys, key.text) && (!suits_step || has("finally"))) {
         put(*entry.flow, key, over_default(key.text, value));
-        // It is on the flow for `finally` to have. A child run takes these only from a step.
-        const bool may_start_child = has("flow") || has("parallel");
-        if (suits_step && may_start_child && (key.text == "env" || key.text == "retry"))
-          put(step, key, value);
+        if (suits_step && (has("flow") || has("parallel"))) repeat_for_child(step, key, value);
       } else if (suits_step) {
         put(step, key, value);
       } else if (understood) {
@@ -191,6 +188,20 @@ class FlowListExpander {
       }
     });
     return understood;
+  }
+
+  /// Beside `finally` a setting is the flow's, but a child run takes these two only from a step.
+  void repeat_for_child(SyntaxNode& step, const SyntaxNode& key, const SyntaxNode& value) {
+    if (key.text == "retry") put(step, key, value);
+    if (key.text != "env" || !value.is_map()) return;
+    SyntaxNode& env = make(Kind::kMap, value);
+    value.for_each_member([&](const SyntaxNode& name, const SyntaxNode& stated) {
+      // One that extends its own variable must not do so twice.
+      const std::string own = fmt::format("${{{{ env.{} }}}}", name.text);
+      const bool extends = stated.text.contains("env." + name.text);
+      env.children.insert(env.children.end(), {&name, extends ? &text(own, stated) : &stated});
+    });
+    put(step, key, env);
   }
 
   bool all_keys_known(const SyntaxNode& written) {
