@@ -77,14 +77,24 @@ def test_a_mask_line_counts_behind_an_unfinished_line_of_stderr(home):
     assert_stored_nowhere(home)
 
 
-def test_a_value_masked_by_a_child_is_masked_in_its_parent_and_in_retries(home):
+@pytest.mark.parametrize("items", [{}, {"for_each": [1, 2]}])
+def test_a_value_masked_by_a_child_is_masked_in_its_parent_and_in_retries(home, items):
     home.write("token", SECRET)
     login = home.write("login.yaml", {"steps": [{"run": 'echo "::add-mask::$(cat token)"'}]})
-    steps = [{"flow": login}, {"run": "cat token; false", "retry": {"attempts": 1}}]
+    steps = [{"flow": login, **items}, {"run": "cat token; false", "retry": {"attempts": 1}}]
     assert home.ctl("run", home.write("f.yaml", {"steps": steps}), code=1).stdout.endswith("\n***")
     for _ in range(2):
         assert home.ctl("retry", "last", code=1).stdout == "***"
     assert_stored_nowhere(home)
+
+
+def test_a_child_that_is_retried_by_itself_keeps_its_parents_masks(home):
+    home.write("token", SECRET)
+    use = home.write("use.yaml", {"retry": {"attempts": 1}, "steps": [{"run": "cat token; false"}]})
+    steps = [{"run": 'echo "::add-mask::$(cat token)"'}, {"name": "use", "flow": use}]
+    home.ctl("run", home.write("f.yaml", {"steps": steps}), code=1)
+    child = step(home.json("show", "last"), "use")["child_run_id"]
+    assert home.ctl("retry", child, code=1).stdout == "***"
 
 
 @pytest.mark.parametrize("verb", ["approve", "reject"])

@@ -11,10 +11,13 @@ namespace flow {
 
 class Transaction;
 
-/// Masks them in the run and in those above it, and keeps them with the top run for its retries.
+/// Masks them in the run and in those above it, and keeps them for retries. Those of a child that
+/// is an item reach its parent only with `mask_values_of_items`. Or each item would inherit those
+/// of all before it, at a cost that grows with their square.
 void add_masks(Transaction& tx, const RunRecord& run, const std::vector<std::string>& values);
+void mask_values_of_items(Transaction& tx, const RunRecord& run);
 
-/// Of a top run and all below it.
-std::vector<std::string> added_masks(Transaction& tx, RunKey run);
+/// All that were added in the tree that the run is part of.
+std::vector<std::string> masks_added_around(Transaction& tx, const RunRecord& run);
 
 }  // namespace flow

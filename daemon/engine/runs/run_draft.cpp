@@ -92,7 +92,8 @@ RunRecord& insert_and_begin(Transaction& tx, RunRecord record, RunContext contex
   std::vector<ReusableStep> reusable;
   std::vector<std::string> earlier_masks;
   if (predecessor) {
-    earlier_masks = added_masks(tx, predecessor->run.key);
+    // A child inherits them.
+    if (!is_set(record.parent)) earlier_masks = masks_added_around(tx, predecessor->run);
     context.also_mask(
         secrets_in(tx.vault, store::get_small_run_data(tx.db, predecessor->run.key).input));
     reusable = plan_retry(tx, record, context, data, *predecessor);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "daemon/engine/runs/added_masks.hpp"
 #include "daemon/engine/runs/run_progress.hpp"
 #include "daemon/store/steps.hpp"
 
@@ -29,6 +30,7 @@ bool keeps_going(const ActiveStep& group) {
 }
 
 void end_group(Transaction& tx, const ActiveStep& group) {
+  if (std::holds_alternative<ChildAction>(group.spec.action)) mask_values_of_items(tx, group.run);
   if (group.row.error) return end_step(tx, group, Phase::kFailed);
   if (group.row.cancel_level != CancelLevel::kNone) return end_step(tx, group, Phase::kCancelled);
   if (group.row.member_output_bytes > kMaxGroupOutputBytes) {
