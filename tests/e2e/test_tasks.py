@@ -145,8 +145,10 @@ def test_a_step_that_generates_nothing_leaves_no_process(home):
 @pytest.mark.parametrize("path", ["steps['make it'].output.p", "steps.g.output['make it'].p"])
 def test_a_retry_repeats_a_step_that_read_what_is_made_again(home, path):
     make = 'touch "$FLOW_SANDBOX_DIR/f"; echo "p=$FLOW_SANDBOX_DIR/f" >> "$FLOW_OUTPUT"'
+    # In order, as a step that ran beside the maker might count as having made the file.
+    members = [{"name": "b", "run": "true"}, {"name": "make it", "needs": "b", "run": make}]
     steps = [
-        {"name": "g", "parallel": [{"name": "make it", "run": make}, {"name": "b", "run": "true"}]},
+        {"name": "g", "parallel": members},
         {"name": "other", "stdin": "${{ steps.g.output.b }}", "run": "echo once >> others"},
         {"name": "relay", "env": {"P": "${{ %s }}" % path}, "run": 'echo "p=$P" >> "$FLOW_OUTPUT"'},
         {"run": ["cat", "${{ steps.relay.output.p }}", "mended"]},
