@@ -24,6 +24,7 @@ from support.home import Home, until
 
 CLIENTS = 6
 SLOTS = 3
+STRIKES_BETWEEN_RESTS = 25
 LINES = 6000  # Too many for the database, so that this log stays in its file.
 STEPS = ("first", "left", "right", "inner", "flaky", "last")
 
@@ -109,6 +110,8 @@ class Siege:
             try:
                 while self.killed["daemons"] < kills and not self.over.is_set():
                     self.strike()
+                    if self.killed["daemons"] % STRIKES_BETWEEN_RESTS == 0:
+                        self.rest()
             finally:
                 self.over.set()
             for client in clients:
@@ -175,6 +178,12 @@ class Siege:
                 self.killed["clients"] += 1
             time.sleep(self.random.uniform(0, 0.02))
         self.killed["daemons"] += kill_and_await(daemon)
+
+    def rest(self):
+        """Each new daemon keeps a dead client's place in line for a while. With no rest, that line
+        would stand still to the end, and only the other kind of job would be tested."""
+        before = len(self.finished)
+        self.wait_for(lambda: len(set(map(is_exec, self.finished[before:]))) == 2, "both kinds")
 
     def check(self):
         assert self.home.read("overlaps") == ""
