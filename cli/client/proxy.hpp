@@ -19,7 +19,7 @@ struct Proxy {
   /// is to be reached directly, as this machine always is. Throws Error.
   static std::optional<Proxy> for_server(const ServerUrl& server, const Caller& caller);
 
-  /// Asks the proxy at the far end of a blocking socket to pass all that follows on to `server`.
+  /// Asks the proxy at the far end of a socket to pass all that follows on to `server`.
   /// Gives the HTTP status of its answer, or zero for none.
   [[nodiscard]] int open_tunnel(int socket, const Endpoint& server) const;
 };

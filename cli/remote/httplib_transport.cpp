@@ -11,7 +11,6 @@
 #include <array>
 #include <chrono>
 #include <condition_variable>
-#include <functional>
 #include <mutex>
 #include <thread>
 
@@ -106,35 +105,14 @@ void keep_probing(int socket) {
   ::setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &seconds, sizeof(seconds));
 }
 
-/// The library's own tunnel takes most refusals for success, and passes the proxy's password on to
-/// the server. Its `set_proxy` is used only to connect.
-class TunnellingClient final : public httplib::SSLClient {
- public:
-  using Refusal = std::function<void(RemoteFailure)>;
-
-  TunnellingClient(const RemoteRoute& route, Refusal refuse)
-      : SSLClient(route.url.endpoint.host, route.url.endpoint.port),
-        route_(route),
-        refuse_(std::move(refuse)) {}
-
- private:
-  bool create_and_connect_socket(Socket& socket, httplib::Error& error) override {
-    const std::optional<Proxy>& proxy = route_.proxy;
-    if (proxy) set_proxy(proxy->endpoint.host, proxy->endpoint.port);
-    // NOLINTNEXTLINE(bugprone-parent-virtual-call): the parent's is private, and only passes it on.
-    const bool connected = ClientImpl::create_and_connect_socket(socket, error);
-    set_proxy("", -1);
-    if (!connected || !proxy) return connected;
-    const int status = proxy->open_tunnel(socket.sock, route_.url.endpoint);
-    if (status / 100 == 2) return true;
-    refuse_(describe_proxy_refusal(status));
-    close_socket(socket);
-    return false;
+/// The library's versions differ in what they call it.
+SSL_CTX* tls_context_of(const auto& client) {
+  if constexpr (requires { client.tls_context(); }) {
+    return static_cast<SSL_CTX*>(client.tls_context());
+  } else {
+    return client.ssl_context();
   }
-
-  const RemoteRoute& route_;
-  Refusal refuse_;
-};
+}
 
 /// The library's client blocks, so `run` has a thread of its own. It passes the reply's body on
 /// through a socket, which can be polled and holds the thread back for a slow reader.
@@ -200,16 +178,37 @@ class RemoteRequest {
   /// OpenSSL checks the certificate. The library's check minds the case of a name, and settles for
   /// the common name where no alternative name matches.
   std::unique_ptr<httplib::ClientImpl> make_tls_client() {
-    auto client = std::make_unique<TunnellingClient>(
-        route_, [this](RemoteFailure failure) { refuse(std::move(failure)); });
-    SSL_CTX* tls = client->ssl_context();
+    const Endpoint& first_stop = route_.proxy ? route_.proxy->endpoint : route_.url.endpoint;
+    auto client = std::make_unique<httplib::SSLClient>(first_stop.host, first_stop.port);
+    SSL_CTX* tls = tls_context_of(*client);
     if (tls == nullptr) throw invalid("TLS cannot be set up: check OpenSSL's configuration");
     client->enable_server_certificate_verification(false);
     trust_system_authorities(tls);
     require_alternative_name(tls, route_.url.endpoint.host);
     ::SSL_CTX_set_verify(tls, SSL_VERIFY_PEER, nullptr);
     ::SSL_CTX_set_cert_verify_callback(tls, check_certificate, this);
+    if (route_.proxy) tunnel_before_handshake(tls);
     return client;
+  }
+
+  /// The library's own tunnel takes most refusals for success, and passes the proxy's password on
+  /// to the server. So it is told that the proxy is the server, and OpenSSL calls here once
+  /// connected.
+  void tunnel_before_handshake(SSL_CTX* tls) {
+    request_.set_header("Host", route_.url.authority());
+    SSL_CTX_set_app_data(tls, this);
+    ::SSL_CTX_set_info_callback(tls, [](const SSL* session, int event, int /*value*/) {
+      if (event != SSL_CB_HANDSHAKE_START || ::SSL_in_before(session) == 0) return;
+      void* self = SSL_CTX_get_app_data(::SSL_get_SSL_CTX(session));
+      static_cast<RemoteRequest*>(self)->open_tunnel(const_cast<SSL*>(session));
+    });
+  }
+
+  void open_tunnel(SSL* session) {
+    const int status = route_.proxy.value().open_tunnel(::SSL_get_fd(session), route_.url.endpoint);
+    if (status / 100 != 2) return refuse(describe_proxy_refusal(status));
+    // The name that its certificate must have, which an address has none of.
+    SSL_set_tlsext_host_name(session, ::X509_VERIFY_PARAM_get0_host(::SSL_get0_param(session), 0));
   }
 
   static int check_certificate(X509_STORE_CTX* chain, void* request) {

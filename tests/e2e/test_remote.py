@@ -103,11 +103,13 @@ NO_FLOWS = 200, "Content-Type: application/json\r\n", '{"flows": []}'
 
 @pytest.mark.parametrize("host", ["Flows.Test", "[FD00::a]"])
 def test_a_proxy_gets_its_password_and_the_server_its_token(home, host):
-    make_certificate(home, "flowd", "DNS:flows.test,IP:fd00::a")
+    make_certificate(home, "flowd", "DNS:flows.test,IP:fd00::a,DNS:localhost")
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(home.work / "cert.pem", home.work / "key.pem")
+    names = []
+    tls.sni_callback = lambda _socket, name, _context: names.append(name)
     with socket.create_server(("127.0.0.1", 0)) as proxy:
-        address = f"http://me:p%40ss@127.0.0.1:{proxy.getsockname()[1]}"
+        address = f"http://me:p%40ss@localhost:{proxy.getsockname()[1]}"
         env = {"FLOW_TOKEN": "s3cret", "SSL_CERT_FILE": "cert.pem", "HTTPS_PROXY": address}
         client = home.start("--server", f"https://{host}", "flows", env=env)
         reply(next_request(proxy)[0], 503)
@@ -118,8 +120,16 @@ def test_a_proxy_gets_its_password_and_the_server_its_token(home, host):
         secure = tls.wrap_socket(tunnel, server_side=True)
         head = read_head(secure)
         assert f"Host: {host.lower()}\r" in head and "s3cret" in head and "Proxy" not in head
+        assert names == [None if "[" in host else host.lower()]
         reply(secure, *NO_FLOWS)
         assert client.wait() == 0
+
+        client = home.start("--server", "https://other.test", "flows", env=env)
+        tunnel, _ = next_request(proxy)
+        tunnel.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        with contextlib.suppress(ssl.SSLError, ConnectionError):
+            assert tls.wrap_socket(tunnel, server_side=True).recv(1) == b""
+        assert "subjectAltName" in client.stderr.read()
 
         client = home.start("--server", f"https://{host}", "flows", env=env)
         reply(next_request(proxy)[0], 407)
