@@ -21,6 +21,7 @@ dependencies:
   - tomlplusplus
   - xxhash
   - yaml-cpp
+  - zlib
   # For the unit tests.
   - doctest
   - rapidcheck

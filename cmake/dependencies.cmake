@@ -36,7 +36,10 @@ if(HTTPLIB_FOUND)
   target_link_libraries(dep_httplib INTERFACE PkgConfig::HTTPLIB)
 else()
   find_package(httplib REQUIRED)
-  target_link_libraries(dep_httplib INTERFACE httplib::httplib)
+  # conda-forge's is only a header, and leaves gzip off.
+  find_package(ZLIB REQUIRED)
+  target_compile_definitions(dep_httplib INTERFACE CPPHTTPLIB_ZLIB_SUPPORT)
+  target_link_libraries(dep_httplib INTERFACE httplib::httplib ZLIB::ZLIB)
 endif()
 
 # Its compile flags would add -pthread, which the C library no longer needs.
