@@ -32,7 +32,9 @@ def test_a_step_alone_has_the_terminal_and_its_log_is_kept_and_masked(home):
     ask = '[ -t 1 ] && [ ! -t 0 ]; printf "Password: " >/dev/tty; read -r word </dev/tty'
     steps = ("echo first", f'{ask}; echo "$word $TOKEN"')
     with run(home, *steps, secrets=["TOKEN"], env={"TOKEN": "hush-hush"}) as terminal:
-        terminal.expect("▸\x1b[0m step2\r\nPassword: ")
+        terminal.expect("Password: ")
+        # Live progress may have been drawn and erased in between.
+        assert terminal.written().partition("▸\x1b[0m step2\r\n")[2].endswith("Password: ")
         terminal.type("open\n")
         assert terminal.finish() == 0
     assert home.ctl("logs", "last").stdout == "first\nopen ***\n"
